@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import type { Examination } from "./examination.ts";
-import { addLookOptions, look, type LookOptions, printAside } from "./look.ts";
+import { writeCheckReport } from "../report/check-report.ts";
+import { formatList, LIST_FORMATS, type ListFormat } from "../report/object-list.ts";
+import { displayOf, Page } from "../report/terminal.ts";
+import type { HpaResult } from "../sources/check.ts";
 import { addCommonOptions } from "./options.ts";
-import { writeCheckReport } from "./output/check-report.ts";
-import { formatList, LIST_FORMATS, type ListFormat } from "./output/object-list.ts";
-import { displayOf, Page } from "./output/terminal.ts";
+import { addSourceOptions, look, printAside, type SourceOptions } from "./source-options.ts";
 
-interface CheckOptions extends LookOptions {
+interface CheckOptions extends SourceOptions {
   readonly output?: ListFormat;
 }
 
@@ -25,7 +25,7 @@ export function registerCheck(program: Command): void {
     .command("check")
     .description("Diagnose HPAs once, in a cluster or in files. It only reads.")
     .argument("[name]", "one HPA, instead of all");
-  addLookOptions(command)
+  addSourceOptions(command)
     .option("-A, --all-namespaces", "look at every namespace")
     .addOption(new Option("-o, --output <format>", "print a List of HpaHealth objects").choices(LIST_FORMATS));
   addCommonOptions(command).addHelpText("after", HELP).action(check);
@@ -33,10 +33,10 @@ export function registerCheck(program: Command): void {
 
 async function check(name: string | undefined, options: CheckOptions): Promise<void> {
   const result = await look(options, { name, withSamples: false });
-  process.exitCode = exitCodeOf(result.examinations);
+  process.exitCode = exitCodeOf(result.results);
   if (options.output) {
     for (const note of result.notes) printAside(`Note: ${note}`);
-    process.stdout.write(formatList(result.examinations, options.output));
+    process.stdout.write(formatList(result.results, options.output));
     return;
   }
   // Off a terminal each statement stays on one line, for grep.
@@ -45,8 +45,8 @@ async function check(name: string | undefined, options: CheckOptions): Promise<v
   process.stdout.write(page.toString());
 }
 
-function exitCodeOf(examinations: readonly Examination[]): number {
-  const states = new Set(examinations.map(({ verdict }) => verdict.status.state));
+function exitCodeOf(results: readonly HpaResult[]): number {
+  const states = new Set(results.map(({ verdict }) => verdict.status.state));
   if (states.has("Failing") || states.has("Degraded")) return 1;
   return states.has("Unknown") ? 2 : 0;
 }

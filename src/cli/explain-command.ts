@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { addLookOptions, look, type LookOptions } from "./look.ts";
+import { writeNotes } from "../report/check-report.ts";
+import { writeExplanation } from "../report/explanation.ts";
+import { displayOf, Page } from "../report/terminal.ts";
 import { addCommonOptions } from "./options.ts";
-import { writeNotes } from "./output/check-report.ts";
-import { writeExplanation } from "./output/explanation.ts";
-import { displayOf, Page } from "./output/terminal.ts";
+import { addSourceOptions, look, type SourceOptions } from "./source-options.ts";
 
-interface ExplainOptions extends LookOptions {
+interface ExplainOptions extends SourceOptions {
   readonly allPods?: boolean;
 }
 
@@ -19,15 +19,15 @@ export function registerExplain(program: Command): void {
     .command("explain")
     .description("Show one HPA's verdict, evidence and fix, then its arithmetic, pod by pod.")
     .argument("<name>", "the HPA");
-  addLookOptions(command).option("--all-pods", "list every pod, however many are alike");
+  addSourceOptions(command).option("--all-pods", "list every pod, however many are alike");
   addCommonOptions(command).addHelpText("after", HELP).action(explain);
 }
 
 async function explain(name: string, options: ExplainOptions): Promise<void> {
-  const { examinations, notes } = await look(options, { name, withSamples: true });
+  const { results, notes } = await look(options, { name, withSamples: true });
   const page = new Page(displayOf(process.stdout, process.env, 80));
   // Files may hold one name in several namespaces.
-  for (const examination of examinations) writeExplanation(page, examination, options.allPods === true);
+  for (const result of results) writeExplanation(page, result, options.allPods === true);
   writeNotes(page, notes);
   process.stdout.write(page.toString());
 }

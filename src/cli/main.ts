@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
-import { plainText } from "../autoscaling/text.ts";
+import { messageOf } from "../common/errors.ts";
+import { plainText } from "../common/plain-text.ts";
 import { registerCheck } from "./check-command.ts";
-import { messageOf } from "./errors.ts";
 import { registerExplain } from "./explain-command.ts";
 import { registerRun } from "./run-command.ts";
 

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../common/duration.ts";
 import { DEFAULT_SETTINGS, type Settings } from "../diagnosis/settings.ts";
 
 /** The flags that every command takes. Durations are in milliseconds. */
@@ -59,32 +60,13 @@ export function settingsFrom(options: CommonOptions): Settings {
 /** A flag whose value is a duration, in milliseconds once parsed. */
 export function durationOption(flag: string, description: string, defaultMs: number): Option {
   const shown = defaultMs % 60_000 === 0 ? `${defaultMs / 60_000}m` : `${defaultMs / 1000}s`;
-  return new Option(`${flag} <duration>`, description).argParser(parseDuration).default(defaultMs, shown);
+  return new Option(`${flag} <duration>`, description).argParser(parseDurationFlag).default(defaultMs, shown);
 }
 
-const UNIT_MS: Readonly<Record<string, number>> = {
-  ns: 1e-6,
-  us: 1e-3,
-  µs: 1e-3,
-  ms: 1,
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-};
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
-
-/** Go's own limit, about 292 years. */
-const MAX_DURATION_MS = 2 ** 63 / 1e6;
-
-/** Milliseconds from a duration as Go and kubectl write it, such as 90s or 1h30m. */
-export function parseDuration(text: string): number {
-  if (text === "0") return 0;
-  const parts = [...text.matchAll(DURATION_PART)];
-  const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? NaN), 0);
-  if (text === "" || parts.map(([part]) => part).join("") !== text || total > MAX_DURATION_MS) {
-    throw new InvalidArgumentError("Give a duration with a unit, such as 90s, 3m or 1h30m.");
-  }
-  return Math.round(total);
+function parseDurationFlag(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("Give a duration with a unit, such as 90s, 3m or 1h30m.");
+  return ms;
 }
 
 function parseRatio(text: string): number {

@@ -4,13 +4,13 @@ import type { AddressInfo } from "node:net";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { pino } from "pino";
 import packageJson from "../../package.json" with { type: "json" };
+import { messageOf, UsageError } from "../common/errors.ts";
 import { DEFAULT_SETTINGS } from "../diagnosis/settings.ts";
 import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
 import { keepHeapSmall } from "../operator/heap.ts";
 import { type ListenAddress, serve } from "../operator/http-server.ts";
 import { Operator } from "../operator/operator.ts";
-import { messageOf, UsageError } from "./errors.ts";
 import { addCommonOptions, type CommonOptions, durationOption, settingsFrom } from "./options.ts";
 
 interface RunOptions extends CommonOptions {

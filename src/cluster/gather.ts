@@ -5,12 +5,12 @@ import { targetKey } from "./kinds.ts";
 import { needsNeighbours, selectorOf } from "./namespace-cache.ts";
 
 /** The part of a Snapshot that the caller knows and the cache does not. */
-export type Circumstances = Omit<Snapshot, "hpa" | "target" | "pods" | "rivals" | "neighbours" | "apiServices">;
+export type SnapshotContext = Omit<Snapshot, "hpa" | "target" | "pods" | "rivals" | "neighbours" | "apiServices">;
 
 const NOT_SUPPLIED: TargetLookup = { state: "unreadable", cause: "it was not supplied" };
 
 /** Lists are sorted by name, so that a verdict does not depend on the order in which objects arrived. */
-export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, circumstances: Circumstances): Snapshot {
+export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotContext): Snapshot {
   const namespace = cache.in(hpa.namespace);
   const target = cache.targetOf(hpa) ?? NOT_SUPPLIED;
   const selector = selectorOf(target);
@@ -18,12 +18,12 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, circumstances: Cir
   const cohorts = selector && !podsUnreadable ? namespace.pods.select(selector) : [];
 
   // With no pods to look at, the templates show what they would be.
-  const byTemplate = selector && (podsUnreadable || circumstances.source === "manifest");
+  const byTemplate = selector && (podsUnreadable || context.source === "manifest");
   const templates = byTemplate ? namespace.templatesSelectedBy(selector) : [];
   const labelSets = [...cohorts, ...templates].map(({ labels }) => labels);
 
   return {
-    ...circumstances,
+    ...context,
     hpa,
     target,
     pods: podsUnreadable ?? { state: "found", value: cohorts.flatMap(({ pods }) => [...pods]).sort(byName) },

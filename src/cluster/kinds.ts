@@ -50,8 +50,3 @@ export function workloadKindOf({ group, kind }: TargetRef): WorkloadKind | undef
 export function targetKey({ group, kind, name }: TargetRef): string {
   return `${group}/${kind.toLowerCase()}/${name}`;
 }
-
-/** Identifies an HPA, and its HpaHealth. */
-export function keyOf({ namespace, name }: { readonly namespace?: string; readonly name?: string }): string {
-  return `${namespace}/${name}`;
-}

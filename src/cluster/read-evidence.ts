@@ -1,7 +1,7 @@
 import type { Hpa, PodSample, ReplicaSet, WarningEvent } from "../autoscaling/objects.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
 import type { Evidence, Fetched, TargetLookup } from "../diagnosis/snapshot.ts";
-import type { Want } from "../diagnosis/verdict.ts";
+import type { EvidenceRequest } from "../diagnosis/verdict.ts";
 import type { Api } from "../kube/client.ts";
 import { stableCause } from "../kube/errors.ts";
 import { listEach } from "../kube/list.ts";
@@ -20,7 +20,7 @@ export interface Subject {
 }
 
 /** Reads what a verdict wants, to be added with `mergeEvidence`. It never throws: a failed read is `unreadable`. */
-export async function readEvidence(api: Api, { hpa, target }: Subject, want: Want): Promise<Evidence> {
+export async function readEvidence(api: Api, { hpa, target }: Subject, want: EvidenceRequest): Promise<Evidence> {
   const { namespace } = hpa;
   switch (want.kind) {
     case "samples":

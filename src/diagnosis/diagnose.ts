@@ -1,6 +1,7 @@
 import { type Finding, type HpaHealthStatus, type MetricStatus, toTimestamp } from "../api/hpa-health.ts";
 import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
-import { plainText } from "../autoscaling/text.ts";
+import { plainText } from "../common/plain-text.ts";
+import { earliest, latest } from "../common/times.ts";
 import { advanceClimb, type Climb, climbNeeds, closesAt, fewestReadyInRollout, overshootOf } from "./climb.ts";
 import { conditionsOf } from "./conditions.ts";
 import { type Facts, factsOf } from "./facts.ts";
@@ -14,7 +15,6 @@ import type { Rule } from "./rule.ts";
 import { RULES } from "./rules/index.ts";
 import { sampleNeeds } from "./sample-needs.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { earliest, latest } from "./times.ts";
 import type { Verdict } from "./verdict.ts";
 import { targetText } from "./wording.ts";
 
@@ -44,7 +44,7 @@ export function diagnose(given: Snapshot, rules: readonly Rule[] = RULES): Verdi
     metricsUnknown: findings.some(({ severity, detection }) => severity !== "info" && detection.blinds?.length),
     directionChanges: facts.reversals.length,
     dependencies: dependenciesOf(facts),
-    wants,
+    missingEvidence: wants,
     recheckAt: earliest(moments.filter((at) => at !== undefined && at > snapshot.now && at < Infinity)),
   };
 }

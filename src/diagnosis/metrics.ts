@@ -9,10 +9,10 @@ import type { Metric, Pod } from "../autoscaling/objects.ts";
 import { groupOf, isResource, usageByPod } from "../autoscaling/pod-groups.ts";
 import type { ControllerReport } from "../autoscaling/report.ts";
 import { measuredContainers } from "../autoscaling/requests.ts";
+import { earliest } from "../common/times.ts";
 import { type Load, type LoadInputs, loadOf } from "./load.ts";
 import { type PodFacts, readySince } from "./pods.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { earliest } from "./times.ts";
 
 export interface MetricFacts {
   readonly index: number;

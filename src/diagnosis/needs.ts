@@ -1,9 +1,9 @@
 import type { Settings } from "./settings.ts";
 import type { Evidence, Fetched, Snapshot } from "./snapshot.ts";
-import { type Want, wantKey } from "./verdict.ts";
+import { evidenceKey, type EvidenceRequest } from "./verdict.ts";
 
 /** Evidence that a verdict rests on, and how fresh it must be. */
-export type Need = Want & {
+export type Need = EvidenceRequest & {
   readonly maxAgeMs: number;
   /** The time of something that the evidence must have seen. */
   readonly notBefore?: number;
@@ -27,8 +27,8 @@ export function replicaSetNeed({ evidence }: Snapshot, name: string): Need {
 export function settleNeeds(
   needs: readonly Need[],
   { evidence, now }: Snapshot,
-): { wants: Want[]; expiries: number[] } {
-  const wants = new Map<string, Want>();
+): { wants: EvidenceRequest[]; expiries: number[] } {
+  const wants = new Map<string, EvidenceRequest>();
   const expiries: number[] = [];
   for (const { maxAgeMs, notBefore = 0, ...want } of needs) {
     const readAt = held(evidence, want)?.readAt;
@@ -37,12 +37,12 @@ export function settleNeeds(
       expiries.push(readAt + maxAgeMs);
       continue;
     }
-    const key = wantKey(want);
+    const key = evidenceKey(want);
     if (!wants.get(key)?.essential) wants.set(key, want);
   }
   return { wants: [...wants.values()], expiries };
 }
 
-function held(evidence: Evidence, want: Want): Fetched<unknown> | undefined {
+function held(evidence: Evidence, want: EvidenceRequest): Fetched<unknown> | undefined {
   return want.kind === "replicaSet" ? evidence.replicaSets?.get(want.name) : evidence[want.kind];
 }

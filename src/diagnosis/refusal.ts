@@ -1,7 +1,7 @@
+import { latest } from "../common/times.ts";
 import type { Facts } from "./facts.ts";
 import { type Need, quickRefreshMs, SLOW_REFRESH_MS } from "./needs.ts";
 import { replicaSetNames } from "./pods.ts";
-import { latest } from "./times.ts";
 
 export interface Refusal {
   readonly message: string;

@@ -1,11 +1,11 @@
 // Where a missing request has to be put right. The HPA reads live pods, and those can differ from the template.
 import type { Container, Metric, Pod, PodSpec } from "../autoscaling/objects.ts";
 import { requestOf } from "../autoscaling/requests.ts";
+import { earliest } from "../common/times.ts";
 import type { Facts } from "./facts.ts";
 import { replicaSetOf, revisionOf } from "./pods.ts";
 import { injectorOf } from "./sidecars.ts";
 import { lacksRequest } from "./spec-faults.ts";
-import { earliest } from "./times.ts";
 
 export type Origin = "template" | "injected" | "old-revision" | "new-revision" | "predates-default" | "undetermined";
 

@@ -17,12 +17,12 @@ export interface Verdict {
    * Evidence that is missing or too old. The caller reads it and diagnoses again; while any of it is `essential`,
    * this verdict is provisional and should be neither shown nor passed on as `previous`.
    */
-  readonly wants: readonly Want[];
+  readonly missingEvidence: readonly EvidenceRequest[];
   /** When the verdict may change although no object does. */
   readonly recheckAt?: number;
 }
 
-export type Want = { readonly essential: boolean } & (
+export type EvidenceRequest = { readonly essential: boolean } & (
   { readonly kind: "samples" | "hpaEvents" | "targetEvents" } | { readonly kind: "replicaSet"; readonly name: string }
 );
 
@@ -37,6 +37,6 @@ export interface Memory {
 }
 
 /** Equal for wants that one read answers. */
-export function wantKey(want: Want): string {
+export function evidenceKey(want: EvidenceRequest): string {
   return want.kind === "replicaSet" ? `${want.kind}/${want.name}` : want.kind;
 }

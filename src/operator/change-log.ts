@@ -1,7 +1,8 @@
 import { HISTORY_LIMIT } from "../api/hpa-health.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
-import { keyOf, targetKey, workloadKindOf, type WorkloadKind } from "../cluster/kinds.ts";
+import { targetKey, type WorkloadKind, workloadKindOf } from "../cluster/kinds.ts";
 import { type RawWorkload, replicasWriterOf } from "../cluster/project/workload.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { ObservedChange } from "../diagnosis/snapshot.ts";
 
 /** For each HPA, the changes of its target's replicas that no accepted verdict holds yet. */

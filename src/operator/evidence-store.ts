@@ -1,10 +1,10 @@
 import { deserialize, serialize } from "node:v8";
 import { formatSelector } from "../autoscaling/selector.ts";
-import { keyOf } from "../cluster/kinds.ts";
 import { selectorOf } from "../cluster/namespace-cache.ts";
 import { mergeEvidence, readEvidence, type Subject } from "../cluster/read-evidence.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { Evidence, Snapshot, TargetLookup } from "../diagnosis/snapshot.ts";
-import { type Want, wantKey } from "../diagnosis/verdict.ts";
+import { evidenceKey, type EvidenceRequest } from "../diagnosis/verdict.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
 import type { RequestBudget } from "./request-budget.ts";
 
@@ -29,7 +29,7 @@ const CONCURRENCY = 32;
 export class EvidenceStore {
   readonly #options: EvidenceStoreOptions;
   readonly #files = new Map<string, File>();
-  readonly #reads = new Map<string, Subject & { readonly want: Want; readonly file: File }>();
+  readonly #reads = new Map<string, Subject & { readonly want: EvidenceRequest; readonly file: File }>();
   readonly #queue: KeyedQueue;
 
   constructor(options: EvidenceStoreOptions) {
@@ -53,11 +53,11 @@ export class EvidenceStore {
     return { ...evidence, replicaSets };
   }
 
-  request({ hpa, target }: Subject, want: Want, priority: number): void {
+  request({ hpa, target }: Subject, want: EvidenceRequest, priority: number): void {
     const key = keyOf(hpa);
     const file = this.#files.get(key) ?? { about: describe(target) };
     this.#files.set(key, file);
-    const readKey = `${key} ${wantKey(want)}`;
+    const readKey = `${key} ${evidenceKey(want)}`;
     if (this.#reads.get(readKey)?.file !== file) this.#reads.set(readKey, { hpa, target, want, file });
     this.#queue.add(readKey, { priority });
   }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { ClusterCache } from "../cluster/cache.ts";
-import { keyOf } from "../cluster/kinds.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Store } from "../kube/informer.ts";

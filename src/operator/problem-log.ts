@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { plainText } from "../autoscaling/text.ts";
+import { plainText } from "../common/plain-text.ts";
 
 const REPEAT_AFTER_MS = 60_000;
 const TEXT_LIMIT = 1000;

@@ -4,7 +4,7 @@ import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
 import { gatherSnapshot } from "../cluster/gather.ts";
-import { keyOf } from "../cluster/kinds.ts";
+import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import type { Snapshot } from "../diagnosis/snapshot.ts";
@@ -121,14 +121,14 @@ export class Reconciler {
     const { status } = verdict;
     const previous = snapshot.previous?.status;
     const priority = writePriority(previous, status, isNews);
-    for (const want of verdict.wants) {
+    for (const want of verdict.missingEvidence) {
       // The samples of a climb cannot be taken later.
       const pressing = want.essential || verdict.memory.climb;
       const least = isNews ? PRIORITY.prompt : PRIORITY.backlog;
       evidence.request(snapshot, want, pressing ? Math.max(priority, least) : PRIORITY.routine);
     }
     if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - Date.now() });
-    if (verdict.wants.some(({ essential }) => essential)) return;
+    if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
     entry.verdict = verdict;
     changes.forget(key);

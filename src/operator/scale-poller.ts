@@ -1,7 +1,8 @@
 import type { Hpa } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
-import { keyOf, workloadKindOf } from "../cluster/kinds.ts";
+import { workloadKindOf } from "../cluster/kinds.ts";
 import { findTarget } from "../cluster/read-target.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { TargetLookup } from "../diagnosis/snapshot.ts";
 import { Discovery } from "../kube/discovery.ts";
 import { hasCode, stableCause } from "../kube/errors.ts";

@@ -1,8 +1,9 @@
 import { HPA_HEALTH, type HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { healthObjectFor } from "../cluster/health-object.ts";
-import { EVENTS, HPA_HEALTHS, keyOf } from "../cluster/kinds.ts";
+import { EVENTS, HPA_HEALTHS } from "../cluster/kinds.ts";
 import { projectStoredStatus, type RawHpaHealth } from "../cluster/project/stored-status.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { Api, Request } from "../kube/client.ts";
 import { explainFailure, hasCode, stableCause } from "../kube/errors.ts";
 import { pathOf } from "../kube/resource.ts";

@@ -1,8 +1,8 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { QUIET_ANNOTATION } from "../cluster/health-object.ts";
-import { keyOf } from "../cluster/kinds.ts";
 import { projectStoredStatus, type RawHpaHealth } from "../cluster/project/stored-status.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { Store } from "../kube/informer.ts";
 
 export interface StoredHealth {

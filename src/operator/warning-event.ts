@@ -1,6 +1,6 @@
 import { type HpaHealthStatus, toTimestamp } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
-import { plainText } from "../autoscaling/text.ts";
+import { plainText } from "../common/plain-text.ts";
 
 /** These hit every HPA at once, and an Event on each would say nothing about any of them. */
 const CLUSTER_WIDE_REASONS = new Set(["MetricsAPIMissing", "MetricsAPIUnavailable", "ControllerStalled"]);

@@ -1,14 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { ClusterCache } from "../cluster/cache.ts";
-import {
-  CACHED_KINDS,
-  CACHED_RESOURCES,
-  type CachedKind,
-  HPA_HEALTHS,
-  keyOf,
-  UNREAD_ARRAYS,
-} from "../cluster/kinds.ts";
+import { CACHED_KINDS, CACHED_RESOURCES, type CachedKind, HPA_HEALTHS, UNREAD_ARRAYS } from "../cluster/kinds.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { readServerMinor } from "../kube/discovery.ts";
 import { ConnectionError, explainFailure, hasCode, stableCause } from "../kube/errors.ts";

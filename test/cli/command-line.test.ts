@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import packageJson from "../../package.json" with { type: "json" };
-import { parseDuration } from "../../src/cli/options.ts";
-import { displayOf, Page } from "../../src/cli/output/terminal.ts";
+import { parseDuration } from "../../src/common/duration.ts";
+import { displayOf, Page } from "../../src/report/terminal.ts";
 import { BUNDLE, checkInput, folderWith, hpaHealth, SHOP } from "./program.ts";
 
 describe.concurrent("the command line", () => {
@@ -114,6 +114,6 @@ describe("durations", () => {
     (written, ms) => expect(parseDuration(written)).toBe(ms),
   );
   it.each(["", "3", "-1s", "1d", "1m 30s", "s", "9999999h"])("refuses %j", (written) => {
-    expect(() => parseDuration(written)).toThrow("such as 90s");
+    expect(parseDuration(written)).toBeUndefined();
   });
 });

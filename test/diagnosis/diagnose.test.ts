@@ -59,7 +59,7 @@ describe("with no fault", () => {
   });
 
   it("asks for nothing and never looks again", () => {
-    expect(watch({})).toMatchObject({ wants: [], recheckAt: undefined });
+    expect(watch({})).toMatchObject({ missingEvidence: [], recheckAt: undefined });
   });
 
   it("gives the same status as time passes and after a restart", () => {

@@ -1,7 +1,7 @@
 // Builders for a healthy world, which each test bends: Deployment "web", two Ready pods that request 100m, at 70% of a
 // 70% target, in an HPA for 2 to 10 replicas. Everything is an hour old unless a test says otherwise.
 import { toTimestamp } from "../../src/api/hpa-health.ts";
-import { parseMilli } from "../../src/autoscaling/quantity.ts";
+import { parseMilli } from "../../src/common/quantity.ts";
 import { diagnose } from "../../src/diagnosis/diagnose.ts";
 import { DEFAULT_SETTINGS } from "../../src/diagnosis/settings.ts";
 

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { ClusterCache } from "../../src/cluster/cache.ts";
 import { gatherSnapshot } from "../../src/cluster/gather.ts";
 import { DEFAULT_SETTINGS } from "../../src/diagnosis/settings.ts";
-import type { Want } from "../../src/diagnosis/verdict.ts";
+import type { EvidenceRequest } from "../../src/diagnosis/verdict.ts";
 import type { Api, Request } from "../../src/kube/client.ts";
 import { ApiError } from "../../src/kube/errors.ts";
 import { EvidenceStore } from "../../src/operator/evidence-store.ts";
@@ -12,7 +12,7 @@ import { pass, useFakeClock } from "./support.ts";
 
 useFakeClock();
 
-const SAMPLES: Want = { kind: "samples", essential: true };
+const SAMPLES: EvidenceRequest = { kind: "samples", essential: true };
 
 /** Each read takes 100 ms. */
 function setUp(failure?: Error) {
@@ -34,7 +34,7 @@ function setUp(failure?: Error) {
   const store = new EvidenceStore({ budget, isActive: () => true, onRead: () => {}, onError: () => {} });
   const circumstances = { now: 0, settings: DEFAULT_SETTINGS, evidence: {}, observedChanges: [] };
   const snapshot = () => gatherSnapshot(cache, cache.hpas()[0]!, { ...circumstances, source: "watch" });
-  const ask = (want: Want, ms: number) => {
+  const ask = (want: EvidenceRequest, ms: number) => {
     store.request(snapshot(), want, PRIORITY.prompt);
     return pass(ms);
   };

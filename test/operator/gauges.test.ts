@@ -12,7 +12,7 @@ const verdictOf = (status: HpaHealthStatus, down = false) => ({
   metricsUnknown: false,
   directionChanges: 2,
   dependencies: [{ group: "metrics.k8s.io" as const, down }],
-  wants: [],
+  missingEvidence: [],
 });
 const linesOf = (fleet: Fleet) => [...renderFleet(fleet)].join("").trimEnd().split("\n");
 const seriesOf = (fleet: Fleet) => linesOf(fleet).filter((line) => !line.startsWith("#"));

@@ -1,7 +1,7 @@
 // Projection turns the JSON of an API server, or of a file, into the slim types of autoscaling/objects.ts.
 // Any field may be absent or null, and unknown ones are passed over.
 import type { ObjectCondition, Owner, Resources } from "../../autoscaling/objects.ts";
-import { parseMilli } from "../../autoscaling/quantity.ts";
+import { parseMilli } from "../../common/quantity.ts";
 import type { ObjectMeta } from "../../kube/resource.ts";
 import { Pool, sharedText } from "./pool.ts";
 

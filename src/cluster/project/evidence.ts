@@ -1,4 +1,5 @@
 import type { PodSample, WarningEvent } from "../../autoscaling/objects.ts";
+import { parseDuration } from "../../common/duration.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 import { projectMessage, projectResources, projectTime, type RawResources } from "./common.ts";
 import { sharedText } from "./pool.ts";
@@ -23,7 +24,7 @@ export function projectSample({ metadata, timestamp, window, containers }: RawPo
   return {
     pod: metadata?.name ?? "",
     timestamp: projectTime(timestamp) ?? 0,
-    windowMs: durationMs(window ?? ""),
+    windowMs: parseDuration(window ?? "") ?? 0,
     containers: (containers ?? []).map(({ name, usage }) => ({
       name: sharedText(name ?? ""),
       usage: projectResources(usage),
@@ -39,12 +40,4 @@ export function projectEvent(raw: RawEvent): WarningEvent {
     firstAt,
     lastAt: projectTime(raw.series?.lastObservedTime ?? raw.lastTimestamp) ?? firstAt,
   };
-}
-
-const UNIT_MS: Readonly<Record<string, number>> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-
-/** From Go's form, such as 1m0.5s. Smaller units count as nothing. */
-function durationMs(text: string): number {
-  const parts = [...text.matchAll(/([\d.]+)(ms|h|m|s)/g)];
-  return Math.round(parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0));
 }

@@ -1,7 +1,7 @@
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import { formatMilli } from "../../autoscaling/quantity.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
+import { formatMilli } from "../../common/quantity.ts";
 import type { Facts } from "../facts.ts";
 import { leadingMetric, type MetricFacts } from "../metrics.ts";
 import { creationRefusal } from "../refusal.ts";

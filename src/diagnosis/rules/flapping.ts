@@ -1,7 +1,8 @@
+import { formatDuration } from "../../common/duration.ts";
+import { count } from "../../common/phrases.ts";
 import { type Facts, previousFinding } from "../facts.ts";
 import type { Rule } from "../rule.ts";
 import { isUp, OVERWRITES_OF_A_FIGHT } from "../swings.ts";
-import { count, duration } from "../wording.ts";
 import { LONGEST_WAIT_SECONDS } from "./scale-up-blocked.ts";
 
 const REVERSALS_TO_START = 4;
@@ -26,7 +27,7 @@ export const flapping: Rule = {
     const lastSeen = Date.parse(snapshot.previous?.status.history.at(-1)?.time ?? "");
     const settled = before && reversals.every(({ after }) => after.startedAt <= lastSeen);
     return {
-      message: `swings between ${Math.min(...sizes)} and ${Math.max(...sizes)} replicas: ${count(reversals.length, "reversal")} in ${duration(snapshot.settings.flapWindowMs)}`,
+      message: `swings between ${Math.min(...sizes)} and ${Math.max(...sizes)} replicas: ${count(reversals.length, "reversal")} in ${formatDuration(snapshot.settings.flapWindowMs)}`,
       fix: settled ? before.fix : fixFor(facts),
       evidence: [
         `the scale-down window is ${windowsOf(facts).down}s and the scale-up window ${windowsOf(facts).up}s`,
@@ -68,7 +69,7 @@ function fixFor(facts: Facts): string {
   const shortBursts = 2 * burst < Math.min(...lulls) && upWindow <= LONGEST_WAIT_SECONDS;
 
   const fix = shortBursts
-    ? `Set behavior.scaleUp.stabilizationWindowSeconds to ${upWindow}: the bursts last about ${duration(burst * 1000)}, too short to be worth new pods. Real scale-ups will wait as long.`
-    : `Set behavior.scaleDown.stabilizationWindowSeconds to ${Math.min(downWindow, LONGEST_WINDOW_SECONDS)}: the load comes back within about ${duration(Math.max(down, ...lulls) * 1000)}.`;
+    ? `Set behavior.scaleUp.stabilizationWindowSeconds to ${upWindow}: the bursts last about ${formatDuration(burst * 1000)}, too short to be worth new pods. Real scale-ups will wait as long.`
+    : `Set behavior.scaleDown.stabilizationWindowSeconds to ${Math.min(downWindow, LONGEST_WINDOW_SECONDS)}: the load comes back within about ${formatDuration(Math.max(down, ...lulls) * 1000)}.`;
   return hpa.behavior ? fix : `${fix} ${BEHAVIOR_NOTE}`;
 }

@@ -1,14 +1,14 @@
 import type { Metric, Pod } from "../../autoscaling/objects.ts";
 import { isFinished, isPerPod, isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
+import { count, list, named } from "../../common/phrases.ts";
+import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts.ts";
 import { indexesOf } from "../metrics.ts";
 import { replicaSetNeed } from "../needs.ts";
 import { replicaSetNames, workloadOf } from "../pods.ts";
 import type { Rule } from "../rule.ts";
 import { failsOnContainer, lacksRequest } from "../spec-faults.ts";
-import { earliest } from "../times.ts";
-import { count, list, named } from "../wording.ts";
 
 export const foreignPods: Rule = {
   reason: "ForeignPods",

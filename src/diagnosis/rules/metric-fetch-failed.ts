@@ -1,9 +1,9 @@
 import { isErrorOf } from "../../autoscaling/messages.ts";
+import { earliest, latest } from "../../common/times.ts";
 import { type Facts, previousFinding } from "../facts.ts";
 import { indexesOf, type MetricFacts } from "../metrics.ts";
 import { quickRefreshMs, SLOW_REFRESH_MS } from "../needs.ts";
 import type { Rule } from "../rule.ts";
-import { earliest, latest } from "../times.ts";
 import { metricName, quote } from "../wording.ts";
 
 export const metricFetchFailed: Rule = {

@@ -1,8 +1,9 @@
 import { refusedIdentity } from "../../autoscaling/messages.ts";
+import { distinct, list, quotedList } from "../../common/phrases.ts";
+import { earliest } from "../../common/times.ts";
 import { indexesOf } from "../metrics.ts";
 import type { Rule } from "../rule.ts";
-import { earliest } from "../times.ts";
-import { distinct, list, quote, quotedList } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 export const metricsApiForbidden: Rule = {
   reason: "MetricsAPIForbidden",

@@ -1,5 +1,7 @@
 import { containerNamedAsLacking } from "../../autoscaling/messages.ts";
 import { isFinished } from "../../autoscaling/pod-groups.ts";
+import { count, distinct, list, quotedList } from "../../common/phrases.ts";
+import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts.ts";
 import { indexesOf, type MetricFacts } from "../metrics.ts";
 import { replicaSetNeed } from "../needs.ts";
@@ -8,8 +10,6 @@ import { asPodSpec, type Gap, gapsInPods, gapsInSpec, type Origin } from "../req
 import type { Rule } from "../rule.ts";
 import { injectorOf, mainContainer } from "../sidecars.ts";
 import { lacksRequest } from "../spec-faults.ts";
-import { earliest } from "../times.ts";
-import { count, distinct, list, quotedList } from "../wording.ts";
 
 export const missingRequest: Rule = {
   reason: "MissingRequest",

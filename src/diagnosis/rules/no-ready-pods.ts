@@ -1,14 +1,15 @@
 import type { Pod } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
+import { commonest, count, named } from "../../common/phrases.ts";
+import { earliest, latest } from "../../common/times.ts";
 import { type Facts, hasEnoughReady, previousFinding } from "../facts.ts";
 import { steadySince } from "../grace.ts";
 import { blindedByNoPods } from "../metrics.ts";
 import { readySince } from "../pods.ts";
 import { creationRefusal } from "../refusal.ts";
 import type { Detection, Rule } from "../rule.ts";
-import { earliest, latest } from "../times.ts";
-import { commonest, count, named, quote } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 export const noReadyPods: Rule = {
   reason: "NoReadyPods",

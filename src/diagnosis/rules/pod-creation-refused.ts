@@ -1,8 +1,9 @@
+import { list } from "../../common/phrases.ts";
 import { hasEnoughReady } from "../facts.ts";
 import { blindedByNoPods } from "../metrics.ts";
 import { creationRefusal, refusalNeeds } from "../refusal.ts";
 import type { Rule } from "../rule.ts";
-import { list, quote } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 export const podCreationRefused: Rule = {
   reason: "PodCreationRefused",

@@ -1,8 +1,9 @@
+import { commonest, count } from "../../common/phrases.ts";
+import { earliest } from "../../common/times.ts";
 import { hasEnoughReady } from "../facts.ts";
 import { blindedByNoPods } from "../metrics.ts";
 import type { Rule } from "../rule.ts";
-import { earliest } from "../times.ts";
-import { commonest, count, quote } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 export const podsUnschedulable: Rule = {
   reason: "PodsUnschedulable",

@@ -1,7 +1,9 @@
 import type { Workload } from "../../autoscaling/objects.ts";
+import { formatDuration } from "../../common/duration.ts";
+import { commonest, count, distinct, named } from "../../common/phrases.ts";
 import type { Rule } from "../rule.ts";
 import { OVERWRITES_OF_A_FIGHT } from "../swings.ts";
-import { commonest, count, distinct, duration, named, quote } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 const REMOVE = "Remove replicas from the manifest";
 
@@ -44,7 +46,7 @@ export const replicasOverwritten: Rule = {
     const manager = commonest(overwrites.flatMap((change) => change.manager ?? []));
     const { writer, fix } = identify(manager, target);
     const [size, otherSize] = distinct(overwrites.map(({ to }) => `${to}`));
-    const times = `${count(overwrites.length, "time")} in ${duration(snapshot.settings.flapWindowMs)}`;
+    const times = `${count(overwrites.length, "time")} in ${formatDuration(snapshot.settings.flapWindowMs)}`;
     return {
       message: `${writer} set the replicas${otherSize ? "" : ` to ${size},`} ${times}, and the HPA undid it`,
       fix: `${fix} ${removalWarning(target)}`,

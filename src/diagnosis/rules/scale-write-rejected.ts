@@ -1,5 +1,6 @@
+import { named } from "../../common/phrases.ts";
 import type { Rule } from "../rule.ts";
-import { named, quote } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 export const scaleWriteRejected: Rule = {
   reason: "ScaleWriteRejected",

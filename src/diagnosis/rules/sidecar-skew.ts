@@ -2,11 +2,11 @@ import type { Metric } from "../../autoscaling/objects.ts";
 import { proposeFromSamples } from "../../autoscaling/proposal.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
+import { quotedList } from "../../common/phrases.ts";
 import { type Facts, previousFinding } from "../facts.ts";
 import { quickRefreshMs, SLOW_REFRESH_MS } from "../needs.ts";
 import type { Detection, Rule } from "../rule.ts";
 import { mainContainer } from "../sidecars.ts";
-import { quotedList } from "../wording.ts";
 
 const ROUTINE_SAMPLE_MS = 10 * 60_000;
 

@@ -1,8 +1,9 @@
 import type { Hpa, Workload } from "../../autoscaling/objects.ts";
+import { named } from "../../common/phrases.ts";
 import type { Facts } from "../facts.ts";
 import { indexesOf } from "../metrics.ts";
 import type { Rule } from "../rule.ts";
-import { named, quote } from "../wording.ts";
+import { quote } from "../wording.ts";
 
 export const targetNotFound: Rule = {
   reason: "TargetNotFound",

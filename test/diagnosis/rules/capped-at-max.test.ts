@@ -73,6 +73,6 @@ it("reads a new pod's sample again until it counts, although the HPA's status ne
     ...capped({ asked: 3, hpa: { max: 3 }, levels: [87], selected, now: NOW + 20 * SECOND }),
     evidence: { samples: samplesOf(selected, () => ({ web: { cpu: "87m" } }), at) },
   });
-  expect(watch(readAt(NOW + 500)).wants).toEqual([{ kind: "samples", essential: true }]);
+  expect(watch(readAt(NOW + 500)).missingEvidence).toEqual([{ kind: "samples", essential: true }]);
   expect(watch(readAt(NOW + 20 * SECOND)).status).toMatchObject({ reason: "CappedAtMax", replicas: { needed: 4 } });
 });

@@ -45,7 +45,7 @@ it("is critical while a finished pod holds back a scale-up, and a warning otherw
 it("names another Deployment, after asking who owns its ReplicaSet", () => {
   const options = { selected: [...pods(2), ...pods(4, WORKER, "worker")] };
   expect(statusOf(options).message).toContain('4 pods of Deployment "worker"');
-  expect(watch(options).wants).toContainEqual({ kind: "replicaSet", name: "worker-v1", essential: true });
+  expect(watch(options).missingEvidence).toContainEqual({ kind: "replicaSet", name: "worker-v1", essential: true });
 });
 
 it("accepts an adopted ReplicaSet whose name says nothing", () => {

@@ -27,7 +27,7 @@ it("names the metric", () => {
 });
 
 it("finds a failure behind green conditions in the events, and says that scale-down is blocked", () => {
-  expect(watch(both).wants).toContainEqual({ kind: "hpaEvents", essential: true });
+  expect(watch(both).missingEvidence).toContainEqual({ kind: "hpaEvents", essential: true });
   const hpaEvents = fetched([{ reason: "FailedGetExternalMetric", message: WORDS, firstAt: LONG_AGO, lastAt: NOW }]);
   const status = statusOf({ ...both, evidence: { hpaEvents } });
   expect(headline(status)).toBe("Degraded/MetricNotFound");

@@ -46,6 +46,6 @@ it("waits while requests fail and the APIService still says Available", () => {
 it("asks for no evidence during an outage", () => {
   const apiServices = found([apiService("metrics.k8s.io", condition("False", "MissingEndpoints"))]);
   expect(
-    watch({ apiServices, status: ERROR_503, containers: [WEB, container("proxy", { cpu: "10m" })] }).wants,
+    watch({ apiServices, status: ERROR_503, containers: [WEB, container("proxy", { cpu: "10m" })] }).missingEvidence,
   ).toEqual([]);
 });

@@ -53,7 +53,10 @@ it("reads a StatefulSet's events, and believes only those since its last new pod
       ]),
     },
   });
-  expect(watch({ ...statefulSet(), evidence: {} }).wants).toContainEqual({ kind: "targetEvents", essential: true });
+  expect(watch({ ...statefulSet(), evidence: {} }).missingEvidence).toContainEqual({
+    kind: "targetEvents",
+    essential: true,
+  });
   expect(statusOf(statefulSet(NOW)).message).toBe('quota "compute" is out of requests.cpu');
   expect(statusOf(statefulSet(LONG_AGO - MINUTE)).reason).not.toBe("PodCreationRefused");
 });

@@ -42,9 +42,11 @@ it("is a warning where only some pods lack a sample, and then guesses no need", 
 });
 
 it("wants samples where the HPA does not follow its reading, and none where it does", () => {
-  expect(watch({ ...oneOfFive(pods(5)), evidence: {} }).wants).toEqual([{ kind: "samples", essential: true }]);
-  expect(watch({}).wants).toEqual([]);
-  expect(watch({ levels: [2] }).wants).toEqual([]);
+  expect(watch({ ...oneOfFive(pods(5)), evidence: {} }).missingEvidence).toEqual([
+    { kind: "samples", essential: true },
+  ]);
+  expect(watch({}).missingEvidence).toEqual([]);
+  expect(watch({ levels: [2] }).missingEvidence).toEqual([]);
 });
 
 it("infers it where samples cannot be read", () => {

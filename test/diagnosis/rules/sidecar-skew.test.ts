@@ -38,6 +38,8 @@ it("stays quiet about an ordinary sidecar", () => {
 
 it("samples a multi-container target every ten minutes, without holding up its verdict", () => {
   const options = withSidecar("20m", { web: "80m", agent: "4m" }, 70);
-  expect(watch(options)).toMatchObject({ wants: [], recheckAt: NOW + 10 * MINUTE });
-  expect(watch({ ...options, now: NOW + 10 * MINUTE }).wants).toEqual([{ kind: "samples", essential: false }]);
+  expect(watch(options)).toMatchObject({ missingEvidence: [], recheckAt: NOW + 10 * MINUTE });
+  expect(watch({ ...options, now: NOW + 10 * MINUTE }).missingEvidence).toEqual([
+    { kind: "samples", essential: false },
+  ]);
 });

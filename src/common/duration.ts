@@ -1,0 +1,30 @@
+const UNIT_MS: Readonly<Record<string, number>> = {
+  ns: 1e-6,
+  us: 1e-3,
+  µs: 1e-3,
+  ms: 1,
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+};
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
+
+/** Go's own limit, about 292 years. */
+const MAX_DURATION_MS = 2 ** 63 / 1e6;
+
+/** Milliseconds from a duration as Go and kubectl write it, such as 90s or 1h30m; undefined if it is none. */
+export function parseDuration(text: string): number | undefined {
+  if (text === "0") return 0;
+  const parts = [...text.matchAll(DURATION_PART)];
+  const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? NaN), 0);
+  const isWhole = text !== "" && parts.map(([part]) => part).join("") === text;
+  return isWhole && total <= MAX_DURATION_MS ? Math.round(total) : undefined;
+}
+
+/** In one unit, rounded down, as in kubectl's AGE column. */
+export function formatDuration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 120) return `${seconds}s`;
+  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 2 * 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+}

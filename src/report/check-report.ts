@@ -1,0 +1,107 @@
+import type { Finding } from "../api/hpa-health.ts";
+import type { FindingReason, QuietReason, State } from "../api/reasons.ts";
+import { formatDuration } from "../common/duration.ts";
+import { groupBy } from "../common/group-by.ts";
+import { keyOf } from "../common/object-key.ts";
+import { count } from "../common/phrases.ts";
+import type { CheckResult, HpaResult } from "../sources/check.ts";
+import { replicasText } from "./phrases.ts";
+import { type Page, STATE_COLOURS } from "./terminal.ts";
+
+const WORST_FIRST: readonly State[] = ["Failing", "Degraded", "Unknown", "Pending", "Inactive", "Healthy"];
+const STATE_WIDTH = Math.max(...WORST_FIRST.map((state) => state.length));
+const INDENT = 2;
+
+/** One fault outside the HPAs that it hits. Other findings may read alike, yet each needs its own mend. */
+const SHARED_REASONS: readonly string[] = [
+  "ControllerStalled",
+  "MetricsAPIMissing",
+  "MetricsAPIUnavailable",
+  "MetricsAPIForbidden",
+  "PodCreationRefused",
+  "InputUnreadable",
+] satisfies (FindingReason | QuietReason)[];
+const MOST_NAMED = 2;
+
+export function worstFirst(results: readonly HpaResult[]): HpaResult[] {
+  const rank = ({ verdict }: HpaResult): number => WORST_FIRST.indexOf(verdict.status.state);
+  const nameOf = ({ snapshot }: HpaResult): string => keyOf(snapshot.hpa);
+  return results.toSorted((a, b) => rank(a) - rank(b) || nameOf(a).localeCompare(nameOf(b), "en"));
+}
+
+export function writeCheckReport(page: Page, { results, notes }: CheckResult): void {
+  const byCause = groupBy(worstFirst(results), (result) => sharedCause(result) ?? result);
+  for (const [first, ...others] of byCause.values()) {
+    if (first && others.length > 0) writeShared(page, first, others);
+    else if (first) writeOne(page, first, first.verdict.status.findings);
+  }
+  page.gap();
+  if (results.length > 0) page.paragraph(0, summaryOf(results));
+  writeNotes(page, notes);
+}
+
+export function writeNotes(page: Page, notes: readonly string[]): void {
+  for (const note of notes) page.paragraph(0, note, { text: "Note:", colour: "dim" });
+}
+
+function sharedCause({ snapshot: { hpa }, verdict: { status }, places }: HpaResult): string | undefined {
+  const { state, reason, message, findings } = status;
+  if (places || !SHARED_REASONS.includes(reason)) return undefined;
+  // Quotas in different namespaces may have one name.
+  const scope = reason === "PodCreationRefused" ? hpa.namespace : "";
+  return JSON.stringify([scope, state, reason, message, findings[0]?.fix]);
+}
+
+function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[]): void {
+  const all = [first, ...others];
+  const { state, reason, message, findings } = first.verdict.status;
+  const names = all.slice(0, MOST_NAMED).map(({ snapshot }) => keyOf(snapshot.hpa));
+  const more = all.length > MOST_NAMED ? ` and ${all.length - MOST_NAMED} more` : "";
+  page.gap();
+  writeHeadline(page, state, `${all.length} HPAs: ${reason} (${names.join(", ")}${more})`);
+  const root = findings.find((finding) => finding.reason === reason);
+  if (root) writeFinding(page, root);
+  else page.paragraph(INDENT, message);
+  page.gap();
+  // What else is wrong with them will still be wrong once the shared cause is mended.
+  for (const result of all) {
+    const own = result.verdict.status.findings.filter((f) => f.reason !== reason && f.severity !== "info");
+    if (own.length > 0) writeOne(page, result, own);
+  }
+}
+
+function writeOne(page: Page, { snapshot, verdict, places }: HpaResult, findings: readonly Finding[]): void {
+  const { state, reason, message, since, replicas } = verdict.status;
+  const title = `${keyOf(snapshot.hpa)}: ${reason}`;
+  const place = places ? ` (${places.hpa})` : "";
+  const isFault = verdict.status.findings.some((finding) => finding.reason === reason);
+  if (findings.length > 0) page.gap();
+  if (!isFault) writeHeadline(page, state, `${title}: ${message}${place}`);
+  else if (snapshot.source === "manifest") writeHeadline(page, state, title + place);
+  else {
+    writeHeadline(page, state, `${title} for ${formatDuration(snapshot.now - Date.parse(since))}${place}`);
+    page.paragraph(INDENT, replicasText(replicas), { text: "Replicas:" });
+  }
+  for (const finding of findings) {
+    const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity})`;
+    writeFinding(page, finding, places?.findings[finding.reason], title);
+  }
+  if (findings.length > 0) page.gap();
+}
+
+function writeHeadline(page: Page, state: State, text: string): void {
+  page.paragraph(0, text, { text: state.padEnd(STATE_WIDTH), colour: STATE_COLOURS[state] });
+}
+
+function writeFinding(page: Page, { message, fix }: Finding, place?: string, title?: string): void {
+  page.paragraph(INDENT, [place, title, message].filter(Boolean).join(": "));
+  page.paragraph(INDENT, fix, { text: "Fix:", colour: "bold" });
+}
+
+function summaryOf(results: readonly HpaResult[]): string {
+  const counts = WORST_FIRST.flatMap((state) => {
+    const amount = results.filter(({ verdict }) => verdict.status.state === state).length;
+    return amount > 0 ? `${amount} ${state}` : [];
+  });
+  return `${count(results.length, "HPA")}: ${counts.join(", ")}`;
+}

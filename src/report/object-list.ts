@@ -1,0 +1,33 @@
+import { dump } from "js-yaml";
+import { HPA_HEALTH, type HpaHealth } from "../api/hpa-health.ts";
+import type { HpaResult } from "../sources/check.ts";
+import { worstFirst } from "./check-report.ts";
+
+export const LIST_FORMATS = ["json", "yaml"] as const;
+export type ListFormat = (typeof LIST_FORMATS)[number];
+
+/** Holds the HPA's `file:line`. With `.Reason` appended, it holds that finding's. */
+const SOURCE_ANNOTATION = "hpahealth.dev/source";
+
+export function formatList(results: readonly HpaResult[], format: ListFormat): string {
+  const list = { apiVersion: "v1", kind: "List", items: worstFirst(results).map(toHpaHealth) };
+  return format === "json"
+    ? `${JSON.stringify(list, replacer, 2)}\n`
+    : dump(list, { replacer, noRefs: true, noArrayIndent: true, lineWidth: -1 });
+}
+
+/** Neither format escapes every character that a terminal acts on, and `jq -r` would undo it if they did. */
+function replacer(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? value.replace(/[\p{Cc}\p{Cf}]/gu, " ") : value;
+}
+
+function toHpaHealth({ snapshot: { hpa }, verdict: { status }, places }: HpaResult): HpaHealth {
+  const annotations = places && {
+    [SOURCE_ANNOTATION]: places.hpa,
+    ...Object.fromEntries(
+      Object.entries(places.findings).map(([reason, at]) => [`${SOURCE_ANNOTATION}.${reason}`, at]),
+    ),
+  };
+  const { apiVersion, kind } = HPA_HEALTH;
+  return { apiVersion, kind, metadata: { namespace: hpa.namespace, name: hpa.name, annotations }, status };
+}

@@ -1,0 +1,61 @@
+import type { PodSample } from "../autoscaling/objects.ts";
+import { isResource } from "../autoscaling/pod-groups.ts";
+import { mergeEvidence } from "../cluster/read-evidence.ts";
+import { keyOf } from "../common/object-key.ts";
+import { diagnose } from "../diagnosis/diagnose.ts";
+import type { Settings } from "../diagnosis/settings.ts";
+import type { Evidence, Snapshot } from "../diagnosis/snapshot.ts";
+import { evidenceKey, type EvidenceRequest, type Verdict } from "../diagnosis/verdict.ts";
+
+/** One HPA's verdict, with all that it rests on. */
+export interface HpaResult {
+  readonly snapshot: Snapshot;
+  readonly verdict: Verdict;
+  /** As `file:line`, for an HPA that was read from a file. The findings' are by reason. */
+  readonly places?: { readonly hpa: string; readonly findings: Readonly<Record<string, string>> };
+}
+
+/** The result of one look at a cluster or at files. */
+export interface CheckResult {
+  readonly results: readonly HpaResult[];
+  /** Whole sentences on what could not be read or judged. */
+  readonly notes: readonly string[];
+}
+
+/** Which HPAs to look at, and how. */
+export interface CheckRequest {
+  readonly name?: string;
+  readonly settings: Settings;
+  /** Read the pods' samples even where the verdict does without them. */
+  readonly withSamples: boolean;
+}
+
+export type EvidenceReader = (snapshot: Snapshot, want: EvidenceRequest) => Promise<Evidence> | Evidence;
+
+/** Diagnoses until the verdict wants nothing new. Each piece of evidence is read once. */
+export async function checkHpa(
+  first: Snapshot,
+  read: EvidenceReader,
+  { withSamples }: CheckRequest,
+): Promise<HpaResult> {
+  const needsSamples = withSamples && first.source !== "manifest" && first.hpa.metrics.some((m) => isResource(m));
+  const extra: EvidenceRequest[] = needsSamples ? [{ kind: "samples", essential: false }] : [];
+  const asked = new Set<string>();
+  let snapshot = first;
+  for (;;) {
+    const verdict = diagnose(snapshot);
+    const reads: Promise<Evidence>[] = [];
+    for (const want of [...verdict.missingEvidence, ...extra]) {
+      const key = evidenceKey(want);
+      if (!asked.has(key)) reads.push(Promise.resolve(read(snapshot, want)));
+      asked.add(key);
+    }
+    if (reads.length === 0) return { snapshot, verdict };
+    snapshot = { ...snapshot, evidence: (await Promise.all(reads)).reduce(mergeEvidence, snapshot.evidence) };
+  }
+}
+
+/** The samples of the selected pods, out of many by `keyOf`. */
+export function samplesOf({ pods }: Snapshot, all: ReadonlyMap<string, PodSample>): PodSample[] {
+  return pods.state === "found" ? pods.value.flatMap((pod) => all.get(keyOf(pod)) ?? []) : [];
+}

@@ -1,0 +1,39 @@
+// The requests and limits that a pod gets on its way in, beyond those that its template spells out.
+import type { Container, PodSpec, Resources } from "../../autoscaling/objects.ts";
+import { parseMilli } from "../../common/quantity.ts";
+import { asPodSpec } from "../../diagnosis/request-gaps.ts";
+import type { Mapping } from "./documents.ts";
+import { valueAt } from "./manifests.ts";
+
+export type ContainerDefaults = Pick<Container, "requests" | "limits">;
+
+type Quantities = Readonly<Record<string, string>>;
+type LimitRangeItem = { readonly type?: string } & Partial<
+  Record<"default" | "defaultRequest" | "min" | "max", Quantities>
+>;
+
+/** From a LimitRange that conforms to its shape. One that sets only a bound still hands that out as a default. */
+export function defaultsOf(limitRange: Mapping): ContainerDefaults[] {
+  const items = (valueAt(limitRange, "spec", "limits") ?? []) as readonly LimitRangeItem[];
+  return items
+    .filter(({ type }) => type === "Container")
+    .map((item) => {
+      const limits = { ...item.max, ...item.default };
+      return { limits: inMilli(limits), requests: inMilli({ ...item.min, ...limits, ...item.defaultRequest }) };
+    });
+}
+
+function inMilli(quantities: Quantities): Resources {
+  return Object.fromEntries(Object.entries(quantities).map(([name, amount]) => [name, parseMilli(amount) ?? 0n]));
+}
+
+export function admitted(template: PodSpec, defaults: readonly ContainerDefaults[]): PodSpec {
+  // A container's own limit becomes its request before any LimitRange is consulted.
+  const spec = asPodSpec(template);
+  const filled = (container: Container, { requests, limits }: ContainerDefaults): Container => ({
+    ...container,
+    requests: { ...requests, ...container.requests },
+    limits: { ...limits, ...container.limits },
+  });
+  return { ...spec, containers: spec.containers.map((container) => defaults.reduce(filled, container)) };
+}
