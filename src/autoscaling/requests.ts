@@ -37,6 +37,12 @@ export function limitOf(spec: PodSpec, metric: Metric): bigint | undefined {
   return ofPod !== undefined && (ofContainers === undefined || ofPod < ofContainers) ? ofPod : ofContainers;
 }
 
+/** The API server gives a pod's container its limit as its request, and leaves the template as it is. */
+export function asPodSpec(template: PodSpec): PodSpec {
+  const containers = template.containers.map((c) => ({ ...c, requests: { ...c.limits, ...c.requests } }));
+  return { ...template, containers, podRequests: { ...template.podLimits, ...template.podRequests } };
+}
+
 function hasPodLevelRequests({ podRequests = {} }: PodSpec): boolean {
   return Object.keys(podRequests).some((name) => name === "cpu" || name === "memory" || name.startsWith("hugepages-"));
 }

@@ -1,7 +1,7 @@
 import type { Hpa, PodSample, ReplicaSet, WarningEvent } from "../autoscaling/objects.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
+import type { EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Evidence, Fetched, TargetLookup } from "../diagnosis/snapshot.ts";
-import type { EvidenceRequest } from "../diagnosis/verdict.ts";
 import type { Api } from "../kube/client.ts";
 import { stableCause } from "../kube/errors.ts";
 import { listEach } from "../kube/list.ts";

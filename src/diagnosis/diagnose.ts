@@ -2,20 +2,27 @@ import { type Finding, type HpaHealthStatus, type MetricStatus, toTimestamp } fr
 import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
 import { plainText } from "../common/plain-text.ts";
 import { earliest, latest } from "../common/times.ts";
-import { advanceClimb, type Climb, climbNeeds, closesAt, fewestReadyInRollout, overshootOf } from "./climb.ts";
-import { conditionsOf } from "./conditions.ts";
-import { type Facts, factsOf } from "./facts.ts";
-import { ignoredUntil, muting, type Ranked, rankedFindings } from "./findings.ts";
-import { steadySince } from "./grace.ts";
-import { type Headline, headlineOf } from "./headline.ts";
-import { historyTarget, withoutOtherTargetsPast } from "./history.ts";
-import { settleNeeds } from "./needs.ts";
-import { readySince } from "./pods.ts";
-import type { Rule } from "./rule.ts";
+import { settleNeeds } from "./evidence/requests.ts";
+import { sampleNeeds } from "./evidence/samples.ts";
+import { type Facts, factsOf } from "./facts/facts.ts";
+import { readySince } from "./facts/pods.ts";
+import { historyTarget, withoutOtherTargetsPast } from "./history/changes.ts";
+import {
+  advanceClimb,
+  type Climb,
+  climbNeeds,
+  closesAt,
+  fewestReadyInRollout,
+  overshootOf,
+} from "./history/scale-up-series.ts";
 import { RULES } from "./rules/index.ts";
-import { sampleNeeds } from "./sample-needs.ts";
+import type { Rule } from "./rules/rule.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Verdict } from "./verdict.ts";
+import { conditionsOf } from "./verdict/conditions.ts";
+import { ignoredUntil, muting, type Ranked, rankedFindings } from "./verdict/findings.ts";
+import { steadySince } from "./verdict/grace.ts";
+import { type Headline, headlineOf } from "./verdict/headline.ts";
+import type { Verdict } from "./verdict/verdict.ts";
 import { targetText } from "./wording.ts";
 
 /** The most characters of a message, a fix or a line of evidence. Names can be long, and there can be many. */

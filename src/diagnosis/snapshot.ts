@@ -1,7 +1,7 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { ApiService, Hpa, Pod, PodSample, ReplicaSet, WarningEvent, Workload } from "../autoscaling/objects.ts";
 import type { Settings } from "./settings.ts";
-import type { Memory } from "./verdict.ts";
+import type { Memory } from "./verdict/verdict.ts";
 
 /** Everything that one diagnosis may know, as plain data. */
 export interface Snapshot {

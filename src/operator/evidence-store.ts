@@ -3,8 +3,8 @@ import { formatSelector } from "../autoscaling/selector.ts";
 import { selectorOf } from "../cluster/namespace-cache.ts";
 import { mergeEvidence, readEvidence, type Subject } from "../cluster/read-evidence.ts";
 import { keyOf } from "../common/object-key.ts";
+import { evidenceKey, type EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Evidence, Snapshot, TargetLookup } from "../diagnosis/snapshot.ts";
-import { evidenceKey, type EvidenceRequest } from "../diagnosis/verdict.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
 import type { RequestBudget } from "./request-budget.ts";
 

@@ -3,7 +3,7 @@
 import { availabilityOf, METRICS_API_GROUPS, type MetricsApiGroup } from "../autoscaling/metrics-api.ts";
 import type { ApiService, Hpa } from "../autoscaling/objects.ts";
 import type { Input } from "../diagnosis/snapshot.ts";
-import type { Verdict } from "../diagnosis/verdict.ts";
+import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 
 export interface Fleet {
   readonly hpas: readonly { readonly hpa: Pick<Hpa, "namespace" | "name">; readonly verdict: Verdict | "stale" }[];

@@ -8,7 +8,7 @@ import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import type { Snapshot } from "../diagnosis/snapshot.ts";
-import type { Verdict } from "../diagnosis/verdict.ts";
+import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 import type { ChangeLog } from "./change-log.ts";
 import type { EvidenceStore } from "./evidence-store.ts";
 import { KeyedQueue } from "./keyed-queue.ts";

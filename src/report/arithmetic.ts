@@ -11,8 +11,8 @@ import {
 import { isWithin } from "../autoscaling/tolerance.ts";
 import { count } from "../common/phrases.ts";
 import { formatMilli } from "../common/quantity.ts";
-import type { Facts } from "../diagnosis/facts.ts";
-import type { MetricFacts } from "../diagnosis/metrics.ts";
+import type { Facts } from "../diagnosis/facts/facts.ts";
+import type { MetricFacts } from "../diagnosis/facts/metrics.ts";
 import { quote, targetText } from "../diagnosis/wording.ts";
 
 export interface Working {

@@ -1,7 +1,7 @@
 import type { Finding, ReplicaChange } from "../api/hpa-health.ts";
 import { formatDuration } from "../common/duration.ts";
 import { keyOf } from "../common/object-key.ts";
-import { type Facts, factsOf } from "../diagnosis/facts.ts";
+import { type Facts, factsOf } from "../diagnosis/facts/facts.ts";
 import { metricName, targetText } from "../diagnosis/wording.ts";
 import type { HpaResult } from "../sources/check.ts";
 import { type Working, workingOf } from "./arithmetic.ts";

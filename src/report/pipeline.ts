@@ -5,8 +5,8 @@ import { nextStep } from "../autoscaling/limits.ts";
 import { combineProposals } from "../autoscaling/proposal.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
 import { count, distinct, named } from "../common/phrases.ts";
-import type { Facts } from "../diagnosis/facts.ts";
-import type { MetricFacts } from "../diagnosis/metrics.ts";
+import type { Facts } from "../diagnosis/facts/facts.ts";
+import type { MetricFacts } from "../diagnosis/facts/metrics.ts";
 import type { Working } from "./arithmetic.ts";
 
 type StageName = "controller" | "target" | "metrics API" | "pods" | "requests" | "ratio" | "limits";

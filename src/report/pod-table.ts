@@ -2,8 +2,8 @@ import { isReady } from "../autoscaling/pod-groups.ts";
 import type { PodAccount } from "../autoscaling/proposal.ts";
 import { groupBy } from "../common/group-by.ts";
 import { formatMilli } from "../common/quantity.ts";
-import type { Facts } from "../diagnosis/facts.ts";
-import { workloadOf } from "../diagnosis/pods.ts";
+import type { Facts } from "../diagnosis/facts/facts.ts";
+import { workloadOf } from "../diagnosis/facts/pods.ts";
 import type { Working } from "./arithmetic.ts";
 
 /** With more pods than this, those that the controller treats alike are folded. */

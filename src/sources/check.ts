@@ -3,9 +3,10 @@ import { isResource } from "../autoscaling/pod-groups.ts";
 import { mergeEvidence } from "../cluster/read-evidence.ts";
 import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
+import { evidenceKey, type EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import type { Evidence, Snapshot } from "../diagnosis/snapshot.ts";
-import { evidenceKey, type EvidenceRequest, type Verdict } from "../diagnosis/verdict.ts";
+import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 
 /** One HPA's verdict, with all that it rests on. */
 export interface HpaResult {

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { ClusterCache } from "../../src/cluster/cache.ts";
 import { gatherSnapshot } from "../../src/cluster/gather.ts";
 import { DEFAULT_SETTINGS } from "../../src/diagnosis/settings.ts";
-import type { EvidenceRequest } from "../../src/diagnosis/verdict.ts";
+import type { EvidenceRequest } from "../../src/diagnosis/evidence/requests.ts";
 import type { Api, Request } from "../../src/kube/client.ts";
 import { ApiError } from "../../src/kube/errors.ts";
 import { EvidenceStore } from "../../src/operator/evidence-store.ts";

@@ -2,11 +2,11 @@ import { isResource } from "../../autoscaling/pod-groups.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { formatMilli } from "../../common/quantity.ts";
-import type { Facts } from "../facts.ts";
-import { leadingMetric, type MetricFacts } from "../metrics.ts";
-import { creationRefusal } from "../refusal.ts";
-import type { Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
+import { creationRefusal } from "../facts/refusal.ts";
 import { metricName, targetText } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 /** A request is tiny when pods use five times as much, or twice as much of a CPU request up to 50m. */
 const TINY = { anyPercent: 500, smallPercent: 200, smallMilli: 50n };

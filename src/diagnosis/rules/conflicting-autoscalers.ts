@@ -1,9 +1,9 @@
 import { hpasNamedAsAmbiguous } from "../../autoscaling/messages.ts";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { distinct, named, quotedList } from "../../common/phrases.ts";
-import { indexesOf } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import { indexesOf } from "../facts/metrics.ts";
 import type { Rival } from "../snapshot.ts";
+import type { Rule } from "./rule.ts";
 
 export const conflictingAutoscalers: Rule = {
   reason: "ConflictingAutoscalers",

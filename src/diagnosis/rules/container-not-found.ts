@@ -1,11 +1,11 @@
 import type { PodSpec } from "../../autoscaling/objects.ts";
 import { quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
-import { injectorOf } from "../sidecars.ts";
-import { failsOnContainer, lacksContainer } from "../spec-faults.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { injectorOf } from "../facts/sidecars.ts";
+import { failsOnContainer, lacksContainer } from "../facts/spec-faults.ts";
+import type { Rule } from "./rule.ts";
 
 export const containerNotFound: Rule = {
   reason: "ContainerNotFound",

@@ -1,7 +1,7 @@
 import { latest } from "../../common/times.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf } from "../metrics.ts";
-import type { Detection, Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf } from "../facts/metrics.ts";
+import type { Detection, Rule } from "./rule.ts";
 
 const FIX =
   "Check that kube-controller-manager runs, holds its Lease and has the horizontalpodautoscaling controller enabled; " +

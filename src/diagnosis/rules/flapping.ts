@@ -1,8 +1,8 @@
 import { formatDuration } from "../../common/duration.ts";
 import { count } from "../../common/phrases.ts";
-import { type Facts, previousFinding } from "../facts.ts";
-import type { Rule } from "../rule.ts";
-import { isUp, OVERWRITES_OF_A_FIGHT } from "../swings.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+import { isUp, OVERWRITES_OF_A_FIGHT } from "../history/swings.ts";
+import type { Rule } from "./rule.ts";
 import { LONGEST_WAIT_SECONDS } from "./scale-up-blocked.ts";
 
 const REVERSALS_TO_START = 4;

@@ -3,12 +3,12 @@ import { isFinished, isPerPod, isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
 import { count, list, named } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf } from "../metrics.ts";
-import { replicaSetNeed } from "../needs.ts";
-import { replicaSetNames, workloadOf } from "../pods.ts";
-import type { Rule } from "../rule.ts";
-import { failsOnContainer, lacksRequest } from "../spec-faults.ts";
+import { replicaSetNeed } from "../evidence/requests.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf } from "../facts/metrics.ts";
+import { replicaSetNames, workloadOf } from "../facts/pods.ts";
+import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
+import type { Rule } from "./rule.ts";
 
 export const foreignPods: Rule = {
   reason: "ForeignPods",

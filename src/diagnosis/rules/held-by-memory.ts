@@ -1,8 +1,8 @@
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { list } from "../../common/phrases.ts";
-import type { MetricFacts } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import type { MetricFacts } from "../facts/metrics.ts";
 import { metricName } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 /** A metric at no more than this share of its target is idle. */
 const IDLE_RATIO = 0.5;

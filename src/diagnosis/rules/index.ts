@@ -1,4 +1,3 @@
-import type { Rule } from "../rule.ts";
 import { cappedAtMax } from "./capped-at-max.ts";
 import { conflictingAutoscalers } from "./conflicting-autoscalers.ts";
 import { containerNotFound } from "./container-not-found.ts";
@@ -18,6 +17,7 @@ import { podCreationRefused } from "./pod-creation-refused.ts";
 import { podMetricsMissing } from "./pod-metrics-missing.ts";
 import { podsUnschedulable } from "./pods-unschedulable.ts";
 import { replicasOverwritten } from "./replicas-overwritten.ts";
+import type { Rule } from "./rule.ts";
 import { scaleUpBlocked } from "./scale-up-blocked.ts";
 import { scaleWriteRejected } from "./scale-write-rejected.ts";
 import { sidecarSkew } from "./sidecar-skew.ts";

@@ -1,10 +1,10 @@
 import { isErrorOf } from "../../autoscaling/messages.ts";
 import { earliest, latest } from "../../common/times.ts";
-import { type Facts, previousFinding } from "../facts.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import { quickRefreshMs, SLOW_REFRESH_MS } from "../needs.ts";
-import type { Rule } from "../rule.ts";
+import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { metricName, quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const metricFetchFailed: Rule = {
   reason: "MetricFetchFailed",

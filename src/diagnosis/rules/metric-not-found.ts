@@ -1,11 +1,11 @@
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { distinct, list } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import { readySince } from "../pods.ts";
-import type { Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { readySince } from "../facts/pods.ts";
 import { metricName, quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const metricNotFound: Rule = {
   reason: "MetricNotFound",

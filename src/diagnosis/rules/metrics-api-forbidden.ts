@@ -1,9 +1,9 @@
 import { refusedIdentity } from "../../autoscaling/messages.ts";
 import { distinct, list, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { indexesOf } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import { indexesOf } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const metricsApiForbidden: Rule = {
   reason: "MetricsAPIForbidden",

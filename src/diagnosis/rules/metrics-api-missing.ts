@@ -1,8 +1,8 @@
 import type { MetricsApiGroup } from "../../autoscaling/metrics-api.ts";
 import { distinct, list } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { indexesOf } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import { indexesOf } from "../facts/metrics.ts";
+import type { Rule } from "./rule.ts";
 
 const INSTALL: Record<MetricsApiGroup, string> = {
   "metrics.k8s.io": "Install metrics-server.",

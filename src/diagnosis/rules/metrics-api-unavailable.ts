@@ -1,9 +1,9 @@
 import type { ApiService } from "../../autoscaling/objects.ts";
 import { distinct } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const metricsApiUnavailable: Rule = {
   reason: "MetricsAPIUnavailable",

@@ -1,15 +1,16 @@
 import { containerNamedAsLacking } from "../../autoscaling/messages.ts";
 import { isFinished } from "../../autoscaling/pod-groups.ts";
+import { asPodSpec } from "../../autoscaling/requests.ts";
 import { count, distinct, list, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import { replicaSetNeed } from "../needs.ts";
-import { replicaSetNames } from "../pods.ts";
-import { asPodSpec, type Gap, gapsInPods, gapsInSpec, type Origin } from "../request-gaps.ts";
-import type { Rule } from "../rule.ts";
-import { injectorOf, mainContainer } from "../sidecars.ts";
-import { lacksRequest } from "../spec-faults.ts";
+import { replicaSetNeed } from "../evidence/requests.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { replicaSetNames } from "../facts/pods.ts";
+import { type Gap, gapsInPods, gapsInSpec, type Origin } from "../facts/request-gaps.ts";
+import { injectorOf, mainContainer } from "../facts/sidecars.ts";
+import { lacksRequest } from "../facts/spec-faults.ts";
+import type { Rule } from "./rule.ts";
 
 export const missingRequest: Rule = {
   reason: "MissingRequest",

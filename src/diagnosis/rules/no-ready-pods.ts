@@ -3,13 +3,13 @@ import { isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
 import { commonest, count, named } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
-import { type Facts, hasEnoughReady, previousFinding } from "../facts.ts";
-import { steadySince } from "../grace.ts";
-import { blindedByNoPods } from "../metrics.ts";
-import { readySince } from "../pods.ts";
-import { creationRefusal } from "../refusal.ts";
-import type { Detection, Rule } from "../rule.ts";
+import { type Facts, hasEnoughReady, previousFinding } from "../facts/facts.ts";
+import { blindedByNoPods } from "../facts/metrics.ts";
+import { readySince } from "../facts/pods.ts";
+import { creationRefusal } from "../facts/refusal.ts";
+import { steadySince } from "../verdict/grace.ts";
 import { quote } from "../wording.ts";
+import type { Detection, Rule } from "./rule.ts";
 
 export const noReadyPods: Rule = {
   reason: "NoReadyPods",

@@ -1,7 +1,7 @@
 import type { Overshoot } from "../../api/hpa-health.ts";
-import { overshootOf } from "../climb.ts";
-import type { Rule } from "../rule.ts";
+import { overshootOf } from "../history/scale-up-series.ts";
 import { BEHAVIOR_NOTE } from "./flapping.ts";
+import type { Rule } from "./rule.ts";
 
 const MECHANISMS: Record<Overshoot["mechanism"], { cause: string; evidence: string; fix: string }> = {
   StartupCPU: {

@@ -1,9 +1,9 @@
 import { list } from "../../common/phrases.ts";
-import { hasEnoughReady } from "../facts.ts";
-import { blindedByNoPods } from "../metrics.ts";
-import { creationRefusal, refusalNeeds } from "../refusal.ts";
-import type { Rule } from "../rule.ts";
+import { hasEnoughReady } from "../facts/facts.ts";
+import { blindedByNoPods } from "../facts/metrics.ts";
+import { creationRefusal, refusalNeeds } from "../facts/refusal.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const podCreationRefused: Rule = {
   reason: "PodCreationRefused",

@@ -2,11 +2,11 @@ import type { Pod } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { count, distinct } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
-import { type Facts, hidesUnsampled } from "../facts.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import { readySince } from "../pods.ts";
-import type { Detection, Rule } from "../rule.ts";
-import { lacksContainer } from "../spec-faults.ts";
+import { type Facts, hidesUnsampled } from "../facts/facts.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { readySince } from "../facts/pods.ts";
+import { lacksContainer } from "../facts/spec-faults.ts";
+import type { Detection, Rule } from "./rule.ts";
 
 export const podMetricsMissing: Rule = {
   reason: "PodMetricsMissing",

@@ -1,9 +1,9 @@
 import { commonest, count } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { hasEnoughReady } from "../facts.ts";
-import { blindedByNoPods } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import { hasEnoughReady } from "../facts/facts.ts";
+import { blindedByNoPods } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const podsUnschedulable: Rule = {
   reason: "PodsUnschedulable",

@@ -1,9 +1,9 @@
 import type { Workload } from "../../autoscaling/objects.ts";
 import { formatDuration } from "../../common/duration.ts";
 import { commonest, count, distinct, named } from "../../common/phrases.ts";
-import type { Rule } from "../rule.ts";
-import { OVERWRITES_OF_A_FIGHT } from "../swings.ts";
+import { OVERWRITES_OF_A_FIGHT } from "../history/swings.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 const REMOVE = "Remove replicas from the manifest";
 

@@ -1,7 +1,7 @@
 import { secondsToScaleUp } from "../../autoscaling/limits.ts";
 import type { ScalingRules } from "../../autoscaling/objects.ts";
-import type { Facts } from "../facts.ts";
-import type { Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { Rule } from "./rule.ts";
 
 /** A scale-up that `behavior` will hold back for longer than this is starved, not paced. */
 export const LONGEST_WAIT_SECONDS = 300;

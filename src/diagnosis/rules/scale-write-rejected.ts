@@ -1,6 +1,6 @@
 import { named } from "../../common/phrases.ts";
-import type { Rule } from "../rule.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const scaleWriteRejected: Rule = {
   reason: "ScaleWriteRejected",

@@ -3,10 +3,10 @@ import { proposeFromSamples } from "../../autoscaling/proposal.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
 import { quotedList } from "../../common/phrases.ts";
-import { type Facts, previousFinding } from "../facts.ts";
-import { quickRefreshMs, SLOW_REFRESH_MS } from "../needs.ts";
-import type { Detection, Rule } from "../rule.ts";
-import { mainContainer } from "../sidecars.ts";
+import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+import { mainContainer } from "../facts/sidecars.ts";
+import type { Detection, Rule } from "./rule.ts";
 
 const ROUTINE_SAMPLE_MS = 10 * 60_000;
 

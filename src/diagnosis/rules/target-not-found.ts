@@ -1,9 +1,9 @@
 import type { Hpa, Workload } from "../../autoscaling/objects.ts";
 import { named } from "../../common/phrases.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf } from "../metrics.ts";
-import type { Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 export const targetNotFound: Rule = {
   reason: "TargetNotFound",

@@ -1,8 +1,8 @@
 import { named } from "../../common/phrases.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf } from "../metrics.ts";
-import type { Detection, Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
+import type { Detection, Rule } from "./rule.ts";
 import { whatIsMissing } from "./target-not-found.ts";
 
 export const targetNotScalable: Rule = {

@@ -1,11 +1,10 @@
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import { limitOf, requestOf } from "../../autoscaling/requests.ts";
+import { asPodSpec, limitOf, requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
-import type { Facts } from "../facts.ts";
-import { asPodSpec } from "../request-gaps.ts";
-import type { Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
 import { targetText } from "../wording.ts";
+import type { Rule } from "./rule.ts";
 
 /** A throttled pod's average stays a little under its limit. */
 const AT_LIMIT = 0.95;

@@ -1,11 +1,10 @@
 import type { PodSpec } from "../../autoscaling/objects.ts";
-import { requestOf } from "../../autoscaling/requests.ts";
+import { asPodSpec, requestOf } from "../../autoscaling/requests.ts";
 import { list } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import type { Facts } from "../facts.ts";
-import { indexesOf, type MetricFacts } from "../metrics.ts";
-import { asPodSpec } from "../request-gaps.ts";
-import type { Rule } from "../rule.ts";
+import type { Facts } from "../facts/facts.ts";
+import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import type { Rule } from "./rule.ts";
 
 export const zeroRequest: Rule = {
   reason: "ZeroRequest",

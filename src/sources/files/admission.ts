@@ -1,7 +1,7 @@
 // The requests and limits that a pod gets on its way in, beyond those that its template spells out.
 import type { Container, PodSpec, Resources } from "../../autoscaling/objects.ts";
+import { asPodSpec } from "../../autoscaling/requests.ts";
 import { parseMilli } from "../../common/quantity.ts";
-import { asPodSpec } from "../../diagnosis/request-gaps.ts";
 import type { Mapping } from "./documents.ts";
 import { valueAt } from "./manifests.ts";
 

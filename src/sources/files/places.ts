@@ -1,5 +1,5 @@
-import { factsOf } from "../../diagnosis/facts.ts";
-import { gapsInSpec } from "../../diagnosis/request-gaps.ts";
+import { factsOf } from "../../diagnosis/facts/facts.ts";
+import { gapsInSpec } from "../../diagnosis/facts/request-gaps.ts";
 import type { Snapshot } from "../../diagnosis/snapshot.ts";
 import type { HpaResult } from "../check.ts";
 import type { ManifestIndex } from "./manifest-index.ts";

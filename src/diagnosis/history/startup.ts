@@ -1,11 +1,11 @@
 // Tells start-up from load: real load heats every pod, start-up heats only the young ones.
-import type { Pod } from "../autoscaling/objects.ts";
-import { isResource } from "../autoscaling/pod-groups.ts";
-import { proposeFromSamples } from "../autoscaling/proposal.ts";
-import { isAbove } from "../autoscaling/tolerance.ts";
-import type { Facts } from "./facts.ts";
-import type { MetricFacts } from "./metrics.ts";
-import { readySince, revisionOf } from "./pods.ts";
+import type { Pod } from "../../autoscaling/objects.ts";
+import { isResource } from "../../autoscaling/pod-groups.ts";
+import { proposeFromSamples } from "../../autoscaling/proposal.ts";
+import { isAbove } from "../../autoscaling/tolerance.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { MetricFacts } from "../facts/metrics.ts";
+import { readySince, revisionOf } from "../facts/pods.ts";
 
 /** A pod's start-up has reached the metrics this many syncs after it turned Ready. */
 const SETTLING_SYNCS = 4;

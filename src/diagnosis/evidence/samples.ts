@@ -1,8 +1,8 @@
 // When to read pod samples. A healthy, steady HPA costs no request: they are read only where its status leaves doubt.
-import { isResource } from "../autoscaling/pod-groups.ts";
-import { type Facts, previousFinding } from "./facts.ts";
-import { type Need, quickRefreshMs, SLOW_REFRESH_MS } from "./needs.ts";
-import { readySince } from "./pods.ts";
+import { isResource } from "../../autoscaling/pod-groups.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+import { readySince } from "../facts/pods.ts";
+import { type Need, quickRefreshMs, SLOW_REFRESH_MS } from "./requests.ts";
 
 export function sampleNeeds(facts: Facts): Need[] {
   const { metrics, hpa, pods, snapshot } = facts;

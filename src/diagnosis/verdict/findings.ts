@@ -1,12 +1,12 @@
 // Runs the rules and ranks what they find.
-import { IGNORE_REASONS_ANNOTATION, IGNORE_UNTIL_ANNOTATION } from "../api/hpa-health.ts";
-import { FINDING_REASONS, type FindingReason, SEVERITIES, traitsOf } from "../api/reasons.ts";
-import type { Hpa } from "../autoscaling/objects.ts";
-import { named } from "../common/phrases.ts";
-import type { Climb } from "./climb.ts";
-import type { Facts } from "./facts.ts";
+import { IGNORE_REASONS_ANNOTATION, IGNORE_UNTIL_ANNOTATION } from "../../api/hpa-health.ts";
+import { FINDING_REASONS, type FindingReason, SEVERITIES, traitsOf } from "../../api/reasons.ts";
+import type { Hpa } from "../../autoscaling/objects.ts";
+import { named } from "../../common/phrases.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { Climb } from "../history/scale-up-series.ts";
+import type { Detection, Rule } from "../rules/rule.ts";
 import { applyTime, type Timed } from "./grace.ts";
-import type { Detection, Rule } from "./rule.ts";
 
 export interface Ranked extends Timed {
   /** It does not count, now or after its grace: the HPA cannot move anyway, or its owner asked us to ignore it. */

@@ -1,18 +1,18 @@
-import { classifyMetricError, isErrorOf, type MetricErrorKind } from "../autoscaling/messages.ts";
+import { classifyMetricError, isErrorOf, type MetricErrorKind } from "../../autoscaling/messages.ts";
 import {
   type ApiAvailability,
   availabilityOf,
   groupServing,
   type MetricsApiGroup,
-} from "../autoscaling/metrics-api.ts";
-import type { Metric, Pod } from "../autoscaling/objects.ts";
-import { groupOf, isResource, usageByPod } from "../autoscaling/pod-groups.ts";
-import type { ControllerReport } from "../autoscaling/report.ts";
-import { measuredContainers } from "../autoscaling/requests.ts";
-import { earliest } from "../common/times.ts";
+} from "../../autoscaling/metrics-api.ts";
+import type { Metric, Pod } from "../../autoscaling/objects.ts";
+import { groupOf, isResource, usageByPod } from "../../autoscaling/pod-groups.ts";
+import type { ControllerReport } from "../../autoscaling/report.ts";
+import { measuredContainers } from "../../autoscaling/requests.ts";
+import { earliest } from "../../common/times.ts";
+import type { Snapshot } from "../snapshot.ts";
 import { type Load, type LoadInputs, loadOf } from "./load.ts";
 import { type PodFacts, readySince } from "./pods.ts";
-import type { Snapshot } from "./snapshot.ts";
 
 export interface MetricFacts {
   readonly index: number;

@@ -1,17 +1,17 @@
 // What the rules share, worked out once from a Snapshot.
-import type { Finding, ReplicaChange } from "../api/hpa-health.ts";
-import type { FindingReason } from "../api/reasons.ts";
-import { featuresOf } from "../autoscaling/controller.ts";
-import type { Hpa, Workload } from "../autoscaling/objects.ts";
-import type { ScalingContext } from "../autoscaling/proposal.ts";
-import { type ControllerReport, reportOf } from "../autoscaling/report.ts";
-import { isAbove, toleranceOf } from "../autoscaling/tolerance.ts";
-import { extendHistory } from "./history.ts";
+import type { Finding, ReplicaChange } from "../../api/hpa-health.ts";
+import type { FindingReason } from "../../api/reasons.ts";
+import { featuresOf } from "../../autoscaling/controller.ts";
+import type { Hpa, Workload } from "../../autoscaling/objects.ts";
+import type { ScalingContext } from "../../autoscaling/proposal.ts";
+import { type ControllerReport, reportOf } from "../../autoscaling/report.ts";
+import { isAbove, toleranceOf } from "../../autoscaling/tolerance.ts";
+import { extendHistory } from "../history/changes.ts";
+import { overwritesSince, type Reversal, reversalsSince } from "../history/swings.ts";
+import type { Snapshot } from "../snapshot.ts";
 import type { LoadInputs } from "./load.ts";
 import { leadingMetric, type MetricFacts, metricFacts } from "./metrics.ts";
-import { type PodFacts, podFacts } from "./pods.ts";
-import type { Snapshot } from "./snapshot.ts";
-import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
+import { podFacts, type PodFacts } from "./pods.ts";
 
 export interface Facts {
   readonly snapshot: Snapshot;

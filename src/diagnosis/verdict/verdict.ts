@@ -1,6 +1,7 @@
-import type { HpaHealthStatus } from "../api/hpa-health.ts";
-import type { MetricsApiGroup } from "../autoscaling/metrics-api.ts";
-import type { Climb } from "./climb.ts";
+import type { HpaHealthStatus } from "../../api/hpa-health.ts";
+import type { MetricsApiGroup } from "../../autoscaling/metrics-api.ts";
+import type { EvidenceRequest } from "../evidence/requests.ts";
+import type { Climb } from "../history/scale-up-series.ts";
 import type { Timer } from "./grace.ts";
 
 export interface Verdict {
@@ -22,10 +23,6 @@ export interface Verdict {
   readonly recheckAt?: number;
 }
 
-export type EvidenceRequest = { readonly essential: boolean } & (
-  { readonly kind: "samples" | "hpaEvents" | "targetEvents" } | { readonly kind: "replicaSet"; readonly name: string }
-);
-
 export interface Memory {
   /** By finding reason. */
   readonly timers: Readonly<Record<string, Timer>>;
@@ -34,9 +31,4 @@ export interface Memory {
   readonly climb?: Climb;
   /** The fewest Ready pods seen in the rollout that is under way. */
   readonly fewestReadyInRollout?: number;
-}
-
-/** Equal for wants that one read answers. */
-export function evidenceKey(want: EvidenceRequest): string {
-  return want.kind === "replicaSet" ? `${want.kind}/${want.name}` : want.kind;
 }

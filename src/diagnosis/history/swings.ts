@@ -1,5 +1,5 @@
 // Patterns in the history of replica changes.
-import type { ReplicaChange } from "../api/hpa-health.ts";
+import type { ReplicaChange } from "../../api/hpa-health.ts";
 
 /** A smaller move, as a share of the replicas, is noise: 100 to 102 and back is no swing. */
 const LEAST_SWING = 0.1;

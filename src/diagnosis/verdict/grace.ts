@@ -1,10 +1,10 @@
 // Turns what the rules see now into findings that have a past: since when, whether confirmed, and when cleared.
-import type { Finding } from "../api/hpa-health.ts";
-import { type FindingReason, type Severity, traitsOf } from "../api/reasons.ts";
-import { latest } from "../common/times.ts";
-import { type Facts, previousFinding } from "./facts.ts";
-import { readySince } from "./pods.ts";
-import type { Detection } from "./rule.ts";
+import type { Finding } from "../../api/hpa-health.ts";
+import { type FindingReason, type Severity, traitsOf } from "../../api/reasons.ts";
+import { latest } from "../../common/times.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+import { readySince } from "../facts/pods.ts";
+import type { Detection } from "../rules/rule.ts";
 
 export interface Timer {
   readonly since: number;

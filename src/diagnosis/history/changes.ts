@@ -1,6 +1,6 @@
-import { HISTORY_LIMIT, type ReplicaChange, toTimestamp } from "../api/hpa-health.ts";
-import type { ControllerReport } from "../autoscaling/report.ts";
-import type { ObservedChange, Snapshot } from "./snapshot.ts";
+import { HISTORY_LIMIT, type ReplicaChange, toTimestamp } from "../../api/hpa-health.ts";
+import type { ControllerReport } from "../../autoscaling/report.ts";
+import type { ObservedChange, Snapshot } from "../snapshot.ts";
 
 const CONTROLLER_MANAGER = "kube-controller-manager";
 

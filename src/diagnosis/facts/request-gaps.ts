@@ -1,7 +1,7 @@
 // Where a missing request has to be put right. The HPA reads live pods, and those can differ from the template.
-import type { Container, Metric, Pod, PodSpec } from "../autoscaling/objects.ts";
-import { requestOf } from "../autoscaling/requests.ts";
-import { earliest } from "../common/times.ts";
+import type { Container, Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
+import { asPodSpec, requestOf } from "../../autoscaling/requests.ts";
+import { earliest } from "../../common/times.ts";
 import type { Facts } from "./facts.ts";
 import { replicaSetOf, revisionOf } from "./pods.ts";
 import { injectorOf } from "./sidecars.ts";
@@ -39,12 +39,6 @@ export function gapsInSpec({ context }: Facts, spec: PodSpec, metric: Metric): G
   const gap = { resource: metric.name, origin: "template" } as const;
   if (request.state === "pod-lacks-it") return [gap];
   return request.state === "containers-lack-it" ? request.containers.map((container) => ({ ...gap, container })) : [];
-}
-
-/** The API server gives a pod's container its limit as its request, and leaves the template as it is. */
-export function asPodSpec(template: PodSpec): PodSpec {
-  const containers = template.containers.map((c) => ({ ...c, requests: { ...c.limits, ...c.requests } }));
-  return { ...template, containers, podRequests: { ...template.podLimits, ...template.podRequests } };
 }
 
 /** The live pods that do have the request. */

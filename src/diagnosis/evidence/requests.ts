@@ -1,6 +1,5 @@
-import type { Settings } from "./settings.ts";
-import type { Evidence, Fetched, Snapshot } from "./snapshot.ts";
-import { evidenceKey, type EvidenceRequest } from "./verdict.ts";
+import type { Settings } from "../settings.ts";
+import type { Evidence, Fetched, Snapshot } from "../snapshot.ts";
 
 /** Evidence that a verdict rests on, and how fresh it must be. */
 export type Need = EvidenceRequest & {
@@ -45,4 +44,13 @@ export function settleNeeds(
 
 function held(evidence: Evidence, want: EvidenceRequest): Fetched<unknown> | undefined {
   return want.kind === "replicaSet" ? evidence.replicaSets?.get(want.name) : evidence[want.kind];
+}
+
+export type EvidenceRequest = { readonly essential: boolean } & (
+  { readonly kind: "samples" | "hpaEvents" | "targetEvents" } | { readonly kind: "replicaSet"; readonly name: string }
+);
+
+/** Equal for wants that one read answers. */
+export function evidenceKey(want: EvidenceRequest): string {
+  return want.kind === "replicaSet" ? `${want.kind}/${want.name}` : want.kind;
 }

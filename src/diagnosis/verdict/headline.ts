@@ -1,10 +1,10 @@
 // The one state, reason and message of a verdict.
-import { QUIET_REASONS, type QuietReason, type State } from "../api/reasons.ts";
-import { isAbove, isBelow } from "../autoscaling/tolerance.ts";
-import { count, list, named } from "../common/phrases.ts";
-import type { Facts } from "./facts.ts";
+import { QUIET_REASONS, type QuietReason, type State } from "../../api/reasons.ts";
+import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
+import { count, list, named } from "../../common/phrases.ts";
+import type { Facts } from "../facts/facts.ts";
+import { quote } from "../wording.ts";
 import { isKeda, type Ranked } from "./findings.ts";
-import { quote } from "./wording.ts";
 
 export interface Headline {
   readonly state: State;

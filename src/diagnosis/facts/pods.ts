@@ -1,7 +1,7 @@
 // Which of the selected pods are the target's own. The controller never asks, which is the cause of several faults.
-import type { Pod, ReplicaSet, Workload } from "../autoscaling/objects.ts";
-import { isFinished, isReady } from "../autoscaling/pod-groups.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Pod, ReplicaSet, Workload } from "../../autoscaling/objects.ts";
+import { isFinished, isReady } from "../../autoscaling/pod-groups.ts";
+import type { Snapshot } from "../snapshot.ts";
 
 export interface PodFacts {
   /** False where there is no target or selector to find them by, or where they could not be read. */

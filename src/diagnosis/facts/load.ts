@@ -1,10 +1,10 @@
 // What one metric's reading calls for. The status gives the ratio but not the number of pods behind it, so that number
 // is worked out from the pods as they were when the status was written.
-import type { Metric, MetricReading, Pod } from "../autoscaling/objects.ts";
-import { groupOf, isPerPod, isReady, type Usage } from "../autoscaling/pod-groups.ts";
-import { proposeFromValue, type ScalingContext } from "../autoscaling/proposal.ts";
-import type { ControllerReport } from "../autoscaling/report.ts";
-import { isWithin } from "../autoscaling/tolerance.ts";
+import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
+import { groupOf, isPerPod, isReady, type Usage } from "../../autoscaling/pod-groups.ts";
+import { proposeFromValue, type ScalingContext } from "../../autoscaling/proposal.ts";
+import type { ControllerReport } from "../../autoscaling/report.ts";
+import { isWithin } from "../../autoscaling/tolerance.ts";
 import { readySince } from "./pods.ts";
 
 export interface Load {

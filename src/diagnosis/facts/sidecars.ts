@@ -1,4 +1,4 @@
-import type { Container, PodSpec } from "../autoscaling/objects.ts";
+import type { Container, PodSpec } from "../../autoscaling/objects.ts";
 
 export interface Injector {
   readonly product: string;

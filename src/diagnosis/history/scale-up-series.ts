@@ -1,13 +1,13 @@
 // Follows a run of scale-ups step by step, and keeps apart what the load called for and what something else added.
 // Only the moment of a step can tell the two apart: afterwards a real burst and an overshoot look the same.
-import type { Overshoot } from "../api/hpa-health.ts";
-import { isResource } from "../autoscaling/pod-groups.ts";
-import type { ControllerReport } from "../autoscaling/report.ts";
-import { isAbove } from "../autoscaling/tolerance.ts";
-import { type Facts, previousFinding } from "./facts.ts";
-import { leadingMetric } from "./metrics.ts";
-import type { Need } from "./needs.ts";
-import { establishedPods, type StartupHeat, startupHeat } from "./startup.ts";
+import type { Overshoot } from "../../api/hpa-health.ts";
+import { isResource } from "../../autoscaling/pod-groups.ts";
+import type { ControllerReport } from "../../autoscaling/report.ts";
+import { isAbove } from "../../autoscaling/tolerance.ts";
+import type { Need } from "../evidence/requests.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+import { leadingMetric } from "../facts/metrics.ts";
+import { establishedPods, startupHeat, type StartupHeat } from "./startup.ts";
 import { isUp } from "./swings.ts";
 
 type Step = NonNullable<ControllerReport["rescale"]>;

@@ -1,6 +1,6 @@
-import { latest } from "../common/times.ts";
+import { latest } from "../../common/times.ts";
+import { type Need, quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import type { Facts } from "./facts.ts";
-import { type Need, quickRefreshMs, SLOW_REFRESH_MS } from "./needs.ts";
 import { replicaSetNames } from "./pods.ts";
 
 export interface Refusal {

@@ -1,7 +1,7 @@
 // What in a pod's spec makes the controller give up on a whole metric. One selected pod is enough.
-import type { Metric, Pod, PodSpec } from "../autoscaling/objects.ts";
-import type { ScalingContext } from "../autoscaling/proposal.ts";
-import { measuredContainers, requestOf } from "../autoscaling/requests.ts";
+import type { Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
+import type { ScalingContext } from "../../autoscaling/proposal.ts";
+import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 
 export function lacksRequest(spec: PodSpec, metric: Metric, { features }: ScalingContext): boolean {
   if (metric.target.type !== "Utilization") return false;

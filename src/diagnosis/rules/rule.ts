@@ -1,7 +1,7 @@
-import type { FindingReason } from "../api/reasons.ts";
-import type { Climb } from "./climb.ts";
-import type { Facts } from "./facts.ts";
-import type { Need } from "./needs.ts";
+import type { FindingReason } from "../../api/reasons.ts";
+import type { Need } from "../evidence/requests.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { Climb } from "../history/scale-up-series.ts";
 
 /** One cause. Rules do not see each other's results, so they are safe in any order. */
 export interface Rule {

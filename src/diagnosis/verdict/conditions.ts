@@ -1,12 +1,12 @@
-import { type Condition, type MetricStatus, toTimestamp } from "../api/hpa-health.ts";
-import type { State } from "../api/reasons.ts";
-import type { ObjectCondition } from "../autoscaling/objects.ts";
-import { list } from "../common/phrases.ts";
-import { plainText } from "../common/plain-text.ts";
-import type { Facts } from "./facts.ts";
+import { type Condition, type MetricStatus, toTimestamp } from "../../api/hpa-health.ts";
+import type { State } from "../../api/reasons.ts";
+import type { ObjectCondition } from "../../autoscaling/objects.ts";
+import { list } from "../../common/phrases.ts";
+import { plainText } from "../../common/plain-text.ts";
+import type { Facts } from "../facts/facts.ts";
+import { quote } from "../wording.ts";
 import type { Ranked } from "./findings.ts";
 import type { Headline } from "./headline.ts";
-import { quote } from "./wording.ts";
 
 type Undated = Omit<Condition, "type" | "lastTransitionTime">;
 
