@@ -5,9 +5,27 @@ export type State = (typeof STATES)[number];
 export const SEVERITIES = ["critical", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export interface FindingTraits {
+/** The steps of one sync of the HPA controller, in order. */
+export const STAGES = ["controller", "target", "metrics API", "pods", "requests", "ratio", "limits"] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** Where the cause lies. One outside the HPA hits many HPAs at once, and is reported once for all of them. */
+export type Scope = "hpa" | "namespace" | "metrics API" | "cluster";
+
+interface Row {
+  /** For the index of the runbooks. */
+  readonly means: string;
+  /** The HPA itself, unless given. */
+  readonly scope?: Scope;
+}
+
+/** A reason that a rule finds. */
+export interface FindingTraits extends Row {
   /** The severity when nothing lowers it. */
-  readonly severity: "critical" | "warning";
+  readonly severity: Severity;
+  readonly stage: Stage;
+  /** The state when it is the root cause, if that is not the Failing or Degraded of its severity. */
+  readonly state?: State;
   /** It often heals by itself, so it is only `info` until it has lasted the grace period. */
   readonly waitsOutGrace?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
@@ -16,57 +34,187 @@ export interface FindingTraits {
   readonly needsRoomToScale?: true;
 }
 
-const FINDINGS = {
-  ControllerStalled: { severity: "critical", waitsOutGrace: true },
-  TargetNotFound: { severity: "critical", waitsOutGrace: true },
-  TargetNotScalable: { severity: "critical" },
-  ConflictingAutoscalers: { severity: "critical" },
-  ScaleWriteRejected: { severity: "critical", waitsOutGrace: true },
-  MetricsAPIMissing: { severity: "critical", needsRoomToScale: true },
-  MetricsAPIUnavailable: { severity: "critical", needsRoomToScale: true },
-  MetricsAPIForbidden: { severity: "critical", needsRoomToScale: true },
-  PodCreationRefused: { severity: "critical" },
-  PodsUnschedulable: { severity: "critical", waitsOutGrace: true },
-  NoReadyPods: { severity: "critical", waitsOutGrace: true },
-  ForeignPods: { severity: "critical", waitsOutGrace: true, needsRoomToScale: true },
-  MissingRequest: { severity: "critical", needsRoomToScale: true },
-  ZeroRequest: { severity: "critical", needsRoomToScale: true },
-  ContainerNotFound: { severity: "critical", needsRoomToScale: true },
-  PodMetricsMissing: { severity: "critical", waitsOutGrace: true, needsRoomToScale: true },
-  MetricNotFound: { severity: "critical", waitsOutGrace: true, needsRoomToScale: true },
-  MetricFetchFailed: { severity: "critical", waitsOutGrace: true, needsRoomToScale: true },
-  ReplicasOverwritten: { severity: "warning" },
-  ScaleUpBlocked: { severity: "critical", waitsOutGrace: true, dependsOnLoad: true, needsRoomToScale: true },
-  HeldByMemory: { severity: "warning", waitsOutGrace: true, dependsOnLoad: true, needsRoomToScale: true },
-  SidecarSkew: { severity: "warning", waitsOutGrace: true, dependsOnLoad: true, needsRoomToScale: true },
-  Overshoot: { severity: "warning", needsRoomToScale: true },
-  CappedAtMax: { severity: "warning", dependsOnLoad: true, needsRoomToScale: true },
-  ThresholdUnreachable: { severity: "warning", waitsOutGrace: true, dependsOnLoad: true, needsRoomToScale: true },
-  Flapping: { severity: "warning", needsRoomToScale: true },
-} as const satisfies Record<string, FindingTraits>;
-
-export type FindingReason = keyof typeof FINDINGS;
-
-/** In rank order: of two findings with one severity, the earlier is the root cause. */
-export const FINDING_REASONS = Object.keys(FINDINGS) as readonly FindingReason[];
-
-export function traitsOf(reason: FindingReason): FindingTraits {
-  return FINDINGS[reason];
+/** The reason of a status that has no finding as its root cause. */
+export interface QuietTraits extends Row {
+  readonly state: State;
 }
 
-/** The reasons of a status that has no finding as its root cause, each with its state. */
-export const QUIET_REASONS = {
-  InputUnreadable: "Unknown",
-  WarmingUp: "Pending",
-  ScaledToZero: "Inactive",
-  IdleAtZero: "Healthy",
-  Pinned: "Healthy",
-  ScalingUp: "Healthy",
-  Stabilizing: "Healthy",
-  AtMax: "Healthy",
-  IdleAtMin: "Healthy",
-  OnTarget: "Healthy",
-  NoFaultInManifest: "Healthy",
-} as const satisfies Record<string, State>;
+/** The findings are in rank order: of two with one severity, the earlier is the root cause. */
+const REASONS = {
+  ControllerStalled: {
+    means: "Nothing syncs this HPA",
+    stage: "controller",
+    scope: "cluster",
+    severity: "critical",
+    state: "Unknown",
+    waitsOutGrace: true,
+  },
+  TargetNotFound: {
+    means: "`scaleTargetRef` names nothing",
+    stage: "target",
+    severity: "critical",
+    waitsOutGrace: true,
+  },
+  TargetNotScalable: { means: "No `/scale`, or no selector in it", stage: "target", severity: "critical" },
+  ConflictingAutoscalers: { means: "Another HPA selects the same pods", stage: "target", severity: "critical" },
+  ScaleWriteRejected: {
+    means: "The controller's write is refused",
+    stage: "target",
+    severity: "critical",
+    waitsOutGrace: true,
+  },
+  MetricsAPIMissing: {
+    means: "The metrics API is not installed",
+    stage: "metrics API",
+    scope: "cluster",
+    severity: "critical",
+    needsRoomToScale: true,
+  },
+  MetricsAPIUnavailable: {
+    means: "The metrics API is registered and down",
+    stage: "metrics API",
+    scope: "cluster",
+    severity: "critical",
+    needsRoomToScale: true,
+  },
+  MetricsAPIForbidden: {
+    means: "The metrics API refuses the controller",
+    stage: "metrics API",
+    scope: "metrics API",
+    severity: "critical",
+    needsRoomToScale: true,
+  },
+  PodCreationRefused: {
+    means: "Quota or admission refuses new pods",
+    stage: "pods",
+    scope: "namespace",
+    severity: "critical",
+  },
+  PodsUnschedulable: { means: "New pods find no node", stage: "pods", severity: "critical", waitsOutGrace: true },
+  NoReadyPods: {
+    means: "Replicas were asked for and do not serve",
+    stage: "pods",
+    severity: "critical",
+    waitsOutGrace: true,
+  },
+  ForeignPods: {
+    means: "The selector catches another owner's pods",
+    stage: "pods",
+    severity: "critical",
+    waitsOutGrace: true,
+    needsRoomToScale: true,
+  },
+  MissingRequest: {
+    means: "A container has no request for the metric",
+    stage: "requests",
+    severity: "critical",
+    needsRoomToScale: true,
+  },
+  ZeroRequest: { means: "The requests sum to zero", stage: "requests", severity: "critical", needsRoomToScale: true },
+  ContainerNotFound: {
+    means: "A ContainerResource metric names no container",
+    stage: "requests",
+    severity: "critical",
+    needsRoomToScale: true,
+  },
+  PodMetricsMissing: {
+    means: "Ready pods have no sample",
+    stage: "pods",
+    severity: "critical",
+    waitsOutGrace: true,
+    needsRoomToScale: true,
+  },
+  MetricNotFound: {
+    means: "The adapter has no such series",
+    stage: "metrics API",
+    severity: "critical",
+    waitsOutGrace: true,
+    needsRoomToScale: true,
+  },
+  MetricFetchFailed: {
+    means: "Any other failure of a metric",
+    stage: "metrics API",
+    severity: "critical",
+    waitsOutGrace: true,
+    needsRoomToScale: true,
+  },
+  ReplicasOverwritten: { means: "Another writer keeps resetting the replicas", stage: "target", severity: "warning" },
+  ScaleUpBlocked: {
+    means: "`behavior` holds back a needed scale-up",
+    stage: "limits",
+    severity: "critical",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
+  HeldByMemory: {
+    means: "Memory alone keeps the replicas up",
+    stage: "ratio",
+    severity: "warning",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
+  SidecarSkew: {
+    means: "A sidecar hides or inflates the main container's load",
+    stage: "requests",
+    severity: "warning",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
+  Overshoot: {
+    means: "Replicas rose far beyond the load",
+    stage: "ratio",
+    severity: "warning",
+    needsRoomToScale: true,
+  },
+  CappedAtMax: {
+    means: "The load needs more than maxReplicas",
+    stage: "limits",
+    severity: "warning",
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
+  ThresholdUnreachable: {
+    means: "The CPU limit is below the scale-up threshold",
+    stage: "ratio",
+    severity: "warning",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
+  Flapping: { means: "The HPA keeps reversing itself", stage: "limits", severity: "warning", needsRoomToScale: true },
 
-export type QuietReason = keyof typeof QUIET_REASONS;
+  InputUnreadable: { means: "The target or its pods cannot be read", scope: "cluster", state: "Unknown" },
+  WarmingUp: { means: "Waiting for a first sync, samples or Ready pods", state: "Pending" },
+  ScaledToZero: { means: "The target is at zero, so the HPA is off", state: "Inactive" },
+  IdleAtZero: { means: "Scale-to-zero at work", state: "Healthy" },
+  Pinned: { means: "minReplicas equals maxReplicas", state: "Healthy" },
+  ScalingUp: { means: "More replicas are on their way", state: "Healthy" },
+  Stabilizing: { means: "A stabilization window is running", state: "Healthy" },
+  AtMax: { means: "At maxReplicas and coping", state: "Healthy" },
+  IdleAtMin: { means: "Idle at minReplicas", state: "Healthy" },
+  OnTarget: { means: "Following its load", state: "Healthy" },
+  NoFaultInManifest: { means: "Manifests that show no fault", state: "Healthy" },
+} as const satisfies Record<string, FindingTraits | QuietTraits>;
+
+export type Reason = keyof typeof REASONS;
+export type FindingReason = { [R in Reason]: (typeof REASONS)[R] extends FindingTraits ? R : never }[Reason];
+export type QuietReason = Exclude<Reason, FindingReason>;
+
+export const ALL_REASONS = Object.keys(REASONS) as readonly Reason[];
+export const FINDING_REASONS = ALL_REASONS.filter((reason): reason is FindingReason => "severity" in REASONS[reason]);
+export const QUIET_REASONS = ALL_REASONS.filter((reason): reason is QuietReason => !("severity" in REASONS[reason]));
+
+export function traitsOf(reason: FindingReason): FindingTraits;
+export function traitsOf(reason: QuietReason): QuietTraits;
+export function traitsOf(reason: Reason): FindingTraits | QuietTraits {
+  return REASONS[reason];
+}
+
+/** It takes any text, since a stored status may come from a release with other reasons. */
+export function scopeOf(reason: string): Scope {
+  const rows: Readonly<Record<string, Row | undefined>> = REASONS;
+  return rows[reason]?.scope ?? "hpa";
+}

@@ -76,3 +76,44 @@ export function hpasNamedAsAmbiguous(text: string): readonly string[] {
   const names = /multiple HPAs: \[(.*)\]/.exec(text)?.[1]?.split(" ") ?? [];
   return names.map((name) => name.slice(name.indexOf("/") + 1)).sort();
 }
+
+/** A quota whose usage is still being added up, a pod whose namesake is still there, or a namespace on its way out. */
+export function isPassingRefusal(text: string): boolean {
+  return /status unknown for quota|already exists|because it is being terminated/.test(text);
+}
+
+export type RefusalCause =
+  | { readonly case: "quota-full"; readonly quota: string; readonly resources: readonly string[] }
+  | { readonly case: "quota-demands"; readonly quota: string; readonly demanded: string }
+  | { readonly case: "other" };
+
+/** Why the API server refuses to create a pod. */
+export function classifyRefusal(text: string): RefusalCause {
+  const [, fullQuota, requested = ""] = /exceeded quota: ([^,]+), requested: (\S+),/.exec(text) ?? [];
+  if (fullQuota) {
+    const resources = requested.split(",").map((entry) => entry.replace(/=.*/, ""));
+    return { case: "quota-full", quota: fullQuota, resources };
+  }
+  const [, quota, demanded = ""] = /failed quota: ([^:]+): must specify (.*)/.exec(text) ?? [];
+  return quota ? { case: "quota-demands", quota, demanded } : { case: "other" };
+}
+
+export type SchedulingObstacle = "capacity" | "gates" | "volumes" | "placement";
+
+/** From the scheduler's message. Its `words` leave out the part on preemption, which changes from try to try. */
+export function classifyUnschedulable(text: string): { obstacle: SchedulingObstacle; words: string } {
+  const words = text.replace(/\.? (no new claims|preemption:).*/s, "");
+  if (/Insufficient|Too many pods/.test(text)) return { obstacle: "capacity", words };
+  if (/scheduling gates|SchedulingGated/.test(text)) return { obstacle: "gates", words };
+  return { obstacle: /PersistentVolumeClaim|volume/.test(text) ? "volumes" : "placement", words };
+}
+
+export function isWriteConflict(text: string): boolean {
+  return text.includes("the object has been modified");
+}
+
+/** What a FailedGetScale message says is missing. A custom resource that has no `/scale` is "not found" as well. */
+export function missingInScaleError(text: string): "kind" | "object" | undefined {
+  if (text.includes("no matches for kind")) return "kind";
+  return text.endsWith("not found") ? "object" : undefined;
+}

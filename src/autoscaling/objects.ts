@@ -43,6 +43,8 @@ export interface PodSpec {
   readonly podRequests?: Resources;
   readonly podLimits?: Resources;
   readonly overhead?: Resources;
+  /** From the annotation that tells kubectl which container is meant when none is named. */
+  readonly defaultContainer?: string;
 }
 
 export interface Pod {
@@ -65,6 +67,8 @@ export interface Pod {
   readonly restarted: boolean;
   /** Why a container waits, such as CrashLoopBackOff; never the routine ContainerCreating or PodInitializing. */
   readonly waitingReason?: string;
+  /** The wait before the next restart. It starts at ten seconds, and doubles with each crash in a row. */
+  readonly backOffMs?: number;
   /** The PodScheduled condition, while it is False. */
   readonly unscheduled?: ObjectCondition;
 }

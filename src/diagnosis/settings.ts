@@ -16,3 +16,6 @@ export const DEFAULT_SETTINGS: Settings = {
   clearAfterMs: 60_000,
   controller: DEFAULT_CONTROLLER_SETTINGS,
 };
+
+/** A scale-up that `behavior` holds back for longer than this is starved, not paced. */
+export const LONGEST_SCALE_UP_SECONDS = 300;

@@ -1,7 +1,7 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { ApiService, Hpa, Pod, PodSample, ReplicaSet, WarningEvent, Workload } from "../autoscaling/objects.ts";
+import type { Memory } from "./memory.ts";
 import type { Settings } from "./settings.ts";
-import type { Memory } from "./verdict/verdict.ts";
 
 /** Everything that one diagnosis may know, as plain data. */
 export interface Snapshot {
@@ -10,7 +10,7 @@ export interface Snapshot {
   /** The 34 of 1.34, where known. */
   readonly serverMinor?: number;
   /**
-   * `watch`: the operator, which looks again when asked to. `once`: a single look at a cluster or a dump of one.
+   * `watch`: the operator, which looks again when asked to. `once`: a single check of a cluster or a dump of one.
    * `manifest`: objects that were never applied, so that their lack of runtime data is no fault.
    */
   readonly source: "watch" | "once" | "manifest";

@@ -16,3 +16,10 @@ export function targetText({ name, target }: Metric): string {
   if (target.type === "Utilization") return `${target.percent}%`;
   return formatMilli(target.milli, name) + (target.type === "AverageValue" ? " (avg)" : "");
 }
+
+export const BEHAVIOR_NOTE =
+  "Adding any behavior also changes the scale-up algorithm: it then adds up to 4 pods or 100% every 15s, and no longer replays past spikes.";
+
+export function controllerSays(words: readonly string[]): string[] {
+  return words.map((text) => `the controller says: ${text}`);
+}

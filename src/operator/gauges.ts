@@ -1,14 +1,13 @@
 // The gauges about HPAs are rendered straight from the verdicts, so no series outlives its cause. Through prom-client,
 // a large cluster's would take ten times as long and several times the memory.
-import { availabilityOf, METRICS_API_GROUPS, type MetricsApiGroup } from "../autoscaling/metrics-api.ts";
-import type { ApiService, Hpa } from "../autoscaling/objects.ts";
-import type { Input } from "../diagnosis/snapshot.ts";
+import type { Hpa } from "../autoscaling/objects.ts";
+import type { MetricsApiStatus } from "../diagnosis/verdict/metrics-apis.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 
 export interface Fleet {
   readonly hpas: readonly { readonly hpa: Pick<Hpa, "namespace" | "name">; readonly verdict: Verdict | "stale" }[];
   /** Absent while nothing can be said of the cluster as a whole. */
-  readonly apiServices?: Input<readonly ApiService[]>;
+  readonly metricsApis?: readonly MetricsApiStatus[];
   /** When the verdicts were last known to be current, in epoch milliseconds. */
   readonly evaluatedAt?: number;
 }
@@ -45,17 +44,17 @@ const HPA_GAUGES: readonly HpaGauge[] = [
   {
     name: "hpa_health_capped",
     help: "1 while the load needs more replicas than maxReplicas allows, else 0.",
-    samples: (verdict) => plain(Number(hasFault(verdict, "CappedAtMax"))),
+    samples: ({ signals }) => plain(Number(signals.capped)),
   },
   {
     name: "hpa_health_flapping",
     help: "1 while the HPA keeps reversing its own scaling, else 0.",
-    samples: (verdict) => plain(Number(hasFault(verdict, "Flapping"))),
+    samples: ({ signals }) => plain(Number(signals.flapping)),
   },
   {
     name: "hpa_health_metrics_unknown",
     help: "1 while a fault leaves a metric of the HPA unknown, else 0.",
-    samples: ({ metricsUnknown }) => plain(Number(metricsUnknown)),
+    samples: ({ signals }) => plain(Number(signals.metricsUnknown)),
   },
   {
     name: "hpa_health_ready_replicas",
@@ -70,7 +69,7 @@ const HPA_GAUGES: readonly HpaGauge[] = [
   {
     name: "hpa_health_direction_changes",
     help: "Reversals by the HPA itself within the flap window.",
-    samples: ({ directionChanges }) => plain(directionChanges),
+    samples: ({ signals }) => plain(signals.directionChanges),
   },
 ];
 
@@ -97,17 +96,13 @@ export function* renderFleet(fleet: Fleet): Generator<string> {
   yield renderCluster(fleet);
 }
 
-function renderCluster({ hpas, apiServices, evaluatedAt }: Fleet): string {
+function renderCluster({ metricsApis, evaluatedAt }: Fleet): string {
   let text = "";
-  if (apiServices) {
-    const dependencies = hpas.flatMap(({ verdict }) => (verdict === "stale" ? [] : verdict.dependencies));
-    const uses = (group: MetricsApiGroup): Verdict["dependencies"] => dependencies.filter((use) => use.group === group);
-    const isAvailable = (group: MetricsApiGroup): boolean =>
-      apiServices.state === "found"
-        ? availabilityOf(group, apiServices.value).state === "available"
-        : !uses(group).some(({ down }) => down);
-    text += byGroup("hpa_health_metrics_api_available", "1 while the metrics API is available, else 0.", isAvailable);
-    text += byGroup("hpa_health_metrics_api_dependents", "HPAs that need the metrics API.", (g) => uses(g).length);
+  if (metricsApis) {
+    const byGroup = (name: string, help: string, field: "available" | "dependents"): string =>
+      header(name, help) + metricsApis.map((api) => `${name}{group="${api.group}"} ${Number(api[field])}\n`).join("");
+    text += byGroup("hpa_health_metrics_api_available", "1 while the metrics API is available, else 0.", "available");
+    text += byGroup("hpa_health_metrics_api_dependents", "HPAs that need the metrics API.", "dependents");
   }
   if (evaluatedAt !== undefined) {
     const name = "hpa_health_last_evaluation_timestamp_seconds";
@@ -116,17 +111,8 @@ function renderCluster({ hpas, apiServices, evaluatedAt }: Fleet): string {
   return text;
 }
 
-function byGroup(name: string, help: string, valueOf: (group: MetricsApiGroup) => number | boolean): string {
-  const lines = METRICS_API_GROUPS.map((group) => `${name}{group="${group}"} ${Number(valueOf(group))}\n`);
-  return header(name, help) + lines.join("");
-}
-
 function header(name: string, help: string): string {
   return `# HELP ${name} ${help}\n# TYPE ${name} gauge\n`;
-}
-
-function hasFault({ status }: Verdict, wanted: string): boolean {
-  return status.findings.some(({ reason, severity }) => reason === wanted && severity !== "info");
 }
 
 function plain(value: number | undefined): readonly Sample[] {

@@ -5,6 +5,7 @@ import type { Hpa } from "../autoscaling/objects.ts";
 import { ClusterCache } from "../cluster/cache.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { Settings } from "../diagnosis/settings.ts";
+import { metricsApiStatuses } from "../diagnosis/verdict/metrics-apis.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Store } from "../kube/informer.ts";
 import type { Role } from "../kube/lease.ts";
@@ -163,7 +164,9 @@ export class Operator implements Endpoints {
       return [{ hpa, verdict: isStale(hpa.namespace) ? "stale" : verdict }];
     });
     const knowsCluster = role === "leader" && !this.#watches.allStale;
-    return { hpas, apiServices: knowsCluster ? this.#cache.apiServices() : undefined, evaluatedAt: this.#evaluatedAt };
+    const dependencies = hpas.flatMap(({ verdict }) => (verdict === "stale" ? [] : verdict.dependencies));
+    const metricsApis = knowsCluster ? metricsApiStatuses(this.#cache.apiServices(), dependencies) : undefined;
+    return { hpas, metricsApis, evaluatedAt: this.#evaluatedAt };
   }
 
   /** Whether HPAs of that namespace may be diagnosed and their status written, at this very moment. */

@@ -122,8 +122,8 @@ export class Reconciler {
     const previous = snapshot.previous?.status;
     const priority = writePriority(previous, status, isNews);
     for (const want of verdict.missingEvidence) {
-      // The samples of a climb cannot be taken later.
-      const pressing = want.essential || verdict.memory.climb;
+      // The samples of a scale-up cannot be taken later.
+      const pressing = want.essential || verdict.memory.scaleUps;
       const least = isNews ? PRIORITY.prompt : PRIORITY.backlog;
       evidence.request(snapshot, want, pressing ? Math.max(priority, least) : PRIORITY.routine);
     }
@@ -132,7 +132,7 @@ export class Reconciler {
 
     entry.verdict = verdict;
     changes.forget(key);
-    writer.publish(entry.hpa, status, priority);
+    writer.publish(entry.hpa, verdict, priority);
     if (status.state !== previous?.state || status.reason !== previous.reason) {
       const level = isFault(status) || (previous && isFault(previous)) ? "info" : "debug";
       log[level]({ hpa: key, state: status.state, reason: status.reason, detail: status.message }, "verdict changed");

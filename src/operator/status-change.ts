@@ -2,33 +2,30 @@ import type { HpaHealthStatus } from "../api/hpa-health.ts";
 
 export type StatusChange = "none" | "numbers" | "substance";
 
-/** How a status differs from the stored one. Key order and undefined fields make no difference. */
-export function compareStatus(stored: HpaHealthStatus | undefined, status: HpaHealthStatus): StatusChange {
+/**
+ * How a status differs from the stored one. Key order and undefined fields make no difference. A sentence that has
+ * changed differs only in its numbers, unless its subject has changed too.
+ */
+export function compareStatus(
+  stored: HpaHealthStatus | undefined,
+  status: HpaHealthStatus,
+  sameSubjects = true,
+): StatusChange {
   if (!stored) return "substance";
   if (sameJson(stored, status)) return "none";
-  return sameJson(withoutNumbers(stored), withoutNumbers(status)) ? "numbers" : "substance";
+  return sameSubjects && sameJson(outline(stored), outline(status)) ? "numbers" : "substance";
 }
 
-/** Times and the history stay as they are: they record events, not measurements. */
-function withoutNumbers(status: HpaHealthStatus): unknown {
+/** Without sentences and measurements. Times and the history stay, since they record events. */
+function outline(status: HpaHealthStatus): unknown {
   return {
     ...status,
-    message: masked(status.message),
-    replicas: undefined,
-    findings: status.findings.map((finding) => ({
-      ...finding,
-      message: masked(finding.message),
-      fix: masked(finding.fix),
-      evidence: finding.evidence.map(masked),
-    })),
-    conditions: status.conditions.map((condition) => ({ ...condition, message: masked(condition.message) })),
+    message: undefined,
+    replicas: { min: status.replicas.min, max: status.replicas.max },
+    findings: status.findings.map(({ reason, severity, since }) => ({ reason, severity, since })),
+    conditions: status.conditions.map((condition) => ({ ...condition, message: undefined })),
     overshoot: status.overshoot?.mechanism,
   };
-}
-
-/** A quantity's suffix goes with its digits, since 900m becomes 1 and 1000Mi becomes 1.1Gi. */
-function masked(text: string): string {
-  return text.replace(/\d+(\.\d+)?(m\b|[KMGT]i\b)?/g, "#");
 }
 
 function sameJson(a: unknown, b: unknown): boolean {

@@ -4,6 +4,7 @@ import { healthObjectFor } from "../cluster/health-object.ts";
 import { EVENTS, HPA_HEALTHS } from "../cluster/kinds.ts";
 import { projectStoredStatus, type RawHpaHealth } from "../cluster/project/stored-status.ts";
 import { keyOf } from "../common/object-key.ts";
+import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 import type { Api, Request } from "../kube/client.ts";
 import { explainFailure, hasCode, stableCause } from "../kube/errors.ts";
 import { pathOf } from "../kube/resource.ts";
@@ -26,6 +27,9 @@ export interface StatusWriterOptions {
 interface Publication {
   hpa: Hpa;
   status: HpaHealthStatus;
+  /** What the sentences of `status` are about, and what those of the stored status are about. */
+  subjects: string;
+  storedSubjects: string;
   /** The alarm of the last status that was written, whose Event has been sent. */
   announced: string | undefined;
   numbersWrittenAt: number;
@@ -72,14 +76,21 @@ export class StatusWriter {
     return refusal ? [refusal] : [];
   }
 
-  publish(hpa: Hpa, status: HpaHealthStatus, priority: number): void {
+  publish(hpa: Hpa, { status, subjects }: Pick<Verdict, "status" | "subjects">, priority: number): void {
     const key = keyOf(hpa);
     const publication = this.#publications.get(key);
     if (publication) {
-      Object.assign(publication, { hpa, status });
+      Object.assign(publication, { hpa, status, subjects });
     } else {
       const announced = alarmOf(this.#options.stored.statusOf(hpa));
-      this.#publications.set(key, { hpa, status, announced, numbersWrittenAt: -Infinity });
+      this.#publications.set(key, {
+        hpa,
+        status,
+        subjects,
+        storedSubjects: subjects,
+        announced,
+        numbersWrittenAt: -Infinity,
+      });
     }
     this.review(key, priority);
   }
@@ -104,11 +115,14 @@ export class StatusWriter {
 
   /** Undefined when all is as it should be. */
   #dueIn(publication: Publication): number | undefined {
-    const { hpa, status, announced, numbersWrittenAt } = publication;
+    const { hpa, status, subjects, announced, numbersWrittenAt } = publication;
     const stored = this.#options.stored.get(keyOf(hpa));
     if (stored?.ownerUid !== hpa.uid || !stored.annotated) return 0;
-    const change = compareStatus(stored.status, status);
-    if (change === "none") stored.status = status;
+    const change = compareStatus(stored.status, status, subjects === publication.storedSubjects);
+    if (change === "none") {
+      stored.status = status;
+      publication.storedSubjects = subjects;
+    }
     if (change === "substance" || announced !== alarmOf(status)) return 0;
     if (change === "none") return undefined;
     return Math.max(0, numbersWrittenAt + this.#options.numberIntervalMs - performance.now());
@@ -145,12 +159,13 @@ export class StatusWriter {
 
   async #write(api: Api, publication: Publication): Promise<void> {
     const { stored } = this.#options;
-    const { hpa, status } = publication;
+    const { hpa, status, subjects } = publication;
     const key = keyOf(hpa);
     if (!stored.get(key)) await this.#applyObject(api, hpa);
 
-    const change = compareStatus(stored.get(key)?.status, status);
+    const change = compareStatus(stored.get(key)?.status, status, subjects === publication.storedSubjects);
     if (change !== "none") await this.#applyStatus(api, hpa, status);
+    publication.storedSubjects = subjects;
     if (change === "numbers") publication.numbersWrittenAt = performance.now();
 
     // After the status: an object left by an earlier HPA must never show that one's history under the new owner.

@@ -1,9 +1,7 @@
 import { type HpaHealthStatus, toTimestamp } from "../api/hpa-health.ts";
+import { scopeOf } from "../api/reasons.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { plainText } from "../common/plain-text.ts";
-
-/** These hit every HPA at once, and an Event on each would say nothing about any of them. */
-const CLUSTER_WIDE_REASONS = new Set(["MetricsAPIMissing", "MetricsAPIUnavailable", "ControllerStalled"]);
 
 const MESSAGE_LIMIT = 1000;
 /** An object's name may have 253 characters, and the Event's needs room for a suffix. */
@@ -12,7 +10,8 @@ const NAME_PREFIX_LIMIT = 230;
 /** The reason that deserves an Event on the HPA when it begins, if this status has one. */
 export function alarmOf(status: HpaHealthStatus | undefined): string | undefined {
   const isFault = status?.state === "Degraded" || status?.state === "Failing";
-  return isFault && !CLUSTER_WIDE_REASONS.has(status.reason) ? status.reason : undefined;
+  // A fault of the cluster hits every HPA at once, and an Event on each would say nothing about any of them.
+  return isFault && scopeOf(status.reason) !== "cluster" ? status.reason : undefined;
 }
 
 export function warningEvent({ namespace, name, uid }: Hpa, status: HpaHealthStatus, now: number): object {

@@ -1,5 +1,5 @@
 import type { Finding } from "../api/hpa-health.ts";
-import type { FindingReason, QuietReason, State } from "../api/reasons.ts";
+import { scopeOf, type State } from "../api/reasons.ts";
 import { formatDuration } from "../common/duration.ts";
 import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
@@ -12,15 +12,6 @@ const WORST_FIRST: readonly State[] = ["Failing", "Degraded", "Unknown", "Pendin
 const STATE_WIDTH = Math.max(...WORST_FIRST.map((state) => state.length));
 const INDENT = 2;
 
-/** One fault outside the HPAs that it hits. Other findings may read alike, yet each needs its own mend. */
-const SHARED_REASONS: readonly string[] = [
-  "ControllerStalled",
-  "MetricsAPIMissing",
-  "MetricsAPIUnavailable",
-  "MetricsAPIForbidden",
-  "PodCreationRefused",
-  "InputUnreadable",
-] satisfies (FindingReason | QuietReason)[];
 const MOST_NAMED = 2;
 
 export function worstFirst(results: readonly HpaResult[]): HpaResult[] {
@@ -46,10 +37,10 @@ export function writeNotes(page: Page, notes: readonly string[]): void {
 
 function sharedCause({ snapshot: { hpa }, verdict: { status }, places }: HpaResult): string | undefined {
   const { state, reason, message, findings } = status;
-  if (places || !SHARED_REASONS.includes(reason)) return undefined;
-  // Quotas in different namespaces may have one name.
-  const scope = reason === "PodCreationRefused" ? hpa.namespace : "";
-  return JSON.stringify([scope, state, reason, message, findings[0]?.fix]);
+  const scope = scopeOf(reason);
+  // Findings about single HPAs may read alike, yet each needs its own fix.
+  if (places || scope === "hpa") return undefined;
+  return JSON.stringify([scope === "namespace" ? hpa.namespace : "", state, reason, message, findings[0]?.fix]);
 }
 
 function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[]): void {
@@ -63,7 +54,7 @@ function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[])
   if (root) writeFinding(page, root);
   else page.paragraph(INDENT, message);
   page.gap();
-  // What else is wrong with them will still be wrong once the shared cause is mended.
+  // What else is wrong with them will still be wrong once the shared cause is fixed.
   for (const result of all) {
     const own = result.verdict.status.findings.filter((f) => f.reason !== reason && f.severity !== "info");
     if (own.length > 0) writeOne(page, result, own);
@@ -77,7 +68,7 @@ function writeOne(page: Page, { snapshot, verdict, places }: HpaResult, findings
   const isFault = verdict.status.findings.some((finding) => finding.reason === reason);
   if (findings.length > 0) page.gap();
   if (!isFault) writeHeadline(page, state, `${title}: ${message}${place}`);
-  else if (snapshot.source === "manifest") writeHeadline(page, state, title + place);
+  else if (!verdict.deployed) writeHeadline(page, state, title + place);
   else {
     writeHeadline(page, state, `${title} for ${formatDuration(snapshot.now - Date.parse(since))}${place}`);
     page.paragraph(INDENT, replicasText(replicas), { text: "Replicas:" });

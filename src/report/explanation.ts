@@ -1,12 +1,15 @@
 import type { Finding, ReplicaChange } from "../api/hpa-health.ts";
 import { formatDuration } from "../common/duration.ts";
+import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
-import { type Facts, factsOf } from "../diagnosis/facts/facts.ts";
-import { metricName, targetText } from "../diagnosis/wording.ts";
+import { list } from "../common/phrases.ts";
+import type { Snapshot } from "../diagnosis/snapshot.ts";
+import type { Arithmetic } from "../diagnosis/verdict/arithmetic.ts";
+import type { MetricArithmetic } from "../diagnosis/verdict/metric-arithmetic.ts";
 import type { HpaResult } from "../sources/check.ts";
-import { type Working, workingOf } from "./arithmetic.ts";
+import { arithmeticLines } from "./arithmetic.ts";
 import { replicasText } from "./phrases.ts";
-import { type Mark, pipelineOf } from "./pipeline.ts";
+import { type Mark, pipelineLines } from "./pipeline.ts";
 import { podTable } from "./pod-table.ts";
 import { type Colour, type Page, STATE_COLOURS } from "./terminal.ts";
 
@@ -23,25 +26,25 @@ const MARK_COLOURS: Readonly<Record<Mark, Colour>> = {
   "-": "dim",
 };
 
-export function writeExplanation(page: Page, { snapshot, verdict: { status } }: HpaResult, allPods: boolean): void {
-  const facts = factsOf(snapshot);
-  const workings = facts.metrics.map((metric) => workingOf(facts, metric));
-
+export function writeExplanation(page: Page, { snapshot, verdict }: HpaResult, allPods: boolean): void {
+  const { status, deployed, arithmetic } = verdict;
   const isFault = status.findings.some(({ reason }) => reason === status.reason);
-  const lasted =
-    isFault && snapshot.source !== "manifest" ? ` for ${formatDuration(snapshot.now - Date.parse(status.since))}` : "";
+  const lasted = isFault && deployed ? ` for ${formatDuration(snapshot.now - Date.parse(status.since))}` : "";
   const title = `${keyOf(snapshot.hpa)}: ${status.reason}${lasted}`;
   page.paragraph(0, title, { text: status.state, colour: STATE_COLOURS[status.state] });
   if (!isFault) page.paragraph(INDENT, status.message);
   page.paragraph(INDENT, replicasText(status.replicas), { text: "Replicas:" });
   for (const finding of status.findings) writeFinding(page, finding);
 
-  page.heading("Pipeline");
-  for (const { name, mark, text } of pipelineOf(facts, status.findings, workings)) {
-    page.paragraph(INDENT, text, { text: `${mark.padEnd(7)} ${name.padEnd(12)}`, colour: MARK_COLOURS[mark] });
+  if (arithmetic) {
+    page.heading("Pipeline");
+    for (const { stage, mark, text } of pipelineLines(snapshot, arithmetic, deployed)) {
+      page.paragraph(INDENT, text, { text: `${mark.padEnd(7)} ${stage.padEnd(12)}`, colour: MARK_COLOURS[mark] });
+    }
+    for (const metric of arithmetic.metrics) writeMetric(page, metric, allPods);
+    if (deployed) writeUnchecked(page, arithmetic);
   }
-  for (const working of workings) writeWorking(page, facts, working, allPods);
-  if (snapshot.source !== "manifest") writeTimeline(page, facts, status.history);
+  if (deployed) writeTimeline(page, snapshot, status.history);
   page.gap();
 }
 
@@ -52,25 +55,32 @@ function writeFinding(page: Page, { reason, severity, message, evidence, fix }: 
   page.paragraph(INDENT, fix, { text: "Fix:", colour: "bold" });
 }
 
-function writeWorking(page: Page, facts: Facts, working: Working, allPods: boolean): void {
-  const { metric, accounts, lines } = working;
-  page.heading(`${metric.type} metric ${metricName(metric)}, target ${targetText(metric)}`);
-  if (accounts.length > 0) {
-    const { rows, folded } = podTable(facts, working, allPods);
+function writeMetric(page: Page, arithmetic: MetricArithmetic, allPods: boolean): void {
+  const { metric, labels, pods } = arithmetic;
+  page.heading(`${metric.type} metric ${labels.name}, target ${labels.target}`);
+  if (pods.length > 0) {
+    const { rows, folded } = podTable(arithmetic, allPods);
     page.table(INDENT, rows);
     if (folded) page.paragraph(INDENT, "(--all-pods lists every pod)");
   }
-  for (const line of lines) page.paragraph(INDENT, line);
+  for (const line of arithmeticLines(arithmetic)) page.paragraph(INDENT, line);
 }
 
-function writeTimeline(page: Page, { hpa, now, snapshot }: Facts, history: readonly ReplicaChange[]): void {
+function writeUnchecked(page: Page, { unchecked }: Arithmetic): void {
+  if (unchecked.length > 0) page.heading("Cannot tell");
+  for (const [because, rules] of groupBy(unchecked, (rule) => rule.because)) {
+    page.paragraph(INDENT, `${list(rules.map(({ reason }) => reason))}: ${because}.`);
+  }
+}
+
+function writeTimeline(page: Page, { hpa, now, previous }: Snapshot, history: readonly ReplicaChange[]): void {
   const recent = history.slice(-MOST_CHANGES);
   page.heading(`Replica changes${recent.length < history.length ? `, the last ${recent.length}` : ""}`);
   if (recent.length === 0) {
     const { lastScaleAt } = hpa.status;
     const last =
       lastScaleAt === undefined ? "has never scaled" : `last scaled ${formatDuration(now - lastScaleAt)} ago`;
-    page.paragraph(INDENT, `${snapshot.previous ? "None recorded" : "No history"}. The HPA ${last}.`);
+    page.paragraph(INDENT, `${previous ? "None recorded" : "No history"}. The HPA ${last}.`);
     return;
   }
   const scale = Math.min(1, LONGEST_BAR / Math.max(...recent.map(({ to }) => to)));

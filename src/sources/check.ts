@@ -44,7 +44,7 @@ export async function checkHpa(
   const asked = new Set<string>();
   let snapshot = first;
   for (;;) {
-    const verdict = diagnose(snapshot);
+    const verdict = diagnose(snapshot, { withArithmetic: withSamples });
     const reads: Promise<Evidence>[] = [];
     for (const want of [...verdict.missingEvidence, ...extra]) {
       const key = evidenceKey(want);

@@ -1,4 +1,4 @@
-// What the operator has stored, and how far a single look may believe it.
+// What the operator has stored, and how far a single check may believe it.
 import { type HpaHealthStatus, LEASE_NAME } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { projectTime } from "../cluster/project/common.ts";
@@ -45,7 +45,7 @@ function renewedAt({ spec }: Lease): number {
 }
 
 export function historyNotes(records: OperatorRecords, results: readonly HpaResult[]): string[] {
-  const live = results.filter(({ snapshot }) => snapshot.source !== "manifest");
+  const live = results.filter(({ verdict }) => verdict.deployed);
   const without = live.filter(({ snapshot }) => !snapshot.previous).length;
   const notes = without < live.length ? leaseNotes(records) : [];
   if (without > 0) {

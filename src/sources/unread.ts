@@ -5,7 +5,7 @@ import type { HpaResult } from "./check.ts";
 
 /** One note for each cause that kept something from these diagnoses. A manifest's lack of runtime data is none. */
 export function unreadNotes(results: readonly HpaResult[]): string[] {
-  const unread = results.flatMap(({ snapshot: { source, hpa, target, pods, apiServices, evidence } }) => {
+  const unread = results.flatMap(({ snapshot: { hpa, target, pods, apiServices, evidence }, verdict }) => {
     const inputs: (readonly [string, Input<unknown> | undefined])[] = [
       [`${hpa.targetRef.kind}s`, target.state === "unreadable" ? target : undefined],
       ["Pods", pods],
@@ -15,7 +15,7 @@ export function unreadNotes(results: readonly HpaResult[]): string[] {
       ["Events", evidence.targetEvents],
       ...[...(evidence.replicaSets?.values() ?? [])].map((read) => ["ReplicaSets", read] as const),
     ];
-    if (source === "manifest") return [];
+    if (!verdict.deployed) return [];
     return inputs.flatMap(([kind, input]) => (input?.state === "unreadable" ? { kind, cause: input.cause } : []));
   });
   return [...groupBy(unread, ({ cause }) => cause)].map(

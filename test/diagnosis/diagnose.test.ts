@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import fc from "fast-check";
 import { diagnose } from "../../src/diagnosis/diagnose.ts";
-import { RULES } from "../../src/diagnosis/rules/index.ts";
 import {
   CAPPED,
   FORBIDDEN,
@@ -16,6 +15,7 @@ import {
   aSnapshot,
   aWorkload,
   anHpa,
+  behavior,
   blind,
   condition,
   container,
@@ -92,12 +92,12 @@ describe("grace", () => {
   it("runs from when the finding began, not from the HPA's age or an older condition", () => {
     expect(watch({}, failing(0), failing(2.9))).toMatchObject({
       status: { state: "Pending" },
-      metricsUnknown: false,
+      signals: { metricsUnknown: false },
       recheckAt: NOW + 3 * MINUTE,
     });
     expect(watch({}, failing(0), failing(3))).toMatchObject({
       status: { state: "Failing", since: "2030-01-01T12:00:00Z" },
-      metricsUnknown: true,
+      signals: { metricsUnknown: true },
     });
   });
 
@@ -119,9 +119,44 @@ describe("the ignore annotations", () => {
     const verdict = ignoring({});
     expect(reasonsOf(verdict.status)).toEqual(["MissingRequest:info"]);
     expect(verdict).toMatchObject({
-      metricsUnknown: false,
+      signals: { metricsUnknown: false },
       status: { state: "Healthy", message: expect.stringContaining("ignoring MissingRequest") },
     });
+  });
+
+  it.each([
+    [
+      "ScaleUpBlocked: needs about 6 replicas and has 2: behavior disables scale-up",
+      {
+        levels: [200],
+        status: { scalingLimited: condition("True", "ScaleUpLimit") },
+        hpa: { ignoreReasons: "ScaleUpBlocked", behavior: behavior({ selectPolicy: "Disabled" }) },
+      },
+    ],
+    [
+      "NoReadyPods: 1 of 2 pods Ready (CrashLoopBackOff)",
+      {
+        selected: [aPod("good"), aPod("bad", { ...UNREADY, waitingReason: "CrashLoopBackOff" })],
+        hpa: { ignoreReasons: "NoReadyPods" },
+      },
+    ],
+  ])("say nothing but what is ignored: %s", (fault, options) => {
+    expect(statusOf(options)).toMatchObject({ state: "Healthy", message: `ignoring ${fault}` });
+  });
+
+  it.each(["MisingRequest", "missingrequest"])("point out the misspelt name %s", (ignoreReasons) => {
+    const { status } = ignoring({ ignoreReasons });
+    expect(status.state).toBe("Failing");
+    for (const text of [status.message, status.findings[0].fix]) expect(text).toContain("did you mean MissingRequest?");
+  });
+
+  it("point out a name that is no reason, also on a healthy HPA", () => {
+    expect(statusOf({ hpa: { ignoreReasons: "Everything" } }).message).toMatch(/"Everything" in .* is no reason/);
+  });
+
+  it("set no signal", () => {
+    const capped = (hpa) => watch({ asked: 10, levels: [140], status: CAPPED, hpa }).signals.capped;
+    expect([capped({}), capped({ ignoreReasons: "CappedAtMax" })]).toEqual([true, false]);
   });
 
   it("end at the given time", () => {
@@ -139,7 +174,7 @@ describe("the ignore annotations", () => {
   });
 });
 
-it("gives one verdict whatever the order of the rules and of the pods", () => {
+it("gives one verdict whatever the order of the pods", () => {
   const podOptions = fc.constantFrom(
     {},
     UNREADY,
@@ -167,10 +202,9 @@ it("gives one verdict whatever the order of the rules and of the pods", () => {
       .array(podOptions, { maxLength: 8 })
       .map((all) => all.map((options, index) => aPod(`pod-${index}`, options))),
   });
-  const shuffledRules = fc.shuffledSubarray([...RULES], { minLength: RULES.length });
   fc.assert(
-    fc.property(world, shuffledRules, (options, rules) => {
-      const { status } = diagnose(aSnapshot({ ...options, selected: options.selected.toReversed() }), rules);
+    fc.property(world, (options) => {
+      const { status } = diagnose(aSnapshot({ ...options, selected: options.selected.toReversed() }));
       expect(status).toEqual(statusOf(options));
       expect(JSON.stringify(status)).not.toMatch(/undefined|NaN|Infinity|null/);
     }),

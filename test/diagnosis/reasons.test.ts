@@ -11,15 +11,15 @@ const fileOf = (reason) =>
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
 it("has exactly one rule for each finding", () => {
-  expect(RULES.map(({ reason }) => reason).sort()).toEqual(FINDING_REASONS.toSorted());
+  expect(Object.keys(RULES).sort()).toEqual(FINDING_REASONS.toSorted());
 });
 
 it.each(FINDING_REASONS)("%s has a rule file and a test file of its own", (reason) => {
-  expect(read(`src/diagnosis/rules/${fileOf(reason)}.ts`)).toContain(`reason: "${reason}"`);
+  expect(read(`src/diagnosis/rules/${fileOf(reason)}.ts`)).toContain(": Rule<");
   expect(read(`test/diagnosis/rules/${fileOf(reason)}.test.ts`)).toContain("expect(");
 });
 
-const ALL_REASONS = [...FINDING_REASONS, ...Object.keys(QUIET_REASONS)];
+const ALL_REASONS = [...FINDING_REASONS, ...QUIET_REASONS];
 
 it.each(ALL_REASONS)("%s has a runbook, linked from the index", (reason) => {
   const headings = read(`docs/reasons/${reason}.md`).match(/^#+ .*/gm);

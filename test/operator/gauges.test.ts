@@ -1,19 +1,14 @@
 import { expect, it } from "vitest";
 import type { HpaHealthStatus } from "../../src/api/hpa-health.ts";
+import type { Verdict } from "../../src/diagnosis/verdict/verdict.ts";
 import { type Fleet, renderFleet } from "../../src/operator/gauges.ts";
-import { degraded, healthy } from "./support.ts";
+import { degraded } from "./support.ts";
 
 const hpa = { namespace: "shop", name: "web" };
 const WEB = 'namespace="shop",horizontalpodautoscaler="web"';
 
-const verdictOf = (status: HpaHealthStatus, down = false) => ({
-  status,
-  memory: { timers: {} },
-  metricsUnknown: false,
-  directionChanges: 2,
-  dependencies: [{ group: "metrics.k8s.io" as const, down }],
-  missingEvidence: [],
-});
+const verdictOf = (status: HpaHealthStatus) =>
+  ({ status, signals: { capped: true, flapping: false, metricsUnknown: false, directionChanges: 2 } }) as Verdict;
 const linesOf = (fleet: Fleet) => [...renderFleet(fleet)].join("").trimEnd().split("\n");
 const seriesOf = (fleet: Fleet) => linesOf(fleet).filter((line) => !line.startsWith("#"));
 
@@ -28,11 +23,6 @@ it("renders a verdict, and no count that it lacks", () => {
     `hpa_health_needed_replicas{${WEB}} 8`,
     `hpa_health_direction_changes{${WEB}} 2`,
   ]);
-});
-
-it("sets no 0-or-1 gauge for an info finding", () => {
-  const status = healthy({ findings: [{ ...degraded().findings[0]!, severity: "info" }] });
-  expect(seriesOf({ hpas: [{ hpa, verdict: verdictOf(status) }] })).toContain(`hpa_health_capped{${WEB}} 0`);
 });
 
 it("says only Unknown while the caches are stale", () => {
@@ -57,12 +47,9 @@ it("has one header for a gauge that spans several chunks", () => {
   expect(lines.filter((line) => line.startsWith("hpa_health_state"))).toHaveLength(1201);
 });
 
-it.each<[string, Fleet["apiServices"], boolean, number]>([
-  ["has no APIService", { state: "found", value: [] }, false, 0],
-  ["cannot be read about, and an HPA finds it down", { state: "unreadable", cause: "" }, true, 0],
-  ["cannot be read about, and no HPA finds it down", { state: "unreadable", cause: "" }, false, 1],
-])("judges a metrics API that %s", (_, apiServices, down, available) => {
-  const series = seriesOf({ hpas: [{ hpa, verdict: verdictOf(healthy(), down) }], apiServices });
-  expect(series).toContain(`hpa_health_metrics_api_available{group="metrics.k8s.io"} ${available}`);
-  expect(series).toContain('hpa_health_metrics_api_dependents{group="metrics.k8s.io"} 1');
+it("renders the metrics APIs", () => {
+  expect(seriesOf({ hpas: [], metricsApis: [{ group: "metrics.k8s.io", available: false, dependents: 3 }] })).toEqual([
+    'hpa_health_metrics_api_available{group="metrics.k8s.io"} 0',
+    'hpa_health_metrics_api_dependents{group="metrics.k8s.io"} 3',
+  ]);
 });

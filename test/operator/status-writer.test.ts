@@ -52,8 +52,8 @@ function setUp(storedStatus?: HpaHealthStatus, ownerUid = hpa.uid) {
     await pass(ms);
     return world.sent.splice(0);
   }
-  function publish(status: HpaHealthStatus) {
-    writer.publish(hpa, status, 0);
+  function publish(status: HpaHealthStatus, subjects = "") {
+    writer.publish(hpa, { status, subjects }, 0);
     return sentWithin();
   }
   function deleteByHand() {
@@ -108,6 +108,13 @@ describe("the status writer", () => {
     expect(await publish(degraded("Flapping"))).toEqual(["status", "events"]);
   });
 
+  it("does not take a new name that has digits in it for a number", async () => {
+    const { publish } = setUp(degraded());
+    await publish(degraded("CappedAtMax", 9), "node-1");
+    expect(await publish(degraded("CappedAtMax", 10), "node-1")).toEqual([]);
+    expect(await publish(degraded("CappedAtMax", 10), "node-2")).toEqual(["status"]);
+  });
+
   it("puts no Event on an HPA for a cluster-wide outage", async () => {
     expect(await setUp(healthy()).publish(degraded("MetricsAPIUnavailable"))).toEqual(["status"]);
   });
@@ -133,7 +140,7 @@ describe("the status writer", () => {
 
   it("sends nothing if the Lease is lost while a write waits for its turn", async () => {
     const { world, writer, sentWithin } = setUp();
-    writer.publish(hpa, healthy(), 0);
+    writer.publish(hpa, { status: healthy(), subjects: "" }, 0);
     queueMicrotask(() => (world.active = false));
     expect(await sentWithin(60_000)).toEqual([]);
   });

@@ -1,4 +1,5 @@
 import type { Container, Pod, PodSpec, PodTemplate } from "../../autoscaling/objects.ts";
+import { parseDuration } from "../../common/duration.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 import {
   findCondition,
@@ -33,7 +34,7 @@ interface RawPodSpec {
 
 interface RawContainerStatus {
   readonly restartCount?: number;
-  readonly state?: { readonly waiting?: { readonly reason?: string } };
+  readonly state?: { readonly waiting?: { readonly reason?: string; readonly message?: string } };
 }
 
 export interface RawPodTemplate extends KubeObject {
@@ -63,7 +64,7 @@ export function projectPod({ metadata, spec, status }: RawPod): Pod {
     uid: metadata?.uid ?? "",
     labels: metadata?.labels ?? {},
     owner: projectOwner(metadata),
-    spec: projectPodSpec(spec),
+    spec: projectPodSpec({ metadata, spec }),
     node: spec?.nodeName ? sharedText(spec.nodeName) : undefined,
     phase: status?.phase ?? "Pending",
     createdAt: projectTime(metadata?.creationTimestamp) ?? 0,
@@ -75,17 +76,24 @@ export function projectPod({ metadata, spec, status }: RawPod): Pod {
     waitingReason: containers
       .map(({ state }) => state?.waiting?.reason)
       .find((reason) => reason && !ROUTINE_WAITS.has(reason)),
+    backOffMs: containers.map(backOffOf).find(Boolean),
     unscheduled: scheduled?.status === "False" ? projectCondition(scheduled) : undefined,
   };
 }
 
+/** The kubelet writes it only into the message: "back-off 5m0s restarting failed container=...". */
+function backOffOf({ state }: RawContainerStatus): number | undefined {
+  const [, duration] = /^back-off (\S+) restarting/i.exec(state?.waiting?.message ?? "") ?? [];
+  return duration === undefined ? undefined : parseDuration(duration);
+}
+
 export function projectTemplate(template: RawPodTemplate | undefined): PodTemplate {
-  return { labels: template?.metadata?.labels ?? {}, spec: projectPodSpec(template?.spec) };
+  return { labels: template?.metadata?.labels ?? {}, spec: projectPodSpec(template ?? {}) };
 }
 
 const specs = new Pool<PodSpec>();
 
-function projectPodSpec(spec: RawPodSpec | undefined): PodSpec {
+function projectPodSpec({ metadata, spec }: RawPodTemplate): PodSpec {
   const containers = [
     ...(spec?.initContainers ?? []).map(({ name, restartPolicy, resources }) =>
       essentials(name, restartPolicy === "Always" ? "native-sidecar" : "init", resources),
@@ -93,7 +101,8 @@ function projectPodSpec(spec: RawPodSpec | undefined): PodSpec {
     ...(spec?.containers ?? []).map(({ name, resources }) => essentials(name, "regular", resources)),
   ];
   const { resources: podLevel, overhead } = spec ?? {};
-  return specs.share(JSON.stringify([containers, podLevel, overhead]), () => ({
+  const defaultContainer = metadata?.annotations?.["kubectl.kubernetes.io/default-container"];
+  return specs.share(JSON.stringify([containers, podLevel, overhead, defaultContainer]), () => ({
     containers: containers.map(([name, role, resources]) => ({
       name,
       role,
@@ -103,6 +112,7 @@ function projectPodSpec(spec: RawPodSpec | undefined): PodSpec {
     podRequests: podLevel?.requests ? projectResources(podLevel.requests) : undefined,
     podLimits: podLevel?.limits ? projectResources(podLevel.limits) : undefined,
     overhead: overhead ? projectResources(overhead) : undefined,
+    defaultContainer,
   }));
 }
 

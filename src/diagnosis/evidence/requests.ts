@@ -1,12 +1,26 @@
+// A diagnosis does no I/O. It says which evidence it lacks, and its caller reads that and diagnoses again.
+import type { Facts } from "../facts/facts.ts";
 import type { Settings } from "../settings.ts";
-import type { Evidence, Fetched, Snapshot } from "../snapshot.ts";
+import type { Evidence, Fetched } from "../snapshot.ts";
+
+export type EvidenceRequest = {
+  /** Whether the verdict must not be shown without it. */
+  readonly essential: boolean;
+} & (
+  { readonly kind: "samples" | "hpaEvents" | "targetEvents" } | { readonly kind: "replicaSet"; readonly name: string }
+);
 
 /** Evidence that a verdict rests on, and how fresh it must be. */
-export type Need = EvidenceRequest & {
+export type EvidenceRequirement = EvidenceRequest & {
   readonly maxAgeMs: number;
-  /** The time of something that the evidence must have seen. */
+  /** It must have been read at or after this time. */
   readonly notBefore?: number;
 };
+
+/** Equal for requests that one read answers. */
+export function evidenceKey(request: EvidenceRequest): string {
+  return request.kind === "replicaSet" ? `${request.kind}/${request.name}` : request.kind;
+}
 
 /** For evidence of a state that lasts. */
 export const SLOW_REFRESH_MS = 60_000;
@@ -17,40 +31,31 @@ export function quickRefreshMs({ gracePeriodMs, controller }: Settings): number 
 }
 
 /** A ReplicaSet's owner and template do not change, so one good read lasts. */
-export function replicaSetNeed({ evidence }: Snapshot, name: string): Need {
-  const maxAgeMs = evidence.replicaSets?.get(name)?.state === "found" ? Infinity : SLOW_REFRESH_MS;
+export function replicaSetRequirement({ snapshot }: Facts, name: string): EvidenceRequirement {
+  const maxAgeMs = snapshot.evidence.replicaSets?.get(name)?.state === "found" ? Infinity : SLOW_REFRESH_MS;
   return { kind: "replicaSet", name, essential: true, maxAgeMs };
 }
 
-/** Splits needs into what must be read now, and the times at which the rest grow too old. */
-export function settleNeeds(
-  needs: readonly Need[],
-  { evidence, now }: Snapshot,
-): { wants: EvidenceRequest[]; expiries: number[] } {
-  const wants = new Map<string, EvidenceRequest>();
+/** Splits the requirements into what must be read now, and the times at which the rest grow too old. */
+export function checkFreshness(
+  { snapshot, now, deployed }: Facts,
+  requirements: readonly EvidenceRequirement[],
+): { missing: EvidenceRequest[]; expiries: number[] } {
+  const missing = new Map<string, EvidenceRequest>();
   const expiries: number[] = [];
-  for (const { maxAgeMs, notBefore = 0, ...want } of needs) {
-    const readAt = held(evidence, want)?.readAt;
+  for (const { maxAgeMs, notBefore = 0, ...request } of deployed ? requirements : []) {
+    const readAt = held(snapshot.evidence, request)?.readAt;
     // A server clock that runs ahead of ours would otherwise ask for the same read again and again.
     if (readAt !== undefined && now < readAt + maxAgeMs && (readAt >= notBefore || notBefore > now)) {
       expiries.push(readAt + maxAgeMs);
       continue;
     }
-    const key = evidenceKey(want);
-    if (!wants.get(key)?.essential) wants.set(key, want);
+    const key = evidenceKey(request);
+    if (!missing.get(key)?.essential) missing.set(key, request);
   }
-  return { wants: [...wants.values()], expiries };
+  return { missing: [...missing.values()], expiries };
 }
 
-function held(evidence: Evidence, want: EvidenceRequest): Fetched<unknown> | undefined {
-  return want.kind === "replicaSet" ? evidence.replicaSets?.get(want.name) : evidence[want.kind];
-}
-
-export type EvidenceRequest = { readonly essential: boolean } & (
-  { readonly kind: "samples" | "hpaEvents" | "targetEvents" } | { readonly kind: "replicaSet"; readonly name: string }
-);
-
-/** Equal for wants that one read answers. */
-export function evidenceKey(want: EvidenceRequest): string {
-  return want.kind === "replicaSet" ? `${want.kind}/${want.name}` : want.kind;
+function held(evidence: Evidence, request: EvidenceRequest): Fetched<unknown> | undefined {
+  return request.kind === "replicaSet" ? evidence.replicaSets?.get(request.name) : evidence[request.kind];
 }

@@ -1,21 +1,30 @@
 // What the rules share, worked out once from a Snapshot.
-import type { Finding, ReplicaChange } from "../../api/hpa-health.ts";
+import type { Finding } from "../../api/hpa-health.ts";
 import type { FindingReason } from "../../api/reasons.ts";
 import { featuresOf } from "../../autoscaling/controller.ts";
-import type { Hpa, Workload } from "../../autoscaling/objects.ts";
+import { hpasNamedAsAmbiguous } from "../../autoscaling/messages.ts";
+import type { Hpa, PodSpec, Workload } from "../../autoscaling/objects.ts";
 import type { ScalingContext } from "../../autoscaling/proposal.ts";
 import { type ControllerReport, reportOf } from "../../autoscaling/report.ts";
+import { asPodSpec } from "../../autoscaling/requests.ts";
 import { isAbove, toleranceOf } from "../../autoscaling/tolerance.ts";
-import { extendHistory } from "../history/changes.ts";
-import { overwritesSince, type Reversal, reversalsSince } from "../history/swings.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { latest } from "../../common/times.ts";
+import type { Rival, Snapshot } from "../snapshot.ts";
 import type { LoadInputs } from "./load.ts";
-import { leadingMetric, type MetricFacts, metricFacts } from "./metrics.ts";
-import { podFacts, type PodFacts } from "./pods.ts";
+import { leadingMetric, metricFacts, type MetricFacts } from "./metrics.ts";
+import { type PodFacts, podFacts, readySince } from "./pods.ts";
+import { creationRefusal, type Refusal } from "./refusal.ts";
 
 export interface Facts {
-  readonly snapshot: Snapshot;
+  /** Without its source, since what follows from that is settled here. */
+  readonly snapshot: Omit<Snapshot, "source" | "rivals">;
+  /** False for manifests: they have never been applied, so their lack of pods and of a status is no fault. */
+  readonly deployed: boolean;
+  /** Whether the HPA is followed over time, so that a doubt can be settled by waiting. */
+  readonly watched: boolean;
   readonly now: number;
+  /** When the HPA was created, last scaled or last had a pod change its readiness. */
+  readonly steadySince: number;
   readonly hpa: Hpa;
   readonly target?: Workload;
   /** What the model of the controller takes. Its counts are zero without a target. */
@@ -23,23 +32,28 @@ export interface Facts {
   readonly report: ControllerReport;
   /** Whether the last sync saw the replica count that the target has now, or wrote it. */
   readonly statusIsCurrent: boolean;
+  /** The other HPAs that compete for the same pods. */
+  readonly rivals: readonly Rival[];
   readonly pods: PodFacts;
+  /** The specs of the live pods or, for a manifest, of the pod that its template would give. */
+  readonly podSpecs: readonly PodSpec[];
+  /** Why pods that were asked for do not exist, if the API server refuses them. */
+  readonly refusal?: Refusal;
   readonly metrics: readonly MetricFacts[];
   /** The largest unrounded demand, where every metric gives one. */
   readonly demand?: number;
   readonly needed?: number;
   /** The load is above target, no limit applies, and yet the controller asks for no more: it counts some pods as idle. */
   readonly damped: boolean;
+  /** The samples cannot be read, and only pods without one can explain why the controller is damped. */
+  readonly samplesSeemMissing: boolean;
   /** The target is at zero replicas and the HPA will not wake it. */
   readonly switchedOff: boolean;
-  readonly history: readonly ReplicaChange[];
-  /** Both within the flap window. */
-  readonly reversals: readonly Reversal[];
-  readonly overwrites: readonly ReplicaChange[];
 }
 
 export function factsOf(snapshot: Snapshot): Facts {
   const { now, hpa, settings } = snapshot;
+  const deployed = snapshot.source !== "manifest";
   const target = snapshot.target.state === "found" ? snapshot.target.value : undefined;
   const features = featuresOf(snapshot.serverMinor);
   const context: ScalingContext = {
@@ -52,7 +66,7 @@ export function factsOf(snapshot: Snapshot): Facts {
   };
   const report = reportOf(hpa);
   const statusIsCurrent = target !== undefined && isCurrent(hpa, report, target.asked);
-  const pods = podFacts(snapshot, target);
+  const pods = podFacts(snapshot, target, deployed);
   const loadInputs: LoadInputs | undefined =
     statusIsCurrent && pods.ready.length > 0
       ? { context, rescale: report.rescale, pods: pods.selected, readingAt: readingTime(snapshot, report) }
@@ -61,27 +75,32 @@ export function factsOf(snapshot: Snapshot): Facts {
 
   const loads = metrics.map(({ load }) => load);
   const complete = loads.length > 0 && loads.every((load) => load !== undefined) ? loads : undefined;
-  const history = extendHistory(snapshot, report);
-  const facts: Facts = {
+  const damped = isDamped(report, metrics, context);
+  const samplesSeemMissing = damped && onlyMissingSamplesExplain(snapshot, metrics, pods, context);
+  const trusted = metrics.every(({ unsampled, apiDown }) => unsampled.length === 0 && !apiDown) && !samplesSeemMissing;
+  const templateSpecs = target?.template ? [asPodSpec(target.template.spec)] : [];
+  return {
     snapshot,
+    deployed,
+    watched: snapshot.source === "watch",
     now,
+    steadySince: Math.min(now, latest([hpa.createdAt, hpa.status.lastScaleAt, ...pods.live.map(readySince)]) || now),
     hpa,
     target,
     context,
     report,
     statusIsCurrent,
+    rivals: activeRivals(snapshot, report),
     pods,
+    podSpecs: deployed ? pods.live.map(({ spec }) => spec) : templateSpecs,
+    refusal: target && creationRefusal(snapshot, target, pods),
     metrics,
     demand: complete && Math.max(...complete.map((load) => load.demand)),
-    damped: isDamped(report, metrics, context),
+    needed: complete && trusted ? Math.max(...complete.map((load) => load.needed)) : undefined,
+    damped,
+    samplesSeemMissing,
     switchedOff: target?.asked === 0 && (hpa.min > 0 || report.outcome === "disabled-at-zero"),
-    history,
-    reversals: reversalsSince(history, now - settings.flapWindowMs),
-    overwrites: overwritesSince(history, now - settings.flapWindowMs),
   };
-  const trusted =
-    metrics.every(({ unsampled, apiDown }) => unsampled.length === 0 && !apiDown) && !hidesUnsampled(facts);
-  return complete && trusted ? { ...facts, needed: Math.max(...complete.map((load) => load.needed)) } : facts;
 }
 
 function isCurrent({ status, min, max }: Hpa, { rescale }: ControllerReport, asked: number): boolean {
@@ -94,6 +113,14 @@ function readingTime({ hpa, now, settings }: Snapshot, { rescale }: ControllerRe
   return rescale?.at ?? Math.max(hpa.changedAt ?? now, now - settings.controller.syncPeriodMs);
 }
 
+function activeRivals({ rivals, target }: Snapshot, { scalingActive }: ControllerReport): Rival[] {
+  // Two HPAs that name the same missing target have no pods to fight over.
+  if (target.state !== "found" && target.state !== "unreadable") return [];
+  const accused = hpasNamedAsAmbiguous(scalingActive?.message ?? "");
+  // The controller stops before it learns the selector of an HPA whose target is at zero, so that one harms nobody.
+  return rivals.filter(({ sameTarget, asked, hpa }) => sameTarget || asked !== 0 || accused.includes(hpa.name));
+}
+
 function isDamped(report: ControllerReport, metrics: readonly MetricFacts[], context: ScalingContext): boolean {
   const content = report.ableToScale?.reason !== "ScaleUpStabilized" && report.scalingLimited?.status === "False";
   return content && !report.rescale && metrics.some(({ load }) => load && isAbove(context.tolerance, load.ratio));
@@ -102,15 +129,18 @@ function isDamped(report: ControllerReport, metrics: readonly MetricFacts[], con
 /** Further above target than any tolerance in common use, so that a wrong --tolerance flag accuses no one. */
 const PLAINLY_ABOVE_TARGET = 1.3;
 
-/** Where samples cannot be read, pods without one still show: nothing else damps a fleet that is all Ready. */
-export function hidesUnsampled({ damped, metrics, pods, context, snapshot }: Facts): boolean {
+/** When every selected pod is Ready, only a pod without a sample can damp the controller. */
+function onlyMissingSamplesExplain(
+  { evidence }: Snapshot,
+  metrics: readonly MetricFacts[],
+  pods: PodFacts,
+  { asked }: ScalingContext,
+): boolean {
   const leading = leadingMetric(metrics);
-  if (!damped || !leading?.load || leading.load.ratio < PLAINLY_ABOVE_TARGET) return false;
+  if (!leading?.load || leading.load.ratio < PLAINLY_ABOVE_TARGET) return false;
   const unreadable =
-    leading.group === "metrics.k8s.io"
-      ? snapshot.evidence.samples?.state === "unreadable"
-      : leading.metric.type === "Pods";
-  return unreadable && pods.ready.length === pods.selected.length && leading.load.needed > context.asked;
+    leading.group === "metrics.k8s.io" ? evidence.samples?.state === "unreadable" : leading.metric.type === "Pods";
+  return unreadable && pods.ready.length === pods.selected.length && leading.load.needed > asked;
 }
 
 /** Whether the pods that are Ready carry the load, however many more were asked for. */

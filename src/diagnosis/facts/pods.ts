@@ -13,6 +13,8 @@ export interface PodFacts {
   readonly live: readonly Pod[];
   readonly ready: readonly Pod[];
   readonly foreign: readonly Pod[];
+  /** The number of live pods or, where they are not known, the number in the target's status. */
+  readonly existing: number;
   /** The newest live pod, which stands for the latest revision. */
   readonly newest?: Pod;
   /** The newest Ready pod, whose spec stands for those that are measured. */
@@ -26,7 +28,7 @@ const REPLICA_SET_MAKERS = [
   { kind: "Rollout", hashLabel: "rollouts-pod-template-hash" },
 ];
 
-export function podFacts(snapshot: Snapshot, target: Workload | undefined): PodFacts {
+export function podFacts(snapshot: Snapshot, target: Workload | undefined, deployed: boolean): PodFacts {
   const selected = snapshot.pods.state === "found" ? snapshot.pods.value : [];
   const isOwn = target ? ownershipTest(snapshot, target, selected) : (): boolean => true;
   const own: Pod[] = [];
@@ -34,8 +36,10 @@ export function podFacts(snapshot: Snapshot, target: Workload | undefined): PodF
   for (const pod of selected) (isOwn(pod) ? own : foreign).push(pod);
   const live = own.filter((pod) => pod.terminatingSince === undefined && !isFinished(pod));
   const ready = live.filter(isReady);
+  const known = deployed && snapshot.pods.state === "found" && Array.isArray(target?.selector);
   return {
-    known: snapshot.pods.state === "found" && snapshot.source !== "manifest" && Array.isArray(target?.selector),
+    known,
+    existing: known ? live.length : (target?.statusReplicas ?? 0),
     selected,
     own,
     live,
@@ -63,7 +67,10 @@ function ownershipTest(snapshot: Snapshot, target: Workload, selected: readonly 
 }
 
 /** The pod's top-level owner. A ReplicaSet's name gives its owner away, which saves reading it. */
-export function workloadOf(snapshot: Snapshot, pod: Pod): { readonly kind: string; readonly name: string } | undefined {
+export function workloadOf(
+  snapshot: Pick<Snapshot, "evidence">,
+  pod: Pod,
+): { readonly kind: string; readonly name: string } | undefined {
   const { owner, labels } = pod;
   if (owner?.kind !== "ReplicaSet") return owner;
   const replicaSet = replicaSetOf(snapshot, pod);
@@ -72,7 +79,7 @@ export function workloadOf(snapshot: Snapshot, pod: Pod): { readonly kind: strin
   return maker ? { kind: maker.kind, name: owner.name.slice(0, owner.name.lastIndexOf("-")) } : owner;
 }
 
-export function replicaSetOf({ evidence }: Snapshot, { owner }: Pod): ReplicaSet | undefined {
+export function replicaSetOf({ evidence }: Pick<Snapshot, "evidence">, { owner }: Pod): ReplicaSet | undefined {
   const read = owner?.kind === "ReplicaSet" ? evidence.replicaSets?.get(owner.name) : undefined;
   return read?.state === "found" ? read.value : undefined;
 }
@@ -87,4 +94,12 @@ export function revisionOf({ labels, owner }: Pod): string | undefined {
 
 export function readySince(pod: Pod): number {
   return pod.readyChangedAt ?? pod.createdAt;
+}
+
+const FIRST_BACK_OFF_MS = 10_000;
+
+/** A crash-looping pod is Ready for a moment after each restart, so its back-off shows better how long it has failed. */
+export function failingSince(pod: Pod): number {
+  const earlierWaitsMs = Math.max(0, (pod.backOffMs ?? 0) - FIRST_BACK_OFF_MS);
+  return Math.max(pod.createdAt, readySince(pod) - earlierWaitsMs);
 }

@@ -2,9 +2,9 @@
 import type { Container, Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
 import { asPodSpec, requestOf } from "../../autoscaling/requests.ts";
 import { earliest } from "../../common/times.ts";
+import { injectorOf } from "./containers.ts";
 import type { Facts } from "./facts.ts";
 import { replicaSetOf, revisionOf } from "./pods.ts";
-import { injectorOf } from "./sidecars.ts";
 import { lacksRequest } from "./spec-faults.ts";
 
 export type Origin = "template" | "injected" | "old-revision" | "new-revision" | "predates-default" | "undetermined";
@@ -33,7 +33,11 @@ export function gapsInPods(facts: Facts, metric: Metric): Gap[] {
   );
 }
 
-export function gapsInSpec({ context }: Facts, spec: PodSpec, metric: Metric): Gap[] {
+export function gapsInTemplate(facts: Facts, template: PodSpec | undefined, metric: Metric): Gap[] {
+  return template ? gapsInSpec(facts, asPodSpec(template), metric) : [];
+}
+
+function gapsInSpec({ context }: Facts, spec: PodSpec, metric: Metric): Gap[] {
   if (metric.target.type !== "Utilization") return [];
   const request = requestOf(spec, metric, context.features);
   const gap = { resource: metric.name, origin: "template" } as const;
@@ -62,8 +66,7 @@ function originOf(facts: Facts, metric: Metric, pod: Pod, gap: Gap, sound: Sound
     }
     return outdated ? "old-revision" : template ? "undetermined" : "template";
   }
-  if (!gapsInSpec(facts, asPodSpec(template), metric).some(({ container }) => container?.name === name))
-    return "old-revision";
+  if (!gapsInTemplate(facts, template, metric).some(({ container }) => container?.name === name)) return "old-revision";
   if (sound.revisions.has(revisionOf(pod))) return "predates-default";
   return pod.createdAt >= (sound.since ?? Infinity) ? "new-revision" : "template";
 }

@@ -1,5 +1,5 @@
 import { HISTORY_LIMIT, type ReplicaChange, toTimestamp } from "../../api/hpa-health.ts";
-import type { ControllerReport } from "../../autoscaling/report.ts";
+import type { Facts } from "../facts/facts.ts";
 import type { ObservedChange, Snapshot } from "../snapshot.ts";
 
 const CONTROLLER_MANAGER = "kube-controller-manager";
@@ -8,7 +8,7 @@ const CONTROLLER_MANAGER = "kube-controller-manager";
 const SAME_CHANGE_MS = 10_000;
 
 /** The stored history with what has happened since. A change that nobody saw happen is by `Unknown`. */
-export function extendHistory(snapshot: Snapshot, { rescale }: ControllerReport): readonly ReplicaChange[] {
+export function extendChanges({ snapshot, rivals, report: { rescale } }: Facts): readonly ReplicaChange[] {
   const { previous, observedChanges, target, now } = snapshot;
   const history = [...(previous?.status.history ?? [])];
   const closeGap = (to: number, at: number): void => {
@@ -19,7 +19,7 @@ export function extendHistory(snapshot: Snapshot, { rescale }: ControllerReport)
   for (const change of previous?.memory ? observedChanges : notYetStored(observedChanges, history.at(-1))) {
     const { at, from, to, manager } = change;
     closeGap(from, at);
-    const by = isByController(change, history) && snapshot.rivals.length === 0 ? "Autoscaler" : "Other";
+    const by = isByController(change, history) && rivals.length === 0 ? "Autoscaler" : "Other";
     history.push({ time: toTimestamp(at), from, to, by, ...(manager === undefined ? {} : { manager }) });
   }
   if (target.state === "found") closeGap(target.value.asked, now);
@@ -42,7 +42,7 @@ export function withoutOtherTargetsPast(snapshot: Snapshot): Snapshot {
   if (previous?.memory?.target === undefined || previous.memory.target === historyTarget(snapshot)) return snapshot;
   const replicas = { ...previous.status.replicas, asked: undefined };
   const status = { ...previous.status, replicas, findings: [], history: [] };
-  return { ...snapshot, previous: { status, memory: { timers: {} } } };
+  return { ...snapshot, previous: { status, memory: { findings: {} } } };
 }
 
 function isByController({ manager, viaScale }: ObservedChange, history: readonly ReplicaChange[]): boolean {

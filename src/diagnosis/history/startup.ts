@@ -1,4 +1,4 @@
-// Tells start-up from load: real load heats every pod, start-up heats only the young ones.
+// Tells start-up from load: real load raises the usage of every pod, start-up only that of the young ones.
 import type { Pod } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { proposeFromSamples } from "../../autoscaling/proposal.ts";
@@ -13,7 +13,7 @@ const SETTLING_SYNCS = 4;
 /** How much more than the older pods a young one must use. Memory that falls from 95% to 68% is a factor of 1.4. */
 const STARTUP_FACTOR = 1.3;
 
-export interface StartupHeat {
+export interface StartupSpike {
   readonly resource: string;
   /** The older pods' own reading over the target. */
   readonly olderRatio: number;
@@ -28,7 +28,7 @@ export function establishedPods({ pods, context }: Facts, at: number): Set<Pod> 
 }
 
 /** Present where the samples show young pods above target and well above the older ones. */
-export function startupHeat(facts: Facts, established: ReadonlySet<Pod>): StartupHeat | undefined {
+export function startupSpike(facts: Facts, established: ReadonlySet<Pod>): StartupSpike | undefined {
   for (const metric of facts.metrics) {
     const pods = ratiosOldestFirst(facts, metric);
     const settled = pods.filter(({ pod }) => established.has(pod));
@@ -37,11 +37,11 @@ export function startupHeat(facts: Facts, established: ReadonlySet<Pod>): Startu
     const olderBorn = older[Math.floor(older.length / 2)]?.born;
     if (olderRatio === undefined || olderBorn === undefined) continue;
 
-    const hot = pods.filter(
+    const spiking = pods.filter(
       ({ pod, ratio }) =>
         !established.has(pod) && isAbove(facts.context.tolerance, ratio) && ratio >= STARTUP_FACTOR * olderRatio,
     );
-    if (hot.length > 0 && hot.every(({ born }) => born > olderBorn))
+    if (spiking.length > 0 && spiking.every(({ born }) => born > olderBorn))
       return { resource: metric.metric.name, olderRatio };
   }
   return undefined;

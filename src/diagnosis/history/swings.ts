@@ -66,6 +66,3 @@ export function overwritesSince(history: readonly ReplicaChange[], from: number)
     return change.by === "Other" && undone && change.from > 0 && change.to > 0 && Date.parse(change.time) >= from;
   });
 }
-
-/** One or two may be a person at work. */
-export const OVERWRITES_OF_A_FIGHT = 3;

@@ -4,43 +4,46 @@ import { isAbove } from "../../autoscaling/tolerance.ts";
 import { formatMilli } from "../../common/quantity.ts";
 import type { Facts } from "../facts/facts.ts";
 import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
-import { creationRefusal } from "../facts/refusal.ts";
 import { metricName, targetText } from "../wording.ts";
-import type { Rule } from "./rule.ts";
+import { fault, LOAD_UNKNOWN, PASS, type Rule } from "./rule.ts";
+
+type Remedy =
+  | { readonly case: "raise" | "pods-blocked" | "memory" }
+  | { readonly case: "tiny-request"; readonly resource: string; readonly request: string };
+
+type Subject = Remedy & { readonly metric: string; readonly target: string; readonly max: number };
 
 /** A request is tiny when pods use five times as much, or twice as much of a CPU request up to 50m. */
 const TINY = { anyPercent: 500, smallPercent: 200, smallMilli: 50n };
 
-export const cappedAtMax: Rule = {
-  reason: "CappedAtMax",
+export const cappedAtMax: Rule<Subject, { needed: number }> = {
   check(facts) {
     const { needed, hpa, context, report } = facts;
+    if (context.asked < hpa.max) return PASS;
     const leading = leadingMetric(facts.metrics);
-    if (needed === undefined || needed <= hpa.max || context.asked < hpa.max || !leading?.load) return undefined;
+    if (needed === undefined || !leading?.load) return LOAD_UNKNOWN;
     // The condition alone outlives the load, and our count of the pods in the reading may be off. Both must agree.
-    if (report.scalingLimited?.reason !== "TooManyReplicas" || !isAbove(context.tolerance, leading.load.ratio))
-      return undefined;
-    return {
-      message: `needs about ${needed} replicas, maxReplicas is ${hpa.max}`,
-      fix: fixFor(facts, leading, needed),
-      evidence: [`${metricName(leading.metric)} is above its target of ${targetText(leading.metric)}`],
-      edits: "max",
-    };
+    const limited = report.scalingLimited?.reason === "TooManyReplicas";
+    if (needed <= hpa.max || !limited || !isAbove(context.tolerance, leading.load.ratio)) return PASS;
+    const { metric } = leading;
+    return fault({
+      subject: { ...remedyFor(facts, leading), metric: metricName(metric), target: targetText(metric), max: hpa.max },
+      numbers: { needed },
+      edit: { field: "maxReplicas" },
+    });
   },
+  describe: (subject, { needed }) => ({
+    message: `needs about ${needed} replicas, maxReplicas is ${subject.max}`,
+    fix: fixFor(subject, needed),
+    evidence: [`${subject.metric} is above its target of ${subject.target}`],
+  }),
 };
 
-function fixFor(facts: Facts, leading: MetricFacts, needed: number): string {
-  if (creationRefusal(facts) || facts.pods.live.some(({ unscheduled }) => unscheduled)) {
-    return "A higher maxReplicas will not help while the pods already asked for are refused or cannot be scheduled: mend that first.";
-  }
-  const tiny = tinyRequest(facts, leading);
-  if (tiny) {
-    return `Size the ${leading.metric.name} request first: ${tiny} is far below what the pods use, so they read as overloaded at any replica count and a higher maxReplicas will not help.`;
-  }
-  if (isResource(leading.metric, "memory")) {
-    return "Raise the memory request or remove the memory metric. A higher maxReplicas will not help unless memory a pod falls as pods are added.";
-  }
-  return `Raise maxReplicas to ${needed} or more, after checking that quota, nodes and the workload's dependencies have room.`;
+function remedyFor(facts: Facts, leading: MetricFacts): Remedy {
+  if (facts.refusal || facts.pods.live.some(({ unscheduled }) => unscheduled)) return { case: "pods-blocked" };
+  const request = tinyRequest(facts, leading);
+  if (request) return { case: "tiny-request", resource: leading.metric.name, request };
+  return { case: isResource(leading.metric, "memory") ? "memory" : "raise" };
 }
 
 function tinyRequest({ pods, context }: Facts, { metric, load }: MetricFacts): string | undefined {
@@ -49,4 +52,17 @@ function tinyRequest({ pods, context }: Facts, { metric, load }: MetricFacts): s
   const small = metric.name === "cpu" && request.milli <= TINY.smallMilli;
   const tiny = load.ratio * metric.target.percent >= (small ? TINY.smallPercent : TINY.anyPercent);
   return tiny ? formatMilli(request.milli, metric.name) : undefined;
+}
+
+function fixFor(remedy: Remedy, needed: number): string {
+  switch (remedy.case) {
+    case "pods-blocked":
+      return "A higher maxReplicas will not help while the pods already asked for are refused or cannot be scheduled: fix that first.";
+    case "tiny-request":
+      return `Size the ${remedy.resource} request first: ${remedy.request} is far below what the pods use, so they read as overloaded at any replica count and a higher maxReplicas will not help.`;
+    case "memory":
+      return "Raise the memory request or remove the memory metric. A higher maxReplicas will not help unless each pod uses less memory as pods are added.";
+    case "raise":
+      return `Raise maxReplicas to ${needed} or more, after checking that quota, nodes and the workload's dependencies have room.`;
+  }
 }

@@ -2,49 +2,72 @@ import { hpasNamedAsAmbiguous } from "../../autoscaling/messages.ts";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { distinct, named, quotedList } from "../../common/phrases.ts";
 import { indexesOf } from "../facts/metrics.ts";
-import type { Rival } from "../snapshot.ts";
-import type { Rule } from "./rule.ts";
+import { cannotTell, fault, PASS, type Rule } from "./rule.ts";
 
-export const conflictingAutoscalers: Rule = {
-  reason: "ConflictingAutoscalers",
-  check({ snapshot, hpa, report, metrics, switchedOff }) {
-    const refusal = report.scalingActive?.reason === "AmbiguousSelector" ? report.scalingActive : undefined;
-    const accused = hpasNamedAsAmbiguous(refusal?.message ?? "").filter((name) => name !== hpa.name);
-    // Two HPAs that name the same missing target have no pods to fight over.
-    if (snapshot.target.state !== "found" && snapshot.target.state !== "unreadable") return undefined;
-    // An HPA whose target is at zero stops before the controller learns its selector.
-    const rivals = snapshot.rivals.filter((r) => r.sameTarget || r.asked !== 0 || accused.includes(r.hpa.name));
-    const common = { blinds: indexesOf(metrics), began: refusal?.changedAt };
+type Competitor = Pick<Hpa, "name" | "owner" | "targetRef">;
 
-    if (rivals.length > 0) {
-      const names = rivals.map((rival) => rival.hpa.name);
-      return {
-        ...common,
-        message: `${subject(names)} the same pods, so the controller scales on none of their metrics`,
-        fix: fixFor(hpa, rivals),
-        evidence: distinct(rivals.map((rival) => `HPA "${rival.hpa.name}" targets ${named(rival.hpa.targetRef)}`)),
-        severity: switchedOff ? "info" : undefined,
-      };
+type Subject =
+  | {
+      readonly case: "seen";
+      readonly rivals: readonly Competitor[];
+      /** This HPA and the rivals that have its very target. */
+      readonly sharing: readonly Competitor[];
     }
-    if (!refusal) return undefined;
-    return {
+  | { readonly case: "reported"; readonly names: readonly string[] };
+
+export const conflictingAutoscalers: Rule<Subject> = {
+  check({ snapshot, hpa, report, metrics, switchedOff, rivals }) {
+    const refusal = report.scalingActive?.reason === "AmbiguousSelector" ? report.scalingActive : undefined;
+    const common = { numbers: {}, blinds: indexesOf(metrics), began: refusal?.changedAt };
+    if (rivals.length > 0) {
+      const sharing = [hpa, ...rivals.filter(({ sameTarget }) => sameTarget).map((rival) => rival.hpa)];
+      return fault({
+        ...common,
+        subject: {
+          case: "seen",
+          rivals: rivals.map((rival) => competitor(rival.hpa)),
+          sharing: sharing.map(competitor),
+        },
+        severity: switchedOff ? "info" : undefined,
+      });
+    }
+    const { state } = snapshot.target;
+    if (!refusal) return state === "unreadable" ? cannotTell("the target's selector is not known") : PASS;
+    if (state !== "found" && state !== "unreadable") return PASS;
+    return fault({
       ...common,
-      message: `the controller says that ${accused.length > 0 ? subject(accused) : "another HPA controls"} the same pods`,
-      fix: "Delete the other HPA. The controller remembers its selector until then, even if its target is gone.",
-      evidence: [],
+      subject: { case: "reported", names: hpasNamedAsAmbiguous(refusal.message).filter((name) => name !== hpa.name) },
       // The rival may just have been deleted.
       waitsOutGrace: true,
       meanwhile: "Pending",
+    });
+  },
+  describe(subject) {
+    if (subject.case === "reported") {
+      return {
+        message: `the controller says that ${subject.names.length > 0 ? controls(subject.names) : "another HPA controls"} the same pods`,
+        fix: "Delete the other HPA. The controller remembers its selector until then, even if its target is gone.",
+        evidence: [],
+      };
+    }
+    const { rivals, sharing } = subject;
+    return {
+      message: `${controls(rivals.map(({ name }) => name))} the same pods, so the controller scales on none of their metrics`,
+      fix: fixFor(sharing),
+      evidence: distinct(rivals.map(({ name, targetRef }) => `HPA "${name}" targets ${named(targetRef)}`)),
     };
   },
 };
 
-function subject(names: readonly string[]): string {
+function competitor({ name, owner, targetRef }: Hpa): Competitor {
+  return { name, owner, targetRef };
+}
+
+function controls(names: readonly string[]): string {
   return names.length === 1 ? `HPA ${quotedList(names)} controls` : `HPAs ${quotedList(names)} control`;
 }
 
-function fixFor(hpa: Hpa, rivals: readonly Rival[]): string {
-  const sharing = [hpa, ...rivals.filter(({ sameTarget }) => sameTarget).map((rival) => rival.hpa)];
+function fixFor(sharing: readonly Competitor[]): string {
   if (sharing.length === 1) {
     return "Separate the workloads' labels so that neither selector matches the other's pods. Selectors are immutable: relabel one pod template where that is enough, or re-create the workload.";
   }

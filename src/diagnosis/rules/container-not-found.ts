@@ -1,56 +1,57 @@
-import type { PodSpec } from "../../autoscaling/objects.ts";
-import { quotedList } from "../../common/phrases.ts";
+import { distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
+import { injectorOf } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
-import { injectorOf } from "../facts/sidecars.ts";
 import { failsOnContainer, lacksContainer } from "../facts/spec-faults.ts";
-import type { Rule } from "./rule.ts";
+import { fault, PASS, type Rule } from "./rule.ts";
 
-export const containerNotFound: Rule = {
-  reason: "ContainerNotFound",
+interface Subject {
+  readonly case: "in-no-pod" | "in-some-pods";
+  readonly wanted: readonly string[];
+  readonly present: readonly string[];
+}
+
+export const containerNotFound: Rule<Subject> = {
   check(facts) {
-    const { metrics, pods, context } = facts;
-    const specs = specsOf(facts);
-    const nowhere = metrics.filter((metric) => isNowhere(facts, specs, metric));
+    const { metrics, pods, podSpecs, context } = facts;
+    const nowhere = metrics.filter((metric) => isInNoPod(facts, metric));
     const inPart = metrics.filter(({ metric }) => pods.own.some((pod) => failsOnContainer(pod, metric, context)));
     const blind = [...new Set([...nowhere, ...inPart])];
-    if (blind.length === 0) return undefined;
+    if (blind.length === 0) return PASS;
 
-    const wanted = quotedList(blind.flatMap(({ metric }) => metric.container ?? []));
-    const present = specs.flatMap(({ containers }) =>
-      containers.filter(({ role }) => role !== "init").map(({ name }) => name),
-    );
-    const common = {
-      evidence: [],
-      blinds: indexesOf(blind),
-      began: earliest(blind.map(({ failingSince }) => failingSince)),
-    };
-    if (nowhere.length > 0) {
+    const wanted = distinct(blind.flatMap(({ metric }) => metric.container ?? []));
+    const running = podSpecs.flatMap(({ containers }) => containers.filter(({ role }) => role !== "init"));
+    const present = distinct(running.map(({ name }) => name));
+    const common = { numbers: {}, blinds: indexesOf(blind), began: earliest(blind.map((m) => m.failingSince)) };
+    return nowhere.length > 0
+      ? fault({ ...common, subject: { case: "in-no-pod", wanted, present }, edit: { field: "metrics" } })
+      : fault({
+          ...common,
+          subject: { case: "in-some-pods", wanted, present },
+          waitsOutGrace: true,
+          meanwhile: "Pending",
+        });
+  },
+  describe({ case: where, wanted, present }) {
+    if (where === "in-some-pods") {
       return {
-        ...common,
-        message: `there is no container ${wanted}${present.length > 0 ? `; the pods have ${quotedList(present)}` : ""}`,
-        fix: "Correct containerResource.container in the HPA's metric.",
-        edits: "metrics",
+        message: `some pods have no container ${quotedList(wanted)}, which fails the metric for all`,
+        fix: "Finish the rollout that adds or renames the container, and delete finished pods that lack it.",
+        evidence: [],
       };
     }
     return {
-      ...common,
-      message: `some pods have no container ${wanted}, which fails the metric for all`,
-      fix: "Finish the rollout that adds or renames the container, and delete finished pods that lack it.",
-      waitsOutGrace: true,
-      meanwhile: "Pending",
+      message: `there is no container ${quotedList(wanted)}${present.length > 0 ? `; the pods have ${quotedList(present)}` : ""}`,
+      fix: "Correct containerResource.container in the HPA's metric.",
+      evidence: [],
     };
   },
 };
 
-function specsOf({ pods, target, snapshot }: Facts): PodSpec[] {
-  if (snapshot.source !== "manifest") return pods.live.map(({ spec }) => spec);
-  return target?.template ? [target.template.spec] : [];
-}
-
-function isNowhere({ pods, snapshot }: Facts, specs: readonly PodSpec[], { metric, error }: MetricFacts): boolean {
-  if (snapshot.source === "manifest" && injectorOf(metric.container ?? "")) return false;
-  if (specs.length === 0) return !pods.known && error?.kind === "container-not-found";
-  return specs.every((spec) => lacksContainer(spec, metric));
+function isInNoPod({ pods, podSpecs, deployed }: Facts, { metric, error }: MetricFacts): boolean {
+  // An injected container is in no manifest.
+  if (!deployed && injectorOf(metric.container ?? "")) return false;
+  if (podSpecs.length === 0) return !pods.known && error?.kind === "container-not-found";
+  return podSpecs.every((spec) => lacksContainer(spec, metric));
 }

@@ -1,7 +1,14 @@
 import { latest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf } from "../facts/metrics.ts";
-import type { Detection, Rule } from "./rule.ts";
+import type { History } from "../history/history.ts";
+import { cannotTell, fault, PASS, type Rule, type RuleResult } from "./rule.ts";
+
+interface Subject {
+  readonly case: "never-synced" | "out-of-bounds" | "behind";
+}
+
+type Numbers = Readonly<Record<"asked" | "reported" | "min" | "max", number>>;
 
 const FIX =
   "Check that kube-controller-manager runs, holds its Lease and has the horizontalpodautoscaling controller enabled; " +
@@ -10,44 +17,54 @@ const FIX =
 /** The status trails the target by up to a sync in normal operation. */
 const SYNCS_BEHIND = 1.5;
 
-export const controllerStalled: Rule = {
-  reason: "ControllerStalled",
-  check(facts) {
-    const { report, snapshot, hpa, metrics } = facts;
-    if (snapshot.source === "manifest") return undefined;
-    if (report.outcome !== "never-synced") return leftBehind(facts);
-    return {
-      message: "the HPA controller has not synced this HPA yet",
-      fix: FIX,
-      evidence: ["the HPA's status has no conditions"],
+export const controllerStalled: Rule<Subject, Numbers> = {
+  check(facts, history) {
+    const { report, deployed, hpa, metrics, context } = facts;
+    if (!deployed) return PASS;
+    const numbers = { asked: context.asked, reported: hpa.status.currentReplicas, min: hpa.min, max: hpa.max };
+    if (report.outcome !== "never-synced") return contradictsTarget(facts, history, numbers);
+    return fault({
+      subject: { case: "never-synced" },
+      numbers,
       blinds: indexesOf(metrics),
       began: hpa.createdAt,
       meanwhile: "WarmingUp",
+    });
+  },
+  describe(subject, { asked, reported, min, max }) {
+    if (subject.case === "never-synced") {
+      const evidence = ["the HPA's status has no conditions"];
+      return { message: "the HPA controller has not synced this HPA yet", fix: FIX, evidence };
+    }
+    return {
+      message:
+        subject.case === "out-of-bounds"
+          ? `nothing syncs this HPA: the target has ${asked} replicas, outside ${min} to ${max}`
+          : `nothing syncs this HPA: its status says ${reported} replicas, the target has ${asked}`,
+      fix: FIX,
+      evidence: ["the HPA's status is frozen, however healthy it looks"],
     };
   },
 };
 
-function leftBehind({ hpa, target, report, history, now, context, snapshot }: Facts): Detection | undefined {
-  if (!target || report.outcome === "target-unreadable") return undefined;
-  const { asked } = target;
-  const outOfBounds = asked !== 0 && (asked < hpa.min || asked > hpa.max) && report.ableToScale?.status !== "False";
-  if (!outOfBounds && asked === hpa.status.currentReplicas) return undefined;
+function contradictsTarget(facts: Facts, { changes }: History, numbers: Numbers): RuleResult<Subject, Numbers> {
+  const { hpa, target, report, now, context, snapshot, watched } = facts;
+  if (!target || report.outcome === "target-unreadable") return PASS;
+  const { asked, reported, min, max } = numbers;
+  const outOfBounds = asked !== 0 && (asked < min || asked > max) && report.ableToScale?.status !== "False";
+  if (!outOfBounds && asked === reported) return PASS;
 
-  const lastChange = history.at(-1);
+  const lastChange = changes.at(-1);
   const targetChangedAt = latest([target.changedAt, lastChange && Date.parse(lastChange.time)]);
   const changedAt = latest([hpa.changedAt, hpa.status.lastScaleAt, targetChangedAt]) ?? 0;
-  // Without both times, a single look cannot tell a contradiction of two seconds from one of two days.
   const dated = hpa.changedAt !== undefined && targetChangedAt !== undefined;
-  if (!dated && snapshot.source !== "watch") return undefined;
-  if (now - changedAt < SYNCS_BEHIND * context.settings.syncPeriodMs) return undefined;
-  return {
-    message: outOfBounds
-      ? `nothing syncs this HPA: the target has ${asked} replicas, outside ${hpa.min} to ${hpa.max}`
-      : `nothing syncs this HPA: its status says ${hpa.status.currentReplicas} replicas, the target has ${asked}`,
-    fix: FIX,
-    evidence: ["the HPA's status is frozen, however healthy it looks"],
-    // It is not reported from its very start, so the part of the grace that has passed by then is counted here.
+  if (!dated && !watched) return cannotTell("nothing shows for how long the HPA's status has differed from its target");
+  if (now - changedAt < SYNCS_BEHIND * context.settings.syncPeriodMs) return PASS;
+  return fault({
+    subject: { case: outOfBounds ? "out-of-bounds" : "behind" },
+    numbers,
+    // The first syncs of the contradiction were not reported, and yet they count towards the grace.
     waitsOutGrace: !dated || now - changedAt < snapshot.settings.gracePeriodMs,
     began: dated ? changedAt : now,
-  };
+  });
 }

@@ -1,52 +1,69 @@
 import type { Metric, Pod } from "../../autoscaling/objects.ts";
 import { isFinished, isPerPod, isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
-import { count, list, named } from "../../common/phrases.ts";
+import { count, distinct, list, named } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { replicaSetNeed } from "../evidence/requests.ts";
-import type { Facts } from "../facts/facts.ts";
+import { replicaSetRequirement } from "../evidence/requests.ts";
 import { indexesOf } from "../facts/metrics.ts";
 import { replicaSetNames, workloadOf } from "../facts/pods.ts";
 import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
-import type { Rule } from "./rule.ts";
+import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
-export const foreignPods: Rule = {
-  reason: "ForeignPods",
+interface Subject {
+  readonly case: "blinds" | "holds-back" | "skews";
+  readonly target: string;
+  readonly selector: string;
+  readonly owners: readonly string[];
+  readonly finished: "all" | "some" | "none";
+  /** The resources for which those pods have no request. */
+  readonly unrequested: readonly string[];
+}
+
+export const foreignPods: Rule<Subject, { foreign: number; selected: number }> = {
   // A ReplicaSet's name only suggests its owner. Nobody is accused before it has been read.
-  needs: ({ pods, snapshot }) => replicaSetNames(pods.foreign).map((name) => replicaSetNeed(snapshot, name)),
-  check(facts) {
-    const { pods, metrics, context, target, snapshot, hpa, needed } = facts;
+  requires: (facts) => replicaSetNames(facts.pods.foreign).map((name) => replicaSetRequirement(facts, name)),
+  check({ pods, metrics, context, target, snapshot, hpa, needed, damped }) {
+    if (!pods.known || !target || typeof target.selector === "string") return PODS_UNKNOWN;
     const blinds = (pod: Pod, metric: Metric): boolean =>
       lacksRequest(pod.spec, metric, context) || failsOnContainer(pod, metric, context);
     const harmful = pods.foreign.filter((pod) =>
       metrics.some(({ metric }) => blinds(pod, metric) || isCounted(pod, metric)),
     );
-    if (harmful.length === 0 || !target || typeof target.selector === "string") return undefined;
+    if (harmful.length === 0) return PASS;
 
     const blind = metrics.filter(({ metric }) => harmful.some((pod) => blinds(pod, metric)));
-    const holdsBack = facts.damped && context.asked < hpa.max && (needed ?? 0) > context.asked;
+    const unrequested = blind.filter(({ metric }) => harmful.some((pod) => lacksRequest(pod.spec, metric, context)));
+    const holdsBack = damped && context.asked < hpa.max && (needed ?? 0) > context.asked;
+    const effect = blind.length > 0 ? "blinds" : holdsBack ? "holds-back" : "skews";
     const owners = harmful.map((pod) => workloadOf(snapshot, pod));
-    const whose = list(owners.map((owner) => (owner ? named(owner) : "no owner")));
-    const caught = `${count(harmful.length, harmful.every(isFinished) ? "finished pod" : "pod")} of ${whose}`;
-    const effect =
-      blind.length > 0
-        ? blindingEffect(facts, harmful)
-        : holdsBack
-          ? "which dilutes the metric and holds back a scale-up"
-          : "which skews the metric";
-    const cleanUp = harmful.some(isFinished)
-      ? " Delete the finished pods, and set ttlSecondsAfterFinished on Jobs."
-      : "";
-    const trap =
-      blind.length > 0 ? " Adding a request to them would only hide the fault: they would then dilute the metric." : "";
-    return {
-      message: `the selector also matches ${caught}, ${effect}`,
-      fix: `Separate the labels: change those of the other pods so that ${formatSelector(target.selector)} no longer matches them.${cleanUp}${trap}`,
-      evidence: [`${harmful.length} of ${count(pods.selected.length, "selected pod")} not owned by ${named(target)}`],
-      severity: blind.length > 0 || holdsBack ? undefined : "warning",
+    return fault({
+      subject: {
+        case: effect,
+        target: named(target),
+        selector: formatSelector(target.selector),
+        owners: distinct(owners.map((owner) => (owner ? named(owner) : "no owner"))),
+        finished: harmful.every(isFinished) ? "all" : harmful.some(isFinished) ? "some" : "none",
+        unrequested: unrequested.map(({ metric }) => metric.name),
+      },
+      numbers: { foreign: harmful.length, selected: pods.selected.length },
+      severity: effect === "skews" ? "warning" : undefined,
       blinds: indexesOf(blind),
       began: earliest(harmful.map((pod) => Math.max(pod.createdAt, hpa.createdAt))),
-      meanwhile: blind.length > 0 || holdsBack ? "Pending" : undefined,
+      meanwhile: effect === "skews" ? undefined : "Pending",
+    });
+  },
+  describe(subject, { foreign, selected }) {
+    const { target, selector, owners, finished } = subject;
+    const caught = `${count(foreign, finished === "all" ? "finished pod" : "pod")} of ${list(owners)}`;
+    const cleanUp = finished === "none" ? "" : " Delete the finished pods, and set ttlSecondsAfterFinished on Jobs.";
+    const trap =
+      subject.case === "blinds"
+        ? " Adding a request to them would only hide the fault: they would then dilute the metric."
+        : "";
+    return {
+      message: `the selector also matches ${caught}, ${effectText(subject)}`,
+      fix: `Separate the labels: change those of the other pods so that ${selector} no longer matches them.${cleanUp}${trap}`,
+      evidence: [`${foreign} of ${count(selected, "selected pod")} not owned by ${target}`],
     };
   },
 };
@@ -56,11 +73,9 @@ function isCounted(pod: Pod, metric: Metric): boolean {
   return metric.target.type === "Value" && isReady(pod);
 }
 
-function blindingEffect({ metrics, context }: Facts, pods: readonly Pod[]): string {
-  const unrequested = metrics.filter(({ metric }) => pods.some((pod) => lacksRequest(pod.spec, metric, context)));
-  const lack =
-    unrequested.length > 0
-      ? `a ${list(unrequested.map(({ metric }) => metric.name))} request`
-      : "the metric's container";
+function effectText({ case: effect, unrequested }: Subject): string {
+  if (effect === "skews") return "which skews the metric";
+  if (effect === "holds-back") return "which dilutes the metric and holds back a scale-up";
+  const lack = unrequested.length > 0 ? `a ${list(unrequested)} request` : "the metric's container";
   return `whose lack of ${lack} blinds the HPA`;
 }

@@ -1,3 +1,4 @@
+import type { FindingReason } from "../../api/reasons.ts";
 import { cappedAtMax } from "./capped-at-max.ts";
 import { conflictingAutoscalers } from "./conflicting-autoscalers.ts";
 import { containerNotFound } from "./container-not-found.ts";
@@ -26,32 +27,31 @@ import { targetNotScalable } from "./target-not-scalable.ts";
 import { thresholdUnreachable } from "./threshold-unreachable.ts";
 import { zeroRequest } from "./zero-request.ts";
 
-/** In no order that matters: the table of reasons ranks the findings. */
-export const RULES: readonly Rule[] = [
-  cappedAtMax,
-  conflictingAutoscalers,
-  containerNotFound,
-  controllerStalled,
-  flapping,
-  foreignPods,
-  heldByMemory,
-  metricFetchFailed,
-  metricNotFound,
-  metricsApiForbidden,
-  metricsApiMissing,
-  metricsApiUnavailable,
-  missingRequest,
-  noReadyPods,
-  overshoot,
-  podCreationRefused,
-  podMetricsMissing,
-  podsUnschedulable,
-  replicasOverwritten,
-  scaleUpBlocked,
-  scaleWriteRejected,
-  sidecarSkew,
-  targetNotFound,
-  targetNotScalable,
-  thresholdUnreachable,
-  zeroRequest,
-];
+export const RULES: Readonly<Record<FindingReason, Rule>> = {
+  CappedAtMax: cappedAtMax,
+  ConflictingAutoscalers: conflictingAutoscalers,
+  ContainerNotFound: containerNotFound,
+  ControllerStalled: controllerStalled,
+  Flapping: flapping,
+  ForeignPods: foreignPods,
+  HeldByMemory: heldByMemory,
+  MetricFetchFailed: metricFetchFailed,
+  MetricNotFound: metricNotFound,
+  MetricsAPIForbidden: metricsApiForbidden,
+  MetricsAPIMissing: metricsApiMissing,
+  MetricsAPIUnavailable: metricsApiUnavailable,
+  MissingRequest: missingRequest,
+  NoReadyPods: noReadyPods,
+  Overshoot: overshoot,
+  PodCreationRefused: podCreationRefused,
+  PodMetricsMissing: podMetricsMissing,
+  PodsUnschedulable: podsUnschedulable,
+  ReplicasOverwritten: replicasOverwritten,
+  ScaleUpBlocked: scaleUpBlocked,
+  ScaleWriteRejected: scaleWriteRejected,
+  SidecarSkew: sidecarSkew,
+  TargetNotFound: targetNotFound,
+  TargetNotScalable: targetNotScalable,
+  ThresholdUnreachable: thresholdUnreachable,
+  ZeroRequest: zeroRequest,
+};

@@ -4,13 +4,17 @@ import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { metricName, quote } from "../wording.ts";
-import type { Rule } from "./rule.ts";
+import { fault, PASS, type Rule } from "./rule.ts";
 
-export const metricFetchFailed: Rule = {
-  reason: "MetricFetchFailed",
-  lastResort: true,
-  // Events hold the only words on a metric that the condition does not describe.
-  needs(facts) {
+interface Subject {
+  readonly failures: readonly { readonly metric: string; readonly error?: string }[];
+  /** The controller names a cause that has a rule of its own, and that rule no longer finds it. */
+  readonly causeGone: boolean;
+}
+
+export const metricFetchFailed: Rule<Subject> = {
+  // Only Events describe the failure of a metric that the ScalingActive condition is not about.
+  requires(facts) {
     const { metrics, report, snapshot } = facts;
     const condition = report.scalingActive;
     const undescribed = metrics
@@ -20,39 +24,45 @@ export const metricFetchFailed: Rule = {
     const unconfirmed = previousFinding(facts, "MetricFetchFailed")?.severity === "info";
     const awaited =
       (unconfirmed || undescribed.some(({ error }) => !error)) && snapshot.evidence.hpaEvents?.state !== "unreadable";
-    return [
-      { kind: "hpaEvents", essential: true, maxAgeMs: awaited ? quickRefreshMs(snapshot.settings) : SLOW_REFRESH_MS },
-    ];
+    const maxAgeMs = awaited ? quickRefreshMs(snapshot.settings) : SLOW_REFRESH_MS;
+    return [{ kind: "hpaEvents", essential: true, maxAgeMs }];
   },
   check(facts) {
     const blind = facts.metrics.filter(({ state }) => state === "failed");
-    if (blind.length === 0) return undefined;
-    const mended = blind.every((metric) => looksMended(facts, metric));
-    const apiBackAt = latest(
-      blind.map(({ api }) => (api?.state === "available" ? api.apiService.available?.changedAt : undefined)),
-    );
-    return {
-      message: blind.map(describe).join("; "),
-      fix: "Read the log of the adapter or metrics-server that serves the metric, and kubectl describe hpa for the controller's latest words.",
-      evidence: mended ? ["nothing in the pods or the APIServices explains it, so the next sync may clear it"] : [],
-      blinds: indexesOf(blind),
-      // The condition dates the cause that has gone, and nothing dates its going.
-      began: mended ? facts.now : earliest(blind.map(({ failingSince }) => failingSince)),
-      graceFrom: mended ? latest([apiBackAt, ...facts.pods.live.map(({ createdAt }) => createdAt)]) : undefined,
-      meanwhile: mended ? "WarmingUp" : "Pending",
-    };
+    if (blind.length === 0) return PASS;
+    const causeGone = blind.every((metric) => isCauseGone(facts, metric));
+    const failures = blind.map(({ metric, error }) => ({
+      metric: metricName(metric),
+      error: error && quote(error.text),
+    }));
+    const common = { subject: { failures, causeGone }, numbers: {}, blinds: indexesOf(blind) };
+    if (!causeGone) {
+      return fault({ ...common, began: earliest(blind.map(({ failingSince }) => failingSince)), meanwhile: "Pending" });
+    }
+    // The condition's time is when the old cause began. No object records when it ended, so the grace starts afresh.
+    const graceFrom = latest([...blind.map(apiBackAt), ...facts.pods.live.map(({ createdAt }) => createdAt)]);
+    return fault({ ...common, began: facts.now, graceFrom, meanwhile: "WarmingUp" });
   },
+  describe: ({ failures, causeGone }) => ({
+    message: failures.map(failureText).join("; "),
+    fix: "Read the log of the adapter or metrics-server that serves the metric, and kubectl describe hpa for the controller's latest words.",
+    evidence: causeGone ? ["nothing in the pods or the APIServices explains it, so the next sync may clear it"] : [],
+  }),
 };
 
-function describe({ metric, error }: MetricFacts): string {
-  return `metric ${metricName(metric)} fails${error ? `: ${quote(error.text)}` : ", and we cannot tell why: no event describes it"}`;
+function failureText({ metric, error }: Subject["failures"][number]): string {
+  return `metric ${metric} fails${error === undefined ? ", and we cannot tell why: no event describes it" : `: ${error}`}`;
 }
 
-/** The controller names a cause that has a rule of its own, and that rule no longer finds it. */
-function looksMended({ pods, now, snapshot }: Facts, { error, api }: MetricFacts): boolean {
+function isCauseGone({ pods, now, snapshot }: Facts, metric: MetricFacts): boolean {
+  const { error } = metric;
   if (!error || error.kind === "other") return false;
   if (error.kind !== "api-missing" && error.kind !== "api-unavailable") return pods.known;
   // An APIService says Available for up to half a minute after its backend has begun to fail.
-  const backAt = api?.state === "available" ? api.apiService.available?.changedAt : undefined;
+  const backAt = apiBackAt(metric);
   return backAt !== undefined && now < backAt + snapshot.settings.gracePeriodMs;
+}
+
+function apiBackAt({ api }: MetricFacts): number | undefined {
+  return api?.state === "available" ? api.apiService.available?.changedAt : undefined;
 }

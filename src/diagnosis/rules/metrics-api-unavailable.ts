@@ -3,53 +3,63 @@ import { distinct } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
-import type { Rule } from "./rule.ts";
+import { fault, PASS, type Rule, type Sentences } from "./rule.ts";
 
-export const metricsApiUnavailable: Rule = {
-  reason: "MetricsAPIUnavailable",
+interface Outage {
+  readonly group?: string;
+  /** Absent where APIServices could not be read. */
+  readonly apiService?: Pick<ApiService, "name" | "service"> & { readonly reason: string; readonly says: string };
+}
+
+export const metricsApiUnavailable: Rule<{ outages: readonly Outage[] }> = {
   check({ metrics }) {
     const blind = metrics.filter(({ apiDown }) => apiDown === "unavailable");
-    if (blind.length === 0) return undefined;
-    const outages = blind.map(describe);
-    return {
-      message: distinct(outages.map(({ message }) => message)).join("; "),
-      fix: distinct(outages.map(({ fix }) => fix)).join(" "),
-      evidence: distinct(outages.map(({ evidence }) => evidence)),
+    if (blind.length === 0) return PASS;
+    const starts = blind.map(({ api, failingSince }) =>
+      api?.state === "unavailable" ? api.apiService.available?.changedAt : failingSince,
+    );
+    return fault({
+      subject: { outages: blind.map(outageOf) },
+      numbers: {},
       blinds: indexesOf(blind),
-      began: earliest(outages.map(({ began }) => began)),
+      began: earliest(starts),
+    });
+  },
+  describe({ outages }) {
+    const each = outages.map(describeOutage);
+    return {
+      message: distinct(each.map(({ message }) => message)).join("; "),
+      fix: distinct(each.map(({ fix }) => fix)).join(" "),
+      evidence: distinct(each.flatMap(({ evidence }) => evidence)),
     };
   },
 };
 
-function describe({ api, group, failingSince }: MetricFacts): {
-  message: string;
-  fix: string;
-  evidence: string;
-  began?: number;
-} {
-  if (!api || api.state === "absent") {
+function outageOf({ api, group }: MetricFacts): Outage {
+  if (api?.state !== "unavailable") return { group };
+  const { name, service, available } = api.apiService;
+  const says = quote(available?.message ?? "nothing yet");
+  return { group, apiService: { name, service, reason: available?.reason ?? "not checked yet", says } };
+}
+
+function describeOutage({ group, apiService }: Outage): Sentences {
+  if (!apiService) {
     return {
       message: `the ${group} API is unavailable`,
       fix: "Ask whoever runs the cluster to repair its backend; kubectl get apiservice gives the reason.",
-      evidence: "from the HPA's message; APIServices could not be read",
-      began: failingSince,
+      evidence: ["from the HPA's message; APIServices could not be read"],
     };
   }
-  const { name, available } = api.apiService;
-  const reason = available?.reason ?? "not checked yet";
-  const { problem, fix } = explain(reason, api.apiService);
+  const { name, service, reason, says } = apiService;
+  const { problem, fix } = explain(reason, service ? `Service ${service.namespace}/${service.name}` : "its backend");
   return {
     message: `the ${group} API is unavailable (${reason}): ${problem}`,
     fix: `${fix} If that is not the adapter you meant, another one has taken over APIService "${name}".`,
-    evidence: `APIService "${name}" says: ${quote(available?.message ?? "nothing yet")}`,
-    began: available?.changedAt,
+    evidence: [`APIService "${name}" says: ${says}`],
   };
 }
 
-function explain(reason: string, apiService: ApiService): { problem: string; fix: string } {
-  const service = apiService.service
-    ? `Service ${apiService.service.namespace}/${apiService.service.name}`
-    : "its backend";
+function explain(reason: string, service: string): { problem: string; fix: string } {
   switch (reason) {
     case "ServiceNotFound":
       return { problem: `${service} does not exist`, fix: `Reinstall the backend that provided ${service}.` };

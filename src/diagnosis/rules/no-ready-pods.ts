@@ -5,30 +5,71 @@ import { commonest, count, named } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { type Facts, hasEnoughReady, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
-import { readySince } from "../facts/pods.ts";
-import { creationRefusal } from "../facts/refusal.ts";
-import { steadySince } from "../verdict/grace.ts";
+import { failingSince, readySince } from "../facts/pods.ts";
 import { quote } from "../wording.ts";
-import type { Detection, Rule } from "./rule.ts";
+import { fault, type Fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
-export const noReadyPods: Rule = {
-  reason: "NoReadyPods",
+type Subject =
+  | {
+      readonly case: "not-ready";
+      readonly waitingReason?: string;
+      /** No pod serves, after some did: the HPA will take that for idleness. */
+      readonly readsAsIdle: boolean;
+    }
+  | {
+      readonly case: "not-created";
+      readonly target: string;
+      /** A custom resource's selector, where it matches no pod at all. */
+      readonly emptySelector?: string;
+    };
+
+type Numbers = Readonly<Record<"serving" | "unready" | "existing" | "asked", number>>;
+type Cause = Pick<Fault<Subject>, "subject" | "graceFrom">;
+
+export const noReadyPods: Rule<Subject, Numbers> = {
   check(facts) {
     const { pods, context, metrics } = facts;
+    if (!pods.known) return PODS_UNKNOWN;
     const serving = pods.ready.filter((pod) => !isBetweenCrashes(pod, facts));
-    if (!pods.known || serving.length >= context.asked) return undefined;
+    if (serving.length >= context.asked) return PASS;
     const unready = pods.live.filter((pod) => !pod.unscheduled && (!isReady(pod) || isBetweenCrashes(pod, facts)));
-    const detection = unready.length > 0 ? notServing(facts, unready, serving.length) : notCreated(facts);
-    if (!detection) return undefined;
+    const cause = unready.length > 0 ? notReady(facts, unready, serving.length) : notCreated(facts);
+    if (!cause) return PASS;
 
     const enough = serving.length > 0 && (hasEnoughReady(facts) || nearlyAllServe(facts));
     const broken = unready.some(({ waitingReason }) => waitingReason !== undefined);
-    return {
-      ...detection,
+    return fault({
+      ...cause,
+      numbers: { serving: serving.length, unready: unready.length, existing: pods.existing, asked: context.asked },
       severity: enough ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, serving),
       // Pods that are merely starting, beside others that serve, are an ordinary scale-up.
       meanwhile: serving.length === 0 || (broken && !enough) ? "WarmingUp" : undefined,
+    });
+  },
+  describe(subject, { serving, unready, existing, asked }) {
+    if (subject.case === "not-ready") {
+      const { waitingReason, readsAsIdle } = subject;
+      const floor = readsAsIdle
+        ? " Pods without traffic read as idle and the HPA scales them down, so raise minReplicas before the traffic returns."
+        : "";
+      return {
+        message: `${serving} of ${count(asked, "pod")} Ready${waitingReason ? ` (${waitingReason})` : ""}`,
+        fix: `${remedy(waitingReason)} The HPA is not the cause.${floor}`,
+        evidence: [`${count(unready, "pod")} on a node or awaiting one, and not Ready`],
+      };
+    }
+    if (subject.emptySelector !== undefined) {
+      return {
+        message: `no pod matches the selector that ${subject.target} publishes (${subject.emptySelector})`,
+        fix: "Make the selector in its scale subresource match its pods, or find why its operator creates none.",
+        evidence: [],
+      };
+    }
+    return {
+      message: `only ${existing} of ${count(asked, "pod")} exist`,
+      fix: `We cannot tell why the rest are not created: kubectl describe shows the events of ${subject.target}.`,
+      evidence: [],
     };
   },
 };
@@ -39,52 +80,39 @@ function isBetweenCrashes(pod: Pod, facts: Facts): boolean {
   return pod.restarted && justReady && previousFinding(facts, "NoReadyPods") !== undefined;
 }
 
-/** For want of a reading to judge the load by. */
+/** Stands in for `hasEnoughReady` where there is no reading to judge the load by. */
 function nearlyAllServe({ demand, pods, context }: Facts): boolean {
   return demand === undefined && pods.ready.length * (1 + context.tolerance.up) >= context.asked;
 }
 
-function notServing({ context, hpa }: Facts, unready: readonly Pod[], serving: number): Detection {
+function notReady({ context, hpa }: Facts, unready: readonly Pod[], serving: number): Cause {
   const why = commonest(unready.flatMap(({ waitingReason }) => waitingReason ?? []));
   const hadServed = unready.some(
     (pod) => readySince(pod) > (pod.startedAt ?? Infinity) + context.settings.initialReadinessDelayMs,
   );
-  const floor =
-    serving === 0 && hadServed && hpa.min < hpa.max
-      ? " Pods without traffic read as idle and the HPA scales them down, so raise minReplicas before the traffic returns."
-      : "";
+  const readsAsIdle = serving === 0 && hadServed && hpa.min < hpa.max;
   return {
-    message: `${serving} of ${count(context.asked, "pod")} Ready${why ? ` (${quote(why)})` : ""}`,
-    fix: `${remedy(why)} The HPA is not the cause.${floor}`,
-    evidence: [`${count(unready.length, "pod")} on a node or awaiting one, and not Ready`],
-    graceFrom: earliest(unready.map((pod) => (pod.restarted && pod.waitingReason ? pod.createdAt : readySince(pod)))),
+    subject: { case: "not-ready", waitingReason: why && quote(why), readsAsIdle },
+    graceFrom: earliest(unready.map(failingSince)),
   };
 }
 
-function remedy(why = ""): string {
-  if (why.includes("Image")) return "Correct the image name or its pull credentials, or roll back.";
-  if (why === "CrashLoopBackOff") return "Fix the crash or roll back; kubectl logs --previous shows the last one.";
-  return "Find why the pods do not turn Ready: kubectl describe pod shows their probes and events.";
-}
-
-function notCreated(facts: Facts): Detection | undefined {
-  const { pods, context, target } = facts;
-  if (!target || pods.live.length >= context.asked || creationRefusal(facts)) return undefined;
-  // A StatefulSet waits for an unschedulable pod before it creates the next.
-  if (pods.live.some(({ unscheduled }) => unscheduled)) return undefined;
-  const selector = typeof target.selector === "string" ? "" : formatSelector(target.selector);
+function notCreated({ pods, context, target, statusIsCurrent, steadySince, now }: Facts): Cause | undefined {
+  if (!target || typeof target.selector === "string" || pods.existing >= context.asked) return undefined;
   const selectsNothing = pods.selected.length === 0 && target.group !== "apps";
+  const emptySelector = selectsNothing ? formatSelector(target.selector) : undefined;
   return {
-    message: selectsNothing
-      ? `no pod matches the selector that ${named(target)} publishes (${selector})`
-      : `only ${pods.live.length} of ${count(context.asked, "pod")} exist`,
-    fix: selectsNothing
-      ? "Make the selector in its scale subresource match its pods, or find why its operator creates none."
-      : `We cannot tell why the rest are not created: kubectl describe shows the events of ${named(target)}.`,
-    evidence: [],
-    // A write to /scale leaves no time behind, so one that the HPA has yet to report may be a moment old.
-    graceFrom: facts.statusIsCurrent
-      ? latest([steadySince(facts), target.changedAt, ...pods.own.map((pod) => pod.terminatingSince)])
-      : facts.now,
+    subject: { case: "not-created", target: named(target), emptySelector },
+    // A write to /scale records no time, so one that the HPA has yet to report may be only a moment old.
+    graceFrom: statusIsCurrent
+      ? latest([steadySince, target.changedAt, ...pods.own.map((pod) => pod.terminatingSince)])
+      : now,
   };
+}
+
+function remedy(waitingReason = ""): string {
+  if (waitingReason.includes("Image")) return "Correct the image name or its pull credentials, or roll back.";
+  if (waitingReason === "CrashLoopBackOff")
+    return "Fix the crash or roll back; kubectl logs --previous shows the last one.";
+  return "Find why the pods do not turn Ready: kubectl describe pod shows their probes and events.";
 }

@@ -1,12 +1,12 @@
 import type { Overshoot } from "../../api/hpa-health.ts";
 import { overshootOf } from "../history/scale-up-series.ts";
-import { BEHAVIOR_NOTE } from "./flapping.ts";
-import type { Rule } from "./rule.ts";
+import { BEHAVIOR_NOTE } from "../wording.ts";
+import { fault, NO_HISTORY, PASS, type Rule } from "./rule.ts";
 
 const MECHANISMS: Record<Overshoot["mechanism"], { cause: string; evidence: string; fix: string }> = {
   StartupCPU: {
     cause: "start-up CPU after Ready",
-    evidence: "young pods ran hot while the older ones did not",
+    evidence: "young pods were far above target while the older ones were not",
     fix: "Hold readiness until the start-up spike is over, with a startup or readiness probe; minReadySeconds does not do that. Or set behavior.scaleUp.stabilizationWindowSeconds longer than the spike, which also delays real scale-ups.",
   },
   StartupMemory: {
@@ -26,17 +26,23 @@ const MECHANISMS: Record<Overshoot["mechanism"], { cause: string; evidence: stri
   },
 };
 
-export const overshoot: Rule = {
-  reason: "Overshoot",
-  check({ hpa }, climb) {
-    const found = overshootOf(climb);
-    if (!found) return undefined;
-    const { cause, evidence, fix } = MECHANISMS[found.mechanism];
+export const overshoot: Rule<Pick<Overshoot, "mechanism"> & { hasBehavior: boolean }, Omit<Overshoot, "mechanism">> = {
+  check({ hpa }, { recorded, scaleUps }) {
+    const found = overshootOf(scaleUps);
+    if (!found) return recorded ? PASS : NO_HISTORY;
+    const { mechanism, ...numbers } = found;
+    return fault({
+      subject: { mechanism, hasBehavior: hpa.behavior !== undefined },
+      numbers,
+      edit: { field: "behavior" },
+    });
+  },
+  describe({ mechanism, hasBehavior }, { before, peak, justified }) {
+    const { cause, evidence, fix } = MECHANISMS[mechanism];
     return {
-      message: `${cause} took ${found.before} replicas to ${found.peak}; the load called for ${found.justified}`,
-      fix: hpa.behavior || found.mechanism === "ReplayedSpike" ? fix : `${fix} ${BEHAVIOR_NOTE}`,
+      message: `${cause} took ${before} replicas to ${peak}; the load called for ${justified}`,
+      fix: hasBehavior || mechanism === "ReplayedSpike" ? fix : `${fix} ${BEHAVIOR_NOTE}`,
       evidence: [evidence],
-      edits: "behavior",
     };
   },
 };

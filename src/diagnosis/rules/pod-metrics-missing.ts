@@ -2,33 +2,53 @@ import type { Pod } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { count, distinct } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
-import { type Facts, hidesUnsampled } from "../facts/facts.ts";
+import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { readySince } from "../facts/pods.ts";
 import { lacksContainer } from "../facts/spec-faults.ts";
-import type { Detection, Rule } from "./rule.ts";
+import { fault, type Fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
-export const podMetricsMissing: Rule = {
-  reason: "PodMetricsMissing",
+type Subject = { readonly case: "inferred" } | { readonly case: "seen"; readonly node?: string };
+type Numbers = Readonly<Record<"unsampled" | "ready", number>>;
+
+export const podMetricsMissing: Rule<Subject, Numbers> = {
   check(facts) {
     const { metrics, pods } = facts;
+    if (!pods.known) return PODS_UNKNOWN;
     const blind = metrics.filter((metric) => hasNoSampleAtAll(facts, metric));
     if (blind.length > 0) {
       const failingSince = earliest(blind.map((metric) => metric.failingSince));
-      const detection = describe(facts, pods.ready);
-      return { ...detection, blinds: indexesOf(blind), began: latest([failingSince, detection.graceFrom]) };
+      const found = seen(facts, pods.ready);
+      return fault({ ...found, blinds: indexesOf(blind), began: latest([failingSince, found.graceFrom]) });
     }
     const unsampled = [...new Set(metrics.flatMap((metric) => metric.unsampled))];
-    if (unsampled.length > 0) return { ...describe(facts, unsampled), severity: "warning" };
-    if (!hidesUnsampled(facts)) return undefined;
-    return {
-      message:
-        "some Ready pods seem to have no sample: the metric is above target, yet the controller asks for no more",
-      fix: "Check that the metrics API has a value for every Ready pod; the controller counts the others as idle.",
-      evidence: ["inferred from the HPA's status, since the samples could not be read"],
+    if (unsampled.length > 0) return fault({ ...seen(facts, unsampled), severity: "warning" });
+    if (!facts.samplesSeemMissing) return PASS;
+    return fault({
+      subject: { case: "inferred" },
+      numbers: { unsampled: 0, ready: pods.ready.length },
       severity: "warning",
       graceFrom: latest(pods.ready.map(readySince)),
       meanwhile: "WarmingUp",
+    });
+  },
+  describe(subject, { unsampled, ready }) {
+    if (subject.case === "inferred") {
+      return {
+        message:
+          "some Ready pods seem to have no sample: the metric is above target, yet the controller asks for no more",
+        fix: "Check that the metrics API has a value for every Ready pod; the controller counts the others as idle.",
+        evidence: ["inferred from the HPA's status, since the samples could not be read"],
+      };
+    }
+    const { node } = subject;
+    return {
+      message: `no metrics for ${unsampled} of ${count(ready, "Ready pod")}${node ? `, on node "${node}"` : ""}`,
+      fix: `Check that metrics-server can reach and trust the kubelet${node ? ` of node "${node}"` : "s of these pods"}; its log names each node that it fails to scrape.`,
+      evidence: [
+        "the metrics API answers, and leaves these pods out",
+        "a pod without a sample resists scaling in either direction",
+      ],
     };
   },
 };
@@ -39,16 +59,11 @@ function hasNoSampleAtAll({ pods }: Facts, { metric, error, apiDown }: MetricFac
   return unsampled && !apiDown && pods.ready.some(({ spec }) => !lacksContainer(spec, metric));
 }
 
-function describe({ pods }: Facts, unsampled: readonly Pod[]): Detection {
+function seen({ pods }: Facts, unsampled: readonly Pod[]): Fault<Subject, Numbers> {
   const [node, otherNode] = distinct(unsampled.map((pod) => pod.node ?? ""));
-  const shared = node && otherNode === undefined ? node : undefined;
   return {
-    message: `no metrics for ${unsampled.length} of ${count(pods.ready.length, "Ready pod")}${shared ? `, on node "${shared}"` : ""}`,
-    fix: `Check that metrics-server can reach and trust the kubelet${shared ? ` of node "${shared}"` : "s of these pods"}; its log names each node that it fails to scrape.`,
-    evidence: [
-      "the metrics API answers, and leaves these pods out",
-      "a pod without a sample resists scaling in either direction",
-    ],
+    subject: { case: "seen", node: node && otherNode === undefined ? node : undefined },
+    numbers: { unsampled: unsampled.length, ready: pods.ready.length },
     graceFrom: earliest(unsampled.map(readySince)),
     meanwhile: "WarmingUp",
   };

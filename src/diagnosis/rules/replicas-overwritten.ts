@@ -1,9 +1,21 @@
-import type { Workload } from "../../autoscaling/objects.ts";
+import type { Owner } from "../../autoscaling/objects.ts";
 import { formatDuration } from "../../common/duration.ts";
-import { commonest, count, distinct, named } from "../../common/phrases.ts";
-import { OVERWRITES_OF_A_FIGHT } from "../history/swings.ts";
+import { commonest, count, named } from "../../common/phrases.ts";
 import { quote } from "../wording.ts";
-import type { Rule } from "./rule.ts";
+import { fault, NO_HISTORY, PASS, type Rule } from "./rule.ts";
+
+type Subject = { readonly case: "owned"; readonly owner: Owner; readonly target: string } | Fight;
+
+interface Fight {
+  readonly case: "fight";
+  readonly manager?: string;
+  readonly owner?: Owner;
+  readonly replicasInLastApplied: boolean;
+  readonly flapWindowMs: number;
+}
+
+/** One or two may be a person at work. */
+const OVERWRITES_OF_A_FIGHT = 3;
 
 const REMOVE = "Remove replicas from the manifest";
 
@@ -28,47 +40,61 @@ const TOOLS: readonly { readonly manager: RegExp; readonly tool: string; readonl
   },
 ];
 
-export const replicasOverwritten: Rule = {
-  reason: "ReplicasOverwritten",
-  check({ target, overwrites, snapshot }) {
+export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly number[] }> = {
+  check({ target, snapshot }, { recorded, overwrites }) {
+    const numbers = { times: overwrites.length, sizes: [...new Set(overwrites.map(({ to }) => to))] };
     if (target?.kind === "ReplicaSet" && target.owner) {
       // The owner puts the count back within milliseconds, so this needs no history.
+      const subject = { case: "owned", owner: target.owner, target: named(target) } as const;
+      return fault({ subject, numbers, edit: { field: "scaleTargetRef" } });
+    }
+    if (!recorded) return NO_HISTORY;
+    const third = overwrites[OVERWRITES_OF_A_FIGHT - 1];
+    if (!target || !third) return PASS;
+    return fault({
+      subject: {
+        case: "fight",
+        manager: commonest(overwrites.flatMap((change) => change.manager ?? [])),
+        owner: target.owner,
+        replicasInLastApplied: target.replicasInLastApplied ?? false,
+        flapWindowMs: snapshot.settings.flapWindowMs,
+      },
+      numbers,
+      began: Date.parse(third.time),
+    });
+  },
+  describe(subject, { times, sizes }) {
+    if (subject.case === "owned") {
       return {
-        message: `${named(target.owner)} owns ${named(target)} and undoes every change that the HPA makes`,
-        fix: `Point spec.scaleTargetRef at ${named(target.owner)}.`,
+        message: `${named(subject.owner)} owns ${subject.target} and undoes every change that the HPA makes`,
+        fix: `Point spec.scaleTargetRef at ${named(subject.owner)}.`,
         evidence: [],
-        edits: "target",
       };
     }
-    // Rival HPAs undo each other too, and have a reason of their own.
-    if (!target || overwrites.length < OVERWRITES_OF_A_FIGHT || snapshot.rivals.length > 0) return undefined;
-
-    const manager = commonest(overwrites.flatMap((change) => change.manager ?? []));
-    const { writer, fix } = identify(manager, target);
-    const [size, otherSize] = distinct(overwrites.map(({ to }) => `${to}`));
-    const times = `${count(overwrites.length, "time")} in ${formatDuration(snapshot.settings.flapWindowMs)}`;
+    const { writer, fix } = identify(subject);
+    const often = `${count(times, "time")} in ${formatDuration(subject.flapWindowMs)}`;
     return {
-      message: `${writer} set the replicas${otherSize ? "" : ` to ${size},`} ${times}, and the HPA undid it`,
-      fix: `${fix} ${removalWarning(target)}`,
+      message: `${writer} set the replicas${sizes.length === 1 ? ` to ${sizes[0]},` : ""} ${often}, and the HPA undid it`,
+      fix: `${fix} ${removalWarning(subject)}`,
       evidence: ["status.history lists each change and its writer"],
-      began: Date.parse(overwrites[OVERWRITES_OF_A_FIGHT - 1]?.time ?? ""),
     };
   },
 };
 
-function identify(manager: string | undefined, { owner }: Workload): { writer: string; fix: string } {
+function identify({ manager, owner }: Fight): { writer: string; fix: string } {
   const known = TOOLS.find((tool) => tool.manager.test(manager ?? ""));
   const name = manager === undefined ? "another writer" : `"${quote(manager)}"`;
   if (known) return { writer: `${known.tool} (${name})`, fix: known.fix };
-  if (!owner)
+  if (!owner) {
     return { writer: name, fix: `Stop ${manager === undefined ? "that writer" : name} from setting spec.replicas.` };
+  }
   return {
     writer: `the operator of ${named(owner)} (${name})`,
     fix: `Point the HPA at ${named(owner)} if it has a scale subresource; otherwise unset the replica count there, or use that operator's own autoscaling.`,
   };
 }
 
-function removalWarning({ replicasInLastApplied }: Workload): string {
+function removalWarning({ replicasInLastApplied }: Fight): string {
   return replicasInLastApplied
     ? "Take care: removing replicas from the manifest now will drop the workload to one pod. First take it out of the last-applied annotation, with kubectl apply edit-last-applied."
     : "Take care: removing replicas from a manifest can drop the workload to one pod, unless the HPA was the last to write the field.";

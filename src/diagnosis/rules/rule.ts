@@ -1,31 +1,53 @@
-import type { FindingReason } from "../../api/reasons.ts";
-import type { Need } from "../evidence/requests.ts";
+import type { EvidenceRequirement } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
-import type { Climb } from "../history/scale-up-series.ts";
+import type { History } from "../history/history.ts";
 
-/** One cause. Rules do not see each other's results, so they are safe in any order. */
-export interface Rule {
-  readonly reason: FindingReason;
-  /** Undefined where the cause is absent, and also where the facts cannot show it. */
-  check(facts: Facts, climb?: Climb): Detection | undefined;
-  needs?(facts: Facts): readonly Need[];
-  /** It is shown only the metrics whose failure no other rule explains. */
-  readonly lastResort?: true;
+/** Looks for one cause. A rule sees no other rule's result: explanations.ts says which finding explains which. */
+export interface Rule<Subject extends object = object, Numbers extends object = object> {
+  check(facts: Facts, history: History): RuleResult<Subject, Numbers>;
+  /** Puts a fault into words. It gets nothing else, so all that a sentence says is in the fault's data. */
+  describe(subject: Subject, numbers: Numbers): Sentences;
+  requires?(facts: Facts): readonly EvidenceRequirement[];
 }
 
-/** What a rule saw, before grace, ranking and the ignore annotations have had their say. */
-export interface Detection {
-  /** One plain sentence. No text holds what changes at random, such as a live percentage or one pod of many. */
-  readonly message: string;
-  readonly fix: string;
-  readonly evidence: readonly string[];
+export type RuleResult<Subject extends object = object, Numbers extends object = object> =
+  | { readonly outcome: "pass" }
+  | { readonly outcome: "cannot-tell"; readonly because: string }
+  | ({ readonly outcome: "fault" } & Fault<Subject, Numbers>);
+
+export const PASS = { outcome: "pass" } as const;
+
+/** For a cause that may be there, where the evidence for it is missing. */
+export function cannotTell(because: string): RuleResult<never, never> {
+  return { outcome: "cannot-tell", because };
+}
+
+export function fault<Subject extends object, Numbers extends object>(
+  found: Fault<Subject, Numbers>,
+): RuleResult<Subject, Numbers> {
+  return { outcome: "fault", ...found };
+}
+
+export const PODS_UNKNOWN = cannotTell("the pods are not known");
+export const LOAD_UNKNOWN = cannotTell("the replicas that the load needs are not known");
+export const NO_HISTORY = cannotTell("there is no history of the replicas");
+export const NO_SAMPLES = cannotTell("the pods' samples are not known");
+
+/** What a rule saw, before grace, ranking and the ignore annotations are applied. */
+export interface Fault<Subject extends object = object, Numbers extends object = object> {
+  /**
+   * What the fault is about, as JSON data: names, and in `case` which of the rule's cases it is. It must stay the same
+   * while the fault does, since each change is written at once. So it never holds one pod picked from many.
+   */
+  readonly subject: Subject;
+  /** What may drift while the fault stays the same. Such changes are written at most once a minute. */
+  readonly numbers: Numbers;
+  readonly edit?: Edit;
   /** Where this case is milder than its reason. */
   readonly severity?: "warning" | "info";
   /** The indexes of the metrics that this leaves unknown. */
   readonly blinds?: readonly number[];
-  /** The part of the HPA that the fix may change, so that a generated HPA's owner can be named. */
-  readonly edits?: "target" | "metrics" | "max" | "behavior";
-  /** Overrides the reason's own habit. */
+  /** Overrides the reason's row. */
   readonly waitsOutGrace?: boolean;
   /** When it began, by the objects' own timestamps. */
   readonly began?: number;
@@ -36,4 +58,16 @@ export interface Detection {
   readonly graceFrom?: number;
   /** Set where the HPA is blind or short during the grace, which makes it Pending: as WarmingUp, or by this reason. */
   readonly meanwhile?: "WarmingUp" | "Pending";
+}
+
+/** Where the fix is made: in a field of the HPA's spec, or in the resources of the target's pod template. */
+export type Edit =
+  | { readonly field: "scaleTargetRef" | "metrics" | "maxReplicas" | "behavior" }
+  | { readonly field: "resources"; readonly containers: readonly string[] };
+
+export interface Sentences {
+  /** One plain sentence. */
+  readonly message: string;
+  readonly fix: string;
+  readonly evidence: readonly string[];
 }

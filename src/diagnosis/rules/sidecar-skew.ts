@@ -1,37 +1,53 @@
-import type { Metric } from "../../autoscaling/objects.ts";
-import { proposeFromSamples } from "../../autoscaling/proposal.ts";
+import type { Container, Metric, PodSample } from "../../autoscaling/objects.ts";
+import { type Pass, proposeFromSamples } from "../../autoscaling/proposal.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
 import { quotedList } from "../../common/phrases.ts";
 import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
+import { mainContainer } from "../facts/containers.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
-import { mainContainer } from "../facts/sidecars.ts";
-import type { Detection, Rule } from "./rule.ts";
+import { fault, NO_SAMPLES, PASS, type Rule } from "./rule.ts";
+
+interface Subject {
+  readonly case: "hides" | "inflates";
+  readonly resource: string;
+  readonly container: string;
+  /** Whether `container` is known to be the main one. If it is not, scaling on it alone could do harm. */
+  readonly isMain: boolean;
+  readonly others: readonly string[];
+}
 
 const ROUTINE_SAMPLE_MS = 10 * 60_000;
 
 /** Every sidecar shifts the pod's utilization a little. Below this factor that is not worth a warning. */
 const SKEW_FACTOR = 1.5;
 
-export const sidecarSkew: Rule = {
-  reason: "SidecarSkew",
-  needs(facts) {
+export const sidecarSkew: Rule<Subject> = {
+  requires(facts) {
     if (wholePodMetrics(facts).length === 0) return [];
-    const { settings } = facts.snapshot;
     const finding = previousFinding(facts, "SidecarSkew");
     if (!finding) return [{ kind: "samples", essential: false, maxAgeMs: ROUTINE_SAMPLE_MS }];
-    return [
-      {
-        kind: "samples",
-        essential: true,
-        maxAgeMs: finding.severity === "info" ? quickRefreshMs(settings) : SLOW_REFRESH_MS,
-      },
-    ];
+    const maxAgeMs = finding.severity === "info" ? quickRefreshMs(facts.snapshot.settings) : SLOW_REFRESH_MS;
+    return [{ kind: "samples", essential: true, maxAgeMs }];
   },
-  check: (facts) =>
-    wholePodMetrics(facts)
-      .map((metric) => skewOf(facts, metric))
-      .find(Boolean),
+  check(facts) {
+    const metrics = wholePodMetrics(facts);
+    const { samples } = facts.snapshot.evidence;
+    if (metrics.length === 0) return PASS;
+    if (samples?.state !== "found") return NO_SAMPLES;
+    const subject = metrics.map((metric) => skewOf(facts, metric, samples.value)).find(Boolean);
+    return subject ? fault({ subject, numbers: {}, edit: { field: "metrics" } }) : PASS;
+  },
+  describe: ({ case: effect, resource, container, isMain, others }) => ({
+    message:
+      effect === "hides"
+        ? `"${container}" is above its ${resource} target, but the unused request of ${quotedList(others)} hides that in the pod's average`
+        : `"${container}" is below its ${resource} target, but ${quotedList(others)} inflates the pod's average with usage beyond its share of the requests`,
+    fix: isMain
+      ? `Scale on "${container}" alone, with a ContainerResource metric, or size the ${resource} request of ${quotedList(others)} to what it uses.`
+      : `Size the ${resource} request of each container to what it uses. We cannot tell which container does the workload's job.`,
+    evidence: ["a Resource metric divides the sum of all containers' usage by the sum of their requests"],
+  }),
 };
 
 function wholePodMetrics({ metrics, pods, hpa }: Facts): Metric[] {
@@ -45,35 +61,48 @@ function wholePodMetrics({ metrics, pods, hpa }: Facts): Metric[] {
     );
 }
 
-function skewOf({ snapshot, pods, target, context, hpa }: Facts, metric: Metric): Detection | undefined {
-  const { samples } = snapshot.evidence;
+function skewOf(
+  { pods, target, context, hpa }: Facts,
+  metric: Metric,
+  samples: readonly PodSample[],
+): Subject | undefined {
   const spec = pods.typical?.spec;
-  const main = spec && target && mainContainer(spec, target.name);
-  if (!main || samples?.state !== "found") return undefined;
-  const ratioOf = (measured: Metric): number | undefined => {
-    const proposal = proposeFromSamples(measured, pods.ready, samples.value, context);
-    return proposal.failure ? undefined : proposal.first.ratio;
+  if (!spec || !target) return undefined;
+  const passOf = (container?: Container): Pass | undefined => {
+    const measured: Metric = container ? { ...metric, type: "ContainerResource", container: container.name } : metric;
+    const proposal = proposeFromSamples(measured, pods.ready, samples, context);
+    return proposal.failure ? undefined : proposal.first;
   };
-  const whole = ratioOf(metric);
-  const alone = ratioOf({ ...metric, type: "ContainerResource", container: main.name });
-  if (whole === undefined || alone === undefined) return undefined;
+  const pod = passOf();
+  if (!pod) return undefined;
 
   const { tolerance, asked } = context;
-  const watched = hpa.metrics.some(({ name, container }) => name === metric.name && container === main.name);
-  const hides = !watched && isAbove(tolerance, alone) && !isAbove(tolerance, whole) && alone >= SKEW_FACTOR * whole;
-  const drivesReplicas = isAbove(tolerance, whole) || (asked > hpa.min && !isBelow(tolerance, whole));
-  const inflates = drivesReplicas && isBelow(tolerance, alone) && whole >= SKEW_FACTOR * alone;
-  if (!hides && !inflates) return undefined;
-
-  const sidecars = quotedList(
-    measuredContainers(spec, metric).flatMap(({ name }) => (name === main.name ? [] : [name])),
-  );
-  return {
-    message: hides
-      ? `"${main.name}" is above its ${metric.name} target, but the unused request of ${sidecars} hides that in the pod's average`
-      : `"${main.name}" is below its ${metric.name} target, but ${sidecars} inflates the pod's average with usage beyond its share of the requests`,
-    fix: `Scale on "${main.name}" alone, with a ContainerResource metric, or size the ${metric.name} request of ${sidecars} to what it uses.`,
-    evidence: ["a Resource metric divides the sum of all containers' usage by the sum of their requests"],
-    edits: "metrics",
-  };
+  const containers = measuredContainers(spec, metric);
+  const main = mainContainer(spec, target.name);
+  const drivesReplicas = isAbove(tolerance, pod.ratio) || (asked > hpa.min && !isBelow(tolerance, pod.ratio));
+  for (const container of main ? [main] : containers) {
+    const own = passOf(container);
+    if (!own) continue;
+    // Without a known main container, only one with most of the pod's usage or requests is worth a warning.
+    const hides =
+      (main !== undefined || 2n * own.usage > pod.usage) &&
+      !hpa.metrics.some((other) => other.name === metric.name && other.container === container.name) &&
+      isAbove(tolerance, own.ratio) &&
+      !isAbove(tolerance, pod.ratio) &&
+      own.ratio >= SKEW_FACTOR * pod.ratio;
+    const inflates =
+      (main !== undefined || 2n * own.requests > pod.requests) &&
+      drivesReplicas &&
+      isBelow(tolerance, own.ratio) &&
+      pod.ratio >= SKEW_FACTOR * own.ratio;
+    if (!hides && !inflates) continue;
+    return {
+      case: hides ? "hides" : "inflates",
+      resource: metric.name,
+      container: container.name,
+      isMain: main !== undefined,
+      others: containers.filter((other) => other !== container).map(({ name }) => name),
+    };
+  }
+  return undefined;
 }

@@ -4,8 +4,9 @@ import type { ObjectCondition } from "../../autoscaling/objects.ts";
 import { list } from "../../common/phrases.ts";
 import { plainText } from "../../common/plain-text.ts";
 import type { Facts } from "../facts/facts.ts";
+import type { History } from "../history/history.ts";
 import { quote } from "../wording.ts";
-import type { Ranked } from "./findings.ts";
+import type { RankedFinding } from "./findings.ts";
 import type { Headline } from "./headline.ts";
 
 type Undated = Omit<Condition, "type" | "lastTransitionTime">;
@@ -21,8 +22,9 @@ const HEALTHY: Record<State, Condition["status"]> = {
 
 export function conditionsOf(
   facts: Facts,
+  history: History,
   { state, reason, message }: Headline,
-  findings: readonly Ranked[],
+  findings: readonly RankedFinding[],
   metrics: readonly MetricStatus[],
 ): Condition[] {
   const { hpa, report, snapshot, now } = facts;
@@ -35,7 +37,7 @@ export function conditionsOf(
     ScalingActive: copy("scalingActive"),
     ScalingLimited: copy("scalingLimited"),
     MetricsAvailable: metricsAvailable(facts, metrics, stalled),
-    Flapping: flapping(facts, findings),
+    Flapping: flapping(history, findings),
   };
   const timeNow = toTimestamp(now);
   return Object.entries(conditions).map(([type, condition]) => {
@@ -66,10 +68,10 @@ function metricsAvailable(facts: Facts, metrics: readonly MetricStatus[], stalle
     : { status: "Unknown", reason: "NotReported", message: "the HPA's status holds no current reading" };
 }
 
-function flapping({ snapshot }: Facts, findings: readonly Ranked[]): Undated {
+function flapping({ recorded }: History, findings: readonly RankedFinding[]): Undated {
   const finding = findings.find(({ reason }) => reason === "Flapping");
-  if (finding) return { status: "True", reason: "Flapping", message: finding.detection.message };
-  return snapshot.source === "watch" || snapshot.previous
+  if (finding) return { status: "True", reason: "Flapping", message: finding.message };
+  return recorded
     ? { status: "False", reason: "Steady", message: "the HPA is not flapping" }
     : { status: "Unknown", reason: "NoHistory", message: "flapping cannot be judged without the operator's history" };
 }

@@ -1,67 +1,69 @@
-// Turns what the rules see now into findings that have a past: since when, whether confirmed, and when cleared.
+// Gives what the rules see now a past: since when it has been there, whether it is confirmed, and when it clears.
 import type { Finding } from "../../api/hpa-health.ts";
 import { type FindingReason, type Severity, traitsOf } from "../../api/reasons.ts";
-import { latest } from "../../common/times.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
-import { readySince } from "../facts/pods.ts";
-import type { Detection } from "../rules/rule.ts";
+import type { FindingMemory } from "../memory.ts";
+import type { Fault, RuleResult, Sentences } from "../rules/rule.ts";
+import { targetText } from "../wording.ts";
 
-export interface Timer {
-  readonly since: number;
-  /** The rule itself called it `info`. If it turns serious, its grace starts then. */
-  readonly dormant?: boolean;
-  /** When a finding that depends on load was first missed. */
-  readonly absentSince?: number;
-}
+export type DescribedFault = Fault & Sentences;
 
-export interface Timed {
+export interface DatedFinding extends Sentences, Pick<Fault, "edit" | "blinds" | "meanwhile"> {
   readonly reason: FindingReason;
-  readonly detection: Detection;
   readonly severity: Severity;
-  readonly timer: Timer;
+  readonly memory: FindingMemory;
   readonly inGrace: boolean;
   /** When the grace ends, or when an absent finding clears. */
   readonly changesAt?: number;
 }
 
-export function applyTime(facts: Facts, reason: FindingReason, detection: Detection | undefined): Timed | undefined {
+export function dateFinding(facts: Facts, reason: FindingReason, fault: DescribedFault): DatedFinding {
+  const { snapshot, now, deployed } = facts;
+  const traits = traitsOf(reason);
   const before = previousFinding(facts, reason);
-  const timer = before && (facts.snapshot.previous?.memory?.timers[reason] ?? { since: Date.parse(before.since) });
-  const confirmed = before?.severity === "info" ? undefined : before;
-  if (confirmed && timer && traitsOf(reason).dependsOnLoad && (!detection || detection.severity === "info")) {
-    const held = linger(facts, reason, confirmed, timer);
-    if (held) return held;
-  }
-  if (!detection) return undefined;
+  const remembered = before && memoryOf(facts, before);
+  const confirmed = before !== undefined && before.severity !== "info";
 
-  const { snapshot, now } = facts;
-  const dormant = detection.severity === "info";
-  const since = timer && (dormant || !timer.dormant) ? timer.since : firstSeen(facts, detection);
-  const waits = (detection.waitsOutGrace ?? traitsOf(reason).waitsOutGrace) && snapshot.source !== "manifest";
-  const graceEnd = Math.max(since, detection.graceFrom ?? 0) + snapshot.settings.gracePeriodMs;
-  const inGrace = waits === true && !confirmed && !dormant && now < graceEnd;
-  const severity = detection.severity ?? traitsOf(reason).severity;
-  return { reason, detection, severity, timer: { since, dormant }, inGrace, changesAt: inGrace ? graceEnd : undefined };
+  const severity = fault.severity ?? traits.severity;
+  const dormant = severity === "info";
+  const since = remembered && (dormant || !remembered.dormant) ? remembered.since : firstSeen(facts, fault);
+  const waits = (fault.waitsOutGrace ?? traits.waitsOutGrace ?? false) && deployed;
+  const graceEnd = Math.max(since, fault.graceFrom ?? 0) + snapshot.settings.gracePeriodMs;
+  const inGrace = waits && !confirmed && !dormant && now < graceEnd;
+  const memory = { since, dormant, subject: JSON.stringify(fault.subject) };
+  return { ...fault, reason, severity, memory, inGrace, changesAt: inGrace ? graceEnd : undefined };
 }
 
-function linger({ now, snapshot }: Facts, reason: FindingReason, finding: Finding, timer: Timer): Timed | undefined {
-  const absentSince = timer.absentSince ?? now;
-  const changesAt = absentSince + snapshot.settings.clearAfterMs;
-  if (now >= changesAt) return undefined;
-  const { message, fix, evidence, severity } = finding;
-  const detection = { message, fix, evidence };
-  return { reason, detection, severity, timer: { since: timer.since, absentSince }, inGrace: false, changesAt };
+/** A confirmed finding that depends on load is kept for a while after its rule has stopped finding it. */
+export function holdOver(facts: Facts, reason: FindingReason, result: RuleResult): DatedFinding | undefined {
+  const before = previousFinding(facts, reason);
+  if (!before || before.severity === "info" || !traitsOf(reason).dependsOnLoad) return undefined;
+  if (result.outcome === "fault" && result.severity !== "info") return undefined;
+  // A single check cannot know how old the stored finding is, so the present objects overrule it.
+  if ((!facts.watched && result.outcome !== "cannot-tell") || wasEdited(facts)) return undefined;
+
+  const remembered = memoryOf(facts, before);
+  const absentSince = remembered.absentSince ?? facts.now;
+  const changesAt = absentSince + facts.snapshot.settings.clearAfterMs;
+  if (facts.now >= changesAt) return undefined;
+  return { ...before, reason, memory: { ...remembered, absentSince }, inGrace: false, changesAt };
 }
 
-function firstSeen(facts: Facts, { began, graceFrom }: Detection): number {
-  const { now, snapshot } = facts;
-  // The last look did not see it, whatever the objects' timestamps say.
+/** Whether the HPA's spec has changed since the previous verdict, whose sentences would then be about the old one. */
+function wasEdited({ hpa, snapshot: { previous } }: Facts): boolean {
+  if (!previous) return false;
+  const { replicas, metrics } = previous.status;
+  const sameTargets = metrics.map(({ target }) => target).join() === hpa.metrics.map(targetText).join();
+  return replicas.min !== hpa.min || replicas.max !== hpa.max || !sameTargets;
+}
+
+function memoryOf({ snapshot }: Facts, { reason, since }: Finding): FindingMemory {
+  return snapshot.previous?.memory?.findings[reason] ?? { since: Date.parse(since) };
+}
+
+function firstSeen({ now, snapshot, watched, deployed, steadySince }: Facts, { began, graceFrom }: Fault): number {
+  // The last diagnosis did not see it, whatever the objects' timestamps say.
   if (snapshot.previous?.memory) return now;
-  // The operator can wait and see. A single look cannot, and takes the state to be as old as the last change.
-  return Math.min(now, began ?? graceFrom ?? (snapshot.source === "once" ? steadySince(facts) : now));
-}
-
-/** The last time that the HPA's workload visibly changed. */
-export function steadySince({ hpa, pods, now }: Facts): number {
-  return Math.min(now, latest([hpa.createdAt, hpa.status.lastScaleAt, ...pods.live.map(readySince)]) || now);
+  // The operator can wait and see. A single check cannot, and takes the state to be as old as the last change.
+  return Math.min(now, began ?? graceFrom ?? (deployed && !watched ? steadySince : now));
 }

@@ -1,10 +1,11 @@
 // The one state, reason and message of a verdict.
-import { QUIET_REASONS, type QuietReason, type State } from "../../api/reasons.ts";
+import { type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
-import { count, list, named } from "../../common/phrases.ts";
+import { count, named } from "../../common/phrases.ts";
 import type { Facts } from "../facts/facts.ts";
 import { quote } from "../wording.ts";
-import { isKeda, type Ranked } from "./findings.ts";
+import { isKeda, type RankedFinding } from "./findings.ts";
+import { misspellings } from "./muting.ts";
 
 export interface Headline {
   readonly state: State;
@@ -14,23 +15,32 @@ export interface Headline {
   readonly since?: number;
 }
 
-export function headlineOf(facts: Facts, findings: readonly Ranked[]): Headline {
-  const root = findings[0];
-  if (root && root.severity !== "info") {
-    const failing = root.reason === "ControllerStalled" ? "Unknown" : "Failing";
-    return fromFinding(root.severity === "critical" ? failing : "Degraded", root);
-  }
-  const headline = atZero(facts) ?? unreadable(facts) ?? pending(facts, findings) ?? healthy(facts);
-  const ignored = findings.filter(({ muted }) => muted === "ignored").map(({ reason }) => reason);
-  return ignored.length > 0 ? { ...headline, message: `${headline.message}; ignoring ${list(ignored)}` } : headline;
+export function headlineOf(facts: Facts, findings: readonly RankedFinding[]): Headline {
+  const headline = rootCause(findings) ?? withoutRootCause(facts, findings);
+  const hints = misspellings(facts.hpa).map(({ hint }) => hint);
+  return { ...headline, message: [headline.message, ...hints].join("; ") };
 }
 
-function fromFinding(state: State, { reason, detection, timer }: Ranked): Headline {
-  return { state, reason, message: detection.message, since: timer.since };
+function rootCause([root]: readonly RankedFinding[]): Headline | undefined {
+  if (!root || root.severity === "info") return undefined;
+  return fromFinding(traitsOf(root.reason).state ?? (root.severity === "critical" ? "Failing" : "Degraded"), root);
+}
+
+function withoutRootCause(facts: Facts, findings: readonly RankedFinding[]): Headline {
+  const ignored = findings.filter(({ muted }) => muted === "ignored");
+  const ignoring = ignored.map(({ reason, message }) => `ignoring ${reason}: ${message}`);
+  const unusual = atZero(facts) ?? unreadable(facts) ?? pending(facts, findings);
+  if (unusual) return { ...unusual, message: [unusual.message, ...ignoring].join("; ") };
+  // The sentences of a healthy HPA assume that nothing is wrong, so an ignored fault speaks in their place.
+  return ignored.length > 0 ? { ...healthy(facts), message: ignoring.join("; ") } : healthy(facts);
+}
+
+function fromFinding(state: State, { reason, message, memory }: RankedFinding): Headline {
+  return { state, reason, message, since: memory.since };
 }
 
 function quiet(reason: QuietReason, message: string): Headline {
-  return { state: QUIET_REASONS[reason], reason, message };
+  return { state: traitsOf(reason).state, reason, message };
 }
 
 function atZero({ switchedOff, hpa, target, snapshot }: Facts): Headline | undefined {
@@ -48,22 +58,22 @@ function atZero({ switchedOff, hpa, target, snapshot }: Facts): Headline | undef
 }
 
 /** No fault was found, but the worst ones show only in the target and its pods. */
-function unreadable({ snapshot: { target, pods, source }, hpa }: Facts): Headline | undefined {
+function unreadable({ snapshot: { target, pods }, hpa, deployed }: Facts): Headline | undefined {
   if (target.state === "unreadable") {
     return quiet("InputUnreadable", `cannot tell: could not read ${named(hpa.targetRef)}: ${quote(target.cause)}`);
   }
-  if (target.state === "found" && pods.state === "unreadable" && source !== "manifest") {
+  if (target.state === "found" && pods.state === "unreadable" && deployed) {
     return quiet("InputUnreadable", `cannot tell: could not read the pods: ${quote(pods.cause)}`);
   }
   return undefined;
 }
 
-function pending(facts: Facts, findings: readonly Ranked[]): Headline | undefined {
-  if (facts.snapshot.source === "manifest") return undefined;
-  const waiting = findings.filter(({ inGrace, muted, detection }) => inGrace && !muted && detection.meanwhile);
-  const suspect = waiting.find(({ detection }) => detection.meanwhile === "Pending");
+function pending(facts: Facts, findings: readonly RankedFinding[]): Headline | undefined {
+  if (!facts.deployed) return undefined;
+  const waiting = findings.filter(({ inGrace, muted, meanwhile }) => inGrace && !muted && meanwhile);
+  const suspect = waiting.find(({ meanwhile }) => meanwhile === "Pending");
   if (suspect) return fromFinding("Pending", suspect);
-  if (waiting[0]) return quiet("WarmingUp", waiting[0].detection.message);
+  if (waiting[0]) return quiet("WarmingUp", waiting[0].message);
 
   const { hpa, metrics, context, report } = facts;
   const awaitsSync = metrics.some(({ state }) => state === "unreported") && report.outcome !== "bounds-enforced";
@@ -74,13 +84,13 @@ function pending(facts: Facts, findings: readonly Ranked[]): Headline | undefine
 }
 
 function healthy(facts: Facts): Headline {
-  const { hpa, context, pods, needed, demand, report, snapshot } = facts;
+  const { hpa, context, pods, needed, demand, report, deployed } = facts;
   const { asked, tolerance } = context;
   if (hpa.min === hpa.max) {
     const busy = demand !== undefined && isAbove(tolerance, demand / asked) ? ", and the load is above target" : "";
     return quiet("Pinned", `pinned at ${count(hpa.min, "replica")}: minReplicas equals maxReplicas${busy}`);
   }
-  if (snapshot.source === "manifest") return quiet("NoFaultInManifest", "the manifests show no fault");
+  if (!deployed) return quiet("NoFaultInManifest", "the manifests show no fault");
   if (asked === 0) return quiet("IdleAtZero", "idle at zero replicas; the HPA wakes it when its metric rises");
 
   const short = needed !== undefined && needed > asked && asked < hpa.max;

@@ -1,19 +1,25 @@
 import type { HpaHealthStatus } from "../../api/hpa-health.ts";
-import type { MetricsApiGroup } from "../../autoscaling/metrics-api.ts";
 import type { EvidenceRequest } from "../evidence/requests.ts";
-import type { Climb } from "../history/scale-up-series.ts";
-import type { Timer } from "./grace.ts";
+import type { Memory } from "../memory.ts";
+import type { Edit } from "../rules/rule.ts";
+import type { Arithmetic } from "./arithmetic.ts";
+import type { ApiDependency } from "./metrics-apis.ts";
 
+/** All that is decided about one HPA. The resource, the gauges and the reports only render it. */
 export interface Verdict {
   readonly status: HpaHealthStatus;
-  /** To be handed to the next diagnosis. It is not stored: a restart does without. */
+  /** What the status's sentences are about. While it stays the same, they differ only in their numbers. */
+  readonly subjects: string;
+  /** By reason: where each finding is fixed. */
+  readonly edits: Readonly<Record<string, Edit | undefined>>;
+  /** False for manifests, whose findings have no age. */
+  readonly deployed: boolean;
+  readonly signals: Signals;
+  readonly dependencies: readonly ApiDependency[];
+  /** Present where it was asked for. It has a row for each pod, which is too much for the operator to keep. */
+  readonly arithmetic?: Arithmetic;
+  /** To be handed to the next diagnosis. */
   readonly memory: Memory;
-  /** Whether a warning or critical finding leaves a metric unknown. */
-  readonly metricsUnknown: boolean;
-  /** Reversals by the HPA itself within the flap window. */
-  readonly directionChanges: number;
-  /** The metrics APIs that this HPA needs in order to do its job, and whether it finds them absent or unavailable. */
-  readonly dependencies: readonly { readonly group: MetricsApiGroup; readonly down: boolean }[];
   /**
    * Evidence that is missing or too old. The caller reads it and diagnoses again; while any of it is `essential`,
    * this verdict is provisional and should be neither shown nor passed on as `previous`.
@@ -23,12 +29,11 @@ export interface Verdict {
   readonly recheckAt?: number;
 }
 
-export interface Memory {
-  /** By finding reason. */
-  readonly timers: Readonly<Record<string, Timer>>;
-  /** The kind and name of the target that the history is about. */
-  readonly target?: string;
-  readonly climb?: Climb;
-  /** The fewest Ready pods seen in the rollout that is under way. */
-  readonly fewestReadyInRollout?: number;
+/** What alerts are built on. Findings of severity `info` set none of them. */
+export interface Signals {
+  readonly capped: boolean;
+  readonly flapping: boolean;
+  readonly metricsUnknown: boolean;
+  /** Reversals by the HPA itself within the flap window. */
+  readonly directionChanges: number;
 }

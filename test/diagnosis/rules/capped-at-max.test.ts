@@ -76,3 +76,19 @@ it("reads a new pod's sample again until it counts, although the HPA's status ne
   expect(watch(readAt(NOW + 500)).missingEvidence).toEqual([{ kind: "samples", essential: true }]);
   expect(watch(readAt(NOW + 20 * SECOND)).status).toMatchObject({ reason: "CappedAtMax", replicas: { needed: 4 } });
 });
+
+it("drops a stored finding that the present objects contradict, and keeps the history", () => {
+  const history = [{ time: "2029-01-01T00:00:00Z", from: 4, to: 5, by: "Autoscaler" }];
+  const previous = { status: { ...statusOf(capped()), history } };
+  for (const max of [5, 20]) {
+    const status = statusOf({ asked: 5, hpa: { max }, levels: [10], previous });
+    expect(status).toMatchObject({ state: "Healthy", findings: [], history });
+  }
+});
+
+it("keeps a stored finding while the load cannot be known, unless the maximum has changed", () => {
+  const options = { asked: 5, status: { currentReplicas: 4 }, previous: { status: statusOf(capped()) } };
+  const justScaled = { changedAt: NOW };
+  expect(statusOf({ ...options, hpa: { ...justScaled, max: 5 } }).reason).toBe("CappedAtMax");
+  expect(statusOf({ ...options, hpa: { ...justScaled, max: 20 } }).findings).toEqual([]);
+});

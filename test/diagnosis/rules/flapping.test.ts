@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MINUTE, NOW, behavior, fixOf, reasonsOf, statusOf, storedHistory, watch } from "../fixtures.ts";
+import { MINUTE, NOW, anHpa, behavior, fixOf, reasonsOf, statusOf, storedHistory, watch } from "../fixtures.ts";
 
 /** Swings between two sizes that end now, staying up and down for so many seconds. */
 function swinging({ low = 10, high = 20, up, down, cycles = 3 }) {
@@ -58,6 +58,15 @@ it("clears at one reversal, not at three", () => {
   const options = swinging({ up: 60, down: 60 });
   const { previous: _, ...later } = options;
   const after = (minutes) => watch(options, { ...later, now: NOW + minutes * MINUTE });
-  expect(after(27.5)).toMatchObject({ directionChanges: 2, status: { reason: "Flapping" } });
-  expect(after(28.5)).toMatchObject({ directionChanges: 1, status: { state: "Healthy" } });
+  expect(after(27.5)).toMatchObject({ signals: { directionChanges: 2 }, status: { reason: "Flapping" } });
+  expect(after(28.5)).toMatchObject({ signals: { directionChanges: 1 }, status: { state: "Healthy" } });
+});
+
+it("is explained by a rival HPA, but not by one whose target is at zero", () => {
+  const beside = (asked) => {
+    const rivals = [{ hpa: anHpa({ name: "other" }), sameTarget: false, asked }];
+    return reasonsOf(statusOf({ ...swinging({ up: 60, down: 60 }), rivals }));
+  };
+  expect(beside(2)).toEqual(["ConflictingAutoscalers:critical"]);
+  expect(beside(0)).toEqual(["Flapping:warning"]);
 });

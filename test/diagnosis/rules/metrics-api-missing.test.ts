@@ -25,6 +25,8 @@ it("goes by the HPA's message where APIServices are unreadable", () => {
 });
 
 it("does not count a pinned HPA among the API's dependents", () => {
-  expect(watch({ apiServices: found([]) }).dependencies).toEqual([{ group: "metrics.k8s.io", down: true }]);
+  expect(watch({ apiServices: found([]) }).dependencies).toEqual([
+    { group: "metrics.k8s.io", failure: "MetricsAPIMissing" },
+  ]);
   expect(watch({ apiServices: found([]), hpa: { max: 2 } }).dependencies).toEqual([]);
 });

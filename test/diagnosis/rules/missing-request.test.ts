@@ -129,3 +129,13 @@ it("goes by the HPA's message where pods are unreadable, and not by the template
   expect(statusOf({ pods: FORBIDDEN, status }).message).toBe('container "agent" has no cpu request');
   expect(headline(statusOf({ pods: FORBIDDEN, containers: BARE }))).toBe("Unknown/InputUnreadable");
 });
+
+it.each([
+  ["cloud-sql-proxy", "app", "Or use an AverageValue target"],
+  ["tunnel", "app", "Or use an AverageValue target"],
+  ["tunnel", "tunnel", "Or use an AverageValue target"],
+  ["cloud-sql-proxy", "cloud-sql-proxy", 'Or scale on "app" alone'],
+])("with %s before app and no request in %s, offers only a known main container", (first, lacking, advice) => {
+  const containers = [first, "app"].map((name) => container(name, name === lacking ? {} : { cpu: "100m" }));
+  expect(fixOf(statusOf({ containers }))).toContain(advice);
+});

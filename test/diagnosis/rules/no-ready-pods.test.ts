@@ -77,3 +77,11 @@ it("gives pods that were asked for a moment ago time to be created", () => {
   const justScaled = { asked: 8, selected: pods(5), status: { currentReplicas: 5 }, hpa: { changedAt: NOW } };
   expect(headline(statusOf(justScaled))).toBe("Healthy/ScalingUp");
 });
+
+it("dates an old pod's crash from the crash, and a crash loop from its back-off", () => {
+  const crashed = (backOffMs) =>
+    statusOf({ selected: [aPod("good"), aPod("bad", { ...CRASHING, readyChangedAt: NOW - 10 * SECOND, backOffMs })] });
+  expect(crashed(10 * SECOND).findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
+  expect(crashed(undefined).findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
+  expect(crashed(5 * MINUTE)).toMatchObject({ state: "Degraded", since: "2030-01-01T11:55:00Z" });
+});

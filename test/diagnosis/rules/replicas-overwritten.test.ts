@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { fixOf, headline, reasonsOf, statusOf, storedHistory } from "../fixtures.ts";
+import { anHpa, fixOf, headline, reasonsOf, statusOf, storedHistory } from "../fixtures.ts";
 
 const fight = (manager, rounds = 3, by = "Other") =>
   storedHistory(
@@ -44,4 +44,18 @@ it("counts neither two changes nor those that nobody saw", () => {
 it("needs no history for a ReplicaSet that a Deployment owns", () => {
   const workload = { kind: "ReplicaSet", name: "web-v1", owner: { group: "apps", kind: "Deployment", name: "web" } };
   expect(fixOf(statusOf({ workload }), "ReplicasOverwritten")).toBe('Point spec.scaleTargetRef at Deployment "web".');
+});
+
+it("is explained by a rival HPA, but not by one whose target is at zero", () => {
+  const fight = storedHistory(
+    8,
+    [600, 400, 200].flatMap((ago) => [
+      [ago, 2, "Other", "helm"],
+      [ago - 15, 8],
+    ]),
+  );
+  const beside = (asked) =>
+    reasonsOf(statusOf({ ...fight, rivals: [{ hpa: anHpa({ name: "other" }), sameTarget: false, asked }] }));
+  expect(beside(2)).toEqual(["ConflictingAutoscalers:critical"]);
+  expect(beside(0)).toEqual(["ReplicasOverwritten:warning"]);
 });

@@ -43,3 +43,63 @@ it("samples a multi-container target every ten minutes, without holding up its v
     { kind: "samples", essential: false },
   ]);
 });
+
+/** Each entry is a container's name, request and usage. */
+function withContainers(entries, level, spec = {}) {
+  const selected = pods(4, { containers: entries.map(([name, cpu]) => container(name, { cpu })), spec });
+  const samples = samplesOf(selected, () => Object.fromEntries(entries.map(([name, , cpu]) => [name, { cpu }])));
+  return statusOf({ asked: 4, selected, levels: [level], evidence: { samples } });
+}
+
+it.each(["cloud-sql-proxy", "tunnel"])("does not take %s for the main container because it comes first", (first) => {
+  const status = withContainers(
+    [
+      [first, "100m", "5m"],
+      ["app", "900m", "695m"],
+    ],
+    70,
+  );
+  expect(reasonsOf(status)).toEqual([]);
+});
+
+it.each([
+  ["the other is a known helper", "fluent-bit", "app", {}],
+  ["the workload is named after it", "tunnel", "web", {}],
+  ["it is kubectl's default", "tunnel", "app", { defaultContainer: "app" }],
+])("knows the main container where %s", (_, first, second, spec) => {
+  const status = withContainers(
+    [
+      [first, "400m", "5m"],
+      [second, "100m", "200m"],
+    ],
+    41,
+    spec,
+  );
+  expect(fixOf(status)).toContain(`Scale on "${second}" alone`);
+});
+
+it("advises scaling on neither container where nothing says which is main", () => {
+  const status = withContainers(
+    [
+      ["tunnel", "400m", "5m"],
+      ["app", "100m", "200m"],
+    ],
+    41,
+  );
+  expect(status.message).toMatch(/^"app" is above/);
+  expect(fixOf(status)).toMatch(/^Size the cpu request of each container/);
+});
+
+it("stays quiet about a small container above its target where none is known to be main", () => {
+  expect(
+    reasonsOf(
+      withContainers(
+        [
+          ["tunnel", "10m", "30m"],
+          ["app", "990m", "670m"],
+        ],
+        70,
+      ),
+    ),
+  ).toEqual([]);
+});

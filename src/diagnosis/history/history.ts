@@ -1,0 +1,30 @@
+import type { ReplicaChange } from "../../api/hpa-health.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { ScaleUpSeries } from "../memory.ts";
+import { extendChanges } from "./changes.ts";
+import { advanceSeries } from "./scale-up-series.ts";
+import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
+
+/** What has happened to the target's replicas, up to this moment. */
+export interface History {
+  /** False for a single check that has no stored status to go by. */
+  readonly recorded: boolean;
+  readonly changes: readonly ReplicaChange[];
+  /** Both within the flap window. */
+  readonly reversals: readonly Reversal[];
+  readonly overwrites: readonly ReplicaChange[];
+  readonly scaleUps?: ScaleUpSeries;
+}
+
+export function historyOf(facts: Facts): History {
+  const { snapshot, now, watched } = facts;
+  const changes = extendChanges(facts);
+  const windowStart = now - snapshot.settings.flapWindowMs;
+  return {
+    recorded: watched || snapshot.previous !== undefined,
+    changes,
+    reversals: reversalsSince(changes, windowStart),
+    overwrites: overwritesSince(changes, windowStart),
+    scaleUps: advanceSeries(facts, changes),
+  };
+}

@@ -1,0 +1,24 @@
+// Which finding explains which. A symptom is left out while its cause is there, since its fix would mislead.
+import type { FindingReason } from "../../api/reasons.ts";
+
+export interface Explanation {
+  readonly cause: FindingReason;
+  readonly symptom: FindingReason;
+  /** Only the symptom whose subject has this `case`. */
+  readonly case?: string;
+}
+
+export const EXPLANATIONS: readonly Explanation[] = [
+  // The controller reports both as a failure to read the scale subresource.
+  { cause: "TargetNotFound", symptom: "TargetNotScalable" },
+  // Rival HPAs undo each other's changes, and an HPA that undoes another writer's changes keeps reversing.
+  { cause: "ConflictingAutoscalers", symptom: "ReplicasOverwritten" },
+  { cause: "ConflictingAutoscalers", symptom: "Flapping" },
+  { cause: "ReplicasOverwritten", symptom: "Flapping" },
+  { cause: "PodCreationRefused", symptom: "NoReadyPods", case: "not-created" },
+  // A StatefulSet waits for an unschedulable pod before it creates the next.
+  { cause: "PodsUnschedulable", symptom: "NoReadyPods", case: "not-created" },
+];
+
+/** Any finding that blinds a metric explains its failure. This reason's rule is shown only the other metrics. */
+export const UNEXPLAINED_FAILURE: FindingReason = "MetricFetchFailed";

@@ -1,0 +1,113 @@
+import type { Metric, MetricReading } from "../../autoscaling/objects.ts";
+import { isPerPod, isReady, isResource, type PodGroup } from "../../autoscaling/pod-groups.ts";
+import {
+  type Pass,
+  type PodAccount,
+  type PodProposal,
+  type ProposalFailure,
+  proposeFromSamples,
+} from "../../autoscaling/proposal.ts";
+import { isWithin } from "../../autoscaling/tolerance.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { MetricFacts } from "../facts/metrics.ts";
+import { workloadOf } from "../facts/pods.ts";
+import { metricName, quote, targetText } from "../wording.ts";
+
+export interface MetricArithmetic {
+  readonly metric: Metric;
+  /** The metric's name and target as the findings write them. */
+  readonly labels: { readonly name: string; readonly target: string };
+  /** Empty for a metric that is not averaged over pods. */
+  readonly pods: readonly PodRow[];
+  /** The model's result on samples that were read just now. Absent where there are none to read. */
+  readonly fromSamples?: { readonly failure: ProposalFailure } | Passes;
+  /** What the controller saw, which may differ from those samples. */
+  readonly lastSync?: { readonly failed: true; readonly error?: string } | LastReading;
+  readonly proposal?: number;
+}
+
+export interface PodRow {
+  readonly name: string;
+  readonly owner?: { readonly kind: string; readonly name: string };
+  readonly ready: boolean;
+  /** For Utilization targets only. */
+  readonly request?: bigint | "missing";
+  readonly usage?: bigint;
+  readonly group: PodGroup;
+}
+
+export interface Passes {
+  readonly first: Pass;
+  readonly second?: Pass;
+  readonly outcome: Outcome;
+}
+
+export interface LastReading {
+  /** A percentage, or milli-units. */
+  readonly level: number | bigint;
+  readonly outcome?: Outcome;
+}
+
+/** How a level became a replica count. */
+export type Outcome = { readonly replicas: number } & (
+  | { readonly by: "tolerance" | "damping" | "estimate" }
+  | { readonly by: "formula"; readonly pods: number; readonly level: number | bigint }
+);
+
+export function metricArithmetic(facts: Facts, metricFacts: MetricFacts): MetricArithmetic {
+  const { metric, load } = metricFacts;
+  const { pods, context, snapshot } = facts;
+  const { samples } = snapshot.evidence;
+  const values = isResource(metric) && pods.known && samples?.state === "found" ? samples.value : undefined;
+  const result = proposeFromSamples(metric, isPerPod(metric) ? pods.selected : [], values ?? [], context);
+  const sampledProposal = result.failure || metricFacts.state === "failed" ? undefined : result.replicas;
+  return {
+    metric,
+    labels: { name: metricName(metric), target: targetText(metric) },
+    pods: result.accounts.map((account) => rowOf(facts, account)),
+    fromSamples: values && passesOf(facts, result),
+    lastSync: lastSyncOf(facts, metricFacts),
+    proposal: values ? sampledProposal : load?.needed,
+  };
+}
+
+function rowOf({ snapshot }: Facts, { pod, request, usage, group }: PodAccount): PodRow {
+  return {
+    name: pod.name,
+    owner: workloadOf(snapshot, pod),
+    ready: isReady(pod),
+    request: request && (request.state === "found" ? request.milli : "missing"),
+    usage,
+    group,
+  };
+}
+
+function passesOf({ context }: Facts, result: PodProposal): MetricArithmetic["fromSamples"] {
+  if (result.failure) return { failure: result.failure };
+  const { first, second, replicas } = result;
+  const { ratio, pods, level } = second ?? first;
+  if (isWithin(context.tolerance, ratio)) return { first, second, outcome: { by: "tolerance", replicas } };
+  const damped = second !== undefined && replicas === context.asked;
+  return { first, second, outcome: damped ? { by: "damping", replicas } : { by: "formula", pods, level, replicas } };
+}
+
+function lastSyncOf(facts: Facts, { metric, index, error, load }: MetricFacts): MetricArithmetic["lastSync"] {
+  const reading = facts.report.readings[index];
+  if (reading === "failed") return { failed: true, error: error && quote(error.text) };
+  const level = reading && levelOf(metric, reading);
+  if (level === undefined) return undefined;
+  if (!load) return { level };
+
+  const { tolerance, asked } = facts.context;
+  const replicas = load.needed;
+  if (isWithin(tolerance, load.ratio) && replicas === asked) return { level, outcome: { by: "tolerance", replicas } };
+  const pods = Number((load.demand / load.ratio).toFixed(6));
+  return {
+    level,
+    outcome: Number.isInteger(pods) ? { by: "formula", pods, level, replicas } : { by: "estimate", replicas },
+  };
+}
+
+function levelOf({ target }: Metric, reading: MetricReading): number | bigint | undefined {
+  return { Utilization: reading.utilization, AverageValue: reading.averageValue, Value: reading.value }[target.type];
+}

@@ -1,0 +1,33 @@
+import { FINDING_REASONS, type FindingReason } from "../../api/reasons.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { History } from "../history/history.ts";
+import { EXPLANATIONS, UNEXPLAINED_FAILURE } from "../rules/explanations.ts";
+import { RULES } from "../rules/index.ts";
+import { PASS, type RuleResult } from "../rules/rule.ts";
+
+export type RuleResults = ReadonlyMap<FindingReason, RuleResult>;
+
+/** Every rule's result, in rank order. A fault that another one explains is turned into a pass. */
+export function runRules(facts: Facts, history: History): RuleResults {
+  const results = new Map<FindingReason, RuleResult>();
+  for (const reason of FINDING_REASONS) {
+    results.set(reason, reason === UNEXPLAINED_FAILURE ? PASS : RULES[reason].check(facts, history));
+  }
+
+  // An error of a kind that we do not know is a cause of its own, even where another would blind the metric too.
+  const blinded = blindedMetrics(results);
+  const metrics = facts.metrics.filter((m) => !blinded.has(m.index) || (m.error?.kind === "other" && !m.apiDown));
+  results.set(UNEXPLAINED_FAILURE, RULES[UNEXPLAINED_FAILURE].check({ ...facts, metrics }, history));
+
+  const explained = EXPLANATIONS.filter(({ cause, symptom, case: only }) => {
+    const result = results.get(symptom);
+    if (results.get(cause)?.outcome !== "fault" || result?.outcome !== "fault") return false;
+    return only === undefined || ("case" in result.subject && result.subject.case === only);
+  });
+  for (const { symptom } of explained) results.set(symptom, PASS);
+  return results;
+}
+
+export function blindedMetrics(results: RuleResults): Set<number> {
+  return new Set([...results.values()].flatMap((result) => (result.outcome === "fault" && result.blinds) || []));
+}
