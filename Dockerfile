@@ -2,6 +2,7 @@
 FROM --platform=$BUILDPLATFORM node:24-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json ./
+COPY src/package.json src/
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY scripts scripts

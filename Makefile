@@ -26,8 +26,8 @@ typecheck: node_modules/.installed ## Check the types of src/
 unit: test-programs build ## Run the tests that need no cluster
 	$(BIN)/vitest run --project unit
 
-e2e: control-plane test-programs build ## Run the tests on a real control plane
-	$(BIN)/vitest run --project e2e
+e2e: control-plane test-programs build ## Run the tests on a real control plane; SCENARIO=capped runs one alone
+	$(BIN)/vitest run --project e2e $(if $(SCENARIO),e2e/scenarios.test.ts)
 
 promtool: control-plane build ## Test the alert rules, and lint a real scrape; needs promtool
 	@command -v $(PROMTOOL) >/dev/null || { echo "Install promtool first, or set PROMTOOL to its path." >&2; exit 1; }
@@ -41,7 +41,7 @@ bench: control-plane test-programs build ## Measure memory, time and requests; B
 e2e-kind: ## Build the image and test it in kind; needs Docker, kind and kubectl
 	@e2e/kind/run.sh
 
-generate: test-programs node_modules/.installed ## Regenerate the kustomize files from the chart and crds/
+generate: test-programs node_modules/.installed ## Regenerate the kustomize files, the list of rules and the index of runbooks
 	$(BIN)/tsx scripts/generate.ts
 
 format: node_modules/.installed ## Format every file

@@ -7,14 +7,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ROOT } from "../e2e/harness/control-plane.ts";
 import { eventually } from "../e2e/harness/eventually.ts";
 import { BUNDLE, Operator } from "../e2e/harness/operator.ts";
-import { CACHED_RESOURCES, HPA_HEALTHS } from "../src/cluster/kinds.ts";
+import { CACHED_KINDS, KINDS } from "../src/cluster/kinds.ts";
 import { pathOf } from "../src/kube/resource.ts";
 import type { Site } from "./site.ts";
 
 export const NODE = process.env.BENCH_NODE ?? join(ROOT, ".tools", "node-24", "bin", "node");
 export const PATIENTLY = { timeoutMs: 600_000, intervalMs: 25 };
 
-const LIST_PATHS = [...Object.values(CACHED_RESOURCES), HPA_HEALTHS].map((resource) => pathOf(resource));
+const LIST_PATHS = [...CACHED_KINDS, "HpaHealth" as const].map((kind) => pathOf(KINDS[kind]));
 const CLOCK_TICKS_PER_SECOND = 100;
 
 export const secondsSince = (start: number) => (performance.now() - start) / 1000;

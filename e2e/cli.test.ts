@@ -94,6 +94,9 @@ describe.concurrent("check", () => {
     ]);
     expect(code).toBe(1);
 
+    const repeated = await cluster.hpaHealth(["check", "-n", "mixed", "-n", "kube-public"]);
+    expect(repeated.stdout).toContain("3 HPAs: 1 Failing, 1 Degraded, 1 Healthy");
+
     expect(await cluster.hpaHealth(["check", "hpa/a-idle", "-n", "mixed"])).toMatchObject({ code: 0 });
     expect(await cluster.hpaHealth(["check", "nope", "-n", "mixed"])).toMatchObject({
       code: 2,

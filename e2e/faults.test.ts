@@ -142,10 +142,10 @@ describe.concurrent("an HpaHealth", () => {
     await site.patch("HpaHealth", "web/status", { status: { state: "Inactive", history: [], overshoot } });
     await site.patch("HpaHealth", "web", { metadata: { ownerReferences: null, annotations: null } });
     await eventually(async () => {
-      const mended = await site.get("HpaHealth", "web");
-      expect(mended.status).toMatchObject({ state: "Healthy", history: status.history });
-      expect(mended.status).not.toHaveProperty("overshoot");
-      expect(mended.metadata).toMatchObject({
+      const fixed = await site.get("HpaHealth", "web");
+      expect(fixed.status).toMatchObject({ state: "Healthy", history: status.history });
+      expect(fixed.status).not.toHaveProperty("overshoot");
+      expect(fixed.metadata).toMatchObject({
         ownerReferences: metadata.ownerReferences,
         annotations: metadata.annotations,
       });

@@ -1,8 +1,8 @@
 // Faults that reach every HPA of a cluster, one after another.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { pathOf, type KubeObject } from "./harness/api.ts";
+import { type KubeObject, pathOf } from "./harness/api.ts";
 import type { Cluster } from "./harness/cluster.ts";
-import { eventually } from "./harness/eventually.ts";
+import { consistently, eventually } from "./harness/eventually.ts";
 import { shared } from "./harness/load.ts";
 import { container, deployment, hpa } from "./harness/manifests.ts";
 import { apiServicePath } from "./harness/metrics-apis.ts";
@@ -44,6 +44,9 @@ const expectApiGauges = (available: number) =>
     expect(scrape.value("hpa_health_metrics_api_available", { group: "metrics.k8s.io" })).toBe(available);
     expect(scrape.value("hpa_health_metrics_api_dependents", { group: "metrics.k8s.io" })).toBe(2);
   });
+
+const refusalEvents = async (stage: Stage) =>
+  (await stage.list("Event")).filter(({ reason }) => reason === "MetricsAPIForbidden");
 
 /** The load grows during each outage, so only an HPA that really works again passes. */
 let replicas = 3;
@@ -118,6 +121,9 @@ describe("the resource metrics API", () => {
       names: [CONTROLLER],
       fixNames: ["ClusterRole"],
     });
+    await expectApiGauges(0);
+    expect((await operator.scrape()).find("hpa_health_refused_with_all")).toHaveLength(2);
+    await consistently(async () => expect(await refusalEvents(web)).toEqual([]), 3000);
     await expectRecoveryAfter(async () => {
       await cluster.kubectl(["create", "clusterrole", "samples", "--verb=get,list", "--resource=*.metrics.k8s.io"]);
       await cluster.kubectl([
@@ -130,7 +136,17 @@ describe("the resource metrics API", () => {
     });
   });
 
-  test("was never blamed on the workload", () => {
+  test("refuses one namespace, which is that HPA's own fault", async () => {
+    const message = `pods.metrics.k8s.io is forbidden: User "${CONTROLLER}" cannot list resource "pods"`;
+    cluster.metrics.fail("resource", { code: 403, message }, ownFault.namespace);
+    await eventually(async () => expect(await refusalEvents(ownFault)).toHaveLength(1));
+    await expectApiGauges(1);
+    expect((await operator.scrape()).find("hpa_health_refused_with_all")).toEqual([]);
+    await expectRecoveryAfter(async () => cluster.metrics.fail("resource", undefined, ownFault.namespace));
+  });
+
+  test("was never blamed on the workload", async () => {
+    expect(await refusalEvents(web)).toEqual([]);
     expect(web.alarms()).toEqual(["MetricsAPIMissing", "MetricsAPIUnavailable", "MetricsAPIForbidden"]);
   });
 });

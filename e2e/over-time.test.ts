@@ -1,11 +1,11 @@
-// What one look cannot show. The controller's periods are cut to seconds, and the loads' periods with them.
+// What one check cannot show. The controller's periods are cut to seconds, and the loads' periods with them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { KubeObject } from "./harness/api.ts";
-import { startCluster, type Cluster } from "./harness/cluster.ts";
+import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { consistently, eventually } from "./harness/eventually.ts";
-import { isReady, secondsReady, secondsRunning, type PodBehavior } from "./harness/kubelet.ts";
-import { perPod, shared, shareOf, withStartupSpike, type Load } from "./harness/load.ts";
+import { isReady, type PodBehavior, secondsReady, secondsRunning } from "./harness/kubelet.ts";
+import { type Load, perPod, shared, shareOf, withStartupSpike } from "./harness/load.ts";
 import * as build from "./harness/manifests.ts";
 import type { Operator } from "./harness/operator.ts";
 import { Recorder } from "./harness/recorder.ts";
@@ -267,7 +267,7 @@ describe.concurrent("over time", () => {
 
     test("comes on top of real growth, which it does not count", async () => {
       const pods = { readyAfterSeconds: 3 };
-      const stage = await established("growth-and-heat", { load: shared(270), replicas: 4, max: 16, pods });
+      const stage = await established("growth-and-start-up", { load: shared(270), replicas: 4, max: 16, pods });
       const old = new Set(stage.pods().map(({ metadata }) => metadata.name));
       const hot = (pod: KubeObject) => !old.has(pod.metadata.name) && isReady(pod) && secondsReady(pod) < 10;
       stage.setLoad(withStartupSpike(shared(540), { cpu: 200 }, hot));

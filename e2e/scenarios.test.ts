@@ -1,19 +1,23 @@
 // All scenarios in one cluster. The groups run in order, since each builds on where the last one left the cluster.
+// To run one scenario alone, with its fix: make e2e SCENARIO=capped. That leaves out the tests that need others.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { FINDING_REASONS, traitsOf } from "../src/api/reasons.ts";
-import { pathOf, type KubeObject } from "./harness/api.ts";
+import { type KubeObject, pathOf } from "./harness/api.ts";
 import { isWrite } from "./harness/audit.ts";
 import type { Cluster } from "./harness/cluster.ts";
 import { consistently, eventually } from "./harness/eventually.ts";
 import type { Operator } from "./harness/operator.ts";
-import { mismatches } from "./scenarios/expectation.ts";
+import { isAlarm, mismatches } from "./scenarios/expectation.ts";
 import { expectGaugesToMatch } from "./scenarios/gauges.ts";
-import { CORE, SCENARIOS, startScenarioCluster } from "./scenarios/index.ts";
+import { CORE, SCENARIOS as ALL_SCENARIOS, startScenarioCluster } from "./scenarios/index.ts";
 import type { Scenario } from "./scenarios/scenario.ts";
 import { Stage } from "./scenarios/stage.ts";
 
 const SYNC_SECONDS = 3;
 const GRACE_SECONDS = 15;
+const ONLY = process.env.SCENARIO;
+const SCENARIOS = ALL_SCENARIOS.filter(({ name }) => !ONLY || name === ONLY);
+if (SCENARIOS.length === 0) throw new Error(`there is no scenario "${ONLY}" in e2e/scenarios/`);
 const HEALTHY_CONDITION = { Healthy: "True", Inactive: "True", Degraded: "False", Failing: "False" };
 const named = (scenarios: Scenario[]) => scenarios.map((scenario) => [scenario.name, scenario] as const);
 
@@ -87,7 +91,7 @@ describe("a settled cluster", () => {
 
   test("has gauges that say what the statuses say", gaugesMatch);
 
-  test("has the HPA's climb in its history", () => {
+  test.skipIf(ONLY)("has the HPA's scale-ups in its history", () => {
     expect(stageOf("climbs-to-max").status()!.history).toMatchObject([
       { from: 1, to: 4, by: "Autoscaler" },
       { from: 4, to: 5, by: "Autoscaler" },
@@ -106,6 +110,8 @@ describe("a settled cluster", () => {
 describe("check agrees with the operator", () => {
   const verdictOf = ({ state, reason }: KubeObject = {}) => `${state} ${reason}`;
 
+  const exitCode = Number(SCENARIOS.some(({ expected }) => isAlarm(expected)));
+
   function expectAgreement(output: string, scenarios: Scenario[]) {
     const { items } = JSON.parse(output);
     const byCheck = ({ namespace, hpaName }: Stage) =>
@@ -117,7 +123,7 @@ describe("check agrees with the operator", () => {
 
   test.concurrent("where it can read the HpaHealths", async () => {
     const { code, stdout, stderr } = await cluster.hpaHealth(["check", "-A", "-o", "json"]);
-    expect(code, stderr).toBe(1);
+    expect(code, stderr).toBe(exitCode);
     expectAgreement(stdout, SCENARIOS);
   });
 
@@ -141,12 +147,12 @@ describe("check agrees with the operator", () => {
 
     const kubeconfig = cluster.writeKubeconfig({ token: cluster.tokens.reader });
     const { code, stdout, stderr } = await cluster.hpaHealth(["check", "-A", "-o", "json"], { kubeconfig });
-    expect(code, stderr).toBe(1);
+    expect(code, stderr).toBe(exitCode);
     expect(stdout).toContain("NoHistory");
     expectAgreement(stdout, SCENARIOS);
   });
 
-  test.concurrent("on a dump of the core scenarios", async () => {
+  test.skipIf(ONLY).concurrent("on a dump of the core scenarios", async () => {
     const kinds = "hpa,deployments,replicasets,pods";
     const dumps = await Promise.all(CORE.map(({ name }) => stageOf(name).kubectl("get", kinds, "-o", "yaml")));
     const input = [...dumps, await cluster.kubectl(["get", "apiservices", "-o", "yaml"])].join("---\n");
@@ -157,9 +163,9 @@ describe("check agrees with the operator", () => {
 });
 
 describe("the suggested fix makes the HPA recover", () => {
-  test("for every critical reason but the cluster-wide ones, which outages.test.ts mends", () => {
-    const mended = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
-    const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !mended.has(reason));
+  test.skipIf(ONLY)("for every critical reason but the cluster-wide ones, which outages.test.ts fixes", () => {
+    const fixed = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
+    const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !fixed.has(reason));
     expect(others).toEqual(["ControllerStalled", "MetricsAPIMissing", "MetricsAPIUnavailable", "MetricsAPIForbidden"]);
   });
 
@@ -170,7 +176,7 @@ describe("the suggested fix makes the HPA recover", () => {
 });
 
 describe("in the end", () => {
-  test("deleting an HPA removes its HpaHealth and all its series", async () => {
+  test.skipIf(ONLY)("deleting an HPA removes its HpaHealth and all its series", async () => {
     const labels = { namespace: "climbs-to-max" };
     expect((await operator.scrape()).find(undefined, labels)).not.toEqual([]);
     await stageOf(labels.namespace).delete("HorizontalPodAutoscaler", "web");
@@ -180,7 +186,7 @@ describe("in the end", () => {
     });
   });
 
-  test("the operator has written only HpaHealths and Events, and was refused nothing", () => {
+  test.skipIf(ONLY)("the operator has written only HpaHealths and Events, and was refused nothing", () => {
     const requests = cluster.operatorRequests();
     const written = new Set(requests.filter(isWrite).map(({ objectRef }) => objectRef?.resource));
     expect(written).toEqual(new Set(["hpahealths", "events"]));

@@ -1,6 +1,7 @@
-// Neither kustomize nor Helm reads a file outside its own folder, so each needs copies. This says what they must hold.
+// What `make generate` writes. Neither kustomize nor Helm reads a file outside its own folder, so each needs copies.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { rulesIndex, runbookIndex } from "./from-reasons.ts";
 
 const CRD = "crds/hpahealths.hpahealth.dev.yaml";
 
@@ -32,6 +33,8 @@ function rendered(template: string, ...settings: string[]): string {
 
 /** The path of each generated file, with the function that makes its text. */
 export const GENERATED_FILES: Readonly<Record<string, () => string>> = {
+  "src/diagnosis/rules/index.ts": rulesIndex,
+  "docs/reasons/README.md": runbookIndex,
   "config/chart/files/crd.yaml": () => copyOf(CRD),
   "config/default/crd.yaml": () => copyOf(CRD),
   "config/default/rbac.yaml": () => rendered("rbac.yaml"),

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { pathOf, type Api, type KubeObject } from "./api.ts";
+import { type Api, type KubeObject, pathOf } from "./api.ts";
 import { eventually } from "./eventually.ts";
-import { serve, type Reply, type Tls } from "./https-server.ts";
-import { runningContainers, type Kubelet } from "./kubelet.ts";
+import { type Reply, serve, type Tls } from "./https-server.ts";
+import { type Kubelet, runningContainers } from "./kubelet.ts";
 import type { Load } from "./load.ts";
 
 export const METRICS_APIS = {
@@ -59,7 +59,7 @@ export class MetricsApis {
     this.series.set(`${namespace}/${name}`, { value: typeof value === "number" ? () => value : value, timestamp });
   }
 
-  /** Makes an API fail, in one namespace or else everywhere (discovery too). `undefined` mends it. */
+  /** Makes an API fail, in one namespace or else everywhere (discovery too). `undefined` fixes it. */
   fail(api: MetricsApi, how: Failure | undefined, namespace = "") {
     this.failures.set(`${api}/${namespace}`, how);
   }

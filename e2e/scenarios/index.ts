@@ -1,4 +1,4 @@
-import { startCluster, type ClusterOptions } from "../harness/cluster.ts";
+import { type ClusterOptions, startCluster } from "../harness/cluster.ts";
 import { CAPACITY } from "./capacity.ts";
 import { CORE } from "./core.ts";
 import { CRDS } from "./custom-resources.ts";
@@ -9,7 +9,7 @@ import { TARGETS } from "./targets.ts";
 
 export { CORE };
 
-/** Every scenario that one look can judge and that leaves its neighbours alone, the slow ones first. */
+/** Every scenario that one check can judge and that leaves its neighbours alone, the slow ones first. */
 export const SCENARIOS = [...CORE, ...CAPACITY, ...METRICS, ...SELECTORS, ...TARGETS, ...REQUESTS];
 
 /** A cluster with the custom kinds and the short scale-down window that the scenarios count on. */

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import PQueue from "p-queue";
-import { pathOf, pathOfObject, type KubeObject } from "../harness/api.ts";
+import { type KubeObject, pathOf, pathOfObject } from "../harness/api.ts";
 import type { Cluster } from "../harness/cluster.ts";
 import { eventually } from "../harness/eventually.ts";
 import { isReady, type PodBehavior } from "../harness/kubelet.ts";
 import type { Load } from "../harness/load.ts";
 import { inNamespace, namespace } from "../harness/manifests.ts";
-import { contains, isAlarm, mismatches, type Expectation } from "./expectation.ts";
+import { contains, type Expectation, isAlarm, mismatches } from "./expectation.ts";
 import { BUSY, type Scenario } from "./scenario.ts";
 
 // A hundred workloads created at once would queue up in the controllers, and hold up the pods of scenarios under way.
@@ -55,12 +55,12 @@ export class Stage {
 
   /** Owner references get the UID of the object of that kind and name that was created before. */
   async create(object: KubeObject) {
-    const placed = inNamespace(this.namespace, object);
-    placed.metadata.ownerReferences &&= placed.metadata.ownerReferences.map((owner: KubeObject) => ({
+    const namespaced = inNamespace(this.namespace, object);
+    namespaced.metadata.ownerReferences &&= namespaced.metadata.ownerReferences.map((owner: KubeObject) => ({
       uid: this.uids.get(`${owner.kind}/${owner.name}`),
       ...owner,
     }));
-    const created = await this.cluster.api.create(placed);
+    const created = await this.cluster.api.create(namespaced);
     this.uids.set(`${created.kind}/${created.metadata.name}`, created.metadata.uid);
     // Until its usage is counted, a quota refuses every pod, and with another message.
     if (created.kind === "ResourceQuota") {

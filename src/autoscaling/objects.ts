@@ -187,6 +187,7 @@ export interface HpaStatus {
 
 export interface ApiService {
   readonly name: string;
+  readonly uid: string;
   readonly group: string;
   readonly version: string;
   readonly service?: { readonly namespace: string; readonly name: string };

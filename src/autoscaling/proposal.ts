@@ -30,7 +30,7 @@ export interface Pass {
   readonly usage: bigint;
   /** Zero for an AverageValue target. */
   readonly requests: bigint;
-  /** What is compared with the target: a whole percentage, or milli-units a pod. */
+  /** What is compared with the target: a whole percentage, or milli-units per pod. */
   readonly level: number;
   readonly ratio: number;
 }
@@ -170,7 +170,7 @@ export interface ValueProposal {
   readonly replicas: number;
 }
 
-/** For Object and External metrics, from the metric's total. Undefined where the controller fails for want of pods. */
+/** For Object and External metrics, from the metric's total. Undefined where the controller fails because there are no pods. */
 export function proposeFromValue(
   { target }: Metric,
   milli: bigint,

@@ -1,5 +1,5 @@
 // A sync that stops early leaves the later parts of the status as an earlier one wrote them, for ever if need be.
-// Everything else reads the HPA's status through this file, which keeps only what the last sync vouches for.
+// Everything else reads the HPA's status through this file, which keeps only what the last sync wrote.
 import type { Hpa, Metric, MetricReading, ObjectCondition } from "./objects.ts";
 
 export type SyncOutcome =

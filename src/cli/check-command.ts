@@ -4,7 +4,7 @@ import { formatList, LIST_FORMATS, type ListFormat } from "../report/object-list
 import { displayOf, Page } from "../report/terminal.ts";
 import type { HpaResult } from "../sources/check.ts";
 import { addCommonOptions } from "./options.ts";
-import { addSourceOptions, look, printAside, type SourceOptions } from "./source-options.ts";
+import { addSourceOptions, printAside, runCheck, type SourceOptions } from "./source-options.ts";
 
 interface CheckOptions extends SourceOptions {
   readonly output?: ListFormat;
@@ -26,13 +26,13 @@ export function registerCheck(program: Command): void {
     .description("Diagnose HPAs once, in a cluster or in files. It only reads.")
     .argument("[name]", "one HPA, instead of all");
   addSourceOptions(command)
-    .option("-A, --all-namespaces", "look at every namespace")
+    .option("-A, --all-namespaces", "check every namespace")
     .addOption(new Option("-o, --output <format>", "print a List of HpaHealth objects").choices(LIST_FORMATS));
   addCommonOptions(command).addHelpText("after", HELP).action(check);
 }
 
 async function check(name: string | undefined, options: CheckOptions): Promise<void> {
-  const result = await look(options, { name, withSamples: false });
+  const result = await runCheck(options, { name, withSamples: false });
   process.exitCode = exitCodeOf(result.results);
   if (options.output) {
     for (const note of result.notes) printAside(`Note: ${note}`);

@@ -3,7 +3,7 @@ import { writeNotes } from "../report/check-report.ts";
 import { writeExplanation } from "../report/explanation.ts";
 import { displayOf, Page } from "../report/terminal.ts";
 import { addCommonOptions } from "./options.ts";
-import { addSourceOptions, look, type SourceOptions } from "./source-options.ts";
+import { addSourceOptions, runCheck, type SourceOptions } from "./source-options.ts";
 
 interface ExplainOptions extends SourceOptions {
   readonly allPods?: boolean;
@@ -24,7 +24,7 @@ export function registerExplain(program: Command): void {
 }
 
 async function explain(name: string, options: ExplainOptions): Promise<void> {
-  const { results, notes } = await look(options, { name, withSamples: true });
+  const { results, notes } = await runCheck(options, { name, withSamples: true });
   const page = new Page(displayOf(process.stdout, process.env, 80));
   // Files may hold one name in several namespaces.
   for (const result of results) writeExplanation(page, result, options.allPods === true);

@@ -20,7 +20,7 @@ export function addCommonOptions(command: Command): Command {
     new Option("--tolerance <ratio>", "how far from its target a metric may be without scaling")
       .argParser(parseRatio)
       .default(controller.tolerance),
-    durationOption("--sync-period", "time between two syncs of an HPA", controller.syncPeriodMs),
+    durationOption("--sync-period", "time between two syncs of an HPA", controller.syncPeriodMs).argParser(parsePeriod),
     durationOption("--downscale-stabilization", "default scale-down window", controller.downscaleStabilizationMs),
     durationOption(
       "--cpu-initialization-period",
@@ -67,6 +67,22 @@ function parseDurationFlag(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new InvalidArgumentError("Give a duration with a unit, such as 90s, 3m or 1h30m.");
   return ms;
+}
+
+function parsePeriod(text: string): number {
+  const ms = parseDurationFlag(text);
+  if (ms === 0) throw new InvalidArgumentError("Give a duration above zero, such as 15s.");
+  return ms;
+}
+
+/** For a flag that may be repeated, or given a list with commas. */
+export function addNamespaces(text: string, earlier: readonly string[] = []): string[] {
+  return [...new Set([...earlier, ...text.split(",").map(parseNamespace)])];
+}
+
+export function parseNamespace(text: string): string {
+  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
+  throw new InvalidArgumentError("A namespace's name has up to 63 lower-case letters, digits and hyphens.");
 }
 
 function parseRatio(text: string): number {

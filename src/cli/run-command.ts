@@ -11,7 +11,14 @@ import { loadConnection } from "../kube/kubeconfig.ts";
 import { keepHeapSmall } from "../operator/heap.ts";
 import { type ListenAddress, serve } from "../operator/http-server.ts";
 import { Operator } from "../operator/operator.ts";
-import { addCommonOptions, type CommonOptions, durationOption, settingsFrom } from "./options.ts";
+import {
+  addCommonOptions,
+  addNamespaces,
+  type CommonOptions,
+  durationOption,
+  parseNamespace,
+  settingsFrom,
+} from "./options.ts";
 
 interface RunOptions extends CommonOptions {
   readonly listen: ListenAddress;
@@ -110,15 +117,6 @@ function parseAddress(text: string): ListenAddress {
     throw new InvalidArgumentError("Give HOST:PORT or :PORT, such as 127.0.0.1:8080.");
   }
   return { host: bracketed ?? (host || undefined), port: Number(port) };
-}
-
-function parseNamespace(text: string): string {
-  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
-  throw new InvalidArgumentError("A namespace's name has up to 63 lower-case letters, digits and hyphens.");
-}
-
-function addNamespaces(text: string, earlier: readonly string[] = []): string[] {
-  return [...new Set([...earlier, ...text.split(",").map(parseNamespace)])];
 }
 
 function parseRate(text: string): number {

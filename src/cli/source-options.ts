@@ -1,40 +1,40 @@
-// What `check` and `explain` share: the flags that say where to look, and the look itself.
-import { type Command, InvalidArgumentError } from "commander";
+// What `check` and `explain` share: the flags that choose the HPAs, and the check that they start.
+import type { Command } from "commander";
 import { plainText } from "../common/plain-text.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
 import type { CheckRequest, CheckResult } from "../sources/check.ts";
 import { checkFiles } from "../sources/files/check-files.ts";
 import { checkCluster } from "../sources/live/check-cluster.ts";
-import { type CommonOptions, settingsFrom } from "./options.ts";
+import { addNamespaces, type CommonOptions, settingsFrom } from "./options.ts";
 
 export interface SourceOptions extends CommonOptions {
-  readonly namespace?: string;
+  readonly namespace?: readonly string[];
   readonly allNamespaces?: boolean;
   readonly filename?: readonly string[];
 }
 
 export function addSourceOptions(command: Command): Command {
   return command
-    .option("-n, --namespace <name>", "namespace to look at (default: the context's)", parseNamespace)
+    .option("-n, --namespace <name>", "namespace to check; may be repeated (default: the context's)", addNamespaces)
     .option("-f, --filename <path...>", "read files, folders or - (standard input), and no cluster");
 }
 
-function parseNamespace(name: string): string {
-  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return name;
-  throw new InvalidArgumentError("A namespace's name has lower-case letters, digits and hyphens.");
-}
-
-export function look(
+export function runCheck(
   options: SourceOptions,
   { name, withSamples }: Omit<CheckRequest, "settings">,
 ): Promise<CheckResult> {
   // `kubectl get hpa -o name` prints names with their kind.
   const bareName = name?.replace(/^(hpa|horizontalpodautoscalers?(\.autoscaling)?)\//i, "");
   const request = { name: bareName, withSamples, settings: settingsFrom(options) };
-  const { filename, allNamespaces, namespace } = options;
-  if (filename) return checkFiles(filename, namespace, request, printAside);
+  const { filename, allNamespaces, namespace: namespaces = [] } = options;
+  if (filename) return checkFiles(filename, namespaces, request, printAside);
   const connection = loadConnection(options);
-  return checkCluster(connection, allNamespaces ? undefined : (namespace ?? connection.namespace), request, printAside);
+  return checkCluster(
+    connection,
+    allNamespaces ? [] : (options.namespace ?? [connection.namespace]),
+    request,
+    printAside,
+  );
 }
 
 /** For what must stay out of the output that a program reads. */

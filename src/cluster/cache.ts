@@ -1,20 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
 import type { ApiService, Hpa } from "../autoscaling/objects.ts";
 import type { Input, TargetLookup, Unreadable } from "../diagnosis/snapshot.ts";
 import type { KubeObject } from "../kube/resource.ts";
-import { type CachedKind, workloadKindOf } from "./kinds.ts";
+import { type CachedKind, KINDS } from "./kinds.ts";
 import { type CacheListener, NamespaceCache } from "./namespace-cache.ts";
-import { projectApiService } from "./project/api-service.ts";
-import { projectHpa } from "./project/hpa.ts";
-import { projectPod } from "./project/pod.ts";
-import { projectWorkload } from "./project/workload.ts";
+import { workloadKindOf } from "./target-ref.ts";
 
 /** The slim objects of a cluster. It does no I/O: informers, a one-off list or a file's objects fill it. */
 export class ClusterCache {
   readonly #listener: CacheListener;
   readonly #namespaces = new Map<string, NamespaceCache>();
-  readonly #apiServices = new Map<string, { readonly uid: string; readonly value: ApiService }>();
+  readonly #apiServices = new Map<string, ApiService>();
   /** By kind, or by kind and namespace. */
   readonly #unreadable = new Map<string, Unreadable>();
 
@@ -22,7 +18,7 @@ export class ClusterCache {
     this.#listener = listener;
   }
 
-  /** Adds or replaces an object, given as the API server's JSON. */
+  /** Adds or replaces an object, given as the API server's JSON. Every source's objects come in here. */
   put(kind: CachedKind, object: KubeObject): void {
     this.#set(kind, object.metadata?.namespace ?? "", object.metadata?.name ?? "", object);
   }
@@ -33,12 +29,9 @@ export class ClusterCache {
 
   /** Removes the objects of a kind whose UID is not given, in one namespace or in all. */
   retain(kind: CachedKind, uids: ReadonlySet<string>, namespace?: string): void {
-    if (kind === "APIService") {
-      for (const [name, { uid }] of this.#apiServices) if (!uids.has(uid)) this.#setApiService(name, undefined);
-      return;
-    }
-    for (const scope of namespace === undefined ? this.#namespaces.keys() : [namespace]) {
-      for (const { name, uid } of objectsOf(kind, this.in(scope))) {
+    const everywhere = KINDS[kind].clusterScoped ? [""] : this.#namespaces.keys();
+    for (const scope of namespace === undefined ? everywhere : [namespace]) {
+      for (const { name, uid } of this.#objectsOf(kind, scope)) {
         if (!uids.has(uid)) this.#set(kind, scope, name, undefined);
       }
     }
@@ -56,11 +49,11 @@ export class ClusterCache {
   }
 
   /** Gives the target of an HPA for which `workloadKindOf` finds no cached kind, or takes it back. */
-  supplyTarget(hpa: Hpa, target: TargetLookup | undefined): void {
-    this.#namespaces.get(hpa.namespace)?.supplyTarget(hpa, target);
+  setScaleTarget(hpa: Hpa, target: TargetLookup | undefined): void {
+    this.#namespaces.get(hpa.namespace)?.setScaleTarget(hpa, target);
   }
 
-  /** Undefined while a target has yet to be supplied. */
+  /** Undefined while a target has yet to be read through its `/scale`. */
   targetOf(hpa: Hpa): TargetLookup | undefined {
     const kind = workloadKindOf(hpa.targetRef);
     return (kind && this.unreadable(kind, hpa.namespace)) ?? this.in(hpa.namespace).targetOf(hpa);
@@ -71,8 +64,7 @@ export class ClusterCache {
   }
 
   apiServices(): Input<readonly ApiService[]> {
-    const all = [...this.#apiServices.values()].map(({ value }) => value);
-    return this.#unreadable.get("APIService") ?? { state: "found", value: all };
+    return this.#unreadable.get("APIService") ?? { state: "found", value: [...this.#apiServices.values()] };
   }
 
   /** For reading only. */
@@ -81,27 +73,41 @@ export class ClusterCache {
   }
 
   #set(kind: CachedKind, namespace: string, name: string, object: KubeObject | undefined): void {
-    if (kind === "APIService") return this.#setApiService(name, object);
+    const { group, ingest } = KINDS[kind];
+    switch (ingest.store) {
+      case "hpas":
+        return this.#change(namespace, (cache) => cache.setHpa(name, object && ingest.slim(object)));
+      case "pods":
+        return this.#change(namespace, (cache) => cache.setPod(name, object && ingest.slim(object)));
+      case "workloads":
+        return this.#change(namespace, (cache) =>
+          cache.setWorkload({ group, kind, name }, object && ingest.slim(object)),
+        );
+      case "apiServices":
+        return this.#setApiService(name, object && ingest.slim(object));
+    }
+  }
+
+  #objectsOf(kind: CachedKind, namespace: string): Iterable<{ name: string; uid: string }> {
+    const { store } = KINDS[kind].ingest;
+    if (store === "apiServices") return this.#apiServices.values();
+    const cache = this.in(namespace);
+    return store === "workloads"
+      ? [...cache.workloads.values()].filter((workload) => workload.kind === kind)
+      : cache[store].values();
+  }
+
+  #change(namespace: string, change: (cache: NamespaceCache) => void): void {
     const cache = this.in(namespace);
     this.#namespaces.set(namespace, cache);
-    if (kind === "Pod") cache.setPod(name, object && projectPod(object));
-    else if (kind === "HorizontalPodAutoscaler") cache.setHpa(name, object && projectHpa(object));
-    else cache.setWorkload({ group: "apps", kind, name }, object && projectWorkload(object, { group: "apps", kind }));
+    change(cache);
     if (cache.isEmpty) this.#namespaces.delete(namespace);
   }
 
-  #setApiService(name: string, object: KubeObject | undefined): void {
-    const before = this.#apiServices.get(name)?.value;
-    const after = object && projectApiService(object);
-    if (!METRICS_API_GROUPS.some((group) => group === (after ?? before)?.group)) return;
-    if (after) this.#apiServices.set(name, { uid: object.metadata?.uid ?? "", value: after });
+  #setApiService(name: string, after: ApiService | undefined): void {
+    if (isDeepStrictEqual(this.#apiServices.get(name), after)) return;
+    if (after) this.#apiServices.set(name, after);
     else this.#apiServices.delete(name);
-    if (!isDeepStrictEqual(before, after)) for (const hpa of this.hpas()) this.#listener.touched?.(hpa);
+    for (const hpa of this.hpas()) this.#listener.touched?.(hpa);
   }
-}
-
-function objectsOf(kind: CachedKind, cache: NamespaceCache): Iterable<{ name: string; uid: string }> {
-  if (kind === "Pod") return cache.pods.values();
-  if (kind === "HorizontalPodAutoscaler") return cache.hpas.values();
-  return [...cache.workloads.values()].filter((workload) => workload.kind === kind);
 }

@@ -1,18 +1,18 @@
 import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { Rival, Snapshot, TargetLookup } from "../diagnosis/snapshot.ts";
 import type { ClusterCache } from "./cache.ts";
-import { targetKey } from "./kinds.ts";
 import { needsNeighbours, selectorOf } from "./namespace-cache.ts";
+import { targetKey } from "./target-ref.ts";
 
 /** The part of a Snapshot that the caller knows and the cache does not. */
 export type SnapshotContext = Omit<Snapshot, "hpa" | "target" | "pods" | "rivals" | "neighbours" | "apiServices">;
 
-const NOT_SUPPLIED: TargetLookup = { state: "unreadable", cause: "it was not supplied" };
+const NOT_READ: TargetLookup = { state: "unreadable", cause: "it was not read" };
 
 /** Lists are sorted by name, so that a verdict does not depend on the order in which objects arrived. */
 export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotContext): Snapshot {
   const namespace = cache.in(hpa.namespace);
-  const target = cache.targetOf(hpa) ?? NOT_SUPPLIED;
+  const target = cache.targetOf(hpa) ?? NOT_READ;
   const selector = selectorOf(target);
   const podsUnreadable = selector && cache.unreadable("Pod", hpa.namespace);
   const cohorts = selector && !podsUnreadable ? namespace.pods.select(selector) : [];

@@ -1,52 +1,105 @@
+// The one table of the kinds that are read from a cluster or from files. Watches, lists and files all go by it.
 import { HPA_HEALTH } from "../api/hpa-health.ts";
-import type { Hpa } from "../autoscaling/objects.ts";
-import type { Resource } from "../kube/resource.ts";
+import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
+import type { ApiService, Hpa, Pod, Workload } from "../autoscaling/objects.ts";
+import { LEASES } from "../kube/lease.ts";
+import type { KubeObject, Resource } from "../kube/resource.ts";
+import { projectApiService } from "./project/api-service.ts";
+import { projectHpa } from "./project/hpa.ts";
+import { projectPod } from "./project/pod.ts";
+import { projectWorkload } from "./project/workload.ts";
 
-/** The kinds that are listed whole and kept in a ClusterCache. APIServices alone have no namespace. */
-export const CACHED_RESOURCES = {
-  HorizontalPodAutoscaler: { group: "autoscaling", version: "v2", plural: "horizontalpodautoscalers" },
-  Pod: { group: "", version: "v1", plural: "pods" },
-  Deployment: { group: "apps", version: "v1", plural: "deployments" },
-  StatefulSet: { group: "apps", version: "v1", plural: "statefulsets" },
-  APIService: { group: "apiregistration.k8s.io", version: "v1", plural: "apiservices" },
-} as const satisfies Record<string, Resource>;
+export interface KindRow extends Resource {
+  readonly clusterScoped?: true;
+  /** Nothing is diagnosed without it. Any other kind that cannot be read leaves only its own part unknown. */
+  readonly essential?: true;
+  /** The bulky arrays that no projection reads, which are skipped while a list is parsed. */
+  readonly unread?: readonly string[];
+  /** Present for the kinds that are listed whole and kept in a ClusterCache. */
+  readonly ingest?: Ingest;
+}
 
-export type CachedKind = keyof typeof CACHED_RESOURCES;
-export const CACHED_KINDS = Object.keys(CACHED_RESOURCES) as readonly CachedKind[];
+/** Which store of the cache holds the kind, and how an object is slimmed. One that slims to undefined counts as absent. */
+export type Ingest =
+  | { readonly store: "hpas"; readonly slim: (object: KubeObject) => Hpa | undefined }
+  | { readonly store: "pods"; readonly slim: (object: KubeObject) => Pod }
+  | { readonly store: "workloads"; readonly slim: (object: KubeObject) => Workload }
+  | { readonly store: "apiServices"; readonly slim: (object: KubeObject) => ApiService | undefined };
 
+/** They are more than half of a pod. */
 const UNREAD_IN_POD_SPEC = ["env", "volumes", "volumeMounts", "tolerations"];
 
-/** The bulky arrays that no projection reads. They are more than half of a pod. */
-export const UNREAD_ARRAYS: Readonly<Record<CachedKind | "HpaHealth", readonly string[]>> = {
-  HorizontalPodAutoscaler: [],
-  Pod: ["managedFields", ...UNREAD_IN_POD_SPEC],
-  Deployment: UNREAD_IN_POD_SPEC,
-  StatefulSet: UNREAD_IN_POD_SPEC,
-  APIService: [],
-  HpaHealth: ["managedFields"],
-};
-
-export const HPA_HEALTHS: Resource = HPA_HEALTH;
-export const REPLICA_SETS: Resource = { group: "apps", version: "v1", plural: "replicasets" };
-export const EVENTS: Resource = { group: "", version: "v1", plural: "events" };
-export const POD_METRICS: Resource = { group: "metrics.k8s.io", version: "v1beta1", plural: "pods" };
-
-const WORKLOAD_KINDS = ["Deployment", "StatefulSet"] as const;
-export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
-
-export type TargetRef = Hpa["targetRef"];
-
-/** The controller's mapper knows each kind as it is spelled and in all lower case, and in no other way. */
-export function namesKind(written: string, kind: string): boolean {
-  return written === kind || written === kind.toLowerCase();
+function workloadRow(kind: string, plural: string): KindRow & { readonly ingest: Ingest } {
+  const slim = (object: KubeObject): Workload => projectWorkload(object, { group: "apps", kind });
+  return { group: "apps", version: "v1", plural, unread: UNREAD_IN_POD_SPEC, ingest: { store: "workloads", slim } };
 }
 
-/** The cached kind that a reference means. Any other target is read through its `/scale`. */
-export function workloadKindOf({ group, kind }: TargetRef): WorkloadKind | undefined {
-  return group === "apps" ? WORKLOAD_KINDS.find((candidate) => namesKind(kind, candidate)) : undefined;
+function metricsApiService(object: KubeObject): ApiService | undefined {
+  const apiService = projectApiService(object);
+  return METRICS_API_GROUPS.some((group) => group === apiService.group) ? apiService : undefined;
 }
 
-/** Equal for references to one object of a namespace. */
-export function targetKey({ group, kind, name }: TargetRef): string {
-  return `${group}/${kind.toLowerCase()}/${name}`;
+const TABLE = {
+  HorizontalPodAutoscaler: {
+    group: "autoscaling",
+    version: "v2",
+    plural: "horizontalpodautoscalers",
+    essential: true,
+    // A finalizer may keep a deleted HPA long after its target has gone, and that is no fault.
+    ingest: { store: "hpas", slim: (object) => (object.metadata?.deletionTimestamp ? undefined : projectHpa(object)) },
+  },
+  Pod: {
+    group: "",
+    version: "v1",
+    plural: "pods",
+    unread: ["managedFields", ...UNREAD_IN_POD_SPEC],
+    ingest: { store: "pods", slim: projectPod },
+  },
+  Deployment: workloadRow("Deployment", "deployments"),
+  StatefulSet: workloadRow("StatefulSet", "statefulsets"),
+  APIService: {
+    group: "apiregistration.k8s.io",
+    version: "v1",
+    plural: "apiservices",
+    clusterScoped: true,
+    ingest: { store: "apiServices", slim: metricsApiService },
+  },
+
+  // Essential, because a status that was written without the stored one would overwrite its history.
+  HpaHealth: { ...HPA_HEALTH, essential: true, unread: ["managedFields"] },
+  Lease: LEASES,
+
+  // Evidence, which is read only when a verdict asks for it.
+  ReplicaSet: { group: "apps", version: "v1", plural: "replicasets" },
+  Event: { group: "", version: "v1", plural: "events" },
+  PodMetrics: { group: "metrics.k8s.io", version: "v1beta1", plural: "pods" },
+
+  // Read from files only, where they stand in for admission and for discovery.
+  LimitRange: { group: "", version: "v1", plural: "limitranges" },
+  CustomResourceDefinition: {
+    group: "apiextensions.k8s.io",
+    version: "v1",
+    plural: "customresourcedefinitions",
+    clusterScoped: true,
+  },
+} as const satisfies Record<string, KindRow>;
+
+export type Kind = keyof typeof TABLE;
+export type CachedKind = { [K in Kind]: (typeof TABLE)[K] extends { ingest: Ingest } ? K : never }[Kind];
+
+export const KINDS: Readonly<Record<Kind, KindRow> & Record<CachedKind, { readonly ingest: Ingest }>> = TABLE;
+export const CACHED_KINDS = (Object.keys(KINDS) as Kind[]).filter(
+  (kind): kind is CachedKind => "ingest" in KINDS[kind],
+);
+
+export function isWorkloadKind(kind: Kind): boolean {
+  return KINDS[kind].ingest?.store === "workloads";
+}
+
+/** A namespace, or undefined for the whole cluster. */
+export type ListScope = string | undefined;
+
+/** Where a kind is listed, given where the HPAs are. */
+export function scopesOf(kind: Kind, scopes: readonly ListScope[]): readonly ListScope[] {
+  return KINDS[kind].clusterScoped ? [undefined] : scopes;
 }

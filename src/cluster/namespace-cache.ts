@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { Hpa, Labels, Pod, PodTemplate, Selector, Workload } from "../autoscaling/objects.ts";
 import { matches } from "../autoscaling/selector.ts";
 import type { TargetLookup } from "../diagnosis/snapshot.ts";
-import { targetKey, type TargetRef, workloadKindOf } from "./kinds.ts";
 import { PodIndex, SelectorIndex } from "./label-index.ts";
 import { Multimap } from "./multimap.ts";
+import { targetKey, type TargetRef, workloadKindOf } from "./target-ref.ts";
 
 /** Told of changes as they are made. It must not read the cache until the change has returned. */
 export interface CacheListener {
@@ -35,7 +35,7 @@ export class NamespaceCache {
   readonly workloads = new Map<string, Workload>();
   readonly #listener: CacheListener;
   // These four hold HPAs by name.
-  readonly #suppliedTargets = new Map<string, TargetLookup>();
+  readonly #scaleTargets = new Map<string, TargetLookup>();
   readonly #byTarget = new Multimap<string>();
   readonly #selectors = new SelectorIndex();
   readonly #needingNeighbours = new Set<string>();
@@ -48,9 +48,9 @@ export class NamespaceCache {
     return this.hpas.size + this.pods.size + this.workloads.size === 0;
   }
 
-  /** Undefined for a kind that is not cached, until `supplyTarget`. */
+  /** Undefined for a kind that is not cached, until `setScaleTarget`. */
   targetOf({ name, targetRef }: Hpa): TargetLookup | undefined {
-    if (!workloadKindOf(targetRef)) return this.#suppliedTargets.get(name);
+    if (!workloadKindOf(targetRef)) return this.#scaleTargets.get(name);
     const value = this.workloads.get(targetKey(targetRef));
     return value ? { state: "found", value } : { state: "absent" };
   }
@@ -60,10 +60,8 @@ export class NamespaceCache {
   }
 
   templatesSelectedBy(selector: Selector): PodTemplate[] {
-    const supplied = [...this.#suppliedTargets.values()].flatMap((target) =>
-      target.state === "found" ? target.value : [],
-    );
-    return [...this.workloads.values(), ...supplied].flatMap(({ template }) =>
+    const scaled = [...this.#scaleTargets.values()].flatMap((target) => (target.state === "found" ? target.value : []));
+    return [...this.workloads.values(), ...scaled].flatMap(({ template }) =>
       template && matches(selector, template.labels) ? template : [],
     );
   }
@@ -101,9 +99,9 @@ export class NamespaceCache {
     if (before?.asked !== after?.asked) this.#touch(this.#named(this.#needingNeighbours));
   }
 
-  supplyTarget(hpa: Hpa, target: TargetLookup | undefined): void {
-    if (isDeepStrictEqual(this.#suppliedTargets.get(hpa.name), target)) return;
-    this.#changeTarget([hpa], () => setOrDelete(this.#suppliedTargets, hpa.name, target));
+  setScaleTarget(hpa: Hpa, target: TargetLookup | undefined): void {
+    if (isDeepStrictEqual(this.#scaleTargets.get(hpa.name), target)) return;
+    this.#changeTarget([hpa], () => setOrDelete(this.#scaleTargets, hpa.name, target));
   }
 
   setPod(name: string, after: Pod | undefined): void {
@@ -131,7 +129,7 @@ export class NamespaceCache {
   #removeHpa(hpa: Hpa): void {
     this.#touchWithRivals(hpa);
     this.hpas.delete(hpa.name);
-    this.#suppliedTargets.delete(hpa.name);
+    this.#scaleTargets.delete(hpa.name);
     this.#byTarget.delete(targetKey(hpa.targetRef), hpa.name);
     this.#index(hpa.name, undefined);
   }

@@ -6,7 +6,7 @@ import type { Api } from "../kube/client.ts";
 import { stableCause } from "../kube/errors.ts";
 import { listEach } from "../kube/list.ts";
 import { pathOf } from "../kube/resource.ts";
-import { EVENTS, POD_METRICS, REPLICA_SETS } from "./kinds.ts";
+import { KINDS } from "./kinds.ts";
 import { selectorOf } from "./namespace-cache.ts";
 import { projectEvent, projectSample, type RawEvent, type RawPodMetrics } from "./project/evidence.ts";
 import { projectReplicaSet } from "./project/workload.ts";
@@ -19,10 +19,10 @@ export interface Subject {
   readonly target: TargetLookup;
 }
 
-/** Reads what a verdict wants, to be added with `mergeEvidence`. It never throws: a failed read is `unreadable`. */
-export async function readEvidence(api: Api, { hpa, target }: Subject, want: EvidenceRequest): Promise<Evidence> {
+/** Reads what a verdict asks for, to be added with `mergeEvidence`. It never throws: a failed read is `unreadable`. */
+export async function readEvidence(api: Api, { hpa, target }: Subject, request: EvidenceRequest): Promise<Evidence> {
   const { namespace } = hpa;
-  switch (want.kind) {
+  switch (request.kind) {
     case "samples":
       return { samples: await fetched(readSamples(api, namespace, target)) };
     case "hpaEvents":
@@ -32,7 +32,7 @@ export async function readEvidence(api: Api, { hpa, target }: Subject, want: Evi
       return { targetEvents: await fetched(fields ? readWarnings(api, namespace, fields) : Promise.resolve([])) };
     }
     case "replicaSet":
-      return { replicaSets: new Map([[want.name, await fetched(readReplicaSet(api, namespace, want.name))]]) };
+      return { replicaSets: new Map([[request.name, await fetched(readReplicaSet(api, namespace, request.name))]]) };
   }
 }
 
@@ -55,7 +55,7 @@ async function readSamples(api: Api, namespace: string, target: TargetLookup): P
   if (!selector) return [];
   // Not in pages: a metrics server passes a limit on to its own list of pods, and returns no token to continue with.
   const { items } = await api.request<{ items?: readonly RawPodMetrics[] }>({
-    path: pathOf(POD_METRICS, { namespace }),
+    path: pathOf(KINDS.PodMetrics, { namespace }),
     query: { labelSelector: formatSelector(selector) },
     timeoutMs: READ_TIMEOUT_MS,
   });
@@ -65,12 +65,12 @@ async function readSamples(api: Api, namespace: string, target: TargetLookup): P
 async function readWarnings(api: Api, namespace: string, fields: string): Promise<WarningEvent[]> {
   const events: WarningEvent[] = [];
   const query = { fieldSelector: `${fields},type=Warning` };
-  const request = { path: pathOf(EVENTS, { namespace }), query, timeoutMs: READ_TIMEOUT_MS };
+  const request = { path: pathOf(KINDS.Event, { namespace }), query, timeoutMs: READ_TIMEOUT_MS };
   await listEach<RawEvent>(api, request, (event) => events.push(projectEvent(event)));
   return events;
 }
 
 async function readReplicaSet(api: Api, namespace: string, name: string): Promise<ReplicaSet> {
-  const path = pathOf(REPLICA_SETS, { namespace, name });
+  const path = pathOf(KINDS.ReplicaSet, { namespace, name });
   return projectReplicaSet(await api.request({ path, timeoutMs: READ_TIMEOUT_MS }));
 }

@@ -4,9 +4,10 @@ import type { Api } from "../kube/client.ts";
 import type { Discovery } from "../kube/discovery.ts";
 import { hasCode, stableCause } from "../kube/errors.ts";
 import { isPathSegment, type KubeObject, pathOf } from "../kube/resource.ts";
-import { namesKind, REPLICA_SETS } from "./kinds.ts";
+import { KINDS } from "./kinds.ts";
 import { projectScale, projectWorkload } from "./project/workload.ts";
 import { READ_TIMEOUT_MS } from "./read-evidence.ts";
+import { namesKind } from "./target-ref.ts";
 
 /** Looks up a target of a kind that is not cached, as the controller does. A failed read is `unreadable`. */
 export function readTarget(api: Api, discovery: Discovery, hpa: Hpa): Promise<TargetLookup> {
@@ -26,7 +27,7 @@ export async function findTarget(api: Api, discovery: Discovery, { namespace, ta
   if (!isPathSegment(name)) return { state: "absent" };
 
   // A ReplicaSet holds all that its Scale does, and its owner and template besides.
-  const whole = group === REPLICA_SETS.group && served.plural === REPLICA_SETS.plural;
+  const whole = group === KINDS.ReplicaSet.group && served.plural === KINDS.ReplicaSet.plural;
   const path = pathOf(served, { namespace, name, subresource: whole ? undefined : "scale" });
   try {
     const object = await api.request<KubeObject>({ path, timeoutMs: READ_TIMEOUT_MS });

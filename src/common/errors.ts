@@ -1,4 +1,4 @@
-/** A failure that the user can mend. Its message names the cause and the mend, and is all that gets printed. */
+/** A failure that the user can fix. Its message names the cause and the fix, and is all that gets printed. */
 export class UsageError extends Error {}
 
 export function messageOf(error: unknown): string {

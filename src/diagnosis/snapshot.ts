@@ -10,7 +10,7 @@ export interface Snapshot {
   /** The 34 of 1.34, where known. */
   readonly serverMinor?: number;
   /**
-   * `watch`: the operator, which looks again when asked to. `once`: a single check of a cluster or a dump of one.
+   * `watch`: the operator, which diagnoses again when asked to. `once`: a single check of a cluster or a dump of one.
    * `manifest`: objects that were never applied, so that their lack of runtime data is no fault.
    */
   readonly source: "watch" | "once" | "manifest";

@@ -1,11 +1,12 @@
-import http, { type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
 import { Credentials } from "./credentials.ts";
 import { ApiError, ConnectionError, type FailureStatus, hasCode } from "./errors.ts";
 import type { Connection } from "./kubeconfig.ts";
 import { ListSplitter } from "./list-splitter.ts";
+
+import http, { type IncomingMessage } from "node:http";
+import https, { type RequestOptions } from "node:https";
 
 export interface Request {
   readonly method?: "GET" | "POST" | "PUT" | "PATCH";
@@ -182,10 +183,10 @@ export class KubeClient implements Api {
   }
 
   #unreachable({ message, code }: NodeJS.ErrnoException): ConnectionError {
-    const mend = /CERT|SIGNATURE/.test(code ?? "")
+    const advice = /CERT|SIGNATURE/.test(code ?? "")
       ? "check the kubeconfig's certificate authority"
       : "check that the cluster is up and the kubeconfig's server is right";
-    return new ConnectionError(`cannot reach the API server at ${this.server} (${message || code}); ${mend}`);
+    return new ConnectionError(`cannot reach the API server at ${this.server} (${message || code}); ${advice}`);
   }
 }
 

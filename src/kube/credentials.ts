@@ -45,7 +45,7 @@ export class Credentials {
       const cause = error instanceof SyntaxError ? "its plugin printed no ExecCredential" : (error as Error).message;
       throw new ConfigError(
         `cannot get the credentials of user "${user.name}": ${cause.trim() || "its plugin failed"}; ` +
-          "log in again or mend the kubeconfig",
+          "log in again or fix the kubeconfig",
       );
     }
     if (tokenFile) headers.Authorization = `Bearer ${readNamedFile("token file", tokenFile).trim()}`;

@@ -24,7 +24,7 @@ export class ApiError extends Error {
   }
 }
 
-/** No usable answer came. The message names the cause and the mend. */
+/** No usable answer came. The message names the cause and the fix. */
 export class ConnectionError extends Error {}
 
 /** The kubeconfig, or a file or program that it names, is at fault. The message holds no credential. */
@@ -49,7 +49,7 @@ export function stableCause(error: unknown): string {
   return error.code === 429 ? "the API server is overloaded" : "the API is unavailable";
 }
 
-/** One line for a person: the cause and, where there is one, the mend. */
+/** One line for a person: the cause and, where there is one, the fix. */
 export function explainFailure(error: unknown): string {
   if (hasCode(error, 401)) return "the API server rejected the credentials; log in again or renew the token";
   if (hasCode(error, 403)) return `${error.message}; grant that with a Role or ClusterRole`;

@@ -98,7 +98,7 @@ function readKubeconfig(path: string): File {
   const [error] = document.errors;
   // Only the position is told, since the parser's message quotes the line.
   const position = error?.linePos ? ` at line ${error.linePos[0].line}` : "";
-  const invalid = new ConfigError(`the kubeconfig ${path} is not valid YAML${position}; mend it or name another`);
+  const invalid = new ConfigError(`the kubeconfig ${path} is not valid YAML${position}; fix it or name another`);
   if (error) throw invalid;
   try {
     return { path, content: fieldsOf(document.toJS()) };

@@ -1,7 +1,8 @@
 import { HISTORY_LIMIT } from "../api/hpa-health.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
-import { targetKey, type WorkloadKind, workloadKindOf } from "../cluster/kinds.ts";
+import { type Kind, KINDS } from "../cluster/kinds.ts";
 import { type RawWorkload, replicasWriterOf } from "../cluster/project/workload.ts";
+import { targetKey, workloadKindOf } from "../cluster/target-ref.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { ObservedChange } from "../diagnosis/snapshot.ts";
 
@@ -22,9 +23,9 @@ export class ChangeLog {
   }
 
   /** Takes a watch event just before the cache does. No diagnosis runs in between, so the two always agree. */
-  observe(cache: ClusterCache, kind: WorkloadKind, object: RawWorkload): void {
+  observe(cache: ClusterCache, kind: Kind, object: RawWorkload): void {
     const { namespace = "", name = "", uid } = object.metadata ?? {};
-    const reference = { group: "apps", kind, name };
+    const reference = { group: KINDS[kind].group, kind, name };
     const before = cache.in(namespace).workloads.get(targetKey(reference));
     const to = object.spec?.replicas;
     if (!before || before.uid !== uid || to === undefined || to === before.asked) return;

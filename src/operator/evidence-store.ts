@@ -29,7 +29,7 @@ const CONCURRENCY = 32;
 export class EvidenceStore {
   readonly #options: EvidenceStoreOptions;
   readonly #files = new Map<string, File>();
-  readonly #reads = new Map<string, Subject & { readonly want: EvidenceRequest; readonly file: File }>();
+  readonly #reads = new Map<string, Subject & { readonly request: EvidenceRequest; readonly file: File }>();
   readonly #queue: KeyedQueue;
 
   constructor(options: EvidenceStoreOptions) {
@@ -53,12 +53,12 @@ export class EvidenceStore {
     return { ...evidence, replicaSets };
   }
 
-  request({ hpa, target }: Subject, want: EvidenceRequest, priority: number): void {
+  request({ hpa, target }: Subject, request: EvidenceRequest, priority: number): void {
     const key = keyOf(hpa);
     const file = this.#files.get(key) ?? { about: describe(target) };
     this.#files.set(key, file);
-    const readKey = `${key} ${evidenceKey(want)}`;
-    if (this.#reads.get(readKey)?.file !== file) this.#reads.set(readKey, { hpa, target, want, file });
+    const readKey = `${key} ${evidenceKey(request)}`;
+    if (this.#reads.get(readKey)?.file !== file) this.#reads.set(readKey, { hpa, target, request, file });
     this.#queue.add(readKey, { priority });
   }
 
@@ -77,11 +77,11 @@ export class EvidenceStore {
     const { budget, isActive, onRead } = this.#options;
     const read = this.#reads.get(readKey);
     if (!read) return;
-    const { hpa, want, file } = read;
-    const isWanted = (): boolean => this.#files.get(keyOf(hpa)) === file && isActive(hpa.namespace);
-    const evidence = isWanted() && (await readEvidence(budget.at(urgency), read, want));
+    const { hpa, request, file } = read;
+    const isStillNeeded = (): boolean => this.#files.get(keyOf(hpa)) === file && isActive(hpa.namespace);
+    const evidence = isStillNeeded() && (await readEvidence(budget.at(urgency), read, request));
     if (this.#reads.get(readKey) === read) this.#reads.delete(readKey);
-    if (!evidence || !isWanted()) return;
+    if (!evidence || !isStillNeeded()) return;
     file.packed = pack(mergeEvidence(unpack(file), evidence));
     onRead(keyOf(hpa));
   }

@@ -4,8 +4,15 @@ import type { Hpa } from "../autoscaling/objects.ts";
 import type { MetricsApiStatus } from "../diagnosis/verdict/metrics-apis.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 
+export interface FleetEntry {
+  readonly hpa: Pick<Hpa, "namespace" | "name">;
+  readonly verdict: Verdict | "stale";
+  /** A metrics API refuses it, and every other HPA that uses that API. */
+  readonly refusedWithAll?: boolean;
+}
+
 export interface Fleet {
-  readonly hpas: readonly { readonly hpa: Pick<Hpa, "namespace" | "name">; readonly verdict: Verdict | "stale" }[];
+  readonly hpas: readonly FleetEntry[];
   /** Absent while nothing can be said of the cluster as a whole. */
   readonly metricsApis?: readonly MetricsApiStatus[];
   /** When the verdicts were last known to be current, in epoch milliseconds. */
@@ -18,7 +25,7 @@ type Sample = readonly [labels: string, value: number];
 interface HpaGauge {
   readonly name: string;
   readonly help: string;
-  readonly samples: (verdict: Verdict) => readonly Sample[];
+  readonly samples: (verdict: Verdict, entry: FleetEntry) => readonly Sample[];
   readonly whileStale?: readonly Sample[];
 }
 
@@ -57,6 +64,11 @@ const HPA_GAUGES: readonly HpaGauge[] = [
     samples: ({ signals }) => plain(Number(signals.metricsUnknown)),
   },
   {
+    name: "hpa_health_refused_with_all",
+    help: "1 while a metrics API refuses this HPA and every other that uses it. Absent otherwise.",
+    samples: (_, { refusedWithAll }) => plain(refusedWithAll ? 1 : undefined),
+  },
+  {
     name: "hpa_health_ready_replicas",
     help: "Ready pods of the target.",
     samples: ({ status }) => plain(status.replicas.ready),
@@ -78,15 +90,15 @@ const HPAS_PER_CHUNK = 500;
 
 /** The Prometheus text format, in chunks. */
 export function* renderFleet(fleet: Fleet): Generator<string> {
-  const rows = fleet.hpas.map(({ hpa, verdict }) => ({
-    identity: `namespace="${escaped(hpa.namespace)}"${label("horizontalpodautoscaler", hpa.name)}`,
-    verdict,
+  const rows = fleet.hpas.map((entry) => ({
+    identity: `namespace="${escaped(entry.hpa.namespace)}"${label("horizontalpodautoscaler", entry.hpa.name)}`,
+    entry,
   }));
   for (const { name, help, samples, whileStale = [] } of HPA_GAUGES) {
     for (let start = 0; start < rows.length; start += HPAS_PER_CHUNK) {
       let text = start === 0 ? header(name, help) : "";
-      for (const { identity, verdict } of rows.slice(start, start + HPAS_PER_CHUNK)) {
-        for (const [labels, value] of verdict === "stale" ? whileStale : samples(verdict)) {
+      for (const { identity, entry } of rows.slice(start, start + HPAS_PER_CHUNK)) {
+        for (const [labels, value] of entry.verdict === "stale" ? whileStale : samples(entry.verdict, entry)) {
           text += `${name}{${identity}${labels}} ${value}\n`;
         }
       }
@@ -101,7 +113,11 @@ function renderCluster({ metricsApis, evaluatedAt }: Fleet): string {
   if (metricsApis) {
     const byGroup = (name: string, help: string, field: "available" | "dependents"): string =>
       header(name, help) + metricsApis.map((api) => `${name}{group="${api.group}"} ${Number(api[field])}\n`).join("");
-    text += byGroup("hpa_health_metrics_api_available", "1 while the metrics API is available, else 0.", "available");
+    text += byGroup(
+      "hpa_health_metrics_api_available",
+      "1 while the metrics API is available and serves at least one HPA that asks, else 0.",
+      "available",
+    );
     text += byGroup("hpa_health_metrics_api_dependents", "HPAs that need the metrics API.", "dependents");
   }
   if (evaluatedAt !== undefined) {

@@ -23,7 +23,7 @@ export async function serve(address: ListenAddress, endpoints: Endpoints): Promi
         response.setHeader("Content-Type", prometheusContentType);
         // A scraper that hangs up is no fault of ours, and the failed scrape is its own record.
         return void pipeline(endpoints.metrics(), response).catch(() => {});
-      // A restart mends no outage of the API server, so this shows only that the event loop turns.
+      // A restart fixes no outage of the API server, so this shows only that the event loop turns.
       case "/healthz":
         return answer(response, 200, "ok");
       case "/readyz": {

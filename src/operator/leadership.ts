@@ -54,6 +54,6 @@ export function electedLeadership({ api, namespace, onRole, log, problems }: Lea
 
 function explain(error: unknown, lease: string): string {
   if (!(error instanceof ApiError) || error.code === 401) return explainFailure(error);
-  const mend = hasCode(error, 404) ? "; create the namespace or set --leader-elect-namespace" : "";
-  return `cannot use the Lease ${lease}: ${explainFailure(error)}${mend}`;
+  const advice = hasCode(error, 404) ? "; create the namespace or set --leader-elect-namespace" : "";
+  return `cannot use the Lease ${lease}: ${explainFailure(error)}${advice}`;
 }

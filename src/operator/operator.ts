@@ -3,12 +3,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { ClusterCache } from "../cluster/cache.ts";
+import { isWorkloadKind } from "../cluster/kinds.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import { metricsApiStatuses } from "../diagnosis/verdict/metrics-apis.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Store } from "../kube/informer.ts";
 import type { Role } from "../kube/lease.ts";
+import { ApiRefusals } from "./api-refusals.ts";
 import { ChangeLog } from "./change-log.ts";
 import { EvidenceStore } from "./evidence-store.ts";
 import { type Fleet, renderFleet } from "./gauges.ts";
@@ -48,6 +50,7 @@ export class Operator implements Endpoints {
   readonly #leadership: Leadership;
   readonly #poller: ScalePoller;
   readonly #evidence: EvidenceStore;
+  readonly #apiRefusals: ApiRefusals;
   readonly #writer: StatusWriter;
   readonly #reconciler: Reconciler;
   readonly #telemetry: Telemetry;
@@ -99,9 +102,11 @@ export class Operator implements Endpoints {
     const { syncPeriodMs } = settings.controller;
     this.#poller = new ScalePoller({ cache, changes, budget, syncPeriodMs, isActive, onRead: touch });
     this.#evidence = new EvidenceStore({ budget, isActive, onRead: touch, onError });
+    const apiRefusals = (this.#apiRefusals = new ApiRefusals(syncPeriodMs, (key) => this.#writer.review(key)));
     this.#writer = new StatusWriter({
       budget,
       stored,
+      apiRefusals,
       numberIntervalMs,
       isActive,
       problems,
@@ -115,6 +120,7 @@ export class Operator implements Endpoints {
       evidence: this.#evidence,
       poller: this.#poller,
       writer: this.#writer,
+      apiRefusals,
       serverMinor: () => this.#watches.serverMinor,
       isActive,
       onReconciled: (seconds) => telemetry.reconciled(seconds),
@@ -161,7 +167,8 @@ export class Operator implements Endpoints {
     const hpas = this.#reconciler.tracked().flatMap(({ hpa, verdict }): Fleet["hpas"] => {
       // One that has no verdict yet is left out, or every start would begin with a fleet of Unknowns.
       if (!verdict) return [];
-      return [{ hpa, verdict: isStale(hpa.namespace) ? "stale" : verdict }];
+      const refusedWithAll = this.#apiRefusals.isInOutage(keyOf(hpa));
+      return [{ hpa, verdict: isStale(hpa.namespace) ? "stale" : verdict, refusedWithAll }];
     });
     const knowsCluster = role === "leader" && !this.#watches.allStale;
     const dependencies = hpas.flatMap(({ verdict }) => (verdict === "stale" ? [] : verdict.dependencies));
@@ -178,13 +185,7 @@ export class Operator implements Endpoints {
     if (kind === "HpaHealth") return this.#stored.storeFor(namespace);
     return {
       put: (object, watched) => {
-        // A finalizer may hold an HPA long after its target has gone, and that is no fault.
-        if (kind === "HorizontalPodAutoscaler" && object.metadata?.deletionTimestamp) {
-          return this.#cache.remove(kind, object);
-        }
-        if (watched && (kind === "Deployment" || kind === "StatefulSet")) {
-          this.#changes.observe(this.#cache, kind, object);
-        }
+        if (watched && isWorkloadKind(kind)) this.#changes.observe(this.#cache, kind, object);
         this.#cache.put(kind, object);
       },
       remove: (object) => this.#cache.remove(kind, object),
@@ -220,10 +221,11 @@ export class Operator implements Endpoints {
   #forgetVerdict(key: string): void {
     this.#reconciler.forget(key);
     this.#writer.forget(key);
+    this.#apiRefusals.update(key, []);
     this.#evidence.forget(key);
   }
 
-  /** Nothing was queued during the pause, so everything is looked at again. */
+  /** Nothing was queued during the pause, so every HPA is diagnosed again. */
   #resume(namespace: string | undefined): void {
     for (const hpa of namespace === undefined ? this.#cache.hpas() : this.#cache.in(namespace).hpas.values()) {
       if (!this.#isActive(hpa.namespace)) continue;

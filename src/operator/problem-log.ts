@@ -8,9 +8,17 @@ const TEXT_LIMIT = 1000;
 export class ProblemLog {
   readonly #log: Logger;
   readonly #recent = new Set<string>();
+  readonly #lacking = new Set<string>();
 
   constructor(log: Logger) {
     this.#log = log;
+  }
+
+  /** For what the operator can do without, such as a right or a field that a newer release added. It is logged once. */
+  lacks(what: string): void {
+    if (this.#lacking.has(what)) return;
+    this.#lacking.add(what);
+    this.#log.warn(`working without ${what}; docs/operations.md says what that leaves out`);
   }
 
   /** `fault` tells it from other faults, where the text differs from one object to the next. */

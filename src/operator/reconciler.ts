@@ -9,6 +9,7 @@ import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import type { Snapshot } from "../diagnosis/snapshot.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
+import { ApiRefusals } from "./api-refusals.ts";
 import type { ChangeLog } from "./change-log.ts";
 import type { EvidenceStore } from "./evidence-store.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
@@ -25,6 +26,7 @@ export interface ReconcilerOptions {
   readonly evidence: EvidenceStore;
   readonly poller: ScalePoller;
   readonly writer: StatusWriter;
+  readonly apiRefusals: ApiRefusals;
   readonly serverMinor: () => number | undefined;
   readonly isActive: (namespace: string) => boolean;
   readonly onReconciled: (seconds: number) => void;
@@ -39,7 +41,7 @@ export interface Tracked {
 }
 
 interface Entry extends Tracked {
-  /** It was there before this copy began to work, so its first verdict is no news. */
+  /** The HPA was there before this copy began to work, so its first verdict is less urgent than a change. */
   readonly inherited: boolean;
   podCount: number;
 }
@@ -104,7 +106,7 @@ export class Reconciler {
     }
     const { isActive, poller, onReconciled } = this.#options;
     const entry = this.#entries.get(key);
-    // Whatever ends either state queues the key again.
+    // The key is queued again when the namespace turns active, and when the poller has caught up.
     if (!entry || !isActive(entry.hpa.namespace) || poller.isBehind(key)) return;
     const startedAt = performance.now();
     this.#reconcile(key, entry);
@@ -112,7 +114,7 @@ export class Reconciler {
   }
 
   #reconcile(key: string, entry: Entry): void {
-    const { evidence, changes, writer, log } = this.#options;
+    const { evidence, changes, writer, apiRefusals, log } = this.#options;
     const snapshot = this.#snapshotOf(key, entry);
     const verdict = diagnose(snapshot);
     const isNews = entry.verdict !== undefined || !entry.inherited;
@@ -121,17 +123,18 @@ export class Reconciler {
     const { status } = verdict;
     const previous = snapshot.previous?.status;
     const priority = writePriority(previous, status, isNews);
-    for (const want of verdict.missingEvidence) {
+    for (const request of verdict.missingEvidence) {
       // The samples of a scale-up cannot be taken later.
-      const pressing = want.essential || verdict.memory.scaleUps;
+      const pressing = request.essential || verdict.memory.scaleUps;
       const least = isNews ? PRIORITY.prompt : PRIORITY.backlog;
-      evidence.request(snapshot, want, pressing ? Math.max(priority, least) : PRIORITY.routine);
+      evidence.request(snapshot, request, pressing ? Math.max(priority, least) : PRIORITY.routine);
     }
     if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - Date.now() });
     if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
     entry.verdict = verdict;
     changes.forget(key);
+    apiRefusals.update(key, verdict.dependencies);
     writer.publish(entry.hpa, verdict, priority);
     if (status.state !== previous?.state || status.reason !== previous.reason) {
       const level = isFault(status) || (previous && isFault(previous)) ? "info" : "debug";

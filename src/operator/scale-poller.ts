@@ -1,7 +1,7 @@
 import type { Hpa } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
-import { workloadKindOf } from "../cluster/kinds.ts";
 import { findTarget } from "../cluster/read-target.ts";
+import { workloadKindOf } from "../cluster/target-ref.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { TargetLookup } from "../diagnosis/snapshot.ts";
 import { Discovery } from "../kube/discovery.ts";
@@ -137,7 +137,7 @@ export class ScalePoller {
       poll.known = { uid: known.uid, asked: target.value.asked, changeReadAt: at };
     }
     poll.behind = false;
-    cache.supplyTarget(poll.hpa, target);
+    cache.setScaleTarget(poll.hpa, target);
     if (behind) onRead(key);
   }
 }

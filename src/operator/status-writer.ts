@@ -1,26 +1,29 @@
-import { HPA_HEALTH, type HpaHealthStatus } from "../api/hpa-health.ts";
+import type { HpaHealthStatus } from "../api/hpa-health.ts";
+import { scopeOf } from "../api/reasons.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { healthObjectFor } from "../cluster/health-object.ts";
-import { EVENTS, HPA_HEALTHS } from "../cluster/kinds.ts";
-import { projectStoredStatus, type RawHpaHealth } from "../cluster/project/stored-status.ts";
+import { KINDS } from "../cluster/kinds.ts";
+import type { RawHpaHealth } from "../cluster/project/stored-status.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
-import type { Api, Request } from "../kube/client.ts";
+import type { Api } from "../kube/client.ts";
 import { explainFailure, hasCode, stableCause } from "../kube/errors.ts";
 import { pathOf } from "../kube/resource.ts";
+import { ApiRefusals } from "./api-refusals.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
 import type { ProblemLog } from "./problem-log.ts";
 import { PRIORITY, type RequestBudget } from "./request-budget.ts";
-import { compareStatus } from "./status-change.ts";
+import { compareStatus, prunedFields } from "./status-change.ts";
 import type { StoredHealths } from "./stored-healths.ts";
 import { alarmOf, warningEvent } from "./warning-event.ts";
 
 export interface StatusWriterOptions {
   readonly budget: Pick<RequestBudget, "at">;
   readonly stored: StoredHealths;
+  readonly apiRefusals: Pick<ApiRefusals, "msUntilOwnFault">;
   readonly numberIntervalMs: number;
   readonly isActive: (namespace: string) => boolean;
-  readonly problems: Pick<ProblemLog, "report">;
+  readonly problems: Pick<ProblemLog, "report" | "lacks">;
   readonly onError: () => void;
 }
 
@@ -40,11 +43,7 @@ const WRITE_TIMEOUT_MS = 10_000;
 /** How long a namespace that was found terminating is left alone. One of the same name may follow it. */
 const TERMINATING_PAUSE_MS = 10_000;
 
-const APPLY = {
-  method: "PATCH",
-  contentType: "application/apply-patch+yaml",
-  query: { fieldManager: "hpa-health", force: "true" },
-} as const;
+const FIELD_MANAGER = "hpa-health";
 
 /** The write was called off just before it was sent. */
 class Withdrawn extends Error {}
@@ -115,7 +114,7 @@ export class StatusWriter {
 
   /** Undefined when all is as it should be. */
   #dueIn(publication: Publication): number | undefined {
-    const { hpa, status, subjects, announced, numbersWrittenAt } = publication;
+    const { hpa, status, subjects, numbersWrittenAt } = publication;
     const stored = this.#options.stored.get(keyOf(hpa));
     if (stored?.ownerUid !== hpa.uid || !stored.annotated) return 0;
     const change = compareStatus(stored.status, status, subjects === publication.storedSubjects);
@@ -123,9 +122,17 @@ export class StatusWriter {
       stored.status = status;
       publication.storedSubjects = subjects;
     }
-    if (change === "substance" || announced !== alarmOf(status)) return 0;
-    if (change === "none") return undefined;
-    return Math.max(0, numbersWrittenAt + this.#options.numberIntervalMs - performance.now());
+    const numbersDueIn = Math.max(0, numbersWrittenAt + this.#options.numberIntervalMs - performance.now());
+    const statusDueIn = { substance: 0, numbers: numbersDueIn, none: Infinity }[change];
+    const dueIn = Math.min(statusDueIn, this.#alarmDueIn(publication));
+    return dueIn < Infinity ? dueIn : undefined;
+  }
+
+  /** A refusal by a metrics API gets an Event only once it is known not to be an outage for every HPA. */
+  #alarmDueIn({ hpa, status, announced }: Publication): number {
+    const alarm = alarmOf(status);
+    if (alarm === announced) return Infinity;
+    return alarm && scopeOf(alarm) === "metrics API" ? this.#options.apiRefusals.msUntilOwnFault(keyOf(hpa)) : 0;
   }
 
   async #work(key: string, urgency: Urgency): Promise<void> {
@@ -164,7 +171,7 @@ export class StatusWriter {
     if (!stored.get(key)) await this.#applyObject(api, hpa);
 
     const change = compareStatus(stored.get(key)?.status, status, subjects === publication.storedSubjects);
-    if (change !== "none") await this.#applyStatus(api, hpa, status);
+    if (change !== "none") await this.#replaceStatus(api, hpa, status);
     publication.storedSubjects = subjects;
     if (change === "numbers") publication.numbersWrittenAt = performance.now();
 
@@ -173,24 +180,39 @@ export class StatusWriter {
     if (written?.ownerUid !== hpa.uid || !written.annotated) await this.#applyObject(api, hpa);
 
     const alarm = alarmOf(status);
-    if (alarm && alarm !== publication.announced) await this.#announce(api, hpa, status);
-    publication.announced = alarm;
+    const alarmDueIn = this.#alarmDueIn({ ...publication, status });
+    if (alarmDueIn === 0) {
+      if (alarm) await this.#announce(api, hpa, status);
+      publication.announced = alarm;
+    } else if (alarmDueIn < Infinity) {
+      this.#queue.add(key, { priority: PRIORITY.prompt, delayMs: alarmDueIn });
+    }
   }
 
   async #applyObject(api: Api, hpa: Hpa): Promise<void> {
-    const path = pathOf(HPA_HEALTHS, { namespace: hpa.namespace, name: hpa.name });
-    this.#options.stored.record(await api.request({ ...APPLY, path, body: healthObjectFor(hpa) }));
+    const path = pathOf(KINDS.HpaHealth, { namespace: hpa.namespace, name: hpa.name });
+    this.#options.stored.record(
+      await api.request({
+        method: "PATCH",
+        path,
+        contentType: "application/apply-patch+yaml",
+        query: { fieldManager: FIELD_MANAGER, force: "true" },
+        body: healthObjectFor(hpa),
+      }),
+    );
   }
 
-  async #applyStatus(api: Api, { namespace, name }: Hpa, status: HpaHealthStatus): Promise<void> {
-    const { stored } = this.#options;
-    const path = pathOf(HPA_HEALTHS, { namespace, name, subresource: "status" });
-    const body = { apiVersion: HPA_HEALTH.apiVersion, kind: HPA_HEALTH.kind, metadata: { namespace, name }, status };
-    let written = await api.request<RawHpaHealth>({ ...APPLY, path, body });
-    // An apply leaves the fields that someone else has added.
-    if (compareStatus(projectStoredStatus(written).status, status) !== "none") {
-      written = await api.request<RawHpaHealth>(replacement(path, status));
-    }
+  /** Not by server-side apply, which keeps fields that others added and refuses those that an older CRD lacks. */
+  async #replaceStatus(api: Api, { namespace, name }: Hpa, status: HpaHealthStatus): Promise<void> {
+    const { stored, problems } = this.#options;
+    const written = await api.request<RawHpaHealth>({
+      method: "PATCH",
+      path: pathOf(KINDS.HpaHealth, { namespace, name, subresource: "status" }),
+      contentType: "application/json-patch+json",
+      query: { fieldManager: FIELD_MANAGER },
+      body: [{ op: "add", path: "/status", value: status }],
+    });
+    for (const field of prunedFields(status, written.status)) problems.lacks(`the field ${field} in the installed CRD`);
     // Recorded as sent, so that a field which an older CRD prunes is not written for ever.
     stored.record({ metadata: written.metadata, status });
     const recorded = stored.get(keyOf({ namespace, name }));
@@ -198,7 +220,7 @@ export class StatusWriter {
   }
 
   async #announce(api: Api, hpa: Hpa, status: HpaHealthStatus): Promise<void> {
-    const path = pathOf(EVENTS, { namespace: hpa.namespace });
+    const path = pathOf(KINDS.Event, { namespace: hpa.namespace });
     try {
       await api.request({ method: "POST", path, body: warningEvent(hpa, status, Date.now()) });
     } catch (error) {
@@ -216,14 +238,4 @@ export class StatusWriter {
     this.#options.onError();
     this.#options.problems.report(text, { hpa: key }, `write: ${stableCause(error)}`);
   }
-}
-
-function replacement(path: string, status: HpaHealthStatus): Request {
-  return {
-    method: "PATCH",
-    path,
-    contentType: "application/json-patch+json",
-    query: { fieldManager: APPLY.query.fieldManager },
-    body: [{ op: "replace", path: "/status", value: status }],
-  };
 }

@@ -60,7 +60,7 @@ export class StoredHealths {
       remove: (object) => {
         const key = keyOf(object.metadata ?? {});
         if (versionOf(object) < (this.#entries.get(key)?.resourceVersion ?? 0)) return;
-        // The marker keeps a late answer to a write from bringing the object back.
+        // An entry without a UID marks the deletion, so that a late answer to a write does not bring the object back.
         if (this.#hasHpa(key)) this.#entries.set(key, { resourceVersion: versionOf(object) });
         else this.#entries.delete(key);
         this.#onChange(key);

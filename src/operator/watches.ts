@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { ClusterCache } from "../cluster/cache.ts";
-import { CACHED_KINDS, CACHED_RESOURCES, type CachedKind, HPA_HEALTHS, UNREAD_ARRAYS } from "../cluster/kinds.ts";
+import { CACHED_KINDS, type CachedKind, KINDS, scopesOf } from "../cluster/kinds.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { readServerMinor } from "../kube/discovery.ts";
@@ -52,12 +52,12 @@ export class Watches {
     const scopes = options.namespaces.length > 0 ? options.namespaces : [undefined];
     for (const scope of scopes) this.#scopes.set(scope, { behindSince: -Infinity });
     this.#watches = [...CACHED_KINDS, "HpaHealth" as const].flatMap((kind) =>
-      (kind === "APIService" ? [undefined] : scopes).map((scope) => this.#watch(kind, scope)),
+      scopesOf(kind, scopes).map((scope) => this.#watch(kind, scope)),
     );
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    // Each informer listens, and there are five for each namespace.
+    // Each informer listens, and there are several for each namespace.
     setMaxListeners(0, signal);
     await Promise.all(this.#watches.map(({ informer }) => informer.run(signal)));
   }
@@ -106,11 +106,11 @@ export class Watches {
 
   #watch(kind: WatchedKind, namespace: string | undefined): Watch {
     const { client, storeFor, problems } = this.#options;
-    const resource = kind === "HpaHealth" ? HPA_HEALTHS : CACHED_RESOURCES[kind];
+    const resource = KINDS[kind];
     const informer = new Informer({
       client,
       path: pathOf(resource, { namespace }),
-      unread: UNREAD_ARRAYS[kind],
+      unread: KINDS[kind].unread,
       store: storeFor(kind, namespace),
       maxBackoffMs: () => (this.#isExpectedRefusal(watch) ? EXPECTED_REFUSAL_BACKOFF_MS : MAX_BACKOFF_MS),
       onState: (state) => this.#stateChanged(watch, state),
@@ -124,7 +124,7 @@ export class Watches {
 
   /** With Roles alone, nothing cluster-wide can be read. The HPAs' own messages then tell of the metrics APIs. */
   #isExpectedRefusal({ kind, informer }: Watch, state = informer.state): boolean {
-    return kind === "APIService" && state === "refused" && this.#options.namespaces.length > 0;
+    return state === "refused" && KINDS[kind].clusterScoped === true && this.#options.namespaces.length > 0;
   }
 
   #failed(watch: Watch, error: unknown): void {
@@ -134,6 +134,8 @@ export class Watches {
     if (hasCode(error, 410)) log.info({ resource: watch.resource.plural }, "the watch has expired, listing again");
     else if (!this.#isExpectedRefusal(watch, state === "starting" && hasCode(error, 403) ? "refused" : state)) {
       problems.report(explain(watch));
+    } else if (hasCode(error, 403)) {
+      problems.lacks(`the right to list and watch ${watch.resource.plural}.${watch.resource.group}`);
     }
     // The other watches use the same network. One that is dead but still believed would make for a false finding.
     if (state === "current" && error instanceof ConnectionError) {
@@ -176,9 +178,8 @@ export class Watches {
   }
 }
 
-/** Without the HPAs there is nothing to diagnose, and without the HpaHealths their history would be overwritten. */
 function isUsable({ kind, informer: { state } }: Watch): boolean {
-  return state === "current" || (state === "refused" && kind !== "HorizontalPodAutoscaler" && kind !== "HpaHealth");
+  return state === "current" || (state === "refused" && !KINDS[kind].essential);
 }
 
 function explain({ kind, resource, failure }: Watch): string {

@@ -16,14 +16,14 @@ export interface HpaResult {
   readonly places?: { readonly hpa: string; readonly findings: Readonly<Record<string, string>> };
 }
 
-/** The result of one look at a cluster or at files. */
+/** The result of one check of a cluster or of files. */
 export interface CheckResult {
   readonly results: readonly HpaResult[];
   /** Whole sentences on what could not be read or judged. */
   readonly notes: readonly string[];
 }
 
-/** Which HPAs to look at, and how. */
+/** Which HPAs to check, and how. */
 export interface CheckRequest {
   readonly name?: string;
   readonly settings: Settings;
@@ -31,9 +31,9 @@ export interface CheckRequest {
   readonly withSamples: boolean;
 }
 
-export type EvidenceReader = (snapshot: Snapshot, want: EvidenceRequest) => Promise<Evidence> | Evidence;
+export type EvidenceReader = (snapshot: Snapshot, request: EvidenceRequest) => Promise<Evidence> | Evidence;
 
-/** Diagnoses until the verdict wants nothing new. Each piece of evidence is read once. */
+/** Diagnoses until the verdict asks for nothing new. Each piece of evidence is read once. */
 export async function checkHpa(
   first: Snapshot,
   read: EvidenceReader,
@@ -46,9 +46,9 @@ export async function checkHpa(
   for (;;) {
     const verdict = diagnose(snapshot, { withArithmetic: withSamples });
     const reads: Promise<Evidence>[] = [];
-    for (const want of [...verdict.missingEvidence, ...extra]) {
-      const key = evidenceKey(want);
-      if (!asked.has(key)) reads.push(Promise.resolve(read(snapshot, want)));
+    for (const evidence of [...verdict.missingEvidence, ...extra]) {
+      const key = evidenceKey(evidence);
+      if (!asked.has(key)) reads.push(Promise.resolve(read(snapshot, evidence)));
       asked.add(key);
     }
     if (reads.length === 0) return { snapshot, verdict };

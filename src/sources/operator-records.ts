@@ -29,7 +29,7 @@ export function previousOf(records: OperatorRecords, hpa: Hpa): Snapshot["previo
   return { status: isStale(records) ? historyAlone(stored.status) : stored.status };
 }
 
-/** What happened stays true. A finding may have ended and begun again since the operator last looked. */
+/** What happened stays true. A finding may have ended and begun again since the operator last ran. */
 function historyAlone(status: HpaHealthStatus): HpaHealthStatus {
   return { ...status, reason: "", findings: [], conditions: [], overshoot: undefined };
 }

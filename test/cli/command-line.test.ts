@@ -27,6 +27,8 @@ describe.concurrent("the command line", () => {
     [["check", "-o", "xml"], /json, yaml/],
     [["check", "--grace-period", "3"], /such as 90s/],
     [["check", "--tolerance", "10%"], /such as 0.1/],
+    [["check", "--sync-period", "0"], /above zero/],
+    [["run", "--sync-period", "0s"], /above zero/],
     [["check", "-n", "a/../b"], /namespace/],
     [["check", "a", "b"], /too many arguments/],
     [["check", "nope", "-f", "-"], /no HPA "nope"/],

@@ -52,3 +52,11 @@ describe.each(Object.entries(NODES))("on %s", (_, nodeFolder) => {
     3 * MINUTES,
   );
 });
+
+it("shows npm audit and licence scanners every library in the bundle as one that ships", async () => {
+  const notices = readFileSync(join(ROOT, "dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+  const bundled = [...notices.matchAll(/^={80}\n(\S+) (\S+) /gm)].map(([, name, version]) => `${name}@${version}`);
+  const shipped = await succeed("npm", ["ls", "--omit=dev", "--all", "--parseable", "--long"], { cwd: ROOT });
+  expect(bundled.length).toBeGreaterThan(10);
+  expect(bundled.filter((library) => !shipped.includes(`:${library}`))).toEqual([]);
+});

@@ -114,6 +114,16 @@ describe.concurrent("manifests that were never applied", () => {
     ]);
   });
 
+  it("passes over an HPA that is being deleted, also as a rival", async () => {
+    const deleted = hpa({ name: "old", metadata: { deletionTimestamp: "2030-01-01T00:00:00Z" } });
+    expect((await checkInput(asDocuments(deleted, hpa(), deployment()))).verdicts).toEqual([`default/web ${SOUND}`]);
+  });
+
+  it("keeps a label that is called constructor", async () => {
+    const { verdicts } = await checkInput(asDocuments(hpa(), deployment({ labels: { constructor: "web" } })));
+    expect(verdicts).toEqual([`default/web ${SOUND}`]);
+  });
+
   it("exits with 1, not 2, when one HPA is faulty and another unknown", async () => {
     const { code, verdicts } = await checkInput(asDocuments(hpa({ name: "a", target: ROLLOUT }), hpa(), bare));
     expect(verdicts).toEqual([`default/web ${LACKING}`, "default/a Unknown InputUnreadable"]);
@@ -167,6 +177,12 @@ describe.concurrent("namespaces", () => {
       [inNamespace("a", hpa()), inNamespace("a", deployment()), inNamespace("b", hpa()), inNamespace("b", bare)],
       [],
       [`b/web ${LACKING}`, `a/web ${SOUND}`],
+    ],
+    [
+      "-n may be repeated",
+      ["a", "b", "c"].flatMap((name) => [inNamespace(name, hpa()), inNamespace(name, bare)]),
+      ["-n", "a", "-n", "c"],
+      [`a/web ${LACKING}`, `c/web ${LACKING}`],
     ],
     [
       "a name picks one HPA",

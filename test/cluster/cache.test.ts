@@ -17,12 +17,12 @@ function shop() {
     cache.put("Deployment", rawDeployment(name));
   }
   const hpa = (name: string) => cache.in("shop").hpas.get(name)!;
-  const circumstances = { now: 0, settings: DEFAULT_SETTINGS, evidence: {}, observedChanges: [] };
+  const context = { now: 0, settings: DEFAULT_SETTINGS, evidence: {}, observedChanges: [] };
   return {
     cache,
     hpa,
     snapshot: (name: string, source: Snapshot["source"] = "watch") =>
-      gatherSnapshot(cache, hpa(name), { ...circumstances, source }),
+      gatherSnapshot(cache, hpa(name), { ...context, source }),
     touchedBy: (change: () => void) => {
       touched.clear();
       change();
@@ -86,7 +86,7 @@ describe("a Snapshot", () => {
     cache.put(HPA, rawHpa("lower", { target: { kind: "deployment", name: "web" } }));
     cache.put(HPA, rawHpa("upper", { target: { kind: "DEPLOYMENT", name: "web" } }));
     expect(cache.targetOf(hpa("upper"))).toBeUndefined();
-    cache.supplyTarget(hpa("upper"), { state: "unknown-kind" });
+    cache.setScaleTarget(hpa("upper"), { state: "unknown-kind" });
     expect(snapshot("web").rivals).toMatchObject([{ hpa: { name: "lower" }, sameTarget: true, asked: 2 }]);
   });
 

@@ -137,3 +137,10 @@ it("keeps the sound history of a status that was edited into nonsense", () => {
   const status = { state: "Fine", findings: "none", history: [null, { ...change, time: "noon" }, change] };
   expect(projectStoredStatus({ status }).status).toMatchObject({ state: "Unknown", findings: [], history: [change] });
 });
+
+it("keeps a pod's crash back-off, and the container that it names as its default", () => {
+  const waiting = { reason: "CrashLoopBackOff", message: "back-off 2m40s restarting failed container=web pod=web-1" };
+  const raw = rawPod("web-1", {}, { containerStatuses: [{ state: { waiting } }] });
+  const metadata = { ...raw.metadata, annotations: { "kubectl.kubernetes.io/default-container": "web" } };
+  expect(projectPod({ ...raw, metadata })).toMatchObject({ backOffMs: 160_000, spec: { defaultContainer: "web" } });
+});

@@ -265,9 +265,39 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations:
-              summary: A metrics API that HPAs depend on is absent or unavailable.
+              summary: A metrics API that HPAs depend on is absent, unavailable or refuses them all.
               description: "metrics.k8s.io is down, and 2 HPAs use it. 2 HPAs report MetricsAPIUnavailable. Run: kubectl get hpahealth --all-namespaces"
               runbook_url: docs/metrics-and-alerts.md#hpametricsapidown
+
+  - name: a refusal is one alert where it hits every HPA of an API, and the HPA's own where it does not
+    interval: 30s
+    input_series:
+      - series: hpa_health_metrics_api_available{group="metrics.k8s.io"}
+        values: 0x140
+      - series: hpa_health_metrics_api_dependents{group="metrics.k8s.io"}
+        values: 2x140
+      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="web", state="Failing"}
+        values: 1x140
+      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="web", reason="MetricsAPIForbidden"}
+        values: 1x140
+      - series: hpa_health_refused_with_all{namespace="shop", horizontalpodautoscaler="web"}
+        values: 1x140
+      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="api", reason="HeldByMemory"}
+        values: 1x140
+      - series: hpa_health_finding{namespace="shop", horizontalpodautoscaler="api", reason="MetricsAPIForbidden", severity="warning"}
+        values: 1x140
+      - series: hpa_health_refused_with_all{namespace="shop", horizontalpodautoscaler="api"}
+        values: 1x140
+      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="queue", state="Failing"}
+        values: 1x140
+      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="queue", reason="MetricsAPIForbidden"}
+        values: 1x140
+    promql_expr_test:
+      - expr: *hpa-alerts
+        eval_time: 65m
+        exp_samples:
+          - { labels: '{alertname="HpaMetricsAPIDown"}', value: 1 }
+          - { labels: '{alertname="HpaFailing", horizontalpodautoscaler="queue"}', value: 1 }
 
   - name: an absent metrics API counts only once an HPA uses it
     interval: 30s

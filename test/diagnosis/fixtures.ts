@@ -124,6 +124,7 @@ export const samplesOf = (sampled, usageOf, at = NOW) =>
 
 export const apiService = (group, available = condition("True", "Passed")) => ({
   name: `v1beta1.${group}`,
+  uid: group,
   group,
   version: "v1beta1",
   service: { namespace: "monitoring", name: "adapter" },

@@ -1,33 +1,26 @@
-import { expect, it } from "vitest";
 import { readdirSync, readFileSync } from "node:fs";
-import { FINDING_REASONS, QUIET_REASONS } from "../../src/api/reasons.ts";
-import { RULES } from "../../src/diagnosis/rules/index.ts";
+import { expect, it } from "vitest";
+import { fileNameOf, runbookOf } from "../../scripts/from-reasons.ts";
+import { ALL_REASONS, FINDING_REASONS } from "../../src/api/reasons.ts";
 
-const fileOf = (reason) =>
-  reason
-    .replace("API", "Api")
-    .replace(/(?<!^)[A-Z]/g, "-$&")
-    .toLowerCase();
-const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
+const headingsOf = (page) => readFileSync(`docs/reasons/${page}`, "utf8").match(/^#+ .*/gm);
+const HEALTHY = ALL_REASONS.filter((reason) => runbookOf(reason).startsWith("Healthy.md"));
 
-it("has exactly one rule for each finding", () => {
-  expect(Object.keys(RULES).sort()).toEqual(FINDING_REASONS.toSorted());
+it("has a file of tests for each rule", () => {
+  const expected = FINDING_REASONS.map((reason) => `${fileNameOf(reason)}.test.ts`);
+  expect(readdirSync("test/diagnosis/rules").sort()).toEqual(expected.sort());
 });
 
-it.each(FINDING_REASONS)("%s has a rule file and a test file of its own", (reason) => {
-  expect(read(`src/diagnosis/rules/${fileOf(reason)}.ts`)).toContain(": Rule<");
-  expect(read(`test/diagnosis/rules/${fileOf(reason)}.test.ts`)).toContain("expect(");
+it.each(ALL_REASONS.filter((reason) => !HEALTHY.includes(reason)))("%s has a runbook", (reason) => {
+  expect(headingsOf(`${reason}.md`)).toEqual([`# ${reason}`, "## Meaning", "## Impact", "## Confirm", "## Fix"]);
 });
 
-const ALL_REASONS = [...FINDING_REASONS, ...QUIET_REASONS];
-
-it.each(ALL_REASONS)("%s has a runbook, linked from the index", (reason) => {
-  const headings = read(`docs/reasons/${reason}.md`).match(/^#+ .*/gm);
-  expect(headings).toEqual([`# ${reason}`, "## Meaning", "## Impact", "## Confirm", "## Fix"]);
-  expect(read("docs/reasons/README.md")).toContain(`(${reason}.md)`);
+it("has a section for each Healthy reason on their shared page, and a link to it where its own page would be", () => {
+  expect(headingsOf("Healthy.md").sort()).toEqual(["# Healthy", ...HEALTHY.map((reason) => `## ${reason}`)].sort());
+  for (const reason of HEALTHY) expect(readFileSync(`docs/reasons/${reason}.md`, "utf8")).toContain(runbookOf(reason));
 });
 
 it("has no runbook without a reason", () => {
-  const pages = readdirSync(new URL("../../docs/reasons", import.meta.url));
-  expect(pages.sort()).toEqual(["README", ...ALL_REASONS].map((name) => `${name}.md`).sort());
+  const expected = ["README", "Healthy", ...ALL_REASONS].map((name) => `${name}.md`);
+  expect(readdirSync("docs/reasons").sort()).toEqual(expected.sort());
 });

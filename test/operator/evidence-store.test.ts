@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { ClusterCache } from "../../src/cluster/cache.ts";
 import { gatherSnapshot } from "../../src/cluster/gather.ts";
-import { DEFAULT_SETTINGS } from "../../src/diagnosis/settings.ts";
 import type { EvidenceRequest } from "../../src/diagnosis/evidence/requests.ts";
+import { DEFAULT_SETTINGS } from "../../src/diagnosis/settings.ts";
 import type { Api, Request } from "../../src/kube/client.ts";
 import { ApiError } from "../../src/kube/errors.ts";
 import { EvidenceStore } from "../../src/operator/evidence-store.ts";
@@ -32,10 +32,10 @@ function setUp(failure?: Error) {
   }
   const budget = { at: () => ({ request }) as Api };
   const store = new EvidenceStore({ budget, isActive: () => true, onRead: () => {}, onError: () => {} });
-  const circumstances = { now: 0, settings: DEFAULT_SETTINGS, evidence: {}, observedChanges: [] };
-  const snapshot = () => gatherSnapshot(cache, cache.hpas()[0]!, { ...circumstances, source: "watch" });
-  const ask = (want: EvidenceRequest, ms: number) => {
-    store.request(snapshot(), want, PRIORITY.prompt);
+  const context = { now: 0, settings: DEFAULT_SETTINGS, evidence: {}, observedChanges: [] };
+  const snapshot = () => gatherSnapshot(cache, cache.hpas()[0]!, { ...context, source: "watch" });
+  const ask = (request: EvidenceRequest, ms: number) => {
+    store.request(snapshot(), request, PRIORITY.prompt);
     return pass(ms);
   };
   return { cache, store, requests, ask, held: () => store.evidenceFor(snapshot()) };

@@ -18,7 +18,13 @@ const change = { time: TIME, from: 1, to: 2, by: "Autoscaler" } as const;
 
 /** Records which requests the writer decides on. What a server makes of them is tested on a real one. */
 function setUp(storedStatus?: HpaHealthStatus, ownerUid = hpa.uid) {
-  const world = { active: true, refusal: undefined as Error | undefined, sent: [] as string[], problems: 0 };
+  const world = {
+    active: true,
+    refusal: undefined as Error | undefined,
+    sent: [] as string[],
+    problems: 0,
+    ownFaultAt: 0,
+  };
   let version = 0;
   let object: any = { ...healthObjectFor({ ...hpa, uid: ownerUid }), status: storedStatus };
   const nextVersion = () => ({ ...object, metadata: { ...object.metadata, uid: "u", resourceVersion: ++version } });
@@ -29,7 +35,7 @@ function setUp(storedStatus?: HpaHealthStatus, ownerUid = hpa.uid) {
     const part = /(status|events)$/.exec(path)?.[1] ?? "object";
     world.sent.push(part);
     if (world.refusal) throw world.refusal;
-    if (part !== "events") object = { ...object, ...(part === "status" ? { status: body.status } : body) };
+    if (part !== "events") object = { ...object, ...(part === "status" ? { status: body[0].value } : body) };
     return nextVersion();
   }
   const stored = new StoredHealths(
@@ -39,9 +45,10 @@ function setUp(storedStatus?: HpaHealthStatus, ownerUid = hpa.uid) {
   const writer = new StatusWriter({
     budget: { at: () => ({ request }) as Api },
     stored,
+    apiRefusals: { msUntilOwnFault: () => Math.max(0, world.ownFaultAt - performance.now()) },
     numberIntervalMs: 60_000,
     isActive: () => world.active,
-    problems: { report: () => world.problems++ },
+    problems: { report: () => world.problems++, lacks: () => world.problems++ },
     onError: () => {},
   });
   const watch = stored.storeFor(undefined);
@@ -117,6 +124,18 @@ describe("the status writer", () => {
 
   it("puts no Event on an HPA for a cluster-wide outage", async () => {
     expect(await setUp(healthy()).publish(degraded("MetricsAPIUnavailable"))).toEqual(["status"]);
+  });
+
+  it("holds the Event for a refusal by a metrics API until the fault is known to be the HPA's own", async () => {
+    const { world, writer, publish, sentWithin } = setUp(healthy());
+    world.ownFaultAt = performance.now() + 30_000;
+    expect(await publish(degraded("MetricsAPIForbidden"))).toEqual(["status"]);
+    world.ownFaultAt = Infinity;
+    expect(await sentWithin(600_000)).toEqual([]);
+    world.ownFaultAt = performance.now() + 30_000;
+    writer.review("shop/web");
+    expect(await sentWithin(29_000)).toEqual([]);
+    expect(await sentWithin(1000)).toEqual(["events"]);
   });
 
   it("rewrites a deleted HpaHealth with no second Event", async () => {

@@ -46,7 +46,6 @@ spec:
               description: Always HpaHealth.
             metadata:
               type: object
-            # Every list is atomic, so that the operator's server-side apply also removes entries added by hand.
             status:
               type: object
               description: >-

@@ -20,6 +20,7 @@ groups:
         expr: |
           max by (cluster, namespace, horizontalpodautoscaler) (
             hpa_health_reason{reason=~"MetricsAPIMissing|MetricsAPIUnavailable|ControllerStalled"}
+            or hpa_health_reason{reason="MetricsAPIForbidden"} and ignoring (reason) hpa_health_refused_with_all
           )
 
       # The findings stand in for the gauge where the operator may not read APIServices.
@@ -34,7 +35,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: A metrics API that HPAs depend on is absent or unavailable.
+          summary: A metrics API that HPAs depend on is absent, unavailable or refuses them all.
           description: >-
             {{ range printf "sort_desc(max by (group) (hpa_health_metrics_api_dependents{cluster=%q} > 0
             and hpa_health_metrics_api_available == 0))" $labels.cluster | query -}}
@@ -42,6 +43,8 @@ groups:
             {{ range printf "sort_desc(count by (reason) (hpa_health_finding{cluster=%q,
             reason=~'MetricsAPIMissing|MetricsAPIUnavailable'}))" $labels.cluster | query -}}
             {{ .Value }} HPAs report {{ .Labels.reason }}. {{ end -}}
+            {{ range printf "count(hpa_health_refused_with_all{cluster=%q})" $labels.cluster | query -}}
+            {{ .Value }} HPAs report MetricsAPIForbidden. {{ end -}}
             Run: kubectl get hpahealth --all-namespaces
           runbook_url: docs/metrics-and-alerts.md#hpametricsapidown
 
@@ -155,6 +158,7 @@ groups:
           (
             max by (cluster, namespace, horizontalpodautoscaler) (
               hpa_health_finding{severity="warning", reason!~"CappedAtMax|Flapping|MetricsAPIMissing|MetricsAPIUnavailable"}
+              unless (hpa_health_finding{reason="MetricsAPIForbidden"} and ignoring (reason, severity) hpa_health_refused_with_all)
             )
             unless hpa:hpa_health_alerted_elsewhere:max
           )

@@ -21,6 +21,7 @@ spec:
     - expr: |
         max by (cluster, namespace, horizontalpodautoscaler) (
           hpa_health_reason{reason=~"MetricsAPIMissing|MetricsAPIUnavailable|ControllerStalled"}
+          or hpa_health_reason{reason="MetricsAPIForbidden"} and ignoring (reason) hpa_health_refused_with_all
         )
       record: hpa:hpa_health_cluster_wide_cause:max
     - alert: HpaMetricsAPIDown
@@ -30,9 +31,12 @@ spec:
           {{ .Labels.group }} is down, and {{ .Value }} HPAs use it. {{ end -}} {{ range
           printf "sort_desc(count by (reason) (hpa_health_finding{cluster=%q, reason=~''MetricsAPIMissing|MetricsAPIUnavailable''}))"
           $labels.cluster | query -}} {{ .Value }} HPAs report {{ .Labels.reason }}.
+          {{ end -}} {{ range printf "count(hpa_health_refused_with_all{cluster=%q})"
+          $labels.cluster | query -}} {{ .Value }} HPAs report MetricsAPIForbidden.
           {{ end -}} Run: kubectl get hpahealth --all-namespaces'
         runbook_url: docs/metrics-and-alerts.md#hpametricsapidown
-        summary: A metrics API that HPAs depend on is absent or unavailable.
+        summary: A metrics API that HPAs depend on is absent, unavailable or refuses
+          them all.
       expr: |
         max by (cluster) (
           (hpa_health_metrics_api_dependents > 0 and hpa_health_metrics_api_available == 0)
@@ -175,6 +179,7 @@ spec:
         (
           max by (cluster, namespace, horizontalpodautoscaler) (
             hpa_health_finding{severity="warning", reason!~"CappedAtMax|Flapping|MetricsAPIMissing|MetricsAPIUnavailable"}
+            unless (hpa_health_finding{reason="MetricsAPIForbidden"} and ignoring (reason, severity) hpa_health_refused_with_all)
           )
           unless hpa:hpa_health_alerted_elsewhere:max
         )

@@ -12,7 +12,7 @@ import { latest } from "../../common/times.ts";
 import type { Rival, Snapshot } from "../snapshot.ts";
 import type { LoadInputs } from "./load.ts";
 import { leadingMetric, metricFacts, type MetricFacts } from "./metrics.ts";
-import { type PodFacts, podFacts, readySince } from "./pods.ts";
+import { podFacts, type PodFacts, readySince } from "./pods.ts";
 import { creationRefusal, type Refusal } from "./refusal.ts";
 
 export interface Facts {
@@ -126,7 +126,7 @@ function isDamped(report: ControllerReport, metrics: readonly MetricFacts[], con
   return content && !report.rescale && metrics.some(({ load }) => load && isAbove(context.tolerance, load.ratio));
 }
 
-/** Further above target than any tolerance in common use, so that a wrong --tolerance flag accuses no one. */
+/** Further above target than any tolerance in common use, so that a wrong --tolerance flag causes no finding. */
 const PLAINLY_ABOVE_TARGET = 1.3;
 
 /** When every selected pod is Ready, only a pod without a sample can damp the controller. */

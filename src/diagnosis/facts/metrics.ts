@@ -97,10 +97,10 @@ export function indexesOf(metrics: readonly MetricFacts[]): number[] {
 
 /** The indexes of the metrics that fail because no pod serves. While one does, a shortage of pods blinds none. */
 export function blindedByNoPods(metrics: readonly MetricFacts[], serving: readonly Pod[]): number[] {
-  return serving.length === 0 ? indexesOf(metrics.filter(failsForWantOfSamples)) : [];
+  return serving.length === 0 ? indexesOf(metrics.filter(failsWithoutSamples)) : [];
 }
 
-function failsForWantOfSamples({ error, metric }: MetricFacts): boolean {
+function failsWithoutSamples({ error, metric }: MetricFacts): boolean {
   if (error?.kind === "no-series") return metric.type === "Pods";
   return error?.kind === "no-samples" || error?.kind === "no-usable-samples" || error?.kind === "no-pods";
 }

@@ -31,7 +31,7 @@ export function extendChanges({ snapshot, rivals, report: { rescale } }: Facts):
   return history.slice(-HISTORY_LIMIT);
 }
 
-/** The target that the history is about. One that is absent for a while, as while it is re-created, stays that. */
+/** The target that the history is about. While the target is absent, as when it is re-created, that is the last one. */
 export function historyTarget({ target, previous }: Snapshot): string | undefined {
   return target.state === "found" ? `${target.value.kind}/${target.value.name}` : previous?.memory?.target;
 }

@@ -22,7 +22,8 @@ export const cappedAtMax: Rule<Subject, { needed: number }> = {
     if (context.asked < hpa.max) return PASS;
     const leading = leadingMetric(facts.metrics);
     if (needed === undefined || !leading?.load) return LOAD_UNKNOWN;
-    // The condition alone outlives the load, and our count of the pods in the reading may be off. Both must agree.
+    // TooManyReplicas stays for the whole scale-down window after the load has fallen, and `needed` rests on an
+    // estimate of how many pods were in the reading. So a cap is reported only where both show it.
     const limited = report.scalingLimited?.reason === "TooManyReplicas";
     if (needed <= hpa.max || !limited || !isAbove(context.tolerance, leading.load.ratio)) return PASS;
     const { metric } = leading;

@@ -8,7 +8,7 @@ import { fault, PASS, type Rule } from "./rule.ts";
 
 interface Subject {
   readonly case: "in-no-pod" | "in-some-pods";
-  readonly wanted: readonly string[];
+  readonly missing: readonly string[];
   readonly present: readonly string[];
 }
 
@@ -20,29 +20,29 @@ export const containerNotFound: Rule<Subject> = {
     const blind = [...new Set([...nowhere, ...inPart])];
     if (blind.length === 0) return PASS;
 
-    const wanted = distinct(blind.flatMap(({ metric }) => metric.container ?? []));
+    const missing = distinct(blind.flatMap(({ metric }) => metric.container ?? []));
     const running = podSpecs.flatMap(({ containers }) => containers.filter(({ role }) => role !== "init"));
     const present = distinct(running.map(({ name }) => name));
     const common = { numbers: {}, blinds: indexesOf(blind), began: earliest(blind.map((m) => m.failingSince)) };
     return nowhere.length > 0
-      ? fault({ ...common, subject: { case: "in-no-pod", wanted, present }, edit: { field: "metrics" } })
+      ? fault({ ...common, subject: { case: "in-no-pod", missing, present }, edit: { field: "metrics" } })
       : fault({
           ...common,
-          subject: { case: "in-some-pods", wanted, present },
+          subject: { case: "in-some-pods", missing, present },
           waitsOutGrace: true,
           meanwhile: "Pending",
         });
   },
-  describe({ case: where, wanted, present }) {
+  describe({ case: where, missing, present }) {
     if (where === "in-some-pods") {
       return {
-        message: `some pods have no container ${quotedList(wanted)}, which fails the metric for all`,
+        message: `some pods have no container ${quotedList(missing)}, which fails the metric for all`,
         fix: "Finish the rollout that adds or renames the container, and delete finished pods that lack it.",
         evidence: [],
       };
     }
     return {
-      message: `there is no container ${quotedList(wanted)}${present.length > 0 ? `; the pods have ${quotedList(present)}` : ""}`,
+      message: `there is no container ${quotedList(missing)}${present.length > 0 ? `; the pods have ${quotedList(present)}` : ""}`,
       fix: "Correct containerResource.container in the HPA's metric.",
       evidence: [],
     };

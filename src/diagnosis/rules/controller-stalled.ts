@@ -63,7 +63,7 @@ function contradictsTarget(facts: Facts, { changes }: History, numbers: Numbers)
   return fault({
     subject: { case: outOfBounds ? "out-of-bounds" : "behind" },
     numbers,
-    // The first syncs of the contradiction were not reported, and yet they count towards the grace.
+    // The grace counts from when the status began to differ, which is some syncs before the finding first appears.
     waitsOutGrace: !dated || now - changedAt < snapshot.settings.gracePeriodMs,
     began: dated ? changedAt : now,
   });

@@ -20,7 +20,7 @@ interface Subject {
 }
 
 export const foreignPods: Rule<Subject, { foreign: number; selected: number }> = {
-  // A ReplicaSet's name only suggests its owner. Nobody is accused before it has been read.
+  // A ReplicaSet's name only suggests its owner, so it is read before its pods are reported as another workload's.
   requires: (facts) => replicaSetNames(facts.pods.foreign).map((name) => replicaSetRequirement(facts, name)),
   check({ pods, metrics, context, target, snapshot, hpa, needed, damped }) {
     if (!pods.known || !target || typeof target.selector === "string") return PODS_UNKNOWN;

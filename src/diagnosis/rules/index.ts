@@ -1,3 +1,4 @@
+// Generated from src/api/reasons.ts by `make generate`. Do not edit.
 import type { FindingReason } from "../../api/reasons.ts";
 import { cappedAtMax } from "./capped-at-max.ts";
 import { conflictingAutoscalers } from "./conflicting-autoscalers.ts";
@@ -18,7 +19,6 @@ import { podCreationRefused } from "./pod-creation-refused.ts";
 import { podMetricsMissing } from "./pod-metrics-missing.ts";
 import { podsUnschedulable } from "./pods-unschedulable.ts";
 import { replicasOverwritten } from "./replicas-overwritten.ts";
-import type { Rule } from "./rule.ts";
 import { scaleUpBlocked } from "./scale-up-blocked.ts";
 import { scaleWriteRejected } from "./scale-write-rejected.ts";
 import { sidecarSkew } from "./sidecar-skew.ts";
@@ -26,6 +26,7 @@ import { targetNotFound } from "./target-not-found.ts";
 import { targetNotScalable } from "./target-not-scalable.ts";
 import { thresholdUnreachable } from "./threshold-unreachable.ts";
 import { zeroRequest } from "./zero-request.ts";
+import type { Rule } from "./rule.ts";
 
 export const RULES: Readonly<Record<FindingReason, Rule>> = {
   CappedAtMax: cappedAtMax,

@@ -143,7 +143,7 @@ function remedy({ origin, role, resource, containers, onlyFinishedPods }: Group,
       : `resources.requests.${resource} to ${quotedList(containers)}${role === "native sidecar" ? " under initContainers" : ""} in the pod template`;
   switch (origin) {
     case "template":
-      return `Add ${add}; if a LimitRange has come to supply it, restart the pods instead.`;
+      return `Add ${add}; if a LimitRange now sets it, restart the pods instead.`;
     case "new-revision":
       return `Roll back, or add ${add}.`;
     case "old-revision":

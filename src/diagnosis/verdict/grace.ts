@@ -1,4 +1,4 @@
-// Gives what the rules see now a past: since when it has been there, whether it is confirmed, and when it clears.
+// Works out for each finding since when it has been there, whether its grace period is over, and when it clears.
 import type { Finding } from "../../api/hpa-health.ts";
 import { type FindingReason, type Severity, traitsOf } from "../../api/reasons.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";

@@ -12,6 +12,8 @@ type ApiFailure = "MetricsAPIMissing" | "MetricsAPIUnavailable" | "MetricsAPIFor
 export interface ApiDependency {
   readonly group: MetricsApiGroup;
   readonly failure?: ApiFailure;
+  /** Whether it answered the controller's last request for this HPA, with a value or with an error about the metric. */
+  readonly answered: boolean;
 }
 
 /** An HPA that is pinned, switched off or told to ignore the outage is no reason to page anyone for it. */
@@ -19,13 +21,20 @@ export function dependenciesOf(facts: Facts): ApiDependency[] {
   return METRICS_API_GROUPS.flatMap((group) => {
     const served = facts.metrics.filter((metric) => metric.group === group);
     const failure = served.map(failureOf).find(Boolean);
-    return served.length === 0 || muting(facts, failure ?? "MetricsAPIUnavailable") ? [] : [{ group, failure }];
+    if (served.length === 0 || muting(facts, failure ?? "MetricsAPIUnavailable")) return [];
+    const answered = !failure && served.some(({ state, error }) => state === "working" || error !== undefined);
+    return [{ group, failure, answered }];
   });
 }
 
 function failureOf({ apiDown, error }: MetricFacts): ApiFailure | undefined {
   if (apiDown) return apiDown === "absent" ? "MetricsAPIMissing" : "MetricsAPIUnavailable";
   return error?.kind === "api-forbidden" ? "MetricsAPIForbidden" : undefined;
+}
+
+/** From numbers of HPAs. One whose sync stops before it reaches the API, for lack of a target say, is in neither. */
+export function refusesAll({ refused, answered }: Readonly<Record<"refused" | "answered", number>>): boolean {
+  return refused > 0 && answered === 0;
 }
 
 export interface MetricsApiStatus {
@@ -40,10 +49,12 @@ export function metricsApiStatuses(
 ): MetricsApiStatus[] {
   return METRICS_API_GROUPS.map((group) => {
     const uses = dependencies.filter((use) => use.group === group);
-    const available =
+    const up =
       apiServices.state === "found"
         ? availabilityOf(group, apiServices.value).state === "available"
         : uses.every(({ failure }) => failure === undefined || failure === "MetricsAPIForbidden");
+    const refused = uses.filter(({ failure }) => failure === "MetricsAPIForbidden").length;
+    const available = up && !refusesAll({ refused, answered: uses.filter(({ answered }) => answered).length });
     return { group, available, dependents: uses.length };
   });
 }

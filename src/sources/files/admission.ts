@@ -12,7 +12,7 @@ type LimitRangeItem = { readonly type?: string } & Partial<
   Record<"default" | "defaultRequest" | "min" | "max", Quantities>
 >;
 
-/** From a LimitRange that conforms to its shape. One that sets only a bound still hands that out as a default. */
+/** From a LimitRange that conforms to its schema. One that sets only a bound still hands that out as a default. */
 export function defaultsOf(limitRange: Mapping): ContainerDefaults[] {
   const items = (valueAt(limitRange, "spec", "limits") ?? []) as readonly LimitRangeItem[];
   return items

@@ -3,25 +3,25 @@ import { count } from "../../common/phrases.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "../check.ts";
 import { historyNotes, type OperatorRecords, previousOf } from "../operator-records.ts";
 import { unreadNotes } from "../unread.ts";
+import { conform, IncompleteObject } from "./conform.ts";
 import { dumpedEvidence, dumpedRecords } from "./dump.ts";
 import { asV2, REMOVED_VERSIONS } from "./hpa-versions.ts";
-import { WORKLOAD } from "./kind-shapes.ts";
 import { ManifestIndex } from "./manifest-index.ts";
 import { formatPlace, isHpa, isLive, type Manifest, manifestsIn, relevantAmong } from "./manifests.ts";
 import { impliedNamespace, type NamespacedManifest } from "./namespaces.ts";
 import { placesOf } from "./places.ts";
 import { readSources } from "./read-files.ts";
 import { type View, viewsOf } from "./repeats.ts";
-import { conform, IncompleteObject } from "./shape.ts";
+import { WORKLOAD } from "./schemas.ts";
 import { cacheOf, snapshotOf } from "./snapshots.ts";
 
 /** Text that takes about a second to parse. */
 const LONG_TEXT = 10 * 2 ** 20;
 
-/** `namespace` is that of objects that name none, and if given the only one to check. */
+/** `namespaces` are the only ones to check, if any are given. Objects that name none belong to the first. */
 export async function checkFiles(
   paths: readonly string[],
-  namespace: string | undefined,
+  namespaces: readonly string[],
   request: CheckRequest,
   onProgress: (text: string) => void,
 ): Promise<CheckResult> {
@@ -31,19 +31,19 @@ export async function checkFiles(
     byFile.push(manifestsIn(source));
   }
   const manifests = relevantAmong(byFile.flat());
-  const home = namespace ?? impliedNamespace(manifests);
-  const placed = manifests.map((manifest) => ({ ...manifest, namespace: manifest.namespace ?? home }));
+  const home = namespaces[0] ?? impliedNamespace(manifests);
+  const namespaced = manifests.map((manifest) => ({ ...manifest, namespace: manifest.namespace ?? home }));
 
-  const named = placed.filter((object) => isHpa(object) && (request.name ?? object.name) === object.name);
-  const chosen = new Set(named.filter((hpa) => (namespace ?? hpa.namespace) === hpa.namespace));
+  const named = namespaced.filter((object) => isHpa(object) && (request.name ?? object.name) === object.name);
+  const chosen = new Set(named.filter((hpa) => namespaces.length === 0 || namespaces.includes(hpa.namespace)));
   if (request.name !== undefined && chosen.size === 0) {
     throw new UsageError(`no HPA "${request.name}" in the input; hpa-health check -f lists those that it holds`);
   }
   if (named.length === 0) return { results: [], notes: ["The input holds no HorizontalPodAutoscaler."] };
 
   const now = Date.now();
-  const records = dumpedRecords(new ManifestIndex(placed), now);
-  const { views, notes } = viewsOf(placed, isPatch);
+  const records = dumpedRecords(new ManifestIndex(namespaced), now);
+  const { views, notes } = viewsOf(namespaced, isPatch);
   const results: HpaResult[] = [];
   for (const view of views) results.push(...(await checkView(view, chosen, records, request)));
 

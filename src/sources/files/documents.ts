@@ -14,6 +14,11 @@ export function isMapping(value: unknown): value is Mapping {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** YAML reads {{ .Values.x }} as a mapping whose only key is a mapping. */
+export function isTemplateHole(value: unknown): boolean {
+  return isMapping(value) && "[object Object]" in value;
+}
+
 export interface Documents {
   readonly values: readonly unknown[];
   /** Where a mapping begins. Kept for those that a message may point at: objects and containers. */
@@ -42,8 +47,8 @@ export function parseDocuments({ file, text }: Source): Documents {
     if (!(error instanceof YAMLException)) throw error;
     // A bracket or quote left open is noticed only past the last line.
     const textLines = text.trimEnd().split(/\r\n?|\n/, error.mark.line + 1);
-    const mend = textLines.at(-1)?.includes("{{") ? RENDER_FIRST : "Correct the syntax at or before that line.";
-    throw new UsageError(`${file}:${textLines.length}: ${error.reason}. ${mend}`);
+    const advice = textLines.at(-1)?.includes("{{") ? RENDER_FIRST : "Correct the syntax at or before that line.";
+    throw new UsageError(`${file}:${textLines.length}: ${error.reason}. ${advice}`);
   }
 }
 

@@ -1,7 +1,7 @@
 // The runtime data of a dump, served as a cluster would serve it.
 import { LEASE_NAME } from "../../api/hpa-health.ts";
 import type { WarningEvent } from "../../autoscaling/objects.ts";
-import { HPA_HEALTHS, POD_METRICS } from "../../cluster/kinds.ts";
+import { KINDS } from "../../cluster/kinds.ts";
 import { projectEvent, projectSample } from "../../cluster/project/evidence.ts";
 import { projectStoredStatus } from "../../cluster/project/stored-status.ts";
 import { projectReplicaSet } from "../../cluster/project/workload.ts";
@@ -11,34 +11,34 @@ import type { Fetched, Input } from "../../diagnosis/snapshot.ts";
 import { LEASES } from "../../kube/lease.ts";
 import { type EvidenceReader, samplesOf } from "../check.ts";
 import type { OperatorRecords } from "../operator-records.ts";
-import { type ManifestIndex, NOT_SUPPLIED, projectAll } from "./manifest-index.ts";
+import { type ManifestIndex, NOT_IN_INPUT, projectAll } from "./manifest-index.ts";
 import { textOf, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 
 export function dumpedRecords(index: ManifestIndex, now: number): OperatorRecords {
   const leases = index.all(LEASES.group, "Lease").filter(({ name }) => name === LEASE_NAME);
   return {
-    statuses: projectAll(index.all(HPA_HEALTHS.group, "HpaHealth"), ({ body }) => projectStoredStatus(body)),
-    leases: leases.length > 0 ? { state: "found", value: leases.map(({ body }) => body) } : NOT_SUPPLIED,
+    statuses: projectAll(index.all(KINDS.HpaHealth.group, "HpaHealth"), ({ body }) => projectStoredStatus(body)),
+    leases: leases.length > 0 ? { state: "found", value: leases.map(({ body }) => body) } : NOT_IN_INPUT,
     readAt: now,
   };
 }
 
 export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReader {
-  const samples = projectAll(index.all(POD_METRICS.group, "PodMetrics"), ({ body }) => projectSample(body));
+  const samples = projectAll(index.all(KINDS.PodMetrics.group, "PodMetrics"), ({ body }) => projectSample(body));
   const replicaSets = projectAll(index.live("apps", "ReplicaSet"), ({ body }) => projectReplicaSet(body));
   const events = projectAll([...index.all("", "Event"), ...index.all("events.k8s.io", "Event")], eventOf);
   const warnings = groupBy(events.state === "found" ? events.value.values() : [], ({ about }) => about);
 
   const fetched = <T, U>(input: Input<T>, pick: (all: T) => U | undefined): Fetched<U> => {
     const value = input.state === "found" ? pick(input.value) : undefined;
-    return { ...(value === undefined ? NOT_SUPPLIED : { state: "found", value }), readAt: now };
+    return { ...(value === undefined ? NOT_IN_INPUT : { state: "found", value }), readAt: now };
   };
   const warningsOn = (uid: string): WarningEvent[] => warnings.get(uid)?.map(({ event }) => event) ?? [];
 
-  return (snapshot, want) => {
+  return (snapshot, request) => {
     const { hpa, target } = snapshot;
-    switch (want.kind) {
+    switch (request.kind) {
       case "samples":
         return { samples: fetched(samples, (all) => samplesOf(snapshot, all)) };
       case "hpaEvents":
@@ -48,8 +48,8 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
         return { targetEvents: fetched(events, () => all.filter(({ reason }) => reason === "FailedCreate")) };
       }
       case "replicaSet": {
-        const key = keyOf({ namespace: hpa.namespace, name: want.name });
-        return { replicaSets: new Map([[want.name, fetched(replicaSets, (all) => all.get(key))]]) };
+        const key = keyOf({ namespace: hpa.namespace, name: request.name });
+        return { replicaSets: new Map([[request.name, fetched(replicaSets, (all) => all.get(key))]]) };
       }
     }
   };

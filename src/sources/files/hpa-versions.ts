@@ -1,9 +1,9 @@
 // Converts the older forms of an HPA to autoscaling/v2, as the API server does.
 import { messageOf, UsageError } from "../../common/errors.ts";
+import { conform } from "./conform.ts";
 import { isMapping, type Mapping } from "./documents.ts";
-import { HPA_V1, HPA_V2, sourceField } from "./kind-shapes.ts";
 import { formatPlace, type Manifest, valueAt } from "./manifests.ts";
-import { conform } from "./shape.ts";
+import { HPA_V1, HPA_V2, sourceField } from "./schemas.ts";
 
 /** Charts still fall back on these when `helm template` has no cluster to ask. */
 export const REMOVED_VERSIONS = ["autoscaling/v2beta1", "autoscaling/v2beta2"];

@@ -6,9 +6,9 @@ import type { Input, Unreadable } from "../../diagnosis/snapshot.ts";
 import { formatPlace, isLive, type Manifest, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 
-export const NOT_SUPPLIED: Unreadable = { state: "unreadable", cause: "not in the input" };
+export const NOT_IN_INPUT: Unreadable = { state: "unreadable", cause: "not in the input" };
 
-/** The objects that the files index, by kind. */
+/** The objects that the files hold, by kind. */
 export class ManifestIndex {
   readonly #byKind: ReadonlyMap<string, readonly NamespacedManifest[]>;
 
@@ -36,7 +36,7 @@ export function projectAll<T>(
   project: (object: NamespacedManifest) => T,
 ): Input<ReadonlyMap<string, T>> {
   const entries = objects.map((object) => [keyOf(object), blaming(object, () => project(object))] as const);
-  return entries.length > 0 ? { state: "found", value: new Map(entries) } : NOT_SUPPLIED;
+  return entries.length > 0 ? { state: "found", value: new Map(entries) } : NOT_IN_INPUT;
 }
 
 /** Projections trust what a server wrote, and a dump may have been edited since. */

@@ -1,3 +1,4 @@
+import { KINDS } from "../../cluster/kinds.ts";
 import { groupOf } from "../../cluster/project/common.ts";
 import { isMapping, type Mapping, parseDocuments } from "./documents.ts";
 import type { Source } from "./read-files.ts";
@@ -79,26 +80,12 @@ export function isHpa({ group, kind }: Manifest): boolean {
   return kind === "HorizontalPodAutoscaler" && (group === "autoscaling" || group === "");
 }
 
-/** The kinds that a diagnosis may read, besides those that an HPA names as its target's. */
-const READ_KINDS = [
-  "Deployment",
-  "StatefulSet",
-  "ReplicaSet",
-  "Pod",
-  "LimitRange",
-  "APIService",
-  "PodMetrics",
-  "Event",
-  "HpaHealth",
-  "Lease",
-  "CustomResourceDefinition",
-];
-
+/** The kinds in the table, and those that an HPA names as its target's. */
 export function relevantAmong(manifests: readonly Manifest[]): Manifest[] {
   const targetKinds = manifests
     .filter(isHpa)
     .map(({ body }) => textOf(valueAt(body, "spec", "scaleTargetRef", "kind")));
-  const kinds = new Set([...READ_KINDS, ...targetKinds].map((kind) => kind.toLowerCase()));
+  const kinds = new Set([...Object.keys(KINDS), ...targetKinds].map((kind) => kind.toLowerCase()));
   // A chart's values file may well have a `kind`, but no apiVersion.
   return manifests.filter((m) => isHpa(m) || (m.apiVersion !== "" && kinds.has(m.kind.toLowerCase())));
 }

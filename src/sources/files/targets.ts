@@ -1,16 +1,16 @@
 // What discovery and `/scale` would say of a target, as far as files can tell.
 import type { Hpa } from "../../autoscaling/objects.ts";
-import { namesKind } from "../../cluster/kinds.ts";
 import { groupOf } from "../../cluster/project/common.ts";
 import { projectWorkload } from "../../cluster/project/workload.ts";
+import { namesKind } from "../../cluster/target-ref.ts";
 import { UsageError } from "../../common/errors.ts";
 import type { TargetLookup } from "../../diagnosis/snapshot.ts";
+import { conform } from "./conform.ts";
 import { isMapping, type Mapping } from "./documents.ts";
-import { WORKLOAD } from "./kind-shapes.ts";
-import { blaming, inNamespace, type ManifestIndex, NOT_SUPPLIED } from "./manifest-index.ts";
+import { blaming, inNamespace, type ManifestIndex, NOT_IN_INPUT } from "./manifest-index.ts";
 import { textOf, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
-import { conform } from "./shape.ts";
+import { WORKLOAD } from "./schemas.ts";
 
 /** The groups of Kubernetes' own workloads, with the kinds that a reference could mean. */
 const BUILT_IN = new Map([
@@ -30,7 +30,7 @@ export function lookUpTarget(index: ManifestIndex, { namespace, targetRef: { gro
   if (scale === "none") return { state: "not-scalable" };
 
   const [any] = index.all(group, kind);
-  if (!any) return NOT_SUPPLIED;
+  if (!any) return NOT_IN_INPUT;
   if (!isMeant(any.kind)) return { state: "unknown-kind" };
   const object = index.find(group, kind, namespace, name);
   if (!object) return { state: "absent" };

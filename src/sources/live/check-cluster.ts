@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
 import { ClusterCache } from "../../cluster/cache.ts";
 import { gatherSnapshot } from "../../cluster/gather.ts";
-import { CACHED_KINDS, CACHED_RESOURCES, type CachedKind, UNREAD_ARRAYS } from "../../cluster/kinds.ts";
+import { CACHED_KINDS, type CachedKind, KINDS, scopesOf } from "../../cluster/kinds.ts";
 import { readTarget } from "../../cluster/read-target.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
@@ -20,10 +20,10 @@ import { readOperatorRecords } from "./read-records.ts";
 const REQUESTS_AT_ONCE = 16;
 const PROGRESS_EVERY_MS = 3000;
 
-/** Without a namespace, at all of them. */
+/** Without `namespaces`, it checks all of them. */
 export async function checkCluster(
   connection: Connection,
-  namespace: string | undefined,
+  namespaces: readonly string[],
   request: CheckRequest,
   onProgress: (text: string) => void,
 ): Promise<CheckResult> {
@@ -45,7 +45,7 @@ export async function checkCluster(
     PROGRESS_EVERY_MS,
   );
   try {
-    return await look(api, namespace, request);
+    return await checkOnce(api, namespaces, request);
   } finally {
     clearInterval(progress);
     ended.abort();
@@ -53,16 +53,18 @@ export async function checkCluster(
   }
 }
 
-async function look(api: Api, namespace: string | undefined, request: CheckRequest): Promise<CheckResult> {
+async function checkOnce(api: Api, namespaces: readonly string[], request: CheckRequest): Promise<CheckResult> {
   const cache = new ClusterCache();
+  const scopes = namespaces.length > 0 ? namespaces : [undefined];
   const [serverMinor, records] = await Promise.all([
     readServerMinor(api).catch(() => undefined),
-    readOperatorRecords(api, namespace),
-    ...CACHED_KINDS.map((kind) => listInto(cache, api, kind, namespace)),
+    readOperatorRecords(api, scopes),
+    ...CACHED_KINDS.flatMap((kind) => scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope))),
   ]);
   const { name, settings } = request;
   const hpas = cache.hpas().filter((hpa) => name === undefined || hpa.name === name);
-  const where = namespace === undefined ? "any namespace" : `namespace "${namespace}"`;
+  const where =
+    namespaces.length === 0 ? "any namespace" : `namespace ${namespaces.map((one) => `"${one}"`).join(" or ")}`;
   if (hpas.length === 0) {
     if (name !== undefined) throw new UsageError(`no HPA "${name}" in ${where}; hpa-health check -A lists them all`);
     return { results: [], notes: [`There is no HorizontalPodAutoscaler in ${where}.`] };
@@ -71,7 +73,7 @@ async function look(api: Api, namespace: string | undefined, request: CheckReque
   // Every HPA's target is needed before any diagnosis, since it may be a rival's.
   const discovery = new Discovery(api);
   const uncached = cache.hpas().filter((hpa) => !cache.targetOf(hpa));
-  await Promise.all(uncached.map(async (hpa) => cache.supplyTarget(hpa, await readTarget(api, discovery, hpa))));
+  await Promise.all(uncached.map(async (hpa) => cache.setScaleTarget(hpa, await readTarget(api, discovery, hpa))));
 
   const common = { now: Date.now(), settings, serverMinor, source: "once", evidence: {}, observedChanges: [] } as const;
   const read = evidenceReader(api, hpas);
@@ -85,11 +87,11 @@ async function look(api: Api, namespace: string | undefined, request: CheckReque
 
 /** There is something to say without any one kind, except the HPAs. */
 async function listInto(cache: ClusterCache, api: Api, kind: CachedKind, namespace: string | undefined): Promise<void> {
-  const path = pathOf(CACHED_RESOURCES[kind], kind === "APIService" ? {} : { namespace });
+  const path = pathOf(KINDS[kind], { namespace });
   try {
-    await listEach(api, { path, unread: UNREAD_ARRAYS[kind] }, (object) => cache.put(kind, object));
+    await listEach(api, { path, unread: KINDS[kind].unread }, (object) => cache.put(kind, object));
   } catch (error) {
-    if (kind !== "HorizontalPodAutoscaler") return cache.setUnreadable(kind, stableCause(error));
+    if (!KINDS[kind].essential) return cache.setUnreadable(kind, stableCause(error), namespace);
     const narrower = namespace === undefined && hasCode(error, 403) ? ", or name a namespace with -n" : "";
     throw new UsageError(`cannot list HPAs: ${explainFailure(error)}${narrower}`);
   }

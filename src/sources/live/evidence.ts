@@ -1,5 +1,5 @@
 import type { Hpa, PodSample } from "../../autoscaling/objects.ts";
-import { POD_METRICS } from "../../cluster/kinds.ts";
+import { KINDS } from "../../cluster/kinds.ts";
 import { projectSample, type RawPodMetrics } from "../../cluster/project/evidence.ts";
 import { readEvidence } from "../../cluster/read-evidence.ts";
 import { keyOf } from "../../common/object-key.ts";
@@ -18,8 +18,8 @@ type Samples = Fetched<ReadonlyMap<string, PodSample>>;
 export function evidenceReader(api: Api, hpas: readonly Hpa[]): EvidenceReader {
   const clusterWide = new Set(hpas.map(({ namespace }) => namespace)).size > MOST_NAMESPACES_LISTED_APART;
   const lists = new Map<string | undefined, Promise<Samples>>();
-  return async (snapshot, want) => {
-    if (want.kind !== "samples" || hpas.length === 1) return readEvidence(api, snapshot, want);
+  return async (snapshot, request) => {
+    if (request.kind !== "samples" || hpas.length === 1) return readEvidence(api, snapshot, request);
     const namespace = clusterWide ? undefined : snapshot.hpa.namespace;
     const list = lists.get(namespace) ?? listSamples(api, namespace);
     lists.set(namespace, list);
@@ -30,7 +30,7 @@ export function evidenceReader(api: Api, hpas: readonly Hpa[]): EvidenceReader {
 
 async function listSamples(api: Api, namespace: string | undefined): Promise<Samples> {
   try {
-    const { items } = await api.request<{ items?: RawPodMetrics[] }>({ path: pathOf(POD_METRICS, { namespace }) });
+    const { items } = await api.request<{ items?: RawPodMetrics[] }>({ path: pathOf(KINDS.PodMetrics, { namespace }) });
     const value = new Map(items?.map((item) => [keyOf(item.metadata ?? {}), projectSample(item)]));
     return { state: "found", value, readAt: Date.now() };
   } catch (error) {

@@ -1,5 +1,5 @@
 import { LEASE_NAME } from "../../api/hpa-health.ts";
-import { HPA_HEALTHS, UNREAD_ARRAYS } from "../../cluster/kinds.ts";
+import { KINDS, type ListScope } from "../../cluster/kinds.ts";
 import type { RawHpaHealth, StoredStatus } from "../../cluster/project/stored-status.ts";
 import type { Api } from "../../kube/client.ts";
 import { hasCode, stableCause } from "../../kube/errors.ts";
@@ -11,19 +11,19 @@ import { type OperatorRecords, statusEntry } from "../operator-records.ts";
 /** Where the shipped manifests put the operator. */
 const USUAL_NAMESPACE = "hpa-health";
 
-export async function readOperatorRecords(api: Api, namespace: string | undefined): Promise<OperatorRecords> {
+export async function readOperatorRecords(api: Api, scopes: readonly ListScope[]): Promise<OperatorRecords> {
   const readAt = Date.now();
-  const [statuses, leases] = await Promise.all([readStatuses(api, namespace), readLeases(api, namespace)]);
+  const [statuses, leases] = await Promise.all([readStatuses(api, scopes), readLeases(api, scopes)]);
   return { statuses, leases, readAt };
 }
 
-async function readStatuses(api: Api, namespace: string | undefined): Promise<OperatorRecords["statuses"]> {
+async function readStatuses(api: Api, scopes: readonly ListScope[]): Promise<OperatorRecords["statuses"]> {
   const value = new Map<string, StoredStatus>();
   try {
-    const path = pathOf(HPA_HEALTHS, { namespace });
-    await listEach<RawHpaHealth>(api, { path, unread: UNREAD_ARRAYS.HpaHealth }, (health) =>
-      value.set(...statusEntry(health)),
-    );
+    for (const namespace of scopes) {
+      const request = { path: pathOf(KINDS.HpaHealth, { namespace }), unread: KINDS.HpaHealth.unread };
+      await listEach<RawHpaHealth>(api, request, (health) => value.set(...statusEntry(health)));
+    }
     return { state: "found", value };
   } catch (error) {
     return { state: "unreadable", cause: hasCode(error, 404) ? "not installed" : stableCause(error) };
@@ -31,7 +31,7 @@ async function readStatuses(api: Api, namespace: string | undefined): Promise<Op
 }
 
 /** The operator may run in any namespace. Without the right to search them all, the likely ones are tried. */
-async function readLeases(api: Api, namespace: string | undefined): Promise<OperatorRecords["leases"]> {
+async function readLeases(api: Api, scopes: readonly ListScope[]): Promise<OperatorRecords["leases"]> {
   const value: Lease[] = [];
   try {
     const query = { fieldSelector: `metadata.name=${LEASE_NAME}` };
@@ -39,7 +39,7 @@ async function readLeases(api: Api, namespace: string | undefined): Promise<Oper
     return { state: "found", value };
   } catch (error) {
     const tries = await Promise.allSettled(
-      [...new Set([USUAL_NAMESPACE, namespace ?? USUAL_NAMESPACE])].map((likely) =>
+      [...new Set([USUAL_NAMESPACE, ...scopes.flatMap((scope) => scope ?? [])])].map((likely) =>
         api.request<Lease>({ path: pathOf(LEASES, { namespace: likely, name: LEASE_NAME }) }),
       ),
     );

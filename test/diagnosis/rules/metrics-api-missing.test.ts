@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { FORBIDDEN, QUEUE, blind, container, found, headline, reasonsOf, statusOf, watch } from "../fixtures.ts";
+import { blind, container, FORBIDDEN, found, headline, QUEUE, reasonsOf, statusOf, watch } from "../fixtures.ts";
 
 it("names the API that each kind of metric needs", () => {
   const none = { apiServices: found([]) };
@@ -26,7 +26,7 @@ it("goes by the HPA's message where APIServices are unreadable", () => {
 
 it("does not count a pinned HPA among the API's dependents", () => {
   expect(watch({ apiServices: found([]) }).dependencies).toEqual([
-    { group: "metrics.k8s.io", failure: "MetricsAPIMissing" },
+    { group: "metrics.k8s.io", failure: "MetricsAPIMissing", answered: false },
   ]);
   expect(watch({ apiServices: found([]), hpa: { max: 2 } }).dependencies).toEqual([]);
 });

@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
-import { NOW, SECOND, UNREADY, fixOf, pods, rescaled, samplesOf, utilization, watch } from "../fixtures.ts";
+import { fixOf, NOW, pods, rescaled, samplesOf, SECOND, UNREADY, utilization, watch } from "../fixtures.ts";
 
 const at = (seconds) => NOW + seconds * SECOND;
 const young = (amount, seconds, options = {}) => pods(amount, { born: at(seconds), ...options }, `born-${seconds}`);
 
-/** One look, with the reading worked out from each group of pods and its usage in percent. */
+/** One check, with the reading worked out from each group of pods and its usage in percent. */
 function moment(seconds, { step, asked = step[1], groups, resource = "cpu", ...rest }) {
   const usage = new Map(groups.flatMap(([group, percent]) => group.map((pod) => [pod, percent])));
   const selected = [...usage.keys()];
