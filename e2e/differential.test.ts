@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { DEFAULT_CONTROLLER_SETTINGS, featuresOf } from "../src/autoscaling/controller.ts";
-import { nextStep } from "../src/autoscaling/limits.ts";
 import type { Metric } from "../src/autoscaling/objects.ts";
 import {
   combineProposals,
@@ -12,12 +11,13 @@ import {
   proposeFromUsage,
   proposeFromValue,
 } from "../src/autoscaling/proposal.ts";
+import { decide, EMPTY_MEMORY } from "../src/autoscaling/sync.ts";
 import { toleranceOf } from "../src/autoscaling/tolerance.ts";
 import { projectSample } from "../src/cluster/project/evidence.ts";
 import { projectHpa } from "../src/cluster/project/hpa.ts";
 import { projectPod } from "../src/cluster/project/pod.ts";
-import { pathOf, pathOfObject, type KubeObject } from "./harness/api.ts";
-import { startCluster, type Cluster } from "./harness/cluster.ts";
+import { type KubeObject, pathOf, pathOfObject } from "./harness/api.ts";
+import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { KUBERNETES_MINOR } from "./harness/control-plane.ts";
 import { eventually } from "./harness/eventually.ts";
 import * as build from "./harness/manifests.ts";
@@ -187,7 +187,8 @@ async function predict(mix: Mix, rawHpa: KubeObject) {
     mix.asked,
   );
   return {
-    replicas: combined === undefined ? "no decision" : nextStep(hpa, mix.asked, combined),
+    replicas:
+      combined === undefined ? "no decision" : decide(hpa, { ...context, memory: EMPTY_MEMORY }, combined).replicas,
     metrics: proposals.map(({ replicas, utilization }) => ({ works: replicas !== undefined, utilization })),
   };
 }

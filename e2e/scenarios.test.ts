@@ -79,11 +79,12 @@ describe("a settled cluster", () => {
   });
 
   test.for(named(SCENARIOS))("keeps its verdict on %s, and raised no other alarm on the way", ([name, scenario]) => {
-    const { expected, alarmsOnTheWay = [] } = scenario;
+    const { expected, earlierFaults = [] } = scenario;
+    const real = [expected.reason, ...Object.keys(expected.findings ?? {}), ...earlierFaults];
     const stage = stageOf(name);
     const problems = [
       ...mismatches(stage.status()!, expected),
-      ...stage.alarms().filter((reason) => ![expected.reason, ...alarmsOnTheWay].includes(reason)),
+      ...stage.alarms().filter((reason) => !real.includes(reason)),
       ...stage.statuses().flatMap(({ state, reason }) => (state === "Unknown" ? reason : [])),
     ];
     expect(problems, stage.timeline()).toEqual([]);

@@ -86,7 +86,8 @@ spec:
                       type: integer
                       description: >-
                         What the load calls for, before minReplicas, maxReplicas and rate limits. Absent when a metric
-                        fails, no pod is Ready, a Ready pod lacks a sample or the HPA's status is stale.
+                        fails, no pod is Ready, a pod that is not new lacks a sample or the HPA's status is stale. It is a
+                        lower bound while the pods run at their CPU limit.
                     min:
                       type: integer
                       description: The HPA's minReplicas.
@@ -207,6 +208,12 @@ spec:
                       manager:
                         type: string
                         description: The field manager that wrote the change, such as kubectl, where it is known.
+                      forcedBy:
+                        type: string
+                        enum: [minReplicas, maxReplicas]
+                        description: >-
+                          The bound that the replicas were outside of, as after an edit of it. The HPA then moves them
+                          whatever the load, which is no flapping.
                 overshoot:
                   type: object
                   description: The sizes behind an Overshoot finding. Present only with that finding.

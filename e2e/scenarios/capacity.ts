@@ -37,7 +37,7 @@ async function raiseQuota(s: Stage, creator: "ReplicaSet" | "StatefulSet") {
 
 const LIMITED = deployment({ containers: [container("web", { cpu: "100m" }, { cpu: "100m" })] });
 
-const heldByMemory = (name: string, replicas: number, used: number, asked: number): Scenario => ({
+const heldByMemory = (name: string, replicas: number, used: number, asked: number, findings = {}): Scenario => ({
   name,
   objects: [
     deployment({ replicas, containers: [container("web", { cpu: "100m", memory: "100Mi" })] }),
@@ -50,6 +50,7 @@ const heldByMemory = (name: string, replicas: number, used: number, asked: numbe
     reason: "HeldByMemory",
     fixOmits: NOT_A_HIGHER_MAX,
     replicas: { asked, ready: asked },
+    findings,
   },
 });
 
@@ -130,7 +131,7 @@ export const CAPACITY: Scenario[] = [
     },
     hpaShows: "ScaleDownStabilized",
     expected: { state: "Healthy", reason: "Stabilizing", replicas: { asked: 5, needed: 1 } },
-    alarmsOnTheWay: ["CappedAtMax"],
+    earlierFaults: ["CappedAtMax"],
   },
   {
     name: "scale-up-disabled",
@@ -174,9 +175,7 @@ export const CAPACITY: Scenario[] = [
     objects: [THREE_PODS, deployment(), hpa({ max: 6 })],
     load: shared(540),
     hpaShows: "TooManyReplicas",
-    expected: { ...OUT_OF_QUOTA, replicas: { ready: 3, asked: 6, needed: 8 } },
-    // The HPA can reach its maximum before the ReplicaSet has reported the refusal.
-    alarmsOnTheWay: ["CappedAtMax"],
+    expected: { ...OUT_OF_QUOTA, replicas: { ready: 3, asked: 6, needed: 8 }, findings: { CappedAtMax: "warning" } },
   },
   {
     name: "quota-full-stateful-set",
@@ -237,5 +236,5 @@ export const CAPACITY: Scenario[] = [
   },
   { ...heldByMemory("memory-holds-replicas", 6, 68, 6), fix: (s) => s.edit(hpa()), recoversTo: 2 },
   heldByMemory("memory-stops-scale-down", 8, 60, 6),
-  { ...heldByMemory("memory-climbs-to-max", 6, 80, 8), alarmsOnTheWay: ["CappedAtMax"] },
+  heldByMemory("memory-climbs-to-max", 6, 80, 8, { CappedAtMax: "warning" }),
 ];

@@ -94,7 +94,7 @@ export const CORE: Scenario[] = [
     },
     hpaShows: "TooManyReplicas",
     expected: { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 21 }, conditions: { Flapping: "False" } },
-    alarmsOnTheWay: ["PodMetricsMissing"],
+    earlierFaults: ["PodMetricsMissing"],
   },
   {
     name: "warms-up",

@@ -20,6 +20,7 @@ export function expectGaugesToMatch(scrape: Scrape, { namespace, hpaName }: Stag
       capped: gauge("capped"),
       flapping: gauge("flapping"),
       unknown: gauge("metrics_unknown"),
+      shortWithoutFault: confirmed.length === 0 && gauge("capacity_short") !== 0,
       ready: gauge("ready_replicas"),
       needed: gauge("needed_replicas"),
     },
@@ -31,6 +32,7 @@ export function expectGaugesToMatch(scrape: Scrape, { namespace, hpaName }: Stag
     capped: Number(confirmed.includes("CappedAtMax")),
     flapping: Number(confirmed.includes("Flapping")),
     unknown: Number(status.metrics.some(({ cause }: KubeObject) => confirmed.includes(cause))),
+    shortWithoutFault: false,
     ready: status.replicas.ready,
     needed: status.replicas.needed,
   });

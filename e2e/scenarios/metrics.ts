@@ -109,8 +109,6 @@ export const METRICS: Scenario[] = [
       replicas: { ready: 4, asked: 4, needed: undefined },
       conditions: { MetricsAvailable: "False/MetricNotFound" },
     },
-    // Only an event says why the metric fails, and with this many failing HPAs the controller's events run late.
-    alarmsOnTheWay: ["MetricFetchFailed"],
   },
   {
     name: "external-metric-without-series",

@@ -100,8 +100,13 @@ export const REQUESTS: Scenario[] = [
     objects: [deployment({ containers: [WEB, container("agent", { cpu: "0" })] }), hpa({ max: 4 })],
     load: () => ({ web: { cpu: 40 }, agent: { cpu: 60 } }),
     hpaShows: "TooManyReplicas",
-    expected: { state: "Degraded", reason: "SidecarSkew", names: ["agent"], fixNames: ["ContainerResource"] },
-    alarmsOnTheWay: ["CappedAtMax"],
+    expected: {
+      state: "Degraded",
+      reason: "SidecarSkew",
+      names: ["agent"],
+      fixNames: ["ContainerResource"],
+      findings: { CappedAtMax: "warning" },
+    },
   },
   {
     name: "oversized-sidecar",

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../harness/api.ts";
-import { shared, type Load } from "../harness/load.ts";
+import { type Load, shared } from "../harness/load.ts";
 import type { Series } from "../harness/metrics-apis.ts";
 import type { Expectation } from "./expectation.ts";
 import type { Stage } from "./stage.ts";
@@ -23,8 +23,8 @@ export interface Scenario {
   /** What the HPA's own conditions end up saying, which proves that the situation is the intended one. */
   hpaShows?: string | RegExp;
   expected: Expectation;
-  /** The only other reasons that may make it Degraded or Failing on the way. */
-  alarmsOnTheWay?: string[];
+  /** Faults that the story really brings about and then ends. No other finding may be a warning at any time. */
+  earlierFaults?: string[];
   /** Its replica count never comes to rest. */
   restless?: true;
   /** Does what the verdict's fix says. */

@@ -6,7 +6,7 @@ import { eventually } from "../harness/eventually.ts";
 import { isReady, type PodBehavior } from "../harness/kubelet.ts";
 import type { Load } from "../harness/load.ts";
 import { inNamespace, namespace } from "../harness/manifests.ts";
-import { contains, type Expectation, isAlarm, mismatches } from "./expectation.ts";
+import { contains, type Expectation, mismatches } from "./expectation.ts";
 import { BUSY, type Scenario } from "./scenario.ts";
 
 // A hundred workloads created at once would queue up in the controllers, and hold up the pods of scenarios under way.
@@ -112,8 +112,11 @@ export class Stage {
   status = (): KubeObject | undefined => this.cluster.healths.latest(this.namespace, this.hpaName)?.status;
   statuses = () => this.cluster.healths.statuses(this.namespace, this.hpaName);
 
-  /** The reasons that have made it Degraded or Failing so far. */
-  alarms = () => [...new Set<string>(this.statuses().flatMap((status) => (isAlarm(status) ? [status.reason] : [])))];
+  /** The reason of every warning or critical finding so far, root cause or not. */
+  alarms() {
+    const findings = this.statuses().flatMap((status): KubeObject[] => status.findings);
+    return [...new Set<string>(findings.flatMap(({ reason, severity }) => (severity === "info" ? [] : reason)))];
+  }
 
   /** The verdicts so far, for the message of a failed test. */
   timeline() {

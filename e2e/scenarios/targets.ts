@@ -2,8 +2,16 @@ import assert from "node:assert/strict";
 import { pathOf } from "../harness/api.ts";
 import { eventually } from "../harness/eventually.ts";
 import { perPod } from "../harness/load.ts";
-import { container, deployment, hpa, podTemplate, replicaSet, statefulSet, workload } from "../harness/manifests.ts";
-import type { WorkloadOptions } from "../harness/manifests.ts";
+import {
+  container,
+  deployment,
+  hpa,
+  podTemplate,
+  replicaSet,
+  statefulSet,
+  workload,
+  type WorkloadOptions,
+} from "../harness/manifests.ts";
 import {
   CANARY,
   crd,
@@ -63,6 +71,7 @@ export const TARGETS: Scenario[] = [
     load: perPod(200),
     async story(s) {
       await s.hpaShows("TooManyReplicas");
+      await s.passesThrough({ state: "Degraded", reason: "CappedAtMax" });
       await s.delete("Deployment", "web");
     },
     hpaShows: /FailedGetScale.*\nScalingActive=True/,
@@ -72,7 +81,7 @@ export const TARGETS: Scenario[] = [
       replicas: { needed: undefined },
       conditions: { AbleToScale: "False", ScalingActive: "Unknown/Stale", ScalingLimited: "Unknown/Stale" },
     },
-    alarmsOnTheWay: ["CappedAtMax"],
+    earlierFaults: ["CappedAtMax"],
   },
   { name: "lower-case-kind", objects: [deployment(), hpa({ target: { kind: "deployment" } })], expected: FOLLOWS_LOAD },
   {

@@ -94,6 +94,8 @@ export interface ReplicaChange {
   readonly to: number;
   readonly by: "Autoscaler" | "Other" | "Unknown";
   readonly manager?: string;
+  /** The count was outside this bound, so the HPA moved it whatever the load. */
+  readonly forcedBy?: "minReplicas" | "maxReplicas";
 }
 
 /** Present with an Overshoot finding. Stored because the samples that proved it cannot be read again. */

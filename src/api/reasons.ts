@@ -97,6 +97,14 @@ const REASONS = {
     severity: "critical",
     waitsOutGrace: true,
   },
+  HeldByNonServingPods: {
+    means: "Finished, crashing or unready pods are averaged in",
+    stage: "pods",
+    severity: "critical",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
   ForeignPods: {
     means: "The selector catches another owner's pods",
     stage: "pods",
@@ -158,6 +166,14 @@ const REASONS = {
   SidecarSkew: {
     means: "A sidecar hides or inflates the main container's load",
     stage: "requests",
+    severity: "warning",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
+  UnevenLoad: {
+    means: "The average hides a few overloaded pods",
+    stage: "ratio",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,

@@ -1,5 +1,5 @@
 // The controller's error texts. They nest and differ between versions, so only fragments are matched.
-import type { Metric, WarningEvent } from "./objects.ts";
+import type { ClusterEvent, Metric } from "./objects.ts";
 
 export type MetricErrorKind =
   | "api-missing"
@@ -35,7 +35,7 @@ export function classifyMetricError(text: string): MetricErrorKind {
 }
 
 /** Whether the text of a failure, from a condition or an event, is about this metric. */
-export function isErrorOf(metric: Metric, { reason, message }: Pick<WarningEvent, "reason" | "message">): boolean {
+export function isErrorOf(metric: Metric, { reason, message }: Pick<ClusterEvent, "reason" | "message">): boolean {
   if (metric.type === "Unrecognized") return /^(FailedGet.*Metric|InvalidMetricSourceType)$/.test(reason);
   if (reason !== `FailedGet${metric.type}Metric`) return false;
   const named = /(?:failed to get (\S+) (?:utilization|usage)|unable to get (?:external )?metric (\S+)): /.exec(
@@ -117,3 +117,9 @@ export function missingInScaleError(text: string): "kind" | "object" | undefined
   if (text.includes("no matches for kind")) return "kind";
   return text.endsWith("not found") ? "object" : undefined;
 }
+
+/** The reasons of the Events by which cluster-autoscaler and Karpenter tell a Pending pod that a node is on its way. */
+export const NODE_ANNOUNCERS: Readonly<Record<string, string>> = {
+  TriggeredScaleUp: "cluster-autoscaler",
+  Nominated: "Karpenter",
+};

@@ -154,6 +154,11 @@ export interface ScalingRules {
   readonly tolerance?: number;
 }
 
+export interface Behavior {
+  readonly scaleUp: ScalingRules;
+  readonly scaleDown: ScalingRules;
+}
+
 export interface Hpa {
   readonly namespace: string;
   readonly name: string;
@@ -171,7 +176,7 @@ export interface Hpa {
   readonly max: number;
   readonly metrics: readonly Metric[];
   /** With the API server's defaults filled in. Its mere presence changes the controller's algorithm. */
-  readonly behavior?: { readonly scaleUp: ScalingRules; readonly scaleDown: ScalingRules };
+  readonly behavior?: Behavior;
   readonly status: HpaStatus;
 }
 
@@ -202,7 +207,9 @@ export interface PodSample {
   readonly containers: readonly { readonly name: string; readonly usage: Resources }[];
 }
 
-export interface WarningEvent {
+export interface ClusterEvent {
+  /** The UID of the object that it is about. */
+  readonly about?: string;
   readonly reason: string;
   readonly message: string;
   readonly firstAt: number;

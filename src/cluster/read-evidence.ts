@@ -1,4 +1,5 @@
-import type { Hpa, PodSample, ReplicaSet, WarningEvent } from "../autoscaling/objects.ts";
+import { NODE_ANNOUNCERS } from "../autoscaling/messages.ts";
+import type { ClusterEvent, Hpa, PodSample, ReplicaSet } from "../autoscaling/objects.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
 import type { EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Evidence, Fetched, TargetLookup } from "../diagnosis/snapshot.ts";
@@ -26,10 +27,14 @@ export async function readEvidence(api: Api, { hpa, target }: Subject, request: 
     case "samples":
       return { samples: await fetched(readSamples(api, namespace, target)) };
     case "hpaEvents":
-      return { hpaEvents: await fetched(readWarnings(api, namespace, `involvedObject.uid=${hpa.uid}`)) };
+      return { hpaEvents: await fetched(readEvents(api, namespace, [`involvedObject.uid=${hpa.uid},type=Warning`])) };
     case "targetEvents": {
-      const fields = target.state === "found" && `involvedObject.uid=${target.value.uid},reason=FailedCreate`;
-      return { targetEvents: await fetched(fields ? readWarnings(api, namespace, fields) : Promise.resolve([])) };
+      const selectors = target.state === "found" ? [`involvedObject.uid=${target.value.uid},reason=FailedCreate`] : [];
+      return { targetEvents: await fetched(readEvents(api, namespace, selectors)) };
+    }
+    case "nodeAnnouncements": {
+      const selectors = Object.keys(NODE_ANNOUNCERS).map((reason) => `involvedObject.kind=Pod,reason=${reason}`);
+      return { nodeAnnouncements: await fetched(readEvents(api, namespace, selectors)) };
     }
     case "replicaSet":
       return { replicaSets: new Map([[request.name, await fetched(readReplicaSet(api, namespace, request.name))]]) };
@@ -62,11 +67,13 @@ async function readSamples(api: Api, namespace: string, target: TargetLookup): P
   return items?.map(projectSample) ?? [];
 }
 
-async function readWarnings(api: Api, namespace: string, fields: string): Promise<WarningEvent[]> {
-  const events: WarningEvent[] = [];
-  const query = { fieldSelector: `${fields},type=Warning` };
-  const request = { path: pathOf(KINDS.Event, { namespace }), query, timeoutMs: READ_TIMEOUT_MS };
-  await listEach<RawEvent>(api, request, (event) => events.push(projectEvent(event)));
+/** One request for each field selector, since those have no "or". */
+async function readEvents(api: Api, namespace: string, fieldSelectors: readonly string[]): Promise<ClusterEvent[]> {
+  const events: ClusterEvent[] = [];
+  for (const fieldSelector of fieldSelectors) {
+    const request = { path: pathOf(KINDS.Event, { namespace }), query: { fieldSelector }, timeoutMs: READ_TIMEOUT_MS };
+    await listEach<RawEvent>(api, request, (event) => events.push(projectEvent(event)));
+  }
   return events;
 }
 

@@ -1,18 +1,19 @@
 // From a Snapshot to a Verdict. The steps are the folders here: facts, history, evidence, rules, verdict.
 import { checkFreshness } from "./evidence/requests.ts";
 import { sampleRequirements } from "./evidence/samples.ts";
-import { factsOf } from "./facts/facts.ts";
+import { type Facts, factsOf } from "./facts/facts.ts";
 import { historyTarget, withoutOtherTargetsPast } from "./history/changes.ts";
-import { historyOf } from "./history/history.ts";
+import { type History, historyOf } from "./history/history.ts";
 import { fewestReadyInRollout } from "./history/scale-up-series.ts";
+import type { Memory } from "./memory.ts";
 import { RULES } from "./rules/index.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { arithmeticOf } from "./verdict/arithmetic.ts";
-import { rankedFindings } from "./verdict/findings.ts";
+import { type RankedFinding, rankedFindings } from "./verdict/findings.ts";
 import { dependenciesOf } from "./verdict/metrics-apis.ts";
 import { recheckTime } from "./verdict/recheck.ts";
 import { runRules } from "./verdict/run-rules.ts";
-import { signalsOf } from "./verdict/signals.ts";
+import { shortageOf, signalsOf } from "./verdict/signals.ts";
 import { statusOf } from "./verdict/status.ts";
 import type { Verdict } from "./verdict/verdict.ts";
 
@@ -22,25 +23,40 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
   const history = historyOf(facts);
   const { missing, expiries } = checkFreshness(facts, [
     ...sampleRequirements(facts, history),
-    ...Object.values(RULES).flatMap((rule) => rule.requires?.(facts) ?? []),
+    ...Object.values(RULES).flatMap((rule) => rule.requires?.(facts, history) ?? []),
   ]);
   const results = runRules(facts, history);
   const findings = rankedFindings(facts, results);
+  const shortage = shortageOf(facts, findings);
   return {
     status: statusOf(facts, history, findings),
     subjects: findings.map(({ memory }) => memory.subject).join(),
     edits: Object.fromEntries(findings.map(({ reason, edit }) => [reason, edit])),
     deployed: facts.deployed,
-    signals: signalsOf(history, findings),
+    signals: signalsOf(history, findings, shortage),
     dependencies: dependenciesOf(facts),
     arithmetic: withArithmetic ? arithmeticOf(facts, results, findings) : undefined,
-    memory: {
-      findings: Object.fromEntries(findings.map(({ reason, memory }) => [reason, memory])),
-      target: historyTarget(snapshot),
-      scaleUps: history.scaleUps,
-      fewestReadyInRollout: fewestReadyInRollout(facts),
-    },
+    memory: { ...memoryOf(facts, history, findings), target: historyTarget(snapshot), shortage },
     missingEvidence: missing,
-    recheckAt: recheckTime(facts, history, [...expiries, ...findings.map(({ changesAt }) => changesAt)]),
+    recheckAt: recheckTime(facts, history, [
+      ...expiries,
+      shortage?.endsAt,
+      ...findings.map(({ changesAt }) => changesAt),
+    ]),
+  };
+}
+
+function memoryOf(facts: Facts, history: History, findings: readonly RankedFinding[]): Memory {
+  const { hpa, metrics, pods, snapshot } = facts;
+  const { scaleUps, behindSince, hotPods } = history;
+  return {
+    findings: Object.fromEntries(findings.map(({ reason, memory }) => [reason, memory])),
+    spec: { max: hpa.max, metrics: hpa.metrics, behavior: hpa.behavior },
+    demands: metrics.map(({ load, index }) => load?.demand ?? snapshot.previous?.memory?.demands?.[index]),
+    recentlyReady: pods.recentlyReady,
+    behindSince,
+    hotSince: hotPods && new Map(hotPods.hot.map(({ pod, since }) => [pod.name, since])),
+    scaleUps,
+    fewestReadyInRollout: fewestReadyInRollout(facts),
   };
 }

@@ -1,4 +1,5 @@
 import type { Overshoot } from "../api/hpa-health.ts";
+import type { Hpa } from "../autoscaling/objects.ts";
 
 /** What one diagnosis hands to the next. It is not stored, so a restarted operator starts from the status alone. */
 export interface Memory {
@@ -6,9 +7,26 @@ export interface Memory {
   readonly findings: Readonly<Record<string, FindingMemory>>;
   /** The kind and name of the target that the history is about. */
   readonly target?: string;
+  /** The parts of the HPA's spec that findings quote. */
+  readonly spec?: Pick<Hpa, "max" | "metrics" | "behavior">;
+  /** Each metric's demand, as it was last known. */
+  readonly demands?: readonly (number | undefined)[];
+  readonly recentlyReady?: RecentlyReady;
+  /** Since when `behavior` has kept the replicas well below what the load needs. */
+  readonly behindSince?: number;
+  /** By pod name: since when it has been far busier than the rest. */
+  readonly hotSince?: ReadonlyMap<string, number>;
+  /** Present while the load is short of Ready pods. The times are set once that is no longer seen. */
+  readonly shortage?: { readonly absentSince?: number; readonly endsAt?: number };
   readonly scaleUps?: ScaleUpSeries;
   /** The fewest Ready pods seen in the rollout that is under way. */
   readonly fewestReadyInRollout?: number;
+}
+
+/** The most pods that were Ready lately. `fewerSince` is set once there are no longer as many. */
+export interface RecentlyReady {
+  readonly most: number;
+  readonly fewerSince?: number;
 }
 
 export interface FindingMemory {

@@ -19,3 +19,8 @@ export const DEFAULT_SETTINGS: Settings = {
 
 /** A scale-up that `behavior` holds back for longer than this is starved, not paced. */
 export const LONGEST_SCALE_UP_SECONDS = 300;
+
+/** How long after a pod has turned Ready, or has gone, the reading can be relied on to show it. */
+export function settlingMs({ syncPeriodMs }: ControllerSettings): number {
+  return 4 * syncPeriodMs;
+}

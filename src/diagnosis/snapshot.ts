@@ -1,5 +1,5 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
-import type { ApiService, Hpa, Pod, PodSample, ReplicaSet, WarningEvent, Workload } from "../autoscaling/objects.ts";
+import type { ApiService, ClusterEvent, Hpa, Pod, PodSample, ReplicaSet, Workload } from "../autoscaling/objects.ts";
 import type { Memory } from "./memory.ts";
 import type { Settings } from "./settings.ts";
 
@@ -70,9 +70,11 @@ export interface Evidence {
   /** Of the pods that the target's selector matches. */
   readonly samples?: Fetched<readonly PodSample[]>;
   /** Warning events on the HPA. */
-  readonly hpaEvents?: Fetched<readonly WarningEvent[]>;
+  readonly hpaEvents?: Fetched<readonly ClusterEvent[]>;
   /** Warning events on the target, with reason FailedCreate. */
-  readonly targetEvents?: Fetched<readonly WarningEvent[]>;
+  readonly targetEvents?: Fetched<readonly ClusterEvent[]>;
+  /** Events in the namespace by which a node autoscaler tells a pod that a node is on its way. */
+  readonly nodeAnnouncements?: Fetched<readonly ClusterEvent[]>;
   /** By name. One that no longer exists is unreadable. */
   readonly replicaSets?: ReadonlyMap<string, Fetched<ReplicaSet>>;
 }

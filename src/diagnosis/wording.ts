@@ -1,5 +1,5 @@
 import { steadyWords } from "../autoscaling/messages.ts";
-import type { Metric } from "../autoscaling/objects.ts";
+import type { Metric, ScalingRules } from "../autoscaling/objects.ts";
 import { plainText } from "../common/plain-text.ts";
 import { formatMilli } from "../common/quantity.ts";
 
@@ -22,4 +22,17 @@ export const BEHAVIOR_NOTE =
 
 export function controllerSays(words: readonly string[]): string[] {
   return words.map((text) => `the controller says: ${text}`);
+}
+
+export function needText(needed: number, isLowerBound: boolean): string {
+  return `needs ${isLowerBound ? "at least" : "about"} ${needed} replicas`;
+}
+
+export const THROTTLED_NOTE = "the pods run at their cpu limit, which hides how much more they would use";
+
+export function policiesText({ policies, selectPolicy }: ScalingRules): string {
+  const each = policies.map(({ type, value, periodSeconds }) => `${value} ${type} per ${periodSeconds}s`);
+  return each.length > 1
+    ? `${each.join(" or ")}, whichever is ${selectPolicy === "Max" ? "more" : "less"}`
+    : each.join();
 }

@@ -64,6 +64,11 @@ const HPA_GAUGES: readonly HpaGauge[] = [
     samples: ({ signals }) => plain(Number(signals.metricsUnknown)),
   },
   {
+    name: "hpa_health_capacity_short",
+    help: "1 while a confirmed fault leaves the load without enough Ready pods, or with none, else 0.",
+    samples: ({ signals }) => plain(Number(signals.capacityShort)),
+  },
+  {
     name: "hpa_health_refused_with_all",
     help: "1 while a metrics API refuses this HPA and every other that uses it. Absent otherwise.",
     samples: (_, { refusedWithAll }) => plain(refusedWithAll ? 1 : undefined),

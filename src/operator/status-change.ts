@@ -1,9 +1,10 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
+import { isSameData } from "../common/same-data.ts";
 
 export type StatusChange = "none" | "numbers" | "substance";
 
 /**
- * How a status differs from the stored one. Key order and undefined fields make no difference. A sentence that has
+ * How a status differs from the stored one. A sentence that has
  * changed differs only in its numbers, unless its subject has changed too.
  */
 export function compareStatus(
@@ -12,8 +13,8 @@ export function compareStatus(
   sameSubjects = true,
 ): StatusChange {
   if (!stored) return "substance";
-  if (sameJson(stored, status)) return "none";
-  return sameSubjects && sameJson(outline(stored), outline(status)) ? "numbers" : "substance";
+  if (isSameData(stored, status)) return "none";
+  return sameSubjects && isSameData(outline(stored), outline(status)) ? "numbers" : "substance";
 }
 
 /** Without sentences and measurements. Times and the history stay, since they record events. */
@@ -26,18 +27,6 @@ function outline(status: HpaHealthStatus): unknown {
     conditions: status.conditions.map((condition) => ({ ...condition, message: undefined })),
     overshoot: status.overshoot?.mechanism,
   };
-}
-
-function sameJson(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
-  if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
-  }
-  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>];
-  for (const key in left) if (!sameJson(left[key], right[key])) return false;
-  for (const key in right) if (left[key] === undefined && right[key] !== undefined) return false;
-  return true;
 }
 
 /** The paths of the fields that were sent and that the API server dropped, because the CRD does not declare them. */

@@ -66,6 +66,7 @@ function lastSyncLine(arithmetic: MetricArithmetic): string | undefined {
   if (!lastSync) return undefined;
   if ("failed" in lastSync)
     return `The controller's last sync failed on it${lastSync.error ? `: ${lastSync.error}` : "."}`;
+  if ("atZero" in lastSync) return "At zero replicas the HPA's status shows no usable average.";
   const { level, outcome } = lastSync;
   const read = `The controller's last sync read ${typeof level === "number" ? `${level}%` : formatMilli(level, metric.name)}`;
   return outcome && !fromSamples ? `${read}; ${outcomeText(arithmetic, outcome)}` : `${read}.`;

@@ -18,27 +18,37 @@ export function podTable({ metric, pods, fromSamples }: MetricArithmetic, allPod
   const described = pods.toSorted(busiestFirst).map((pod) => ({ ...pod, traits: traitsOf(pod, sampled, amount) }));
   const alike = [...groupBy(described, ({ traits }) => JSON.stringify(traits)).values()];
 
-  const rows = [["POD", "OWNER", "READY", "REQUEST", "USAGE", "TREATED AS"]];
+  const rows = [["POD", "OWNER", "REVISION", "READY", "REQUEST", "LIMIT", "USAGE", "TREATED AS"]];
   for (const members of alike.sort((a, b) => a.length - b.length)) {
     const folds = !allPods && pods.length > MOST_UNFOLDED && members.length > SHOWN_OF_A_FOLD + 1;
     for (const [index, { name, usage, traits }] of members.slice(0, folds ? SHOWN_OF_A_FOLD + 1 : Infinity).entries()) {
       const standsForRest = folds && index === SHOWN_OF_A_FOLD;
       const title = standsForRest ? `and ${members.length - index} more` : name;
       const used = usage === undefined ? (sampled ? "-" : "?") : `${standsForRest ? "≤" : ""}${amount(usage)}`;
-      rows.push([title, traits.owner, traits.ready, traits.request, used, traits.treatment]);
+      rows.push([
+        title,
+        traits.owner,
+        traits.revision,
+        traits.ready,
+        traits.request,
+        traits.limit,
+        used,
+        traits.treatment,
+      ]);
     }
   }
-  return { rows, folded: rows.length <= pods.length };
+  const isUsed = (column: number): boolean => rows.some((row, index) => index > 0 && row[column] !== "");
+  return { rows: rows.map((row) => row.filter((_, column) => isUsed(column))), folded: rows.length <= pods.length };
 }
 
 function busiestFirst(a: PodRow, b: PodRow): number {
   return Number((b.usage ?? -1n) - (a.usage ?? -1n)) || a.name.localeCompare(b.name, "en");
 }
 
-type Traits = Readonly<Record<"owner" | "ready" | "request" | "treatment", string>>;
+type Traits = Readonly<Record<"owner" | "revision" | "ready" | "request" | "limit" | "treatment", string>>;
 
 function traitsOf(
-  { owner, ready, request, group }: PodRow,
+  { owner, revision = "", ready, request, limit, group }: PodRow,
   sampled: boolean,
   amount: (milli: bigint) => string,
 ): Traits {
@@ -47,6 +57,8 @@ function traitsOf(
     owner: owner ? `${owner.kind}/${owner.name}` : "none",
     ready: ready ? "yes" : "no",
     request: typeof request === "bigint" ? amount(request) : (request ?? "-"),
+    revision,
+    limit: typeof limit === "bigint" ? amount(limit) : (limit ?? ""),
     treatment: group === "missing" ? withoutSample : group,
   };
 }

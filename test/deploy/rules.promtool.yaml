@@ -179,6 +179,32 @@ tests:
         eval_time: 16m
         exp_samples: []
 
+  - name: the page follows the gauge where there is one, whatever the counts say
+    interval: 30s
+    input_series:
+      - series: hpa_health_capacity_short{namespace="shop", horizontalpodautoscaler="losing-pods"}
+        values: 1x24
+      - series: hpa_health_needed_replicas{namespace="shop", horizontalpodautoscaler="losing-pods"}
+        values: 7x4 6 7x4 _ 7x4 6 7x6
+      - series: hpa_health_ready_replicas{namespace="shop", horizontalpodautoscaler="losing-pods"}
+        values: 5x24
+      - series: hpa_health_capacity_short{namespace="shop", horizontalpodautoscaler="none-ready"}
+        values: 1x24
+      - series: hpa_health_capacity_short{namespace="shop", horizontalpodautoscaler="idle-jvm"}
+        values: 0x24
+      - series: hpa_health_needed_replicas{namespace="shop", horizontalpodautoscaler="idle-jvm"}
+        values: 8x24
+      - series: hpa_health_ready_replicas{namespace="shop", horizontalpodautoscaler="idle-jvm"}
+        values: 6x24
+      - series: hpa_health_finding{namespace="shop", horizontalpodautoscaler="idle-jvm", reason="CappedAtMax", severity="warning"}
+        values: 1x24
+    promql_expr_test:
+      - expr: *hpa-alerts
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="HpaCapacityShort", horizontalpodautoscaler="losing-pods"}', value: 1 }
+          - { labels: '{alertname="HpaCapacityShort", horizontalpodautoscaler="none-ready"}', value: 1 }
+
   - name: clusters are kept apart
     interval: 30s
     input_series:

@@ -1,32 +1,33 @@
-import { describe, expect, it } from "vitest";
 import fc from "fast-check";
+import { describe, expect, it } from "vitest";
 import { diagnose } from "../../src/diagnosis/diagnose.ts";
 import {
+  anHpa,
+  aPod,
+  aSnapshot,
+  aWorkload,
+  behavior,
+  blind,
   CAPPED,
+  condition,
+  container,
   FORBIDDEN,
+  found,
+  headline,
   MANIFEST,
   MINUTE,
   NEVER_SYNCED,
   NOW,
   QUEUE,
-  UNREADY,
-  WEB,
-  aPod,
-  aSnapshot,
-  aWorkload,
-  anHpa,
-  behavior,
-  blind,
-  condition,
-  container,
-  found,
-  headline,
   reasonsOf,
+  samplesOf,
   statusOf,
+  UNREADY,
   unschedulable,
   utilization,
   valueMetric,
   watch,
+  WEB,
 } from "./fixtures.ts";
 
 const BARE = { containers: [container("web")] };
@@ -58,8 +59,14 @@ describe("with no fault", () => {
     expect(statusOf({ ...ZERO, neighbours: [primary] }).message).toContain("as intended: Flagger");
   });
 
-  it("asks for nothing and never looks again", () => {
-    expect(watch({})).toMatchObject({ missingEvidence: [], recheckAt: undefined });
+  it("asks for nothing and sets no timer where one pod cannot hide among others", () => {
+    expect(watch({ asked: 1, hpa: { min: 1 } })).toMatchObject({ missingEvidence: [], recheckAt: undefined });
+  });
+
+  it("reads the samples of several pods at first sight and every ten minutes, without waiting for them", () => {
+    expect(watch({}).missingEvidence).toEqual([{ kind: "samples", essential: false }]);
+    const evidence = { samples: samplesOf(pods(2), () => ({ web: { cpu: "70m" } })) };
+    expect(watch({ evidence })).toMatchObject({ missingEvidence: [], recheckAt: NOW + 10 * MINUTE });
   });
 
   it("gives the same status as time passes and after a restart", () => {

@@ -8,7 +8,10 @@ const hpa = { namespace: "shop", name: "web" };
 const WEB = 'namespace="shop",horizontalpodautoscaler="web"';
 
 const verdictOf = (status: HpaHealthStatus) =>
-  ({ status, signals: { capped: true, flapping: false, metricsUnknown: false, directionChanges: 2 } }) as Verdict;
+  ({
+    status,
+    signals: { capped: true, flapping: false, metricsUnknown: false, capacityShort: true, directionChanges: 2 },
+  }) as Verdict;
 const linesOf = (fleet: Fleet) => [...renderFleet(fleet)].join("").trimEnd().split("\n");
 const seriesOf = (fleet: Fleet) => linesOf(fleet).filter((line) => !line.startsWith("#"));
 
@@ -20,6 +23,7 @@ it("renders a verdict, and no count that it lacks", () => {
     `hpa_health_capped{${WEB}} 1`,
     `hpa_health_flapping{${WEB}} 0`,
     `hpa_health_metrics_unknown{${WEB}} 0`,
+    `hpa_health_capacity_short{${WEB}} 1`,
     `hpa_health_needed_replicas{${WEB}} 8`,
     `hpa_health_direction_changes{${WEB}} 2`,
   ]);

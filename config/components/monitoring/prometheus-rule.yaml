@@ -88,8 +88,14 @@ spec:
           too few Ready pods for its load.
       expr: |
         (
-          max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_needed_replicas > 1.2 * hpa_health_ready_replicas)
-          and on (cluster, namespace, horizontalpodautoscaler) hpa_health_finding{severity=~"critical|warning"}
+          max by (cluster, namespace, horizontalpodautoscaler) (
+            hpa_health_capacity_short == 1
+            or (
+              hpa_health_needed_replicas > 1.2 * hpa_health_ready_replicas
+              and on (cluster, namespace, horizontalpodautoscaler) hpa_health_finding{severity=~"critical|warning"}
+              unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_capacity_short
+            )
+          )
           unless hpa:hpa_health_cluster_wide_cause:max
         )
         or hpa:hpa_health_reporting_gap:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapacityShort"}

@@ -1,4 +1,4 @@
-import type { PodSample, WarningEvent } from "../../autoscaling/objects.ts";
+import type { ClusterEvent, PodSample } from "../../autoscaling/objects.ts";
 import { parseDuration } from "../../common/duration.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 import { projectMessage, projectResources, projectTime, type RawResources } from "./common.ts";
@@ -12,6 +12,7 @@ export interface RawPodMetrics extends KubeObject {
 
 /** In core v1, which also shows those written through events.k8s.io. */
 export interface RawEvent extends KubeObject {
+  readonly involvedObject?: { readonly uid?: string };
   readonly reason?: string;
   readonly message?: string;
   readonly firstTimestamp?: string;
@@ -32,9 +33,10 @@ export function projectSample({ metadata, timestamp, window, containers }: RawPo
   };
 }
 
-export function projectEvent(raw: RawEvent): WarningEvent {
+export function projectEvent(raw: RawEvent): ClusterEvent {
   const firstAt = projectTime(raw.firstTimestamp ?? raw.eventTime ?? raw.metadata?.creationTimestamp) ?? 0;
   return {
+    about: raw.involvedObject?.uid,
     reason: raw.reason ?? "",
     message: projectMessage(raw.message),
     firstAt,

@@ -80,6 +80,7 @@ const PARTS = v.object({
       to: count,
       by: v.picklist(["Autoscaler", "Other", "Unknown"]),
       manager: v.optional(text),
+      forcedBy: v.optional(v.picklist(["minReplicas", "maxReplicas"])),
     }),
   ),
   overshoot: v.fallback(

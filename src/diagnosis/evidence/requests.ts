@@ -7,7 +7,8 @@ export type EvidenceRequest = {
   /** Whether the verdict must not be shown without it. */
   readonly essential: boolean;
 } & (
-  { readonly kind: "samples" | "hpaEvents" | "targetEvents" } | { readonly kind: "replicaSet"; readonly name: string }
+  | { readonly kind: "samples" | "hpaEvents" | "targetEvents" | "nodeAnnouncements" }
+  | { readonly kind: "replicaSet"; readonly name: string }
 );
 
 /** Evidence that a verdict rests on, and how fresh it must be. */
@@ -21,6 +22,9 @@ export type EvidenceRequirement = EvidenceRequest & {
 export function evidenceKey(request: EvidenceRequest): string {
   return request.kind === "replicaSet" ? `${request.kind}/${request.name}` : request.kind;
 }
+
+/** For samples of an HPA about which nothing is suspect. */
+export const ROUTINE_REFRESH_MS = 10 * 60_000;
 
 /** For evidence of a state that lasts. */
 export const SLOW_REFRESH_MS = 60_000;

@@ -3,7 +3,7 @@ import type { Finding } from "../../api/hpa-health.ts";
 import type { FindingReason } from "../../api/reasons.ts";
 import { featuresOf } from "../../autoscaling/controller.ts";
 import { hpasNamedAsAmbiguous } from "../../autoscaling/messages.ts";
-import type { Hpa, PodSpec, Workload } from "../../autoscaling/objects.ts";
+import type { Hpa, Pod, PodSpec, Workload } from "../../autoscaling/objects.ts";
 import type { ScalingContext } from "../../autoscaling/proposal.ts";
 import { type ControllerReport, reportOf } from "../../autoscaling/report.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
@@ -12,7 +12,7 @@ import { latest } from "../../common/times.ts";
 import type { Rival, Snapshot } from "../snapshot.ts";
 import type { LoadInputs } from "./load.ts";
 import { leadingMetric, metricFacts, type MetricFacts } from "./metrics.ts";
-import { podFacts, type PodFacts, readySince } from "./pods.ts";
+import { isTooNewForSample, podFacts, type PodFacts, readySince } from "./pods.ts";
 import { creationRefusal, type Refusal } from "./refusal.ts";
 
 export interface Facts {
@@ -43,6 +43,8 @@ export interface Facts {
   /** The largest unrounded demand, where every metric gives one. */
   readonly demand?: number;
   readonly needed?: number;
+  /** The pods run at their CPU limit, so `demand` and `needed` are only lower bounds. */
+  readonly throttled: boolean;
   /** The load is above target, no limit applies, and yet the controller asks for no more: it counts some pods as idle. */
   readonly damped: boolean;
   /** The samples cannot be read, and only pods without one can explain why the controller is damped. */
@@ -69,7 +71,13 @@ export function factsOf(snapshot: Snapshot): Facts {
   const pods = podFacts(snapshot, target, deployed);
   const loadInputs: LoadInputs | undefined =
     statusIsCurrent && pods.ready.length > 0
-      ? { context, rescale: report.rescale, pods: pods.selected, readingAt: readingTime(snapshot, report) }
+      ? {
+          context,
+          rescale: report.rescale,
+          pods: pods.selected,
+          readingAt: readingTime(snapshot, report),
+          mostSharing: pods.recentlyReady.most,
+        }
       : undefined;
   const metrics = metricFacts(snapshot, report, pods, loadInputs);
 
@@ -77,7 +85,8 @@ export function factsOf(snapshot: Snapshot): Facts {
   const complete = loads.length > 0 && loads.every((load) => load !== undefined) ? loads : undefined;
   const damped = isDamped(report, metrics, context);
   const samplesSeemMissing = damped && onlyMissingSamplesExplain(snapshot, metrics, pods, context);
-  const trusted = metrics.every(({ unsampled, apiDown }) => unsampled.length === 0 && !apiDown) && !samplesSeemMissing;
+  const isNew = (pod: Pod): boolean => isTooNewForSample(snapshot, pod);
+  const trusted = metrics.every(({ unsampled, apiDown }) => unsampled.every(isNew) && !apiDown) && !samplesSeemMissing;
   const templateSpecs = target?.template ? [asPodSpec(target.template.spec)] : [];
   return {
     snapshot,
@@ -97,6 +106,7 @@ export function factsOf(snapshot: Snapshot): Facts {
     metrics,
     demand: complete && Math.max(...complete.map((load) => load.demand)),
     needed: complete && trusted ? Math.max(...complete.map((load) => load.needed)) : undefined,
+    throttled: metrics.some(({ throttled }) => throttled),
     damped,
     samplesSeemMissing,
     switchedOff: target?.asked === 0 && (hpa.min > 0 || report.outcome === "disabled-at-zero"),
@@ -127,7 +137,7 @@ function isDamped(report: ControllerReport, metrics: readonly MetricFacts[], con
 }
 
 /** Further above target than any tolerance in common use, so that a wrong --tolerance flag causes no finding. */
-const PLAINLY_ABOVE_TARGET = 1.3;
+export const PLAINLY_ABOVE_TARGET = 1.3;
 
 /** When every selected pod is Ready, only a pod without a sample can damp the controller. */
 function onlyMissingSamplesExplain(
@@ -150,4 +160,13 @@ export function hasEnoughReady({ demand, pods, context }: Facts): boolean {
 
 export function previousFinding({ snapshot }: Facts, reason: FindingReason): Finding | undefined {
   return snapshot.previous?.status.findings.find((finding) => finding.reason === reason);
+}
+
+/** Whether the previous verdict had this finding as a warning or worse. */
+export function isConfirmed(facts: Facts, reason: FindingReason): boolean {
+  return (previousFinding(facts, reason)?.severity ?? "info") !== "info";
+}
+
+export function isAboveTarget({ metrics, context }: Facts): boolean {
+  return metrics.some(({ load }) => load && isAbove(context.tolerance, load.ratio));
 }

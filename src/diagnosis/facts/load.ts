@@ -5,11 +5,14 @@ import { groupOf, isPerPod, isReady, type Usage } from "../../autoscaling/pod-gr
 import { proposeFromValue, type ScalingContext } from "../../autoscaling/proposal.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { isWithin } from "../../autoscaling/tolerance.ts";
+import { settlingMs } from "../settings.ts";
 import { readySince } from "./pods.ts";
 
 export interface Load {
   /** The reading over its target. */
   readonly ratio: number;
+  /** How many pods the controller is taken to have counted. */
+  readonly pods: number;
   /** The replicas that would put the metric exactly on target, unrounded. */
   readonly demand: number;
   readonly needed: number;
@@ -21,6 +24,12 @@ export interface LoadInputs {
   readonly pods: readonly Pod[];
   /** A pod that turned Ready at or after this time cannot be in the reading. */
   readonly readingAt: number;
+  /** The most pods that may have shared the load in the reading. */
+  readonly mostSharing: number;
+  /** This metric's demand in the previous diagnosis. */
+  readonly previousDemand?: number;
+  /** Whether the pods run at their CPU limit, so that each reads the same however many there are. */
+  readonly throttled?: boolean;
   /** Samples by pod name, where they have been read. */
   readonly sampled?: { readonly usage: ReadonlyMap<string, Usage>; readonly readAt: number };
 }
@@ -31,27 +40,52 @@ export function loadOf(metric: Metric, reading: MetricReading, inputs: LoadInput
   return isPerPod(metric) ? perPodLoad(metric, reading, inputs) : valueLoad(metric, reading, inputs);
 }
 
-function perPodLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs): Load | undefined {
-  const { target } = metric;
-  const { context, rescale } = inputs;
+/** For a per-pod metric: the reading over its target. */
+export function ratioOf({ target }: Metric, reading: MetricReading): number | undefined {
   const level = target.type === "Utilization" ? reading.utilization : reading.averageValue;
   if (level === undefined) return undefined;
-  const ratio = Number(level) / (target.type === "Utilization" ? target.percent : Number(target.milli));
+  return Number(level) / (target.type === "Utilization" ? target.percent : Number(target.milli));
+}
+
+function perPodLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs): Load | undefined {
+  const { context, rescale } = inputs;
+  const ratio = ratioOf(metric, reading);
+  if (ratio === undefined) return undefined;
 
   // The pods that a scale-down removed were in the reading, and may be gone by now.
   if (rescale && rescale.to < rescale.from) {
     const demand = Math.min(ratio * rescale.from, rescale.to);
-    return { ratio, demand, needed: Math.ceil(demand) };
+    return { ratio, pods: rescale.to, demand, needed: Math.ceil(demand) };
   }
-  const groups = inputs.pods
+  const grouped = inputs.pods
     .filter((pod) => !rescale || pod.createdAt < rescale.at)
-    .map((pod) => groupOf(pod, usageInReading(pod, inputs), metric, context));
-  const counted = groups.filter((group) => group === "counted").length;
-  if (counted === 0) return undefined;
+    .map((pod) => ({ pod, group: groupOf(pod, usageInReading(pod, inputs), metric, context) }));
+  const counted = grouped.flatMap(({ pod, group }) => (group === "counted" ? pod : []));
+  if (counted.length === 0) return undefined;
   const asked = rescale?.from ?? context.asked;
-  const allCounted = counted >= asked && groups.every((group) => group === "counted" || group === "ignored");
-  const demand = ratio * counted;
-  return { ratio, demand, needed: allCounted && isWithin(context.tolerance, ratio) ? asked : Math.ceil(demand) };
+  const allCounted =
+    counted.length >= asked && grouped.every(({ group }) => group === "counted" || group === "ignored");
+  const demand = steadyDemand(ratio, counted, inputs);
+  return {
+    ratio,
+    pods: counted.length,
+    demand,
+    needed: allCounted && isWithin(context.tolerance, ratio) ? asked : Math.ceil(demand),
+  };
+}
+
+/**
+ * Samples trail the pods. For a while after a pod has come or gone, the load in the reading may have been shared with
+ * or without it, so the reading only gives a range. As long as the previous demand lies in that range, it stands.
+ */
+function steadyDemand(ratio: number, counted: readonly Pod[], inputs: LoadInputs): number {
+  const { previousDemand, mostSharing, throttled, readingAt, context } = inputs;
+  if (previousDemand === undefined) return ratio * counted.length;
+  const settledBy = readingAt - settlingMs(context.settings);
+  // Where every pod is new, none of them can have been measured without the others.
+  const fewest =
+    counted.filter((pod) => throttled || !isReady(pod) || readySince(pod) <= settledBy).length || counted.length;
+  return Math.min(Math.max(previousDemand, ratio * fewest), ratio * Math.max(counted.length, mostSharing));
 }
 
 function usageInReading(pod: Pod, { readingAt, sampled }: LoadInputs): Usage | undefined {
@@ -71,7 +105,7 @@ function valueLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs): 
   if (!proposal) return undefined;
   const sharedBy = averaged ? context.statusReplicas : pods.filter(isReady).length;
   if (sharedBy === 0) return undefined;
-  return { ratio: proposal.ratio, demand: proposal.ratio * sharedBy, needed: proposal.replicas };
+  return { ratio: proposal.ratio, pods: sharedBy, demand: proposal.ratio * sharedBy, needed: proposal.replicas };
 }
 
 /** The status rounds the average up, so multiplying it back could ask for one replica too many. */

@@ -11,8 +11,10 @@ import type { ControllerReport } from "../../autoscaling/report.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { earliest } from "../../common/times.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { type Load, type LoadInputs, loadOf } from "./load.ts";
+import { wasEdited } from "./edits.ts";
+import { type Load, type LoadInputs, loadOf, ratioOf } from "./load.ts";
 import { type PodFacts, readySince } from "./pods.ts";
+import { isThrottled } from "./throttling.ts";
 
 export interface MetricFacts {
   readonly index: number;
@@ -28,6 +30,8 @@ export interface MetricFacts {
   readonly error?: { readonly kind: MetricErrorKind; readonly text: string };
   readonly failingSince?: number;
   readonly load?: Load;
+  /** The pods run at their CPU limit, so `load` is only a lower bound. */
+  readonly throttled?: boolean;
   /** Own Ready pods that are known to have no sample. */
   readonly unsampled: readonly Pod[];
   /** A Ready pod's sample was too early to count. The controller will soon have a later one, and so must we. */
@@ -54,12 +58,25 @@ export function metricFacts(
       isResource(metric) && evidence.samples?.state === "found"
         ? { usage: usageByPod(evidence.samples.value, metric), readAt: evidence.samples.readAt }
         : undefined;
-    const load = loadInputs && loadOf(metric, reading, { ...loadInputs, sampled });
+    const throttled = isThrottled(snapshot, pods.ready, metric, ratioOf(metric, reading));
+    const previousDemand = wasEdited(snapshot, "metrics") ? undefined : snapshot.previous?.memory?.demands?.[index];
+    const load = loadInputs && loadOf(metric, reading, { ...loadInputs, sampled, throttled, previousDemand });
     const unsampled = sampled ? pods.ready.filter((pod) => lacksSample(pod, metric, sampled)) : [];
     const timing = { now: snapshot.now, settings: snapshot.settings.controller };
     const sampledTooEarly =
       sampled && pods.ready.some((pod) => groupOf(pod, sampled.usage.get(pod.name), metric, timing) === "unready");
-    return { index, metric, group, api, apiDown: outageOf(api), state: "working", load, unsampled, sampledTooEarly };
+    return {
+      index,
+      metric,
+      group,
+      api,
+      apiDown: outageOf(api),
+      state: "working",
+      load,
+      throttled,
+      unsampled,
+      sampledTooEarly,
+    };
   });
 }
 

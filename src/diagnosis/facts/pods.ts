@@ -1,6 +1,9 @@
 // Which of the selected pods are the target's own. The controller never asks, which is the cause of several faults.
 import type { Pod, ReplicaSet, Workload } from "../../autoscaling/objects.ts";
 import { isFinished, isReady } from "../../autoscaling/pod-groups.ts";
+import { distinct, named } from "../../common/phrases.ts";
+import type { RecentlyReady } from "../memory.ts";
+import { settlingMs } from "../settings.ts";
 import type { Snapshot } from "../snapshot.ts";
 
 export interface PodFacts {
@@ -12,6 +15,9 @@ export interface PodFacts {
   /** Own pods that are neither terminating nor finished. */
   readonly live: readonly Pod[];
   readonly ready: readonly Pod[];
+  /** The Ready pods that have been so for long enough to show in the reading. */
+  readonly settled: readonly Pod[];
+  readonly recentlyReady: RecentlyReady;
   readonly foreign: readonly Pod[];
   /** The number of live pods or, where they are not known, the number in the target's status. */
   readonly existing: number;
@@ -44,11 +50,18 @@ export function podFacts(snapshot: Snapshot, target: Workload | undefined, deplo
     own,
     live,
     ready,
+    settled: ready.filter((pod) => readySince(pod) <= snapshot.now - settlingMs(snapshot.settings.controller)),
+    recentlyReady: recentlyReady(snapshot, ready.length),
     newest: newestOf(live),
     typical: newestOf(ready),
     foreign,
     rolling: new Set(own.filter((pod) => !isFinished(pod)).map(revisionOf)).size > 1,
   };
+}
+
+function recentlyReady({ previous, now, settings }: Snapshot, ready: number): RecentlyReady {
+  const { most = 0, fewerSince = now } = previous?.memory?.recentlyReady ?? {};
+  return most > ready && now < fewerSince + settlingMs(settings.controller) ? { most, fewerSince } : { most: ready };
 }
 
 /** Ties go by name, so that the answer does not depend on the order in which pods arrived. */
@@ -92,6 +105,22 @@ export function revisionOf({ labels, owner }: Pod): string | undefined {
   return labels["controller-revision-hash"] ?? owner?.name;
 }
 
+/** Names the revision that all these pods have and none of the others has, if there is one. */
+export function exclusiveRevision(pods: readonly Pod[], others: readonly Pod[]): string | undefined {
+  const revision = exclusiveTrait(pods, others, revisionOf);
+  const owner = pods[0]?.owner;
+  return revision && (owner?.name === revision ? named(owner) : `revision "${revision}"`);
+}
+
+export function exclusiveTrait(
+  pods: readonly Pod[],
+  others: readonly Pod[],
+  traitOf: (pod: Pod) => string | undefined,
+): string | undefined {
+  const [shared, another] = distinct(pods.map((pod) => traitOf(pod) ?? ""));
+  return shared && another === undefined && others.every((pod) => traitOf(pod) !== shared) ? shared : undefined;
+}
+
 export function readySince(pod: Pod): number {
   return pod.readyChangedAt ?? pod.createdAt;
 }
@@ -102,4 +131,9 @@ const FIRST_BACK_OFF_MS = 10_000;
 export function failingSince(pod: Pod): number {
   const earlierWaitsMs = Math.max(0, (pod.backOffMs ?? 0) - FIRST_BACK_OFF_MS);
   return Math.max(pod.createdAt, readySince(pod) - earlierWaitsMs);
+}
+
+/** A first sample takes a minute or so, and its lack is no fault until the grace period is over. */
+export function isTooNewForSample({ now, settings }: Pick<Snapshot, "now" | "settings">, pod: Pod): boolean {
+  return now < readySince(pod) + settings.gracePeriodMs;
 }

@@ -1,4 +1,5 @@
 import { HISTORY_LIMIT, type ReplicaChange, toTimestamp } from "../../api/hpa-health.ts";
+import type { Hpa } from "../../autoscaling/objects.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { ObservedChange, Snapshot } from "../snapshot.ts";
 
@@ -8,7 +9,7 @@ const CONTROLLER_MANAGER = "kube-controller-manager";
 const SAME_CHANGE_MS = 10_000;
 
 /** The stored history with what has happened since. A change that nobody saw happen is by `Unknown`. */
-export function extendChanges({ snapshot, rivals, report: { rescale } }: Facts): readonly ReplicaChange[] {
+export function extendChanges({ snapshot, hpa, rivals, report: { rescale } }: Facts): readonly ReplicaChange[] {
   const { previous, observedChanges, target, now } = snapshot;
   const history = [...(previous?.status.history ?? [])];
   const closeGap = (to: number, at: number): void => {
@@ -20,7 +21,7 @@ export function extendChanges({ snapshot, rivals, report: { rescale } }: Facts):
     const { at, from, to, manager } = change;
     closeGap(from, at);
     const by = isByController(change, history) && rivals.length === 0 ? "Autoscaler" : "Other";
-    history.push({ time: toTimestamp(at), from, to, by, ...(manager === undefined ? {} : { manager }) });
+    history.push({ time: toTimestamp(at), from, to, by, manager, forcedBy: boundForcing(hpa, change) });
   }
   if (target.state === "found") closeGap(target.value.asked, now);
 
@@ -43,6 +44,11 @@ export function withoutOtherTargetsPast(snapshot: Snapshot): Snapshot {
   const replicas = { ...previous.status.replicas, asked: undefined };
   const status = { ...previous.status, replicas, findings: [], history: [] };
   return { ...snapshot, previous: { status, memory: { findings: {} } } };
+}
+
+function boundForcing({ min, max }: Hpa, { from, to }: ObservedChange): ReplicaChange["forcedBy"] {
+  if (from < min && to === min) return "minReplicas";
+  return from > max && to === max ? "maxReplicas" : undefined;
 }
 
 function isByController({ manager, viaScale }: ObservedChange, history: readonly ReplicaChange[]): boolean {

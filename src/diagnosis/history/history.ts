@@ -2,7 +2,9 @@ import type { ReplicaChange } from "../../api/hpa-health.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { ScaleUpSeries } from "../memory.ts";
 import { extendChanges } from "./changes.ts";
+import { type HotPods, hotPodsOf } from "./hot-pods.ts";
 import { advanceSeries } from "./scale-up-series.ts";
+import { behindSince } from "./shortfall.ts";
 import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
 
 /** What has happened to the target's replicas, up to this moment. */
@@ -14,6 +16,8 @@ export interface History {
   readonly reversals: readonly Reversal[];
   readonly overwrites: readonly ReplicaChange[];
   readonly scaleUps?: ScaleUpSeries;
+  readonly behindSince?: number;
+  readonly hotPods?: HotPods;
 }
 
 export function historyOf(facts: Facts): History {
@@ -26,5 +30,7 @@ export function historyOf(facts: Facts): History {
     reversals: reversalsSince(changes, windowStart),
     overwrites: overwritesSince(changes, windowStart),
     scaleUps: advanceSeries(facts, changes),
+    behindSince: behindSince(facts),
+    hotPods: hotPodsOf(facts),
   };
 }

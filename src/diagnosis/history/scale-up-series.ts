@@ -4,10 +4,10 @@ import type { Overshoot, ReplicaChange } from "../../api/hpa-health.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
-import type { Facts } from "../facts/facts.ts";
+import { type Facts, isAboveTarget } from "../facts/facts.ts";
 import { leadingMetric } from "../facts/metrics.ts";
 import type { ScaleUpSeries } from "../memory.ts";
-import { establishedPods, type StartupSpike, startupSpike } from "./startup.ts";
+import { establishedPods, startupSpike, type StartupSpike } from "./startup.ts";
 import { isUp } from "./swings.ts";
 
 type Step = NonNullable<ControllerReport["rescale"]>;
@@ -102,15 +102,18 @@ function review(facts: Facts, changes: readonly ReplicaChange[], series: ScaleUp
   const spike = open ? startupSpike(facts, establishedPods(facts, series.startedAt)) : undefined;
   const mechanism = spike ? (spike.resource === "memory" ? "StartupMemory" : "StartupCPU") : series.mechanism;
 
+  // A new revision that uses more for good looks like a start-up spike, until the reading of all pods comes down.
+  const mayLast = spike !== undefined && facts.pods.rolling;
+  const stepsChecked = series.stepsChecked && !mayLast;
   // While the series is open, more load would show as further steps. After that it shows only in the reading.
-  const calledFor = open && series.stepsChecked ? 0 : presentDemand(facts, spike);
+  const calledFor = open && stepsChecked ? 0 : presentDemand(facts, mayLast ? undefined : spike);
   const standing = Math.min(context.asked, series.peak);
   const excess = isExcess(standing, Math.max(series.justified, Math.ceil(calledFor ?? 0)));
   const overshot = mechanism !== undefined && excess && (calledFor !== undefined || series.overshot);
 
   const last = changes.at(-1);
   const cameDown = last !== undefined && !isUp(last) && Date.parse(last.time) > series.lastStepAt;
-  return overshot || (open && !cameDown) ? { ...series, mechanism, overshot } : undefined;
+  return overshot || (open && !cameDown) ? { ...series, mechanism, stepsChecked, overshot } : undefined;
 }
 
 /** Memory that is not above target calls for nothing: it stays flat however many replicas there are. */
@@ -119,7 +122,9 @@ function presentDemand({ metrics, context, pods, demand }: Facts, spike: Startup
   const demands = metrics.map(({ metric, load }) => {
     const older = spike && isResource(metric, spike.resource) ? spike.olderRatio : undefined;
     if (isResource(metric, "memory") && !isAbove(context.tolerance, older ?? load?.ratio ?? 0)) return 0;
-    return older === undefined ? (load?.demand ?? 0) : older * pods.ready.length;
+    if (older !== undefined) return older * pods.ready.length;
+    // While pods come and go the demand is uncertain, and an excess must hold for the highest that it may be.
+    return load ? Math.max(load.demand, load.ratio * load.pods) : 0;
   });
   return Math.max(...demands);
 }
@@ -127,10 +132,6 @@ function presentDemand({ metrics, context, pods, demand }: Facts, spike: Startup
 /** By half or more, and by at least two. */
 export function isExcess(replicas: number, calledFor: number): boolean {
   return replicas >= 1.5 * calledFor && replicas >= calledFor + 2;
-}
-
-function isAboveTarget({ metrics, context }: Facts): boolean {
-  return metrics.some(({ load }) => load && isAbove(context.tolerance, load.ratio));
 }
 
 function openMs({ context: { settings } }: Facts): number {

@@ -1,14 +1,11 @@
 // Tells start-up from load: real load raises the usage of every pod, start-up only that of the young ones.
 import type { Pod } from "../../autoscaling/objects.ts";
-import { isResource } from "../../autoscaling/pod-groups.ts";
-import { proposeFromSamples } from "../../autoscaling/proposal.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
+import { podLoads } from "../facts/pod-loads.ts";
 import { readySince, revisionOf } from "../facts/pods.ts";
-
-/** A pod's start-up has reached the metrics this many syncs after it turned Ready. */
-const SETTLING_SYNCS = 4;
+import { settlingMs } from "../settings.ts";
 
 /** How much more than the older pods a young one must use. Memory that falls from 95% to 68% is a factor of 1.4. */
 const STARTUP_FACTOR = 1.3;
@@ -22,7 +19,7 @@ export interface StartupSpike {
 /** The Ready pods that were past their start-up at the given time. */
 export function establishedPods({ pods, context }: Facts, at: number): Set<Pod> {
   const { newest } = pods;
-  const settledBy = at - SETTLING_SYNCS * context.settings.syncPeriodMs;
+  const settledBy = at - settlingMs(context.settings);
   const isOlderRevision = (pod: Pod): boolean => newest !== undefined && revisionOf(pod) !== revisionOf(newest);
   return new Set(pods.ready.filter((pod) => readySince(pod) <= settledBy || isOlderRevision(pod)));
 }
@@ -48,15 +45,7 @@ export function startupSpike(facts: Facts, established: ReadonlySet<Pod>): Start
 }
 
 function ratiosOldestFirst(facts: Facts, { metric }: MetricFacts): { pod: Pod; ratio: number; born: number }[] {
-  const { samples } = facts.snapshot.evidence;
-  if (!isResource(metric) || samples?.state !== "found") return [];
-  const { target } = metric;
-  return proposeFromSamples(metric, facts.pods.live, samples.value, facts.context)
-    .accounts.flatMap(({ pod, group, usage, request }) => {
-      const requested = request?.state === "found" ? Number(request.milli) : 0;
-      const goal = target.type === "Utilization" ? (requested * target.percent) / 100 : Number(target.milli);
-      const born = pod.startedAt ?? pod.createdAt;
-      return group === "counted" && goal > 0 ? [{ pod, ratio: Number(usage) / goal, born }] : [];
-    })
+  return podLoads(facts, metric)
+    .map(({ pod, ratio }) => ({ pod, ratio, born: pod.startedAt ?? pod.createdAt }))
     .sort((a, b) => a.born - b.born);
 }

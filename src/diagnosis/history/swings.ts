@@ -32,12 +32,12 @@ export function reversalsSince(history: readonly ReplicaChange[], from: number):
   });
 }
 
-/** The HPA's changes, split wherever someone else stepped in, and without those that merely undid that. */
+/** The HPA's changes, split wherever someone else or a moved bound stepped in, and without those that merely undid that. */
 function ownRuns(history: readonly ReplicaChange[]): Swing[][] {
   const runs: Swing[][] = [[]];
   let undoing: ReplicaChange | undefined;
   for (const change of history) {
-    if (change.by !== "Autoscaler") {
+    if (change.by !== "Autoscaler" || change.forcedBy) {
       runs.push([]);
       undoing = change.by === "Other" ? change : undefined;
     } else if (!undoing || isUp(undoing) === isUp(change)) {

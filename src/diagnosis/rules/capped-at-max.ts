@@ -2,9 +2,10 @@ import { isResource } from "../../autoscaling/pod-groups.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { formatMilli } from "../../common/quantity.ts";
+import { SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
 import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
-import { metricName, targetText } from "../wording.ts";
+import { metricName, needText, targetText, THROTTLED_NOTE } from "../wording.ts";
 import { fault, LOAD_UNKNOWN, PASS, type Rule } from "./rule.ts";
 
 type Remedy =
@@ -16,9 +17,15 @@ type Subject = Remedy & { readonly metric: string; readonly target: string; read
 /** A request is tiny when pods use five times as much, or twice as much of a CPU request up to 50m. */
 const TINY = { anyPercent: 500, smallPercent: 200, smallMilli: 50n };
 
-export const cappedAtMax: Rule<Subject, { needed: number }> = {
+export const cappedAtMax: Rule<Subject, { needed: number; throttled: boolean }> = {
+  // The samples show whether a sidecar is the real cause, and whether the pods are throttled.
+  requires({ report, metrics, hpa }) {
+    const capped = report.scalingLimited?.reason === "TooManyReplicas" && hpa.min < hpa.max;
+    const sampled = metrics.some(({ metric, load }) => isResource(metric) && load && load.needed > hpa.max);
+    return capped && sampled ? [{ kind: "samples", essential: true, maxAgeMs: SLOW_REFRESH_MS }] : [];
+  },
   check(facts) {
-    const { needed, hpa, context, report } = facts;
+    const { needed, hpa, context, report, pods, throttled } = facts;
     if (context.asked < hpa.max) return PASS;
     const leading = leadingMetric(facts.metrics);
     if (needed === undefined || !leading?.load) return LOAD_UNKNOWN;
@@ -29,14 +36,17 @@ export const cappedAtMax: Rule<Subject, { needed: number }> = {
     const { metric } = leading;
     return fault({
       subject: { ...remedyFor(facts, leading), metric: metricName(metric), target: targetText(metric), max: hpa.max },
-      numbers: { needed },
+      numbers: { needed, throttled },
+      // Until the pods that were asked for are in the reading, they may yet be refused, or be enough.
+      waitsOutGrace: (facts.watched ? pods.settled.length : pods.existing) < context.asked,
+      meanwhile: "Pending",
       edit: { field: "maxReplicas" },
     });
   },
-  describe: (subject, { needed }) => ({
-    message: `needs about ${needed} replicas, maxReplicas is ${subject.max}`,
+  describe: (subject, { needed, throttled }) => ({
+    message: `${needText(needed, throttled)}, maxReplicas is ${subject.max}`,
     fix: fixFor(subject, needed),
-    evidence: [`${subject.metric} is above its target of ${subject.target}`],
+    evidence: [`${subject.metric} is above its target of ${subject.target}`, ...(throttled ? [THROTTLED_NOTE] : [])],
   }),
 };
 

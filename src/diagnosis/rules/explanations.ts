@@ -18,7 +18,16 @@ export const EXPLANATIONS: readonly Explanation[] = [
   { cause: "PodCreationRefused", symptom: "NoReadyPods", case: "not-created" },
   // A StatefulSet waits for an unschedulable pod before it creates the next.
   { cause: "PodsUnschedulable", symptom: "NoReadyPods", case: "not-created" },
+  { cause: "PodsUnschedulable", symptom: "HeldByNonServingPods" },
 ];
+
+/**
+ * These causes lead to a symptom that is worth reporting beside them, though not before them: its fix would be the
+ * wrong one. So the symptom waits while one of them is in its grace.
+ */
+export const AWAITED_CAUSES: Readonly<Partial<Record<FindingReason, readonly FindingReason[]>>> = {
+  CappedAtMax: ["PodCreationRefused", "PodsUnschedulable", "NoReadyPods", "ForeignPods", "HeldByMemory", "SidecarSkew"],
+};
 
 /** Any finding that blinds a metric explains its failure. This reason's rule is shown only the other metrics. */
 export const UNEXPLAINED_FAILURE: FindingReason = "MetricFetchFailed";

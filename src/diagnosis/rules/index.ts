@@ -7,6 +7,7 @@ import { controllerStalled } from "./controller-stalled.ts";
 import { flapping } from "./flapping.ts";
 import { foreignPods } from "./foreign-pods.ts";
 import { heldByMemory } from "./held-by-memory.ts";
+import { heldByNonServingPods } from "./held-by-non-serving-pods.ts";
 import { metricFetchFailed } from "./metric-fetch-failed.ts";
 import { metricNotFound } from "./metric-not-found.ts";
 import { metricsApiForbidden } from "./metrics-api-forbidden.ts";
@@ -25,6 +26,7 @@ import { sidecarSkew } from "./sidecar-skew.ts";
 import { targetNotFound } from "./target-not-found.ts";
 import { targetNotScalable } from "./target-not-scalable.ts";
 import { thresholdUnreachable } from "./threshold-unreachable.ts";
+import { unevenLoad } from "./uneven-load.ts";
 import { zeroRequest } from "./zero-request.ts";
 import type { Rule } from "./rule.ts";
 
@@ -36,6 +38,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   Flapping: flapping,
   ForeignPods: foreignPods,
   HeldByMemory: heldByMemory,
+  HeldByNonServingPods: heldByNonServingPods,
   MetricFetchFailed: metricFetchFailed,
   MetricNotFound: metricNotFound,
   MetricsAPIForbidden: metricsApiForbidden,
@@ -54,5 +57,6 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   TargetNotFound: targetNotFound,
   TargetNotScalable: targetNotScalable,
   ThresholdUnreachable: thresholdUnreachable,
+  UnevenLoad: unevenLoad,
   ZeroRequest: zeroRequest,
 };

@@ -12,6 +12,9 @@ interface Subject {
   readonly causeGone: boolean;
 }
 
+/** The controller may send only one Event in five minutes for an object that has had many. */
+const EVENT_DELAY_MS = 5 * 60_000;
+
 export const metricFetchFailed: Rule<Subject> = {
   // Only Events describe the failure of a metric that the ScalingActive condition is not about.
   requires(facts) {
@@ -37,7 +40,10 @@ export const metricFetchFailed: Rule<Subject> = {
     }));
     const common = { subject: { failures, causeGone }, numbers: {}, blinds: indexesOf(blind) };
     if (!causeGone) {
-      return fault({ ...common, began: earliest(blind.map(({ failingSince }) => failingSince)), meanwhile: "Pending" });
+      // The Event that is still to come may name a cause that has a better fix.
+      const awaitsEvent = blind.every(({ error }) => !error) && facts.snapshot.evidence.hpaEvents?.state === "found";
+      const began = earliest(blind.map(({ failingSince }) => failingSince));
+      return fault({ ...common, began, extraGraceMs: awaitsEvent ? EVENT_DELAY_MS : 0, meanwhile: "Pending" });
     }
     // The condition's time is when the old cause began. No object records when it ended, so the grace starts afresh.
     const graceFrom = latest([...blind.map(apiBackAt), ...facts.pods.live.map(({ createdAt }) => createdAt)]);

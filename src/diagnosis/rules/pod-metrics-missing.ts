@@ -2,13 +2,14 @@ import type { Pod } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { count, distinct } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
-import type { Facts } from "../facts/facts.ts";
+import { type Facts, isConfirmed } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
-import { readySince } from "../facts/pods.ts";
+import { isTooNewForSample, readySince } from "../facts/pods.ts";
 import { lacksContainer } from "../facts/spec-faults.ts";
 import { fault, type Fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
-type Subject = { readonly case: "inferred" } | { readonly case: "seen"; readonly node?: string };
+type Subject =
+  { readonly case: "inferred" } | { readonly case: "too-new" } | { readonly case: "seen"; readonly node?: string };
 type Numbers = Readonly<Record<"unsampled" | "ready", number>>;
 
 export const podMetricsMissing: Rule<Subject, Numbers> = {
@@ -41,6 +42,10 @@ export const podMetricsMissing: Rule<Subject, Numbers> = {
         evidence: ["inferred from the HPA's status, since the samples could not be read"],
       };
     }
+    if (subject.case === "too-new") {
+      const message = `${unsampled} of ${count(ready, "Ready pod")} ${unsampled === 1 ? "is" : "are"} too new to have a sample`;
+      return { message, fix: "Nothing to do yet: a first sample takes about a minute.", evidence: [] };
+    }
     const { node } = subject;
     return {
       message: `no metrics for ${unsampled} of ${count(ready, "Ready pod")}${node ? `, on node "${node}"` : ""}`,
@@ -59,10 +64,12 @@ function hasNoSampleAtAll({ pods }: Facts, { metric, error, apiDown }: MetricFac
   return unsampled && !apiDown && pods.ready.some(({ spec }) => !lacksContainer(spec, metric));
 }
 
-function seen({ pods }: Facts, unsampled: readonly Pod[]): Fault<Subject, Numbers> {
+function seen(facts: Facts, unsampled: readonly Pod[]): Fault<Subject, Numbers> {
+  const { pods, snapshot } = facts;
+  const tooNew = unsampled.every((pod) => isTooNewForSample(snapshot, pod)) && !isConfirmed(facts, "PodMetricsMissing");
   const [node, otherNode] = distinct(unsampled.map((pod) => pod.node ?? ""));
   return {
-    subject: { case: "seen", node: node && otherNode === undefined ? node : undefined },
+    subject: tooNew ? { case: "too-new" } : { case: "seen", node: node && otherNode === undefined ? node : undefined },
     numbers: { unsampled: unsampled.length, ready: pods.ready.length },
     graceFrom: earliest(unsampled.map(readySince)),
     meanwhile: "WarmingUp",

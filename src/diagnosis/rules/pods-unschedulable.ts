@@ -1,7 +1,9 @@
-import { classifyUnschedulable, type SchedulingObstacle } from "../../autoscaling/messages.ts";
+import { classifyUnschedulable, NODE_ANNOUNCERS, type SchedulingObstacle } from "../../autoscaling/messages.ts";
+import type { Pod } from "../../autoscaling/objects.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { hasEnoughReady } from "../facts/facts.ts";
+import { quickRefreshMs, ROUTINE_REFRESH_MS } from "../evidence/requests.ts";
+import { type Facts, hasEnoughReady, isConfirmed } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
 import { quote } from "../wording.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
@@ -18,31 +20,74 @@ const REMEDIES: Readonly<Record<SchedulingObstacle, string>> = {
   placement: "Add nodes that fit, or relax the affinity, spread or toleration rule that the message names.",
 };
 
-export const podsUnschedulable: Rule<{ obstacle: SchedulingObstacle }, Numbers> = {
+interface Subject {
+  readonly obstacle: SchedulingObstacle;
+  /** The node autoscaler that has announced a node for every one of the pods. */
+  readonly announcer?: string;
+  /** Whether there is still time for that node to come. */
+  readonly awaited: boolean;
+}
+
+/** A node takes three to four minutes to come, and now and then twice that. */
+const NODE_WAIT_MS = 10 * 60_000;
+
+export const podsUnschedulable: Rule<Subject, Numbers> = {
+  requires(facts) {
+    if (stuckPods(facts).length === 0) return [];
+    const maxAgeMs = isConfirmed(facts, "PodsUnschedulable")
+      ? ROUTINE_REFRESH_MS
+      : quickRefreshMs(facts.snapshot.settings);
+    return [{ kind: "nodeAnnouncements", essential: true, maxAgeMs }];
+  },
   check(facts) {
     const { pods, context, metrics } = facts;
     if (!pods.known) return PODS_UNKNOWN;
-    const stuck = pods.live.filter(({ unscheduled }) => unscheduled);
+    const stuck = stuckPods(facts);
     const [ready, asked] = [pods.ready.length, context.asked];
-    // A rollout's surge pod that finds no node takes nothing from the replicas that serve.
-    if (stuck.length === 0 || ready >= asked) return PASS;
+    if (stuck.length === 0) return PASS;
     const why = commonest(stuck.map(({ unscheduled }) => unscheduled?.message || unscheduled?.reason || "")) ?? "";
     const { obstacle, words } = classifyUnschedulable(why);
+    const announcers = announcersByPod(facts);
+    const { gracePeriodMs } = facts.snapshot.settings;
+    const extraWaitOf = ({ uid }: Pod): number => (announcers.has(uid) ? Math.max(0, NODE_WAIT_MS - gracePeriodMs) : 0);
+    const graceFrom = earliest(stuck.map((pod) => stuckSince(pod) + extraWaitOf(pod))) ?? facts.now;
+    const announcer = stuck.every(({ uid }) => announcers.has(uid)) ? announcers.get(stuck[0]?.uid) : undefined;
+    const awaited =
+      announcer !== undefined && facts.now < graceFrom + gracePeriodMs && !isConfirmed(facts, "PodsUnschedulable");
     return fault({
-      subject: { obstacle },
+      subject: { obstacle, announcer, awaited },
       numbers: { stuck: stuck.length, existing: pods.existing, ready, asked, words: quote(words) },
       severity: hasEnoughReady(facts) ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, pods.ready),
-      graceFrom: earliest(stuck.map((pod) => pod.unscheduled?.changedAt ?? pod.createdAt)),
+      began: earliest(stuck.map(stuckSince)),
+      graceFrom,
       meanwhile: "Pending",
     });
   },
-  describe: ({ obstacle }, { stuck, existing, ready, asked, words }) => ({
-    message: `${stuck} of ${count(existing, "pod")} cannot be scheduled: ${words}`,
-    fix: `${REMEDIES[obstacle]} A higher maxReplicas will not help.`,
+  describe: ({ obstacle, announcer, awaited }, { stuck, existing, ready, asked, words }) => ({
+    message: `${stuck} of ${count(existing, "pod")} ${awaited ? `${stuck === 1 ? "waits" : "wait"} for a node that ${announcer} has announced` : `cannot be scheduled: ${words}`}`,
+    fix: awaited
+      ? "Nothing to do yet: a new node takes a few minutes."
+      : `${announcer ? `Read the log of ${announcer}: it announced a node that has not come.` : REMEDIES[obstacle]} A higher maxReplicas will not help.`,
     evidence: [
       `${ready} of ${count(asked, "replica")} Ready`,
       "the controller counts Pending pods as idle, so the HPA looks content",
     ],
   }),
 };
+
+/** A rollout's surge pod that finds no node takes nothing from the replicas that serve. */
+function stuckPods({ pods, context }: Facts): Pod[] {
+  return pods.ready.length < context.asked ? pods.live.filter(({ unscheduled }) => unscheduled) : [];
+}
+
+function stuckSince({ unscheduled, createdAt }: Pod): number {
+  return unscheduled?.changedAt ?? createdAt;
+}
+
+/** By the pod's UID. */
+function announcersByPod({ snapshot }: Facts): Map<string | undefined, string | undefined> {
+  const { nodeAnnouncements } = snapshot.evidence;
+  const events = nodeAnnouncements?.state === "found" ? nodeAnnouncements.value : [];
+  return new Map(events.map(({ about, reason }) => [about, NODE_ANNOUNCERS[reason]]));
+}

@@ -7,7 +7,7 @@ export interface Rule<Subject extends object = object, Numbers extends object = 
   check(facts: Facts, history: History): RuleResult<Subject, Numbers>;
   /** Puts a fault into words. It gets nothing else, so all that a sentence says is in the fault's data. */
   describe(subject: Subject, numbers: Numbers): Sentences;
-  requires?(facts: Facts): readonly EvidenceRequirement[];
+  requires?(facts: Facts, history: History): readonly EvidenceRequirement[];
 }
 
 export type RuleResult<Subject extends object = object, Numbers extends object = object> =
@@ -37,7 +37,7 @@ export const NO_SAMPLES = cannotTell("the pods' samples are not known");
 export interface Fault<Subject extends object = object, Numbers extends object = object> {
   /**
    * What the fault is about, as JSON data: names, and in `case` which of the rule's cases it is. It must stay the same
-   * while the fault does, since each change is written at once. So it never holds one pod picked from many.
+   * while the fault does, since each change is written at once. So it names a pod only where the fault is that pod's.
    */
   readonly subject: Subject;
   /** What may drift while the fault stays the same. Such changes are written at most once a minute. */
@@ -51,11 +51,15 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   readonly waitsOutGrace?: boolean;
   /** When it began, by the objects' own timestamps. */
   readonly began?: number;
+  /** When the history saw it begin, which may be before the rule could call it a fault. */
+  readonly observedSince?: number;
   /**
    * The grace runs from here even if the finding is older. In a long rollout some pod is always starting, and only one
    * that stays stuck for the whole grace is a fault.
    */
   readonly graceFrom?: number;
+  /** Added to the grace period, where evidence that would settle the cause is still to come. */
+  readonly extraGraceMs?: number;
   /** Set where the HPA is blind or short during the grace, which makes it Pending: as WarmingUp, or by this reason. */
   readonly meanwhile?: "WarmingUp" | "Pending";
 }

@@ -3,7 +3,7 @@ import { type Pass, proposeFromSamples } from "../../autoscaling/proposal.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
 import { quotedList } from "../../common/phrases.ts";
-import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
+import { quickRefreshMs, ROUTINE_REFRESH_MS, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { mainContainer } from "../facts/containers.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import { fault, NO_SAMPLES, PASS, type Rule } from "./rule.ts";
@@ -17,8 +17,6 @@ interface Subject {
   readonly others: readonly string[];
 }
 
-const ROUTINE_SAMPLE_MS = 10 * 60_000;
-
 /** Every sidecar shifts the pod's utilization a little. Below this factor that is not worth a warning. */
 const SKEW_FACTOR = 1.5;
 
@@ -26,7 +24,7 @@ export const sidecarSkew: Rule<Subject> = {
   requires(facts) {
     if (wholePodMetrics(facts).length === 0) return [];
     const finding = previousFinding(facts, "SidecarSkew");
-    if (!finding) return [{ kind: "samples", essential: false, maxAgeMs: ROUTINE_SAMPLE_MS }];
+    if (!finding) return [{ kind: "samples", essential: false, maxAgeMs: ROUTINE_REFRESH_MS }];
     const maxAgeMs = finding.severity === "info" ? quickRefreshMs(facts.snapshot.settings) : SLOW_REFRESH_MS;
     return [{ kind: "samples", essential: true, maxAgeMs }];
   },

@@ -1,12 +1,12 @@
 // One sync of the controller as the model works it out, stage by stage and pod by pod, for `explain` to show.
 import { type FindingReason, type Severity, type Stage, traitsOf } from "../../api/reasons.ts";
-import { nextStep } from "../../autoscaling/limits.ts";
 import { combineProposals } from "../../autoscaling/proposal.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
+import { decide, EMPTY_MEMORY } from "../../autoscaling/sync.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
 import type { RankedFinding } from "./findings.ts";
-import { type MetricArithmetic, metricArithmetic } from "./metric-arithmetic.ts";
+import { metricArithmetic, type MetricArithmetic } from "./metric-arithmetic.ts";
 import type { RuleResults } from "./run-rules.ts";
 
 export interface Arithmetic {
@@ -55,7 +55,7 @@ export function arithmeticOf(facts: Facts, results: RuleResults, findings: reado
     next:
       proposal === undefined || facts.switchedOff
         ? undefined
-        : { replicas: nextStep(hpa, context.asked, proposal), afterWindow },
+        : { replicas: decide(hpa, { ...context, memory: EMPTY_MEMORY }, proposal).replicas, afterWindow },
   };
 }
 

@@ -5,7 +5,7 @@ import { named } from "../../common/phrases.ts";
 import type { Facts } from "../facts/facts.ts";
 import { RULES } from "../rules/index.ts";
 import type { Edit, Fault } from "../rules/rule.ts";
-import { type DatedFinding, dateFinding, type DescribedFault, holdOver } from "./grace.ts";
+import { awaitCauses, type DatedFinding, dateFinding, type DescribedFault, holdOver } from "./grace.ts";
 import { ignoreNote, misspellings, muting, type Muting } from "./muting.ts";
 import { blindedMetrics, type RuleResults } from "./run-rules.ts";
 
@@ -18,12 +18,13 @@ export interface RankedFinding extends DatedFinding {
 export function rankedFindings(facts: Facts, results: RuleResults): RankedFinding[] {
   const blinded = blindedMetrics(results);
   const anotherMetricWorks = facts.metrics.some(({ index, state }) => state !== "failed" && !blinded.has(index));
-  const findings = [...results].flatMap(([reason, result]) => {
+  const dated = [...results].flatMap(([reason, result]) => {
     const held = holdOver(facts, reason, result);
-    if (held) return mute(facts, held);
+    if (held) return held;
     if (result.outcome !== "fault") return [];
-    return mute(facts, dateFinding(facts, reason, describe(facts.hpa, reason, result, anotherMetricWorks)));
+    return dateFinding(facts, reason, describe(facts.hpa, reason, result, anotherMetricWorks));
   });
+  const findings = dated.map((finding) => mute(facts, awaitCauses(facts, finding, dated)));
   // The sort is stable, and the results come in rank order.
   return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }

@@ -1,10 +1,12 @@
 // Works out for each finding since when it has been there, whether its grace period is over, and when it clears.
 import type { Finding } from "../../api/hpa-health.ts";
 import { type FindingReason, type Severity, traitsOf } from "../../api/reasons.ts";
-import { type Facts, previousFinding } from "../facts/facts.ts";
+import { wasEdited } from "../facts/edits.ts";
+import { type Facts, isConfirmed, previousFinding } from "../facts/facts.ts";
 import type { FindingMemory } from "../memory.ts";
+import { AWAITED_CAUSES } from "../rules/explanations.ts";
 import type { Fault, RuleResult, Sentences } from "../rules/rule.ts";
-import { targetText } from "../wording.ts";
+import { settlingMs } from "../settings.ts";
 
 export type DescribedFault = Fault & Sentences;
 
@@ -22,46 +24,63 @@ export function dateFinding(facts: Facts, reason: FindingReason, fault: Describe
   const traits = traitsOf(reason);
   const before = previousFinding(facts, reason);
   const remembered = before && memoryOf(facts, before);
-  const confirmed = before !== undefined && before.severity !== "info";
 
   const severity = fault.severity ?? traits.severity;
   const dormant = severity === "info";
   const since = remembered && (dormant || !remembered.dormant) ? remembered.since : firstSeen(facts, fault);
   const waits = (fault.waitsOutGrace ?? traits.waitsOutGrace ?? false) && deployed;
-  const graceEnd = Math.max(since, fault.graceFrom ?? 0) + snapshot.settings.gracePeriodMs;
-  const inGrace = waits && !confirmed && !dormant && now < graceEnd;
+  const graceEnd = Math.max(since, fault.graceFrom ?? 0) + snapshot.settings.gracePeriodMs + (fault.extraGraceMs ?? 0);
+  const inGrace = waits && !isConfirmed(facts, reason) && !dormant && now < graceEnd;
   const memory = { since, dormant, subject: JSON.stringify(fault.subject) };
   return { ...fault, reason, severity, memory, inGrace, changesAt: inGrace ? graceEnd : undefined };
 }
 
-/** A confirmed finding that depends on load is kept for a while after its rule has stopped finding it. */
+/**
+ * A finding that depends on load outlasts a gap. A confirmed one is kept for a while after its rule has stopped finding
+ * it. One whose rule cannot tell, as while a new pod warms up, is kept for up to a grace period, confirmed or not.
+ */
 export function holdOver(facts: Facts, reason: FindingReason, result: RuleResult): DatedFinding | undefined {
+  const { snapshot, now, watched } = facts;
   const before = previousFinding(facts, reason);
-  if (!before || before.severity === "info" || !traitsOf(reason).dependsOnLoad) return undefined;
+  if (!before || !traitsOf(reason).dependsOnLoad) return undefined;
   if (result.outcome === "fault" && result.severity !== "info") return undefined;
+  const unknown = result.outcome === "cannot-tell";
+  const confirmed = isConfirmed(facts, reason);
   // A single check cannot know how old the stored finding is, so the present objects overrule it.
-  if ((!facts.watched && result.outcome !== "cannot-tell") || wasEdited(facts)) return undefined;
+  if (!unknown && !(confirmed && watched)) return undefined;
+  // Its sentences would be about the old spec.
+  if (SPEC_FIELDS.some((field) => wasEdited(snapshot, field))) return undefined;
 
   const remembered = memoryOf(facts, before);
-  const absentSince = remembered.absentSince ?? facts.now;
-  const changesAt = absentSince + facts.snapshot.settings.clearAfterMs;
-  if (facts.now >= changesAt) return undefined;
-  return { ...before, reason, memory: { ...remembered, absentSince }, inGrace: false, changesAt };
+  const absentSince = remembered.absentSince ?? now;
+  const { clearAfterMs, gracePeriodMs } = snapshot.settings;
+  const changesAt = absentSince + (unknown ? Math.max(clearAfterMs, gracePeriodMs) : clearAfterMs);
+  if (now >= changesAt) return undefined;
+  const meanwhile = snapshot.previous?.status.reason === reason ? "Pending" : undefined;
+  return { ...before, reason, memory: { ...remembered, absentSince }, meanwhile, inGrace: !confirmed, changesAt };
 }
 
-/** Whether the HPA's spec has changed since the previous verdict, whose sentences would then be about the old one. */
-function wasEdited({ hpa, snapshot: { previous } }: Facts): boolean {
-  if (!previous) return false;
-  const { replicas, metrics } = previous.status;
-  const sameTargets = metrics.map(({ target }) => target).join() === hpa.metrics.map(targetText).join();
-  return replicas.min !== hpa.min || replicas.max !== hpa.max || !sameTargets;
+const SPEC_FIELDS = ["max", "metrics", "behavior"] as const;
+
+/** Keeps a new finding in its grace while a cause of it is in its own, for one grace period and a few syncs at most. */
+export function awaitCauses(facts: Facts, finding: DatedFinding, all: readonly DatedFinding[]): DatedFinding {
+  const { gracePeriodMs, controller } = facts.snapshot.settings;
+  const causes = AWAITED_CAUSES[finding.reason] ?? [];
+  const endsAt = finding.memory.since + gracePeriodMs + settlingMs(controller);
+  const awaits = all.some(({ reason, inGrace }) => inGrace && causes.includes(reason));
+  if (!awaits || facts.now >= endsAt || isConfirmed(facts, finding.reason)) return finding;
+  return { ...finding, inGrace: true, changesAt: endsAt };
 }
 
 function memoryOf({ snapshot }: Facts, { reason, since }: Finding): FindingMemory {
   return snapshot.previous?.memory?.findings[reason] ?? { since: Date.parse(since) };
 }
 
-function firstSeen({ now, snapshot, watched, deployed, steadySince }: Facts, { began, graceFrom }: Fault): number {
+function firstSeen(
+  { now, snapshot, watched, deployed, steadySince }: Facts,
+  { began, graceFrom, observedSince }: Fault,
+): number {
+  if (watched && observedSince !== undefined) return observedSince;
   // The last diagnosis did not see it, whatever the objects' timestamps say.
   if (snapshot.previous?.memory) return now;
   // The operator can wait and see. A single check cannot, and takes the state to be as old as the last change.

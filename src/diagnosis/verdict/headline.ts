@@ -1,10 +1,11 @@
 // The one state, reason and message of a verdict.
 import { type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
-import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
-import { count, named } from "../../common/phrases.ts";
+import { named } from "../../common/phrases.ts";
 import type { Facts } from "../facts/facts.ts";
+import type { History } from "../history/history.ts";
 import { quote } from "../wording.ts";
 import { isKeda, type RankedFinding } from "./findings.ts";
+import { activityOf } from "./healthy.ts";
 import { misspellings } from "./muting.ts";
 
 export interface Headline {
@@ -15,8 +16,8 @@ export interface Headline {
   readonly since?: number;
 }
 
-export function headlineOf(facts: Facts, findings: readonly RankedFinding[]): Headline {
-  const headline = rootCause(findings) ?? withoutRootCause(facts, findings);
+export function headlineOf(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline {
+  const headline = rootCause(findings) ?? withoutRootCause(facts, history, findings);
   const hints = misspellings(facts.hpa).map(({ hint }) => hint);
   return { ...headline, message: [headline.message, ...hints].join("; ") };
 }
@@ -26,13 +27,14 @@ function rootCause([root]: readonly RankedFinding[]): Headline | undefined {
   return fromFinding(traitsOf(root.reason).state ?? (root.severity === "critical" ? "Failing" : "Degraded"), root);
 }
 
-function withoutRootCause(facts: Facts, findings: readonly RankedFinding[]): Headline {
+function withoutRootCause(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline {
   const ignored = findings.filter(({ muted }) => muted === "ignored");
   const ignoring = ignored.map(({ reason, message }) => `ignoring ${reason}: ${message}`);
   const unusual = atZero(facts) ?? unreadable(facts) ?? pending(facts, findings);
   if (unusual) return { ...unusual, message: [unusual.message, ...ignoring].join("; ") };
+  const healthy = quiet(...activityOf(facts, history));
   // The sentences of a healthy HPA assume that nothing is wrong, so an ignored fault speaks in their place.
-  return ignored.length > 0 ? { ...healthy(facts), message: ignoring.join("; ") } : healthy(facts);
+  return ignored.length > 0 ? { ...healthy, message: ignoring.join("; ") } : healthy;
 }
 
 function fromFinding(state: State, { reason, message, memory }: RankedFinding): Headline {
@@ -81,34 +83,4 @@ function pending(facts: Facts, findings: readonly RankedFinding[]): Headline | u
   // A metric type that we do not know can never be matched with its reading.
   const known = hpa.metrics.every(({ type }) => type !== "Unrecognized");
   return awaitsSync && known && !excused ? quiet("WarmingUp", "waiting for the HPA controller's next sync") : undefined;
-}
-
-function healthy(facts: Facts): Headline {
-  const { hpa, context, pods, needed, demand, report, deployed } = facts;
-  const { asked, tolerance } = context;
-  if (hpa.min === hpa.max) {
-    const busy = demand !== undefined && isAbove(tolerance, demand / asked) ? ", and the load is above target" : "";
-    return quiet("Pinned", `pinned at ${count(hpa.min, "replica")}: minReplicas equals maxReplicas${busy}`);
-  }
-  if (!deployed) return quiet("NoFaultInManifest", "the manifests show no fault");
-  if (asked === 0) return quiet("IdleAtZero", "idle at zero replicas; the HPA wakes it when its metric rises");
-
-  const short = needed !== undefined && needed > asked && asked < hpa.max;
-  if (pods.known && pods.ready.length < asked) {
-    const damping = facts.damped ? "; unready pods count as idle, which damps further scale-up" : "";
-    return quiet("ScalingUp", `${pods.ready.length} of ${count(asked, "pod")} Ready, the rest are starting${damping}`);
-  }
-  if (report.ableToScale?.reason === "ScaleUpStabilized")
-    return quiet("Stabilizing", "waiting out the scale-up window");
-  if (short) return quiet("ScalingUp", "the load is above target and more replicas will follow");
-  if (needed !== undefined && Math.max(needed, hpa.min) < asked) {
-    const disabled = hpa.behavior?.scaleDown.selectPolicy === "Disabled";
-    const held = disabled ? "behavior disables scale-down" : "waiting out the scale-down window";
-    return quiet("Stabilizing", `the load needs fewer replicas; ${held}`);
-  }
-  if (asked >= hpa.max) return quiet("AtMax", "at maxReplicas, with no room to grow");
-  if (asked <= hpa.min && demand !== undefined && isBelow(tolerance, demand / asked)) {
-    return quiet("IdleAtMin", "idle at minReplicas");
-  }
-  return quiet("OnTarget", needed === undefined ? "no fault is reported" : "following its load");
 }

@@ -1,4 +1,4 @@
-import type { Metric, MetricReading } from "../../autoscaling/objects.ts";
+import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
 import { isPerPod, isReady, isResource, type PodGroup } from "../../autoscaling/pod-groups.ts";
 import {
   type Pass,
@@ -7,10 +7,13 @@ import {
   type ProposalFailure,
   proposeFromSamples,
 } from "../../autoscaling/proposal.ts";
+import { limitOf } from "../../autoscaling/requests.ts";
 import { isWithin } from "../../autoscaling/tolerance.ts";
+import { groupBy } from "../../common/group-by.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
-import { workloadOf } from "../facts/pods.ts";
+import { revisionOf, workloadOf } from "../facts/pods.ts";
+import { isAtLimit } from "../facts/throttling.ts";
 import { metricName, quote, targetText } from "../wording.ts";
 
 export interface MetricArithmetic {
@@ -22,7 +25,7 @@ export interface MetricArithmetic {
   /** The model's result on samples that were read just now. Absent where there are none to read. */
   readonly fromSamples?: { readonly failure: ProposalFailure } | Passes;
   /** What the controller saw, which may differ from those samples. */
-  readonly lastSync?: { readonly failed: true; readonly error?: string } | LastReading;
+  readonly lastSync?: { readonly failed: true; readonly error?: string } | { readonly atZero: true } | LastReading;
   readonly proposal?: number;
 }
 
@@ -33,6 +36,10 @@ export interface PodRow {
   /** For Utilization targets only. */
   readonly request?: bigint | "missing";
   readonly usage?: bigint;
+  /** Present where some pod is at its limit. */
+  readonly limit?: bigint | "none";
+  /** Present where the pods are of several revisions. */
+  readonly revision?: string;
   readonly group: PodGroup;
 }
 
@@ -64,22 +71,30 @@ export function metricArithmetic(facts: Facts, metricFacts: MetricFacts): Metric
   return {
     metric,
     labels: { name: metricName(metric), target: targetText(metric) },
-    pods: result.accounts.map((account) => rowOf(facts, account)),
+    pods: rowsOf(facts, metric, result.accounts),
     fromSamples: values && passesOf(facts, result),
     lastSync: lastSyncOf(facts, metricFacts),
     proposal: values ? sampledProposal : load?.needed,
   };
 }
 
-function rowOf({ snapshot }: Facts, { pod, request, usage, group }: PodAccount): PodRow {
-  return {
+function rowsOf({ snapshot }: Facts, metric: Metric, accounts: readonly PodAccount[]): PodRow[] {
+  const limitsMatter = accounts.some(({ pod, usage = 0n }) =>
+    isAtLimit(Number(usage), Number(limitOf(pod.spec, metric) ?? 0n)),
+  );
+  const ownerOf = (pod: Pod): PodRow["owner"] => workloadOf(snapshot, pod);
+  const byOwner = groupBy(accounts, ({ pod }) => ownerOf(pod)?.name);
+  const revisionsMatter = [...byOwner.values()].some((own) => new Set(own.map(({ pod }) => revisionOf(pod))).size > 1);
+  return accounts.map(({ pod, request, usage, group }) => ({
     name: pod.name,
-    owner: workloadOf(snapshot, pod),
+    owner: ownerOf(pod),
     ready: isReady(pod),
     request: request && (request.state === "found" ? request.milli : "missing"),
     usage,
+    limit: limitsMatter ? (limitOf(pod.spec, metric) ?? "none") : undefined,
+    revision: revisionsMatter ? revisionOf(pod) : undefined,
     group,
-  };
+  }));
 }
 
 function passesOf({ context }: Facts, result: PodProposal): MetricArithmetic["fromSamples"] {
@@ -94,6 +109,9 @@ function passesOf({ context }: Facts, result: PodProposal): MetricArithmetic["fr
 function lastSyncOf(facts: Facts, { metric, index, error, load }: MetricFacts): MetricArithmetic["lastSync"] {
   const reading = facts.report.readings[index];
   if (reading === "failed") return { failed: true, error: error && quote(error.text) };
+  // The controller divides a total by zero replicas, and reports the overflow as its reading.
+  if (reading && metric.target.type === "AverageValue" && facts.hpa.status.currentReplicas === 0)
+    return { atZero: true };
   const level = reading && levelOf(metric, reading);
   if (level === undefined) return undefined;
   if (!load) return { level };
@@ -101,10 +119,10 @@ function lastSyncOf(facts: Facts, { metric, index, error, load }: MetricFacts): 
   const { tolerance, asked } = facts.context;
   const replicas = load.needed;
   if (isWithin(tolerance, load.ratio) && replicas === asked) return { level, outcome: { by: "tolerance", replicas } };
-  const pods = Number((load.demand / load.ratio).toFixed(6));
+  const { pods, ratio, demand } = load;
   return {
     level,
-    outcome: Number.isInteger(pods) ? { by: "formula", pods, level, replicas } : { by: "estimate", replicas },
+    outcome: demand === ratio * pods ? { by: "formula", pods, level, replicas } : { by: "estimate", replicas },
   };
 }
 

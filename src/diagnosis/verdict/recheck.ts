@@ -1,8 +1,10 @@
+import { isReady } from "../../autoscaling/pod-groups.ts";
 import { earliest, latest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
-import { readySince } from "../facts/pods.ts";
+import { failingSince, readySince } from "../facts/pods.ts";
 import type { History } from "../history/history.ts";
 import { closesAt } from "../history/scale-up-series.ts";
+import { settlingMs } from "../settings.ts";
 import { ignoredUntil } from "./muting.ts";
 
 /** The next moment at which the passing of time alone may change the verdict, given those that others know of. */
@@ -14,6 +16,7 @@ export function recheckTime(
   const { hpa, pods, statusIsCurrent, target, now, snapshot } = facts;
   const { flapWindowMs, controller } = snapshot.settings;
   const lastReady = latest(pods.ready.map(readySince));
+  const settling = settlingMs(controller);
   const moments = [
     ...known,
     ignoredUntil(hpa),
@@ -22,6 +25,13 @@ export function recheckTime(
     overwrites[0] && Date.parse(overwrites[0].time) + flapWindowMs + 1,
     // By then the newest pod is in the reading, even if the reading has not changed.
     lastReady && lastReady + controller.syncPeriodMs + 1,
+    // A pod that has come or gone stops blurring the reading. The reading may be up to a sync old.
+    ...[lastReady, pods.recentlyReady.fewerSince].flatMap((at = -Infinity) => [
+      at + settling,
+      at + settling + controller.syncPeriodMs,
+    ]),
+    // A pod that is not Ready stops counting as one that is merely starting.
+    ...pods.live.map((pod) => (isReady(pod) ? undefined : failingSince(pod) + settling)),
     // A controller that has stopped sends no event.
     target && (!statusIsCurrent || facts.report.rescale) ? now + controller.syncPeriodMs / 2 : undefined,
   ];

@@ -1,13 +1,42 @@
+import type { Facts } from "../facts/facts.ts";
 import type { History } from "../history/history.ts";
+import { neededForWork, SHORT_FACTOR } from "../history/shortfall.ts";
+import type { Memory } from "../memory.ts";
 import type { RankedFinding } from "./findings.ts";
 import type { Signals } from "./verdict.ts";
 
-export function signalsOf(history: History, findings: readonly RankedFinding[]): Signals {
+export function signalsOf(history: History, findings: readonly RankedFinding[], shortage: Memory["shortage"]): Signals {
   const confirmed = findings.filter(({ severity }) => severity !== "info");
   return {
     capped: confirmed.some(({ reason }) => reason === "CappedAtMax"),
     flapping: confirmed.some(({ reason }) => reason === "Flapping"),
     metricsUnknown: confirmed.some(({ blinds }) => blinds?.length),
+    capacityShort: shortage !== undefined,
     directionChanges: history.reversals.length,
   };
+}
+
+/** Present while a confirmed fault leaves the load short of Ready pods. It outlasts a dip, as when a pod is replaced. */
+export function shortageOf(facts: Facts, findings: readonly RankedFinding[]): Memory["shortage"] {
+  const { pods, context, now, snapshot } = facts;
+  const worst = findings[0]?.severity ?? "info";
+  if (worst === "info" || !pods.known) return undefined;
+  const ready = pods.ready.length;
+  const needed = neededForWork(facts);
+  // A target at zero replicas is short only of a fault that keeps it from waking.
+  if (ready === 0 ? context.asked > 0 || worst === "critical" : (needed ?? 0) > SHORT_FACTOR * ready) return {};
+
+  const before = snapshot.previous?.memory ? snapshot.previous.memory.shortage : storedShortage(facts, needed);
+  const { clearAfterMs, gracePeriodMs } = snapshot.settings;
+  const absentSince = before?.absentSince ?? now;
+  const endsAt = absentSince + (needed === undefined ? Math.max(clearAfterMs, gracePeriodMs) : clearAfterMs);
+  return before && now < endsAt ? { absentSince, endsAt } : undefined;
+}
+
+/** After a restart, the stored numbers say whether there was a shortage, though not whether it was one of work. */
+function storedShortage({ snapshot, pods }: Facts, needed: number | undefined): Memory["shortage"] {
+  const { replicas, findings = [] } = snapshot.previous?.status ?? {};
+  const wasShort = (replicas?.needed ?? 0) > SHORT_FACTOR * (replicas?.ready ?? Infinity);
+  const wasConfirmed = findings.some(({ severity }) => severity !== "info");
+  return wasShort && wasConfirmed && (needed ?? Infinity) > pods.ready.length ? {} : undefined;
 }

@@ -13,7 +13,7 @@ const TEXT_LIMIT = 1500;
 
 export function statusOf(facts: Facts, history: History, findings: readonly RankedFinding[]): HpaHealthStatus {
   const { hpa, target, pods } = facts;
-  const found = headlineOf(facts, findings);
+  const found = headlineOf(facts, history, findings);
   const headline = { ...found, message: plainText(found.message, TEXT_LIMIT) };
   const metrics = metricStatuses(facts, findings);
   return {

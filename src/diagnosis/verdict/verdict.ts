@@ -34,6 +34,8 @@ export interface Signals {
   readonly capped: boolean;
   readonly flapping: boolean;
   readonly metricsUnknown: boolean;
+  /** A fault leaves the load without enough Ready pods, or with none. */
+  readonly capacityShort: boolean;
   /** Reversals by the HPA itself within the flap window. */
   readonly directionChanges: number;
 }

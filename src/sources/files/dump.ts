@@ -1,6 +1,7 @@
 // The runtime data of a dump, served as a cluster would serve it.
 import { LEASE_NAME } from "../../api/hpa-health.ts";
-import type { WarningEvent } from "../../autoscaling/objects.ts";
+import { NODE_ANNOUNCERS } from "../../autoscaling/messages.ts";
+import type { ClusterEvent } from "../../autoscaling/objects.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { projectEvent, projectSample } from "../../cluster/project/evidence.ts";
 import { projectStoredStatus } from "../../cluster/project/stored-status.ts";
@@ -12,7 +13,6 @@ import { LEASES } from "../../kube/lease.ts";
 import { type EvidenceReader, samplesOf } from "../check.ts";
 import type { OperatorRecords } from "../operator-records.ts";
 import { type ManifestIndex, NOT_IN_INPUT, projectAll } from "./manifest-index.ts";
-import { textOf, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 
 export function dumpedRecords(index: ManifestIndex, now: number): OperatorRecords {
@@ -28,13 +28,18 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
   const samples = projectAll(index.all(KINDS.PodMetrics.group, "PodMetrics"), ({ body }) => projectSample(body));
   const replicaSets = projectAll(index.live("apps", "ReplicaSet"), ({ body }) => projectReplicaSet(body));
   const events = projectAll([...index.all("", "Event"), ...index.all("events.k8s.io", "Event")], eventOf);
-  const warnings = groupBy(events.state === "found" ? events.value.values() : [], ({ about }) => about);
+  const allEvents = events.state === "found" ? [...events.value.values()] : [];
+  const warnings = groupBy(
+    allEvents.filter(({ isWarning }) => isWarning),
+    ({ about }) => about,
+  );
+  const announcements = allEvents.filter(({ reason }) => Object.hasOwn(NODE_ANNOUNCERS, reason));
 
   const fetched = <T, U>(input: Input<T>, pick: (all: T) => U | undefined): Fetched<U> => {
     const value = input.state === "found" ? pick(input.value) : undefined;
     return { ...(value === undefined ? NOT_IN_INPUT : { state: "found", value }), readAt: now };
   };
-  const warningsOn = (uid: string): WarningEvent[] => warnings.get(uid)?.map(({ event }) => event) ?? [];
+  const warningsOn = (uid: string): ClusterEvent[] => warnings.get(uid) ?? [];
 
   return (snapshot, request) => {
     const { hpa, target } = snapshot;
@@ -47,6 +52,8 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
         const all = target.state === "found" ? warningsOn(target.value.uid) : [];
         return { targetEvents: fetched(events, () => all.filter(({ reason }) => reason === "FailedCreate")) };
       }
+      case "nodeAnnouncements":
+        return { nodeAnnouncements: fetched(events, () => announcements) };
       case "replicaSet": {
         const key = keyOf({ namespace: hpa.namespace, name: request.name });
         return { replicaSets: new Map([[request.name, fetched(replicaSets, (all) => all.get(key))]]) };
@@ -55,12 +62,14 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
   };
 }
 
-/** `about` is the UID of the object, for a warning. events.k8s.io has other names for core's fields. */
-function eventOf({ body }: NamespacedManifest): { readonly about?: string; readonly event: WarningEvent } {
-  const { note, deprecatedFirstTimestamp, deprecatedLastTimestamp, regarding, involvedObject = regarding } = body;
-  const renamed = { message: note, firstTimestamp: deprecatedFirstTimestamp, lastTimestamp: deprecatedLastTimestamp };
-  return {
-    about: body.type === "Warning" ? textOf(valueAt(involvedObject, "uid")) : undefined,
-    event: projectEvent({ ...renamed, ...body } as object),
+/** events.k8s.io has other names for core's fields. */
+function eventOf({ body }: NamespacedManifest): ClusterEvent & { readonly isWarning: boolean } {
+  const { note, regarding, deprecatedFirstTimestamp, deprecatedLastTimestamp } = body;
+  const renamed = {
+    message: note,
+    involvedObject: regarding,
+    firstTimestamp: deprecatedFirstTimestamp,
+    lastTimestamp: deprecatedLastTimestamp,
   };
+  return { ...projectEvent({ ...renamed, ...body } as object), isWarning: body.type === "Warning" };
 }

@@ -41,7 +41,22 @@ const SPIKING = [
       [young(6, 40, { revision: "v2" }), 200],
     ],
   }),
+  afterTheSteps(42),
 ];
+
+function afterTheSteps(newRevisionPercent) {
+  const groups = [
+    [old, 42],
+    [young(6, 40, { revision: "v2" }), newRevisionPercent],
+  ];
+  return moment(150, { asked: 23, groups });
+}
+
+it("does not take a revision that uses more for good for one that is starting", () => {
+  const steps = SPIKING.slice(0, 2);
+  expect(watch(...steps).status.overshoot).toBeUndefined();
+  expect(watch(...steps, afterTheSteps(200)).status.overshoot).toBeUndefined();
+});
 
 it("reports start-up CPU with the sizes before and at the peak", () => {
   const { status } = watch(...SPIKING);
@@ -53,7 +68,7 @@ it("reports start-up CPU with the sizes before and at the peak", () => {
 });
 
 it("stands while the excess does, through a restart, and clears when it has gone", () => {
-  const cooled = moment(120, { asked: 23, groups: [[pods(23), 30]] });
+  const cooled = moment(180, { asked: 23, groups: [[pods(23), 30]] });
   const restarted = { ...cooled, previous: { status: watch(...SPIKING).status } };
   expect(watch(restarted).status.reason).toBe("Overshoot");
   expect(watch(restarted, moment(400, { asked: 10, groups: [[old, 68]] })).status.state).toBe("Healthy");

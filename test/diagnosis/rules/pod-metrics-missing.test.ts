@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
 import {
+  blind,
   FORBIDDEN,
+  headline,
   MINUTE,
   NOW,
-  blind,
-  headline,
   pods,
   reasonsOf,
   samplesOf,
@@ -41,12 +41,12 @@ it("is a warning where only some pods lack a sample, and then guesses no need", 
   expect(status.replicas.needed).toBeUndefined();
 });
 
-it("wants samples where the HPA does not follow its reading, and none where it does", () => {
+it("waits for samples where the HPA does not follow its reading, and not where it does", () => {
   expect(watch({ ...oneOfFive(pods(5)), evidence: {} }).missingEvidence).toEqual([
     { kind: "samples", essential: true },
   ]);
-  expect(watch({}).missingEvidence).toEqual([]);
-  expect(watch({ levels: [2] }).missingEvidence).toEqual([]);
+  expect(watch({}).missingEvidence).toMatchObject([{ essential: false }]);
+  expect(watch({ levels: [2] }).missingEvidence).toMatchObject([{ essential: false }]);
 });
 
 it("infers it where samples cannot be read", () => {

@@ -1,0 +1,51 @@
+// What the model says the controller will do next, if the load stays as it is.
+import type { ReplicaChange } from "../../api/hpa-health.ts";
+import { longestPeriodMs, type SyncMemory, type Timed } from "../../autoscaling/sync.ts";
+import { timeOfReaching } from "../../simulation/forecast.ts";
+import type { Facts } from "../facts/facts.ts";
+import { isUp } from "./swings.ts";
+
+export interface Forecast {
+  /** Infinity for never. */
+  readonly reachedAt: number;
+  /** The whole time, counted from the last step where that still bears on the next. So it does not tick down. */
+  readonly takesMs: number;
+}
+
+/** When the rate policies alone will have let the replicas reach `goal`. */
+export function forecastOf(
+  facts: Facts,
+  changes: readonly ReplicaChange[],
+  goal: number,
+  behavior = facts.hpa.behavior,
+): Forecast {
+  const { hpa, context, now } = facts;
+  const { asked, settings } = context;
+  const rules = behavior?.[goal > asked ? "scaleUp" : "scaleDown"];
+  const { lastScaleAt = -Infinity } = hpa.status;
+  const start = rules && lastScaleAt > now - longestPeriodMs(rules) ? lastScaleAt : now;
+  const state = { now: start, settings, asked, memory: memoryOf(facts, changes, goal) };
+  const reachedAt = timeOfReaching({ ...hpa, behavior }, state, goal);
+  return { reachedAt, takesMs: reachedAt - start };
+}
+
+/** The controller's memory of its changes cannot be read, but the history has the same changes. */
+function memoryOf({ hpa, context }: Facts, changes: readonly ReplicaChange[], goal: number): SyncMemory {
+  const { lastScaleAt } = hpa.status;
+  const own = changes.filter(({ by }) => by === "Autoscaler");
+  const timed = ({ time, from, to }: ReplicaChange): Timed => ({
+    // The history has the time at which we saw a change, which is a little after the controller's own.
+    at: Math.min(Date.parse(time), lastScaleAt ?? Infinity),
+    replicas: Math.abs(to - from),
+  });
+  if (own.length > 0 || lastScaleAt === undefined) {
+    return {
+      proposals: [],
+      added: own.filter(isUp).map(timed),
+      removed: own.filter((change) => !isUp(change)).map(timed),
+    };
+  }
+  // Without a history, the last step is taken to have used up all that the policies allow.
+  const step = [{ at: lastScaleAt, replicas: hpa.max }];
+  return { proposals: [], added: goal > context.asked ? step : [], removed: goal > context.asked ? [] : step };
+}

@@ -1,0 +1,62 @@
+// Follows the few pods that are far busier than the rest, from one read of the samples to the next.
+import type { Metric, Pod } from "../../autoscaling/objects.ts";
+import { isReady, isResource } from "../../autoscaling/pod-groups.ts";
+import { limitOf } from "../../autoscaling/requests.ts";
+import { isAbove } from "../../autoscaling/tolerance.ts";
+import { type Facts, isConfirmed, PLAINLY_ABOVE_TARGET, previousFinding } from "../facts/facts.ts";
+import { median, type PodLoad, podLoads } from "../facts/pod-loads.ts";
+import { isAtLimit } from "../facts/throttling.ts";
+
+export interface HotPods {
+  readonly metric: Metric;
+  /** `since` is when the samples first showed the pod hot, with none in between that did not. */
+  readonly hot: readonly { readonly pod: Pod; readonly since: number }[];
+  readonly others: readonly Pod[];
+  readonly readAt: number;
+}
+
+/** How many times as busy as the typical other pod a hot one is. The lower factor keeps a finding that has begun. */
+const FACTOR = { toBegin: 2.5, toStay: 2 };
+
+/** The CPU metrics for which one pod's load could hide among the others'. */
+export function cpuMetricsOverSeveralPods({ metrics, pods, hpa }: Facts): Metric[] {
+  if (pods.ready.length < 2 || hpa.min === hpa.max) return [];
+  return metrics.flatMap(({ metric, state, apiDown }) =>
+    isResource(metric, "cpu") && state === "working" && !apiDown ? metric : [],
+  );
+}
+
+export function hotPodsOf(facts: Facts): HotPods | undefined {
+  const { evidence, previous } = facts.snapshot;
+  const readAt = evidence.samples?.readAt ?? 0;
+  const finding = previousFinding(facts, "UnevenLoad");
+  const confirmed = isConfirmed(facts, "UnevenLoad");
+  // The stored finding stands in for the memory that a restart has lost.
+  const unremembered = finding && confirmed && !previous?.memory ? Date.parse(finding.since) : readAt;
+
+  for (const metric of cpuMetricsOverSeveralPods(facts)) {
+    const loads = podLoads(facts, metric).filter(({ pod }) => isReady(pod));
+    const hot = hotAmong(facts, metric, loads, confirmed);
+    if (hot.size === 0) continue;
+    return {
+      metric,
+      hot: [...hot].map((pod) => ({ pod, since: previous?.memory?.hotSince?.get(pod.name) ?? unremembered })),
+      others: loads.flatMap(({ pod }) => (hot.has(pod) ? [] : pod)),
+      readAt,
+    };
+  }
+  return undefined;
+}
+
+function hotAmong({ context }: Facts, metric: Metric, loads: readonly PodLoad[], confirmed: boolean): Set<Pod> {
+  // The lower of two middle values, so that one busy pod of two still stands out.
+  const typical = -(median(loads.map(({ ratio }) => -ratio)) ?? 0);
+  // Where most pods are above target, the average shows it and the HPA acts.
+  if (isAbove(context.tolerance, typical)) return new Set();
+  const isHot = ({ pod, usage, ratio }: PodLoad): boolean => {
+    const throttled = isAtLimit(Number(usage), Number(limitOf(pod.spec, metric) ?? 0n));
+    const farAbove = isAbove(context.tolerance, ratio) && (ratio >= PLAINLY_ABOVE_TARGET || throttled || confirmed);
+    return farAbove && ratio >= (confirmed ? FACTOR.toStay : FACTOR.toBegin) * typical;
+  };
+  return new Set(loads.filter(isHot).map(({ pod }) => pod));
+}

@@ -1,0 +1,40 @@
+// Whether the load lacks replicas, and since when.
+import { isResource } from "../../autoscaling/pod-groups.ts";
+import { isAbove } from "../../autoscaling/tolerance.ts";
+import { wasEdited } from "../facts/edits.ts";
+import { type Facts, previousFinding } from "../facts/facts.ts";
+
+/** A shortage begins where the load needs this many times the pods that it has. */
+export const SHORT_FACTOR = 1.2;
+
+/** The replicas that work calls for. Memory is no sign of work: most programs keep theirs when they are idle. */
+export function neededForWork({ needed, metrics }: Facts): number | undefined {
+  if (needed === undefined) return undefined;
+  return Math.max(0, ...metrics.map(({ metric, load }) => (isResource(metric, "memory") ? 0 : (load?.needed ?? 0))));
+}
+
+/** Whether the load calls for more replicas than were asked for, and maxReplicas has room for some. */
+export function isBehind({ needed, demand = 0, hpa, context }: Facts): boolean {
+  const { asked, tolerance } = context;
+  return needed !== undefined && Math.min(needed, hpa.max) > asked && isAbove(tolerance, demand / asked);
+}
+
+/** Whether the last sync says that `behavior` gave fewer replicas than the metrics proposed. */
+export function isHeldByBehavior({ hpa, report }: Facts): boolean {
+  const held = report.scalingLimited?.reason === "ScaleUpLimit" || report.ableToScale?.reason === "ScaleUpStabilized";
+  return held && hpa.behavior !== undefined;
+}
+
+/** Since when the present `behavior` has kept the replicas well below what the load needs. */
+export function behindSince(facts: Facts): number | undefined {
+  const { snapshot, now, needed, demand = 0, context, hpa } = facts;
+  if (!hpa.behavior) return undefined;
+  const finding = previousFinding(facts, "ScaleUpBlocked");
+  const { memory } = snapshot.previous ?? {};
+  const remembered = memory ? memory.behindSince : finding && Date.parse(finding.since);
+  const since = wasEdited(snapshot, "behavior") ? undefined : remembered;
+  // A finding ends only when the replicas have caught up, so its start is kept for as long as it lasts.
+  if (needed === undefined || (finding && since !== undefined)) return since;
+  if (!isBehind(facts) || demand <= SHORT_FACTOR * context.asked) return undefined;
+  return since ?? (isHeldByBehavior(facts) ? now : undefined);
+}

@@ -1,0 +1,133 @@
+import type { Pod } from "../../autoscaling/objects.ts";
+import { isPerPod, isReady, isResource, type Usage, usageByPod } from "../../autoscaling/pod-groups.ts";
+import { proposeFromUsage } from "../../autoscaling/proposal.ts";
+import { requestOf } from "../../autoscaling/requests.ts";
+import { commonest, count } from "../../common/phrases.ts";
+import { earliest } from "../../common/times.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { MetricFacts } from "../facts/metrics.ts";
+import { exclusiveRevision, failingSince } from "../facts/pods.ts";
+import { settlingMs } from "../settings.ts";
+import { quote } from "../wording.ts";
+import { cannotTell, fault, LOAD_UNKNOWN, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
+
+interface Subject {
+  readonly direction: "up" | "down";
+  /** Succeeded, Pending, a container's waiting reason, or "not Ready". */
+  readonly state: string;
+  /** The ReplicaSet or revision of those pods, where none of its pods serves and another's do. */
+  readonly release?: string;
+}
+
+type Numbers = Readonly<Record<"pods" | "asked" | "without", number>>;
+
+const NOT_READY = "not Ready";
+
+export const heldByNonServingPods: Rule<Subject, Numbers> = {
+  check(facts) {
+    const { pods, hpa, context, needed, report } = facts;
+    if (!pods.known) return PODS_UNKNOWN;
+    const nonServing = pods.own.filter((pod) => isNonServing(facts, pod));
+    if (nonServing.length === 0 || !hpa.metrics.some(isPerPod)) return PASS;
+    if (needed === undefined) return LOAD_UNKNOWN;
+
+    const { asked } = context;
+    const without = replicasWith(facts, []);
+    const direction = without > asked ? "up" : "down";
+    const withThem = replicasWith(facts, nonServing);
+    const held = direction === "up" ? withThem <= asked : withThem >= asked;
+    // Pods that are starting or have only just gone move both results, so the comparison has to wait for them.
+    const settled = pods.settled.length + nonServing.filter((pod) => pods.live.includes(pod)).length;
+    if (without === asked || !held || report.rescale) {
+      return settled < asked ? cannotTell("some pods have only just started") : PASS;
+    }
+    if (direction === "down" && hpa.behavior?.scaleDown.selectPolicy === "Disabled") return PASS;
+    if (direction === "down" && settled < asked) return cannotTell("some pods have only just started");
+    return fault({
+      subject: {
+        direction,
+        state: commonest(nonServing.map(stateOf)) ?? "",
+        release: exclusiveRevision(nonServing, pods.ready),
+      },
+      numbers: { pods: nonServing.length, asked, without },
+      severity: direction === "down" ? "warning" : undefined,
+      graceFrom: earliest(nonServing.map(failingSince)),
+      began: facts.steadySince,
+      // Pods that are merely slow to start are an ordinary scale-up.
+      meanwhile: direction === "up" && nonServing.some((pod) => stateOf(pod) !== NOT_READY) ? "Pending" : undefined,
+    });
+  },
+  describe({ direction, state, release }, { pods, asked, without }) {
+    const whose = release ? ` of ${release}` : "";
+    return {
+      message: `${count(pods, "non-serving pod")}${whose} (${state}) ${pods === 1 ? "is" : "are"} averaged in, holding the HPA at ${count(asked, "replica")}; without ${pods === 1 ? "it" : "them"} it would ask for ${without}`,
+      fix: fixFor(state, release),
+      evidence: [
+        direction === "up"
+          ? "when the load is above target, the controller takes a pod that is unready or has no sample for idle"
+          : "when the load is below target, the controller takes a pod that has no sample for fully busy",
+      ],
+    };
+  },
+};
+
+/** The controller ignores a pod that is terminating or Failed, but not one that has Succeeded. */
+function isNonServing({ now, context }: Facts, pod: Pod): boolean {
+  if (pod.terminatingSince !== undefined || pod.phase === "Failed" || isReady(pod)) return false;
+  const justStarting = pod.waitingReason === undefined && now - failingSince(pod) < settlingMs(context.settings);
+  return pod.phase === "Succeeded" || !justStarting;
+}
+
+/** What the controller would ask for, within its bounds, if its selector matched the serving pods and these. */
+function replicasWith(facts: Facts, extra: readonly Pod[]): number {
+  const { pods, metrics, context, hpa } = facts;
+  const serving = pods.selected.filter((pod) => isReady(pod) && pod.terminatingSince === undefined);
+  const proposals = metrics.map((metric) => {
+    if (!isPerPod(metric.metric)) return metric.load?.needed ?? 0;
+    const usage = usageOf(facts, metric, serving, extra);
+    const proposal = proposeFromUsage(metric.metric, [...serving, ...extra], usage, context);
+    return proposal.failure ? context.asked : proposal.replicas;
+  });
+  return Math.min(hpa.max, Math.max(hpa.min, ...proposals));
+}
+
+/** Each pod's sample. A serving pod that has none yet is taken to be at the level of the reading. */
+function usageOf(
+  { snapshot, context }: Facts,
+  { metric, load }: MetricFacts,
+  serving: readonly Pod[],
+  extra: readonly Pod[],
+): Map<string, Usage> {
+  const { samples } = snapshot.evidence;
+  const sampled = usageByPod(isResource(metric) && samples?.state === "found" ? samples.value : [], metric);
+  const usage = new Map([...sampled].filter(([name]) => extra.some((pod) => pod.name === name)));
+  // The reading is newer than our samples, but it shows the serving pods' level only if no other pod is in it.
+  const readingIsDiluted = [...sampled.keys()].some((name) => !serving.some((pod) => pod.name === name));
+  const { target } = metric;
+  for (const { name, spec } of serving) {
+    const request = requestOf(spec, metric, context.features);
+    const requested = request.state === "found" ? Number(request.milli) : 0;
+    const allowed = target.type === "Utilization" ? (requested * target.percent) / 100 : Number(target.milli);
+    const own = readingIsDiluted ? sampled.get(name)?.milli : undefined;
+    usage.set(name, {
+      milli: own ?? BigInt(Math.round(allowed * (load?.ratio ?? 1))),
+      timestamp: Infinity,
+      windowMs: 0,
+    });
+  }
+  return usage;
+}
+
+function stateOf({ phase, waitingReason, unscheduled }: Pod): string {
+  if (phase === "Succeeded" || unscheduled) return phase;
+  return waitingReason === undefined ? NOT_READY : quote(waitingReason);
+}
+
+function fixFor(state: string, release: string | undefined): string {
+  if (state === "Succeeded") {
+    return "Delete the finished pods (kubectl delete pod --field-selector=status.phase=Succeeded, with the workload's selector). They are usually left by a node that shut down.";
+  }
+  return release
+    ? "Roll the release back, or fix what keeps its pods from turning Ready. Until then, raise minReplicas by hand if the load needs it."
+    : "Fix what keeps those pods from turning Ready, or delete them: kubectl describe pod shows their probes and events.";
+}

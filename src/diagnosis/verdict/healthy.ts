@@ -1,0 +1,69 @@
+// What an HPA with no fault is doing. Each sentence about the future is said only where the controller will bear it out.
+import type { QuietReason } from "../../api/reasons.ts";
+import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
+import { commonest, count } from "../../common/phrases.ts";
+import { type Facts, isAboveTarget } from "../facts/facts.ts";
+import { forecastOf } from "../history/forecasts.ts";
+import type { History } from "../history/history.ts";
+import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
+import { policiesText, quote } from "../wording.ts";
+
+export type Activity = readonly [reason: QuietReason, message: string];
+
+export function activityOf(facts: Facts, history: History): Activity {
+  const { hpa, context, pods, needed, demand, report, deployed } = facts;
+  const { asked, tolerance } = context;
+  if (hpa.min === hpa.max) {
+    const busy = demand !== undefined && isAbove(tolerance, demand / asked) ? ", and the load is above target" : "";
+    return ["Pinned", `pinned at ${count(hpa.min, "replica")}: minReplicas equals maxReplicas${busy}`];
+  }
+  if (!deployed) return ["NoFaultInManifest", "the manifests show no fault"];
+  if (pods.known && pods.ready.length < asked) return ["ScalingUp", awaitingPods(facts)];
+  if (report.ableToScale?.reason === "ScaleUpStabilized") return ["Stabilizing", "waiting out the scale-up window"];
+  if (asked === 0) return ["IdleAtZero", "idle at zero replicas; the HPA wakes it when its metric rises"];
+
+  if (needed !== undefined && Math.min(needed, hpa.max) > asked) return aboveTarget(facts);
+  if (needed !== undefined && Math.max(needed, hpa.min) < asked) {
+    return [
+      "Stabilizing",
+      `the load needs fewer replicas; ${scaleDownObstacle(facts, history, Math.max(needed, hpa.min))}`,
+    ];
+  }
+  if (pods.settled.length < pods.ready.length && isAboveTarget(facts)) {
+    return ["ScalingUp", "the new pods are Ready, and do not show in the reading yet"];
+  }
+  if (asked >= hpa.max) return ["AtMax", "at maxReplicas, with no room to grow"];
+  if (asked <= hpa.min && demand !== undefined && isBelow(tolerance, demand / asked)) {
+    return ["IdleAtMin", "idle at minReplicas"];
+  }
+  return ["OnTarget", needed === undefined ? "no fault is reported" : "following its load"];
+}
+
+function awaitingPods({ pods, context, damped }: Facts): string {
+  const waitingReason = commonest(pods.live.flatMap((pod) => pod.waitingReason ?? []));
+  const rest = waitingReason ? `others are in ${quote(waitingReason)}` : "the rest are starting";
+  const damping = damped ? "; unready pods count as idle, which damps further scale-up" : "";
+  return `${pods.ready.length} of ${count(context.asked, "pod")} Ready, ${rest}${damping}`;
+}
+
+function aboveTarget({ report, pods }: Facts): Activity {
+  if (report.rescale || report.scalingLimited?.reason === "ScaleUpLimit") {
+    return ["ScalingUp", "the load is above target and more replicas will follow"];
+  }
+  return pods.settled.length < pods.live.length
+    ? ["WarmingUp", "the load is above target; new pods count as idle for now, which holds back a scale-up"]
+    : ["OnTarget", "the reading is above target, yet the controller's last sync asked for no more replicas"];
+}
+
+function scaleDownObstacle(facts: Facts, { changes }: History, goal: number): string {
+  const { hpa, report } = facts;
+  const rules = hpa.behavior?.scaleDown;
+  if (rules?.selectPolicy === "Disabled") return "behavior disables scale-down";
+  const policy = rules && `behavior allows a scale-down of only ${policiesText(rules)}`;
+  if (policy && report.scalingLimited?.reason === "ScaleDownLimit") return policy;
+  if (report.ableToScale?.reason !== "ScaleDownStabilized" && !report.rescale) {
+    return "the controller's last sync proposed no fewer, as it does while a pod is new or has no sample";
+  }
+  const slow = policy && forecastOf(facts, changes, goal).takesMs > LONGEST_SCALE_UP_SECONDS * 1000;
+  return slow ? `waiting out the scale-down window, and then ${policy}` : "waiting out the scale-down window";
+}

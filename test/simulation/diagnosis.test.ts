@@ -1,0 +1,143 @@
+// The diagnosis on seeded random workloads in motion. To try more or others: SIMULATION_SEEDS=1000-3000 make unit
+import { describe, expect, it } from "vitest";
+import { behavior, MINUTE, SECOND, utilization } from "../diagnosis/fixtures.ts";
+import { GRACE, Observed, revision, SYNC } from "./observed.ts";
+import { randomFrom } from "./random.ts";
+
+function seeds(byDefault) {
+  const [first, last] = process.env.SIMULATION_SEEDS?.split("-").map(Number) ?? [1, byDefault];
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}
+
+const alarmsOf = ({ status }) => status.findings.filter(({ severity }) => severity !== "info");
+const pace = (value, periodSeconds) => ({ policies: [{ type: "Pods", value, periodSeconds }] });
+
+/** A workload on target, and `perPod`: the millicores at which one pod is on target. */
+function aWorkload(random, { hpa = {}, pods = {}, replicas = random.integer(2, 8), usageOf }: any = {}) {
+  const percent = random.pick([50, 60, 70]);
+  const perPod = 5 * percent;
+  const startupMs = random.pick([5, 20, 45, 90]) * SECOND;
+  const world = new Observed({
+    hpa: { metrics: [utilization(percent)], ...hpa },
+    pods: { startupMs, ...pods },
+    replicas,
+    load: replicas * perPod * 0.97,
+    usageOf,
+    syncOffset: random.pick([0, 5, 10]) * SECOND,
+  });
+  world.run(random.integer(1, 4) * MINUTE);
+  return { world, perPod, replicas, startupMs };
+}
+
+describe("a sound workload never gets a warning", () => {
+  function live(seed) {
+    const random = randomFrom(`sound ${seed}`);
+    const hpa = { behavior: random.pick([undefined, behavior(), behavior(pace(4, 30), pace(1, 60))]) };
+    const limit = random.pick([undefined, 500, 1000]);
+    const { world, perPod, startupMs } = aWorkload(random, { hpa, pods: { limit } });
+    const level = () => random.between(2, 12) * perPod;
+    let releases = 1;
+
+    const happenings = {
+      ramp() {
+        const [from, to, start, length] = [world.load, level(), world.now, random.integer(2, 10) * MINUTE];
+        world.load = (now) => from + ((to - from) * (now - start)) / length;
+        world.run(length);
+        world.load = to;
+      },
+      step: () => (world.load = level()),
+      spike() {
+        const before = world.load;
+        world.load = Math.min(before * random.between(1.5, 3), 16 * perPod);
+        // Without `behavior` the controller replays a short spike, which is a fault of its own.
+        world.run(hpa.behavior ? random.integer(3, 24) * 5 * SECOND : 6 * MINUTE);
+        world.load = before;
+      },
+      rollout() {
+        const { asked } = world.deployment;
+        const strategy = { maxSurge: Math.ceil(asked / 4), maxUnavailable: random.pick([0, Math.floor(asked / 4)]) };
+        world.deployment.rollOut(revision(`v${++releases}`, { startupMs, limit }), strategy);
+      },
+      lostPod: () => world.deployment.lose(random.pick(world.readyPods)),
+      eviction: () => world.deployment.finish(random.pick(world.readyPods), "Failed", world.now),
+    };
+    for (let count = 0; count < 4; count++) {
+      random.pick(Object.values(happenings))();
+      world.run(random.integer(1, 60) * 5 * SECOND);
+      if (random.pick([true, false])) world.restartOperator();
+      // Changes of load that came closer together would make the HPA flap in earnest.
+      world.run(random.integer(28, 32) * MINUTE);
+    }
+    return world;
+  }
+
+  it.each(seeds(100))("seed %i", (seed) => {
+    const world = live(seed);
+    const alarm = world.timeline.find((moment) => alarmsOf(moment).length > 0 || moment.signals.capacityShort);
+    expect(alarm && `seed ${seed}:\n${world.story(alarm.at - 5 * MINUTE)}`).toBeUndefined();
+  });
+});
+
+/** Each brings its cause about, and returns the workload at the moment from which that keeps it short. */
+const CAUSES = {
+  CappedAtMax(random) {
+    const max = random.integer(8, 12);
+    const hpa = { max, behavior: random.pick([undefined, behavior()]) };
+    const { world, perPod } = aWorkload(random, { hpa, pods: { limit: random.pick([undefined, 500]) } });
+    world.load = max * perPod * random.between(1.35, 2.5);
+    while (world.deployment.asked < max) world.run(SYNC);
+    return world;
+  },
+  ScaleUpBlocked(random) {
+    const scaleUp = random.pick([pace(1, 60), pace(2, 180), { selectPolicy: "Disabled" }]);
+    const pods = { limit: random.pick([undefined, 500]) };
+    const replicas = random.integer(3, 6);
+    const { world, perPod } = aWorkload(random, { hpa: { behavior: behavior(scaleUp) }, pods, replicas });
+    world.load = random.between(40, 50) * perPod;
+    // Throttled pods may at first make the controller ask for no more than the policy allows.
+    while (world.simulation.hpa.status.scalingLimited.reason !== "ScaleUpLimit") world.run(SYNC);
+    return world;
+  },
+  HeldByNonServingPods(random) {
+    const { world, replicas, startupMs } = aWorkload(random);
+    if (random.pick([true, false])) {
+      const crashing = revision("v2", { waitingReason: "CrashLoopBackOff" });
+      world.deployment.rollOut(crashing, { maxSurge: replicas, maxUnavailable: 0 });
+      world.run(SYNC);
+    } else {
+      for (let count = 0; count < 2 * replicas; count++) {
+        world.deployment.finish(world.readyPods[0], "Succeeded", world.now);
+        world.run(startupMs + 4 * SYNC);
+      }
+    }
+    world.load = world.deployment.asked * 5 * world.simulation.hpa.metrics[0].target.percent * random.between(1.5, 1.9);
+    return world;
+  },
+};
+
+describe.each(Object.keys(CAUSES))("a workload that is kept short by %s", (cause) => {
+  it.each(seeds(60))("is reported in time, and nothing blinks while it lasts: seed %i", (seed) => {
+    const random = randomFrom(`${cause} ${seed}`);
+    const world = CAUSES[cause](random);
+    const began = world.now;
+    for (let count = 0; count < 6; count++) {
+      world.run(random.integer(6, 24) * 5 * SECOND);
+      if (random.pick([true, false, false])) world.restartOperator();
+      world.run(2 * MINUTE);
+      // In a stuck rollout a lost pod would come back as one that crashes, which is another cause.
+      const canLose = cause !== "HeldByNonServingPods" && world.readyPods.length > 3;
+      if (canLose && random.pick([true, false])) world.deployment.lose(random.pick(world.readyPods));
+    }
+
+    const isReported = ({ status, signals }) =>
+      status.reason === cause && status.state !== "Pending" && signals.capacityShort;
+    const firstAt = world.timeline.find((moment) => moment.at > began && isReported(moment))?.at ?? Infinity;
+    const due = Math.min(firstAt, began + GRACE + 5 * SYNC);
+    const wrong = world.timeline.find(
+      (moment) =>
+        moment.at > began &&
+        (moment.at >= due ? !isReported(moment) : alarmsOf(moment).some(({ reason }) => reason !== cause)),
+    );
+    expect(wrong && `seed ${seed}:\n${world.story(Math.max(began, wrong.at - 4 * MINUTE))}`).toBeUndefined();
+  });
+});
