@@ -164,10 +164,16 @@ describe("check agrees with the operator", () => {
 });
 
 describe("the suggested fix makes the HPA recover", () => {
-  test.skipIf(ONLY)("for every critical reason but the cluster-wide ones, which outages.test.ts fixes", () => {
+  test.skipIf(ONLY)("for every critical reason but those that outages.test.ts and motion.test.ts fix", () => {
     const fixed = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
     const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !fixed.has(reason));
-    expect(others).toEqual(["ControllerStalled", "MetricsAPIMissing", "MetricsAPIUnavailable", "MetricsAPIForbidden"]);
+    expect(others).toEqual([
+      "ControllerStalled",
+      "MetricsAPIMissing",
+      "MetricsAPIUnavailable",
+      "MetricsAPIForbidden",
+      "HeldByNonServingPods",
+    ]);
   });
 
   test.concurrent.for(named(SCENARIOS.filter(({ fix }) => fix)))("from %s", async ([name, { fix }]) => {

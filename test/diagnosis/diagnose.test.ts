@@ -18,6 +18,7 @@ import {
   MINUTE,
   NEVER_SYNCED,
   NOW,
+  pods,
   QUEUE,
   reasonsOf,
   samplesOf,

@@ -1,5 +1,17 @@
 import { expect, it } from "vitest";
-import { LONG_AGO, MINUTE, NOW, aPod, fixOf, headline, pods, reasonsOf, statusOf, unschedulable } from "../fixtures.ts";
+import {
+  aPod,
+  fetched,
+  fixOf,
+  headline,
+  LONG_AGO,
+  MINUTE,
+  NOW,
+  pods,
+  reasonsOf,
+  statusOf,
+  unschedulable,
+} from "../fixtures.ts";
 
 const WHY =
   "0/2 nodes are available: 2 Insufficient cpu. preemption: 0/2 nodes are available: 2 No preemption victims found.";
@@ -26,4 +38,22 @@ it("is a warning while enough pods are Ready", () => {
 
 it("passes over a surge pod beside a full set of Ready ones", () => {
   expect(reasonsOf(statusOf({ selected: [...pods(2), aPod("surge", unschedulable(WHY))] }))).toEqual([]);
+});
+
+const announced = (minutes, amount = 6) => {
+  const events = pods(amount, {}, "new").map(({ uid }) => ({ about: uid, reason: "TriggeredScaleUp" }));
+  return statusOf({ ...stuck(280, NOW - minutes * MINUTE), evidence: { nodeAnnouncements: fetched(events) } });
+};
+
+it("waits ten minutes for a node that has been announced, and says so", () => {
+  expect(announced(9)).toMatchObject({
+    state: "Pending",
+    message: "6 of 8 pods wait for a node that cluster-autoscaler has announced",
+  });
+  expect(headline(announced(10))).toBe("Failing/PodsUnschedulable");
+  expect(fixOf(announced(10))).toContain("it announced a node that has not come");
+});
+
+it("does not wait longer where one pod has no node announced", () => {
+  expect(headline(announced(4, 5))).toBe("Failing/PodsUnschedulable");
 });

@@ -1,0 +1,37 @@
+import { expect, it } from "vitest";
+import { blind, CAPPED, FORBIDDEN, MINUTE, NOW, pods, SECOND, UNREADY, utilization, watch } from "./fixtures.ts";
+
+const capped = (level, rest = {}) => ({ asked: 10, levels: [level], status: CAPPED, ...rest });
+const isShort = (...moments) => watch(...moments).signals.capacityShort;
+
+it("is a shortage where a fault leaves the load needing over a fifth more pods than are Ready", () => {
+  expect(isShort(capped(90))).toBe(true);
+  expect(isShort(capped(84))).toBe(false);
+});
+
+it("is none without a confirmed fault", () => {
+  expect(isShort({ levels: [300] })).toBe(false);
+  expect(isShort(capped(200, { hpa: { ignoreReasons: "CappedAtMax" } }))).toBe(false);
+});
+
+it("is none where only memory asks for more, or where the pods are not known", () => {
+  expect(isShort(capped(200, { metrics: [utilization(70, "memory")] }))).toBe(false);
+  expect(isShort({ pods: FORBIDDEN, status: blind("missing request for cpu") })).toBe(false);
+});
+
+it("is one where no pod is Ready", () => {
+  expect(isShort({ selected: pods(2, UNREADY) })).toBe(true);
+});
+
+it("outlasts a dip for as long as a finding would", () => {
+  const dip = (seconds) => capped(84, { now: NOW + seconds * SECOND });
+  expect(isShort(capped(90), dip(10), dip(69))).toBe(true);
+  expect(isShort(capped(90), dip(10), dip(70))).toBe(false);
+});
+
+it("outlasts a restart of the operator in a dip, and does not begin with one", () => {
+  const restartedAfter = (level) =>
+    capped(84, { now: NOW + MINUTE, previous: { status: watch(capped(level)).status } });
+  expect(isShort(restartedAfter(90))).toBe(true);
+  expect(isShort(restartedAfter(84))).toBe(false);
+});
