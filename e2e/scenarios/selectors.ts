@@ -83,7 +83,13 @@ export const SELECTORS: Scenario[] = [
     objects: [deployment(), WORKER, hpa(), hpa({ name: "worker", min: 4, target: { name: "worker" } })],
     load: onWebOnly(130),
     hpaShows: "AmbiguousSelector",
-    expected: { state: "Failing", reason: "ConflictingAutoscalers", names: ["worker"], fixNames: [/selector|label/] },
+    expected: {
+      state: "Failing",
+      reason: "ConflictingAutoscalers",
+      names: ["worker"],
+      fixNames: [/selector|label/],
+      findings: { ForeignPods: "warning" },
+    },
   },
   {
     name: "two-hpas-disjoint-ranges",

@@ -1,21 +1,22 @@
 import { describe, expect, it } from "vitest";
-import fc from "fast-check";
 import { DEFAULT_CONTROLLER_SETTINGS, featuresOf } from "../../src/autoscaling/controller.ts";
+import { usageByPod } from "../../src/autoscaling/pod-groups.ts";
 import { combineProposals, proposeFromSamples, proposeFromValue } from "../../src/autoscaling/proposal.ts";
 import { toleranceOf } from "../../src/autoscaling/tolerance.ts";
 import {
-  NOW,
-  PENDING,
-  QUEUE,
-  SECOND,
-  UNREADY,
   anHpa,
   behavior,
   container,
+  NOW,
+  PENDING,
   pods,
+  QUEUE,
+  SECOND,
+  UNREADY,
   utilization,
   valueMetric,
 } from "../diagnosis/fixtures.ts";
+import fc from "fast-check";
 
 const containers = [container("web", { cpu: "100m", memory: "100m" })];
 const ago = (seconds) => NOW - seconds * SECOND;
@@ -257,4 +258,55 @@ describe("properties", () => {
       expect(propose(n, [[n, level], ...departing]).replicas).toBe(propose(n, [[n, level]]).replicas);
     });
   });
+});
+
+it("takes a pod without a Ready condition or a start time for unready", () => {
+  for (const pod of [{ ready: undefined }, { startedAt: undefined }]) {
+    expect(
+      propose(4, [
+        [2, 50],
+        [2, 300, pod],
+      ]).first.level,
+    ).toBe(50);
+  }
+});
+
+it("takes a sample in which a container lacks the resource for none", () => {
+  const sample = {
+    pod: "web",
+    containers: [
+      { name: "web", usage: { cpu: 5n } },
+      { name: "agent", usage: {} },
+    ],
+  };
+  expect(usageByPod([sample], utilization(50)).size).toBe(0);
+});
+
+it("averages an AverageValue target over the pods, with no requests", () => {
+  const metric = valueMetric("Resource", "cpu", "AverageValue", "40m");
+  expect(propose(2, [[2, 100, { containers: [container("web")] }]], { metric }).replicas).toBe(5);
+});
+
+it("never moves against the ratio where invented samples change the number of pods", () => {
+  expect(propose(2, [[7, 30], [1]]).replicas).toBe(2);
+  expect(propose(10, [[3, 100], [1]]).replicas).toBe(10);
+});
+
+it("fails on a pod whose pod-level requests lack the resource, and on no sound pod before 1.33", () => {
+  const pod = { containers: [container("web")], spec: { podRequests: { memory: 1n } } };
+  expect(propose(1, [[1, 50, pod]]).failure).toBe("missing-request");
+  expect(propose(1, [[1, 50]], { metric: ON_WEB, minor: 32 }).failure).toBeUndefined();
+});
+
+it.each([
+  ["wakes from zero without pods", 25_000n, 0, 0, 3],
+  ["stays within tolerance", 10_900n, 4, 4, 4],
+  ["fails without pods", 25_000n, 0, 4, undefined],
+])("on a Value target, %s", (_, milli, ready, asked, replicas) => {
+  const metric = valueMetric("External", "queue", "Value", "10");
+  expect(proposeFromValue(metric, milli, pods(ready), contextOf(asked))?.replicas).toBe(replicas);
+});
+
+it("scales down where every metric works", () => {
+  expect(combineProposals([2, 3], 5)).toBe(3);
 });

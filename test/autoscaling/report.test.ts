@@ -34,3 +34,27 @@ it("drops readings that a spec edit has put out of step", () => {
     undefined,
   ]);
 });
+
+it.each([
+  ["the number of metrics", [utilization(70), QUEUE]],
+  ["the metric's type", [{ ...utilization(70), type: "Pods" }]],
+])("drops a reading in the right place after %s has changed", (_, metrics) => {
+  expect(reportOf(anHpa({ metrics, status: anHpa().status })).readings[0]).toBeUndefined();
+});
+
+it("drops the reading of another container", () => {
+  const { status } = anHpa({ metrics: [utilization(70, "cpu", "web")] });
+  expect(reportOf(anHpa({ metrics: [utilization(70, "cpu", "app")], status })).readings).toEqual([undefined]);
+});
+
+it("takes every metric for failed where a failed sync left no readings", () => {
+  expect(reportOf(anHpa({ status: blind("timeout", { readings: [] }) })).readings).toEqual(["failed"]);
+});
+
+it.each([
+  ["selector-refused", inactive("InvalidSelector")],
+  ["bounds-enforced", { scalingActive: undefined }],
+  ["bounds-enforced", { readings: [], ableToScale: condition("False", "FailedUpdateScale") }],
+])("knows %s (case %#)", (outcome, status) => {
+  expect(reportOf(anHpa({ status })).outcome).toBe(outcome);
+});

@@ -47,3 +47,18 @@ it("has a limit only where every container, or the pod, has one", () => {
     300n,
   );
 });
+
+it("takes the lower of the pod's limit and its containers'", () => {
+  const containers = [container("web", {}, { limits: { cpu: "200m" } })];
+  const limit = (amount) => limitOf({ containers, podLimits: resources({ cpu: amount }) }, utilization(70));
+  expect([limit("100m"), limit("1")]).toEqual([100n, 200n]);
+  expect(limitOf({ containers }, utilization(70, "cpu", "other"))).toBeUndefined();
+});
+
+it("disregards a smaller init container, and takes huge pages for a pod-level request", () => {
+  const spec = {
+    containers: [cpu("i", "10m", "init"), WEB, cpu("agent")],
+    podRequests: resources({ "hugepages-2Mi": "2Mi" }),
+  };
+  expect(requestOf(spec, utilization(70), featuresOf(34))).toEqual({ state: "found", milli: 100n });
+});

@@ -11,6 +11,7 @@ import {
   CAPPED,
   condition,
   container,
+  FAILED,
   FORBIDDEN,
   found,
   headline,
@@ -218,4 +219,44 @@ it("gives one verdict whatever the order of the pods", () => {
     }),
     { seed: 7, numRuns: 1000 },
   );
+});
+
+it("does not count a failed metric as one that still works", () => {
+  const status = blind("missing request for cpu", { readings: [FAILED, FAILED] });
+  expect(statusOf({ ...BARE, metrics: [utilization(70), QUEUE], status }).findings[0]).toMatchObject({
+    reason: "MissingRequest",
+    severity: "critical",
+  });
+});
+
+it("reports an unknown error beside a cause that would blind the metric too", () => {
+  expect(reasonsOf(statusOf({ ...BARE, status: blind("timeout") }))).toEqual([
+    "MissingRequest:critical",
+    "MetricFetchFailed:critical",
+  ]);
+  expect(reasonsOf(statusOf({ apiServices: found([]), status: blind("timeout") }))).toEqual([
+    "MetricsAPIMissing:critical",
+  ]);
+});
+
+it("still reports a pinned HPA's pods, and is not Pending for what cannot matter to it", () => {
+  expect(headline(statusOf({ hpa: { max: 2 }, selected: pods(2, UNREADY) }))).toBe("Failing/NoReadyPods");
+  expect(headline(statusOf({ hpa: { max: 2 }, status: blind("timeout", { since: NOW }) }))).toBe("Healthy/Pinned");
+});
+
+it.each([{ name: "api-primary", owner: { kind: "Canary", name: "api" } }, { name: "web-primary" }])(
+  "does not take %o for Flagger's copy",
+  (neighbour) => {
+    expect(statusOf({ ...ZERO, neighbours: [aWorkload(neighbour)] }).message).toContain("will not wake it");
+  },
+);
+
+it("has no grace for a manifest, which time does not heal", () => {
+  expect(headline(statusOf({ ...MANIFEST, target: { state: "absent" }, hpa: { createdAt: NOW } }))).toBe(
+    "Failing/TargetNotFound",
+  );
+});
+
+it("notes the annotation only on the finding that it names", () => {
+  expect(statusOf({ ...BARE, hpa: { ignoreReasons: "Flapping" } }).findings[0].evidence.join()).not.toContain("ignore");
 });

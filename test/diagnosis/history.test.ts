@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { NOW, SECOND, rescaled, statusOf, watch } from "./fixtures.ts";
+import { anHpa, MINUTE, NOW, rescaled, SECOND, statusOf, watch } from "./fixtures.ts";
 
 const change = (from, to, manager, { viaScale = true, at = NOW } = {}) => ({ at, from, to, manager, viaScale });
 const CONTROLLER = "kube-controller-manager";
@@ -65,5 +65,50 @@ it("starts afresh for another target, but not for one that is re-created", () =>
   expect(entries(watch(...scaled, { asked: 7, workload: { name: "api" } }))).toEqual([]);
   expect(entries(watch(...scaled, { target: { state: "absent" } }, { asked: 4, workload: { uid: "new" } }))).toEqual([
     "2>4 Autoscaler",
+  ]);
+});
+
+it.each([
+  ["does not go through /scale", { observedChanges: [change(2, 4, CONTROLLER, { viaScale: false })] }],
+  ["may be a rival HPA's", { rivals: [{ hpa: anHpa({ name: "other" }), sameTarget: true }] }],
+])("does not give the HPA a change that %s", (_, options) => {
+  expect(entries(watch({}, { asked: 4, observedChanges: [change(2, 4, CONTROLLER)], ...options }))).toEqual([
+    "2>4 Other",
+  ]);
+});
+
+it.each([rescaled(3, 4), rescaled(2, 5), rescaled(2, 4, NOW - MINUTE)])(
+  "lets no other rescale claim a change (case %#)",
+  (status) => {
+    expect(entries(watch({}, { asked: 4, observedChanges: [change(2, 4, "helm")], status }))).toEqual(["2>4 Other"]);
+  },
+);
+
+it("does not take a writer for the controller because it has written before", () => {
+  const observedChanges = [change(2, 4, "kubectl"), change(4, 6, "kubectl")];
+  expect(entries(watch({}, { asked: 6, observedChanges }))).toEqual(["2>4 Other", "4>6 Other"]);
+});
+
+it.each([
+  [1, 2, "minReplicas"],
+  [12, 10, "maxReplicas"],
+  [4, 2, undefined],
+  [1, 4, undefined],
+  [8, 10, undefined],
+  [12, 8, undefined],
+])("marks a change from %i to %i as forced by %s", (from, to, bound) => {
+  const { history } = watch({ asked: to, observedChanges: [change(from, to, CONTROLLER)] }).status;
+  expect(history[0].forcedBy).toBe(bound);
+});
+
+it("takes from a standby only what came after the last stored change, where it missed that one", () => {
+  const { status } = watch({}, { asked: 4, observedChanges: [change(2, 4, CONTROLLER)] });
+  const observedChanges = [
+    change(1, 2, CONTROLLER, { at: NOW - MINUTE }),
+    change(4, 6, CONTROLLER, { at: NOW + MINUTE }),
+  ];
+  expect(entries(watch({ asked: 6, previous: { status }, observedChanges }))).toEqual([
+    "2>4 Autoscaler",
+    "4>6 Autoscaler",
   ]);
 });

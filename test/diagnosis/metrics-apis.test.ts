@@ -31,3 +31,12 @@ it.each([
   const dependencies = uses.flatMap((use) => diagnose(aSnapshot(USES[use])).dependencies);
   expect(metricsApiStatuses(found([apiService(group)]), dependencies)[0].available).toBe(available);
 });
+
+it("counts only an API's own dependents, and does not take one refusal for an outage", () => {
+  const uses = [
+    { group, failure: "MetricsAPIForbidden" },
+    { group, answered: true },
+    { group: "external.metrics.k8s.io" },
+  ];
+  expect(metricsApiStatuses(FORBIDDEN, uses)[0]).toEqual({ group, available: true, dependents: 2 });
+});

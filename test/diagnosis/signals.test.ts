@@ -1,5 +1,19 @@
 import { expect, it } from "vitest";
-import { blind, CAPPED, FORBIDDEN, MINUTE, NOW, pods, SECOND, UNREADY, utilization, watch } from "./fixtures.ts";
+import {
+  blind,
+  CAPPED,
+  FORBIDDEN,
+  found,
+  MINUTE,
+  NOW,
+  pods,
+  QUEUE,
+  SECOND,
+  storedHistory,
+  UNREADY,
+  utilization,
+  watch,
+} from "./fixtures.ts";
 
 const capped = (level, rest = {}) => ({ asked: 10, levels: [level], status: CAPPED, ...rest });
 const isShort = (...moments) => watch(...moments).signals.capacityShort;
@@ -34,4 +48,18 @@ it("outlasts a restart of the operator in a dip, and does not begin with one", (
     capped(84, { now: NOW + MINUTE, previous: { status: watch(capped(level)).status } });
   expect(isShort(restartedAfter(90))).toBe(true);
   expect(isShort(restartedAfter(84))).toBe(false);
+});
+
+it("is one at zero replicas only for a fault that keeps the target from waking", () => {
+  const zero = { asked: 0, hpa: { min: 0 }, metrics: [QUEUE], levels: ["0"] };
+  expect(isShort({ ...zero, apiServices: found([]) })).toBe(true);
+  const flapped = storedHistory(
+    0,
+    [2, 0, 2, 0, 2, 0].map((to, step) => [600 - 60 * step, to]),
+  );
+  expect(watch({ ...flapped, ...zero }).signals).toMatchObject({ flapping: true, capacityShort: false });
+});
+
+it("does not begin with a restart after an ordinary scale-up", () => {
+  expect(isShort(capped(84, { previous: { status: watch({ levels: [300] }).status } }))).toBe(false);
 });

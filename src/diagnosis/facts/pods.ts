@@ -1,6 +1,7 @@
 // Which of the selected pods are the target's own. The controller never asks, which is the cause of several faults.
 import type { Pod, ReplicaSet, Workload } from "../../autoscaling/objects.ts";
 import { isFinished, isReady } from "../../autoscaling/pod-groups.ts";
+import { groupBy } from "../../common/group-by.ts";
 import { distinct, named } from "../../common/phrases.ts";
 import type { RecentlyReady } from "../memory.ts";
 import { settlingMs } from "../settings.ts";
@@ -21,7 +22,7 @@ export interface PodFacts {
   readonly foreign: readonly Pod[];
   /** The number of live pods or, where they are not known, the number in the target's status. */
   readonly existing: number;
-  /** The newest live pod, which stands for the latest revision. */
+  /** The newest live pod of the latest revision. */
   readonly newest?: Pod;
   /** The newest Ready pod, whose spec stands for those that are measured. */
   readonly typical?: Pod;
@@ -52,7 +53,7 @@ export function podFacts(snapshot: Snapshot, target: Workload | undefined, deplo
     ready,
     settled: ready.filter((pod) => readySince(pod) <= snapshot.now - settlingMs(snapshot.settings.controller)),
     recentlyReady: recentlyReady(snapshot, ready.length),
-    newest: newestOf(live),
+    newest: newestOf(latestRevision(live)),
     typical: newestOf(ready),
     foreign,
     rolling: new Set(own.filter((pod) => !isFinished(pod)).map(revisionOf)).size > 1,
@@ -64,10 +65,20 @@ function recentlyReady({ previous, now, settings }: Snapshot, ready: number): Re
   return most > ready && now < fewerSince + settlingMs(settings.controller) ? { most, fewerSince } : { most: ready };
 }
 
+/** The one that began last. The newest pod may be of another: a scale-up in a rollout adds pods to both. */
+function latestRevision(pods: readonly Pod[]): readonly Pod[] {
+  const revisions = groupBy(pods, revisionOf);
+  const firstPods = [...revisions.values()].map((own) => own.reduce((a, b) => (isNewer(a, b) ? b : a)));
+  const last = newestOf(firstPods);
+  return (last && revisions.get(revisionOf(last))) ?? [];
+}
+
 /** Ties go by name, so that the answer does not depend on the order in which pods arrived. */
+function isNewer(a: Pod, b: Pod): boolean {
+  return a.createdAt === b.createdAt ? a.name > b.name : a.createdAt > b.createdAt;
+}
+
 function newestOf(pods: readonly Pod[]): Pod | undefined {
-  const isNewer = (a: Pod, b: Pod): boolean =>
-    a.createdAt === b.createdAt ? a.name > b.name : a.createdAt > b.createdAt;
   return pods.reduce<Pod | undefined>((newest, pod) => (!newest || isNewer(pod, newest) ? pod : newest), undefined);
 }
 

@@ -24,7 +24,7 @@ export const cappedAtMax: Rule<Subject, { needed: number; throttled: boolean }> 
     const sampled = metrics.some(({ metric, load }) => isResource(metric) && load && load.needed > hpa.max);
     return capped && sampled ? [{ kind: "samples", essential: true, maxAgeMs: SLOW_REFRESH_MS }] : [];
   },
-  check(facts) {
+  check(facts, { scaleUps }) {
     const { needed, hpa, context, report, pods, throttled } = facts;
     if (context.asked < hpa.max) return PASS;
     const leading = leadingMetric(facts.metrics);
@@ -38,7 +38,9 @@ export const cappedAtMax: Rule<Subject, { needed: number; throttled: boolean }> 
       subject: { ...remedyFor(facts, leading), metric: metricName(metric), target: targetText(metric), max: hpa.max },
       numbers: { needed, throttled },
       // Until the pods that were asked for are in the reading, they may yet be refused, or be enough.
-      waitsOutGrace: (facts.watched ? pods.settled.length : pods.existing) < context.asked,
+      // And where something other than load drove the replicas up, the reading may come down by itself.
+      waitsOutGrace:
+        (facts.watched ? pods.settled.length : pods.existing) < context.asked || scaleUps?.mechanism !== undefined,
       meanwhile: "Pending",
       edit: { field: "maxReplicas" },
     });

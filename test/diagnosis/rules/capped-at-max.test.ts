@@ -1,16 +1,22 @@
 import { expect, it } from "vitest";
 import {
+  aPod,
+  behavior,
   CAPPED,
-  NOW,
-  samplesOf,
-  SECOND,
   container,
   fixOf,
   headline,
+  MINUTE,
+  NOW,
+  PENDING,
   pods,
+  reasonsOf,
   rescaled,
+  samplesOf,
+  SECOND,
   statusOf,
   unschedulable,
+  utilization,
   watch,
 } from "../fixtures.ts";
 
@@ -91,4 +97,38 @@ it("keeps a stored finding while the load cannot be known, unless the maximum ha
   const justScaled = { changedAt: NOW };
   expect(statusOf({ ...options, hpa: { ...justScaled, max: 5 } }).reason).toBe("CappedAtMax");
   expect(statusOf({ ...options, hpa: { ...justScaled, max: 20 } }).findings).toEqual([]);
+});
+
+it("does not believe TooManyReplicas below a maximum that has been raised, nor within tolerance", () => {
+  expect(reasonsOf(statusOf(capped({ hpa: { max: 7 } })))).toEqual([]);
+  expect(reasonsOf(statusOf(capped({ levels: [76], selected: [...pods(5), aPod("surge", PENDING)] })))).toEqual([]);
+});
+
+it("updates its numbers while it lasts, and ends at once with an edit of the HPA", () => {
+  expect(watch(capped(), capped({ levels: [140] })).status.message).toContain("about 10 replicas");
+  for (const edit of [
+    { hpa: { max: 8 } },
+    { metrics: [utilization(112)] },
+    { hpa: { max: 5, behavior: behavior() }, levels: [70] },
+  ]) {
+    expect(watch(capped(), capped({ status: {}, ...edit })).status.findings).toEqual([]);
+  }
+});
+
+it("does not keep a finding that was still in its grace", () => {
+  const starting = capped({ selected: [...pods(4), aPod("new", { born: NOW - 30 * SECOND })] });
+  expect(reasonsOf(watch(starting).status)).toEqual(["CappedAtMax:info"]);
+  expect(watch(starting, capped({ levels: [70], status: {} })).status.findings).toEqual([]);
+});
+
+it("waits for a cause of it that is in its grace, but not for ever, and not once it is confirmed", () => {
+  const job = (minutes) => aPod("job", { owner: { kind: "Job", name: "job" }, born: NOW + minutes * MINUTE });
+  const beside = (minutes) => capped({ selected: [...pods(5), job(minutes)], now: NOW + minutes * MINUTE });
+  const severityAfter = (...moments) =>
+    watch(...moments).status.findings.find(({ reason }) => reason === "CappedAtMax").severity;
+  expect([severityAfter(beside(0)), severityAfter(beside(0), beside(3)), severityAfter(capped(), beside(0))]).toEqual([
+    "info",
+    "warning",
+    "warning",
+  ]);
 });

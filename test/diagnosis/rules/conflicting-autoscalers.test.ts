@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { anHpa, condition, fixOf, headline, reasonsOf, statusOf } from "../fixtures.ts";
+import { anHpa, condition, fixOf, FORBIDDEN, headline, reasonsOf, statusOf } from "../fixtures.ts";
 
 const rival = (hpa = {}, rest = {}) => ({ hpa: anHpa({ name: "web-2", ...hpa }), sameTarget: true, asked: 2, ...rest });
 const KEDA = { name: "keda-hpa-web", owner: { group: "keda.sh", kind: "ScaledObject", name: "web" } };
@@ -43,4 +43,14 @@ it("sees no conflict over a target that does not exist", () => {
   expect(reasonsOf(statusOf({ rivals: [rival()], target: { state: "absent" }, selected: [] }))).toEqual([
     "TargetNotFound:info",
   ]);
+});
+
+it("keeps the generated HPA whatever the names", () => {
+  expect(fixOf(statusOf({ rivals: [rival({ ...KEDA, name: "zeta" })] }))).toMatch(/^Keep HPA "zeta"/);
+});
+
+it("believes the controller's word where the target is unreadable, and not where it is gone", () => {
+  const status = { scalingActive: condition("False", "AmbiguousSelector") };
+  const on = (target) => statusOf({ status, target, selected: [] }).findings.map(({ reason }) => reason);
+  expect([on(FORBIDDEN), on({ state: "absent" })]).toEqual([["ConflictingAutoscalers"], ["TargetNotFound"]]);
 });

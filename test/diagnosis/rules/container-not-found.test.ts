@@ -1,5 +1,17 @@
 import { expect, it } from "vitest";
-import { MANIFEST, aPod, blind, container, headline, reasonsOf, statusOf, utilization } from "../fixtures.ts";
+import {
+  aPod,
+  blind,
+  container,
+  headline,
+  MANIFEST,
+  PENDING,
+  pods,
+  reasonsOf,
+  statusOf,
+  utilization,
+  WEB,
+} from "../fixtures.ts";
 
 const metrics = [utilization(70, "cpu", "app")];
 
@@ -24,4 +36,16 @@ it.each([
 it("allows a manifest to name a container that a known injector adds", () => {
   expect(headline(statusOf({ ...MANIFEST, metrics }))).toBe("Failing/ContainerNotFound");
   expect(reasonsOf(statusOf({ ...MANIFEST, metrics: [utilization(70, "cpu", "istio-proxy")] }))).toEqual([]);
+});
+
+it("misses an injector's container in live pods, and offers no init container in its place", () => {
+  const containers = [container("setup", {}, { role: "init" }), WEB];
+  expect(statusOf({ containers, metrics: [utilization(70, "cpu", "istio-proxy")] }).message).toBe(
+    'there is no container "istio-proxy"; the pods have "web"',
+  );
+});
+
+it("passes over a Pending pod without the container before 1.33, which has no sample to fail on", () => {
+  const selected = [...pods(2, { containers: [container("app", { cpu: "100m" })] }), aPod("old", PENDING)];
+  expect(reasonsOf(statusOf({ serverMinor: 32, metrics, selected }))).toEqual([]);
 });

@@ -1,5 +1,16 @@
 import { expect, it } from "vitest";
-import { NEVER_SYNCED, NOW, SECOND, headline, reasonsOf, rescaled, statusOf, watch } from "../fixtures.ts";
+import {
+  condition,
+  headline,
+  MINUTE,
+  NEVER_SYNCED,
+  NOW,
+  reasonsOf,
+  rescaled,
+  SECOND,
+  statusOf,
+  watch,
+} from "../fixtures.ts";
 
 it("warms up while a new HPA awaits its first sync, and stalls after the grace", () => {
   expect(headline(statusOf({ status: NEVER_SYNCED, hpa: { createdAt: NOW - 10 * SECOND } }))).toBe("Pending/WarmingUp");
@@ -49,4 +60,21 @@ it("does not date a custom target's change by the HPA's old status", () => {
   expect(watch({ asked: 6, status: { currentReplicas: 2 }, workload: { changedAt: undefined } }).status.state).toBe(
     "Healthy",
   );
+});
+
+it("sees a count above the maximum, but not where the controller tries and is refused", () => {
+  expect(statusOf({ asked: 12 }).message).toContain("12 replicas, outside 2 to 10");
+  const refused = { ableToScale: condition("False", "FailedUpdateScale", "denied") };
+  expect(reasonsOf(statusOf({ asked: 12, status: refused }))).toEqual(["ScaleWriteRejected:critical"]);
+});
+
+it("does not blame the controller for the status that it leaves when it cannot read the target", () => {
+  const status = { currentReplicas: 2, ableToScale: condition("False", "FailedGetScale", "denied") };
+  expect(reasonsOf(statusOf({ asked: 6, status }))).toEqual(["TargetNotScalable:critical"]);
+});
+
+it("finds by waiting what no timestamp shows", () => {
+  const behind = { asked: 6, status: { currentReplicas: 2 }, workload: { changedAt: undefined } };
+  expect(watch(behind).recheckAt).toBe(NOW + 7.5 * SECOND);
+  expect(watch(behind, { ...behind, now: NOW + 3 * MINUTE }).status.reason).toBe("ControllerStalled");
 });

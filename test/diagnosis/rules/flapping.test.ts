@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { MINUTE, NOW, anHpa, behavior, fixOf, reasonsOf, statusOf, storedHistory, watch } from "../fixtures.ts";
+import { DEFAULT_SETTINGS } from "../../../src/diagnosis/settings.ts";
+import { anHpa, behavior, fixOf, MINUTE, NOW, QUEUE, reasonsOf, statusOf, storedHistory, watch } from "../fixtures.ts";
 
 /** Swings between two sizes that end now, staying up and down for so many seconds. */
 function swinging({ low = 10, high = 20, up, down, cycles = 3 }) {
@@ -69,4 +70,24 @@ it("is explained by a rival HPA, but not by one whose target is at zero", () => 
   };
   expect(beside(2)).toEqual(["ConflictingAutoscalers:critical"]);
   expect(beside(0)).toEqual(["Flapping:warning"]);
+});
+
+it("does not count the changes that a moving minReplicas forces", () => {
+  const options = swinging({ up: 60, down: 60 });
+  const { status } = options.previous;
+  const history = status.history.map((change) =>
+    change.to > change.from ? { ...change, forcedBy: "minReplicas" } : change,
+  );
+  expect(reasonsOf(statusOf({ ...options, previous: { status: { ...status, history } } }))).toEqual([]);
+});
+
+it("offers no scale-up window that would itself be ScaleUpBlocked", () => {
+  const options = withWindow(swinging({ up: 300, down: 900 }), 0);
+  const settings = { ...DEFAULT_SETTINGS, flapWindowMs: 120 * MINUTE };
+  expect(fixOf(statusOf({ ...options, settings }))).toContain("behavior.scaleDown");
+});
+
+it("looks again when the oldest reversal leaves the window", () => {
+  const { recheckAt } = watch({ ...swinging({ up: 60, down: 60 }), metrics: [QUEUE], levels: ["10"] });
+  expect(recheckAt).toBe(NOW + 25 * MINUTE + 1);
 });

@@ -1,16 +1,20 @@
 import { expect, it } from "vitest";
 import {
-  QUEUE,
   aPod,
   aWorkload,
   blind,
+  condition,
   container,
   fetched,
   fixOf,
   headline,
+  NOW,
   pods,
+  QUEUE,
   reasonsOf,
   statusOf,
+  utilization,
+  valueMetric,
   watch,
 } from "../fixtures.ts";
 
@@ -71,4 +75,40 @@ it("passes over pods that no metric counts", () => {
   expect(reasonsOf(statusOf({ metrics: [QUEUE], levels: ["10"], selected: [...pods(2), aPod("job", JOB)] }))).toEqual(
     [],
   );
+});
+
+it.each([
+  ["which skews the metric", {}],
+  ["which dilutes the metric and holds back a scale-up", { levels: [100] }],
+  ["which skews the metric", { levels: [100], status: { scalingLimited: condition("True", "ScaleUpLimit") } }],
+  ["which skews the metric", { levels: [100], hpa: { min: 1, max: 2 } }],
+  [
+    "whose lack of the metric's container blinds the HPA",
+    { serverMinor: 35, metrics: [utilization(70, "cpu", "web")] },
+  ],
+])("says %j (case %#)", (effect, options) => {
+  const selected = [...pods(2), aPod("job", { ...JOB, containers: [container("job", { cpu: "100m" })] })];
+  expect(statusOf({ selected, ...options }).message).toContain(effect);
+});
+
+it("counts even an ignored pod that lacks a request, but no terminating one that has it", () => {
+  const beside = (pod) => reasonsOf(statusOf({ selected: [...pods(2), aPod("job", { ...JOB, ...pod })] }));
+  expect(beside({ phase: "Failed", containers: [container("job")] })).toEqual(["ForeignPods:critical"]);
+  expect(beside({ terminatingSince: NOW })).toEqual([]);
+});
+
+it("counts another's Ready pod for a Value target alone", () => {
+  const beside = (type, pod) =>
+    reasonsOf(
+      statusOf({
+        metrics: [valueMetric("External", "queue", type, "10")],
+        levels: ["10"],
+        selected: [...pods(2), aPod("other", pod)],
+      }),
+    );
+  expect([beside("Value", WORKER), beside("Value", JOB), beside("AverageValue", WORKER)]).toEqual([
+    ["ForeignPods:warning"],
+    [],
+    [],
+  ]);
 });

@@ -7,10 +7,12 @@ import {
   pods,
   QUEUE,
   reasonsOf,
+  rescaled,
   samplesOf,
   SECOND,
   statusOf,
   UNREADY,
+  utilization,
 } from "../fixtures.ts";
 
 const SERVING = pods(4);
@@ -69,4 +71,30 @@ it("is quiet about pods that have only just been created", () => {
 
 it("is quiet for a metric that is not averaged over pods", () => {
   expect(reasonsOf(beside(finished("Succeeded"), 10, { metrics: [QUEUE] }))).toEqual([]);
+});
+
+it("counts a crashing pod at once, and an unready one once it has had time to start", () => {
+  const bornAgo = (seconds, state) =>
+    beside(pods(4, { ...state, revision: "v2", born: NOW - seconds * SECOND }, "new"), 120);
+  expect(headline(bornAgo(20, CRASHING))).toBe("Pending/HeldByNonServingPods");
+  expect(bornAgo(90, UNREADY)).toMatchObject({ reason: "WarmingUp", findings: [{ reason: "HeldByNonServingPods" }] });
+});
+
+it("takes no ignored pod for the cause's state", () => {
+  const ignored = [
+    ...pods(9, { ...UNREADY, phase: "Failed" }, "evicted"),
+    ...pods(9, { ...UNREADY, terminatingSince: NOW }, "going"),
+  ];
+  expect(beside([...finished("Succeeded"), ...ignored], 140).message).toMatch(/^8 non-serving pods \(Succeeded\)/);
+});
+
+it("holds a scale-up whatever behavior says of scale-downs", () => {
+  const hpa = { behavior: behavior({}, { selectPolicy: "Disabled" }) };
+  expect(beside(finished("Succeeded"), 140, { hpa }).reason).toBe("HeldByNonServingPods");
+});
+
+it("is quiet where another metric keeps the count, or the controller has just scaled", () => {
+  const metrics = [utilization(70), QUEUE];
+  expect(reasonsOf(beside(finished("Succeeded"), 10, { metrics, levels: [10, "10"] }))).toEqual([]);
+  expect(reasonsOf(beside(finished("Succeeded"), 140, { status: rescaled(3, 4) }))).toEqual([]);
 });

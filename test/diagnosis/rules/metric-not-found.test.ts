@@ -1,14 +1,19 @@
 import { expect, it } from "vitest";
 import {
-  LONG_AGO,
-  NOW,
-  QUEUE,
   blind,
   fetched,
   fixOf,
+  FORBIDDEN,
+  found,
   headline,
+  LONG_AGO,
+  MANIFEST,
+  NOW,
+  pods,
+  QUEUE,
   reasonsOf,
   statusOf,
+  UNREADY,
   utilization,
   valueMetric,
   watch,
@@ -54,4 +59,36 @@ it("sends the change of a generated HPA to its owner", () => {
   expect(fixOf(statusOf({ hpa, metrics: [QUEUE], status: blind(WORDS, { type: "External" }) }))).toContain(
     'ScaledObject "web" (spec.triggers)',
   );
+});
+
+const RPS = valueMetric("Pods", "rps", "AverageValue", "10");
+const NO_SERIES = "no metrics returned from custom metrics API";
+const BARE_404 = "the server could not find the requested resource";
+const failing = (metric, words, rest = {}) =>
+  statusOf({ metrics: [metric], status: blind(words, { type: metric.type }), ...rest });
+
+it.each([
+  ["MetricNotFound", "a bare 404 from an adapter that is up", failing(QUEUE, BARE_404)],
+  ["MetricFetchFailed", "the same for a Pods metric", failing(RPS, BARE_404)],
+  ["MetricsAPIMissing", "an adapter that is gone", failing(QUEUE, WORDS, { apiServices: found([]) })],
+  ["MetricNotFound", "Ready pods without a series", failing(RPS, NO_SERIES)],
+  ["MetricNotFound", "the same where the pods are unreadable", failing(RPS, NO_SERIES, { pods: FORBIDDEN })],
+  ["NoReadyPods", "no Ready pod to have a series", failing(RPS, NO_SERIES, { selected: pods(2, UNREADY) })],
+  [
+    "PodMetricsMissing",
+    "memory without samples",
+    failing(utilization(70, "memory"), "did not receive metrics for targeted pods"),
+  ],
+  [
+    "MetricNotFound",
+    "a manifest with another resource",
+    statusOf({ ...MANIFEST, metrics: [valueMetric("Resource", "gpu", "AverageValue", "1")] }),
+  ],
+])("finds only %s for %s", (reason, _, status) => {
+  expect(status.findings.map((finding) => finding.reason)).toEqual([reason]);
+});
+
+it("is quiet about another resource that the cluster does serve, and about an adapter's metric in a manifest", () => {
+  expect(reasonsOf(statusOf({ metrics: [valueMetric("Resource", "gpu", "AverageValue", "70")] }))).toEqual([]);
+  expect(reasonsOf(statusOf({ ...MANIFEST, metrics: [QUEUE] }))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { blind, fixOf, headline, statusOf } from "../fixtures.ts";
+import { blind, fixOf, found, headline, reasonsOf, statusOf } from "../fixtures.ts";
 
 it("names the identity that was refused", () => {
   const status = statusOf({
@@ -16,4 +16,9 @@ it("blames the front proxy for a 401", () => {
   expect(statusOf({ status: blind("the server has asked for the client to provide credentials") }).message).toContain(
     "front-proxy",
   );
+});
+
+it("leaves an old refusal aside once the API is gone", () => {
+  const status = blind("the server has asked for the client to provide credentials");
+  expect(reasonsOf(statusOf({ status, apiServices: found([]) }))).toEqual(["MetricsAPIMissing:critical"]);
 });

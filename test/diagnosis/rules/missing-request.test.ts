@@ -139,3 +139,45 @@ it.each([
   const containers = [first, "app"].map((name) => container(name, name === lacking ? {} : { cpu: "100m" }));
   expect(fixOf(statusOf({ containers }))).toContain(advice);
 });
+
+it.each([
+  ["Pending", "terminating", { terminatingSince: NOW }, {}],
+  ["Failing", "finished", { phase: "Failed", revision: "v0" }, {}],
+  ["Failing", "of a rollout that is stuck", { revision: "v0" }, { rolloutStuck: true }],
+])("is %s at first where the pod that lacks it is %s", (state, _, pod, workload) => {
+  expect(watch({}, { workload, selected: [...pods(2), aPod("old", { ...pod, containers: BARE })] }).status.state).toBe(
+    state,
+  );
+});
+
+it("says to restart pods from before a default, and waits only while that is under way", () => {
+  const selected = [aPod("old", { containers: BARE }), aPod("new")];
+  const { status } = watch({}, { containers: BARE, selected });
+  expect([status.state, fixOf(status)]).toEqual(["Failing", expect.stringContaining("restart the older ones")]);
+  const restarting = [...selected, aPod("newer", { revision: "v2" })];
+  expect(watch({}, { containers: BARE, selected: restarting }).status.state).toBe("Pending");
+});
+
+it("tells injected from outdated in a StatefulSet by the pod's revision", () => {
+  const messageAt = (updateRevision) => {
+    const pod = {
+      containers: [WEB, container("agent")],
+      owner: { kind: "StatefulSet", name: "web" },
+      labels: { "controller-revision-hash": "r1" },
+    };
+    return statusOf({ workload: { kind: "StatefulSet", updateRevision }, selected: pods(2, pod) }).message;
+  };
+  expect([messageAt("r1"), messageAt("r2")]).toEqual([
+    expect.stringMatching(/^injected/),
+    expect.stringContaining("old revision"),
+  ]);
+});
+
+it("blinds only the metric that lacks its request", () => {
+  const status = statusOf({
+    containers: [container("web", { cpu: "100m" })],
+    metrics: [utilization(70), utilization(70, "memory")],
+    levels: [70],
+  });
+  expect(status.metrics.map(({ cause }) => cause)).toEqual([undefined, "MissingRequest"]);
+});

@@ -1,16 +1,17 @@
 import { expect, it } from "vitest";
 import {
-  MINUTE,
-  NOW,
-  SECOND,
-  UNREADY,
   aPod,
   blind,
   fixOf,
   headline,
+  MINUTE,
+  NOW,
   pods,
   reasonsOf,
+  SECOND,
   statusOf,
+  UNREADY,
+  unschedulable,
   watch,
 } from "../fixtures.ts";
 
@@ -84,4 +85,57 @@ it("dates an old pod's crash from the crash, and a crash loop from its back-off"
   expect(crashed(10 * SECOND).findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
   expect(crashed(undefined).findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
   expect(crashed(5 * MINUTE)).toMatchObject({ state: "Degraded", since: "2030-01-01T11:55:00Z" });
+});
+
+it.each([
+  ["critical", "the load needs more than serve", { levels: [140] }, 9],
+  ["warning", "there is no reading and nearly all serve", { status: blind("timeout") }, 10],
+  ["critical", "there is no reading and many do not", { status: blind("timeout") }, 5],
+])("is %s where %s", (severity, _, options, serving) => {
+  const selected = [...pods(serving), aPod("bad", CRASHING)];
+  expect(reasonsOf(statusOf({ asked: 11, hpa: { max: 11 }, selected, ...options }))).toContain(
+    `NoReadyPods:${severity}`,
+  );
+});
+
+it.each([
+  ["Pending", "no pod serves yet", pods(2, { ...UNREADY, born: NOW }), 70],
+  ["Pending", "a crash leaves too few", [aPod("good"), aPod("bad", { ...CRASHING, born: NOW })], 100],
+  ["Healthy", "a crash leaves enough", [aPod("good"), aPod("bad", { ...CRASHING, born: NOW })], 30],
+])("is %s in its grace where %s", (state, _, selected, level) => {
+  expect(statusOf({ selected, levels: [level] }).state).toBe(state);
+});
+
+it("clears once a crashed pod has stayed Ready, and at once for one that never crashed", () => {
+  const back = (pod) => watch({ selected: pods(2, CRASHING) }, { selected: pods(2, pod) }).status.findings;
+  expect([back({ restarted: true }), back({ readyChangedAt: NOW })]).toEqual([[], []]);
+  expect(reasonsOf(statusOf({ selected: pods(2, { restarted: true, readyChangedAt: NOW }) }))).toEqual([]);
+});
+
+it.each([
+  ["never served", { selected: pods(2, UNREADY) }],
+  ["are pinned", { selected: pods(2, { ...UNREADY, readyChangedAt: NOW - 9 * MINUTE }), hpa: { max: 2 } }],
+  ["have one that serves", { selected: [aPod("good"), aPod("bad", { ...UNREADY, readyChangedAt: NOW - 9 * MINUTE })] }],
+])("does not warn of a scale-down for pods that %s", (_, options) => {
+  expect(fixOf(statusOf(options), "NoReadyPods")).not.toContain("minReplicas");
+});
+
+it.each([
+  ["ImagePullBackOff", "image name"],
+  ["CrashLoopBackOff", "logs --previous"],
+])("has its own fix for %s", (waitingReason, words) => {
+  expect(fixOf(statusOf({ selected: pods(2, { ...UNREADY, waitingReason }) }))).toContain(words);
+});
+
+it("does not blame the selector of a Deployment, or one that matches some pods", () => {
+  expect(statusOf({ selected: [] }).message).toBe("only 0 of 2 pods exist");
+  expect(statusOf({ selected: pods(1), workload: { group: "example.com", kind: "Widget" } }).message).toBe(
+    "only 1 of 2 pods exist",
+  );
+});
+
+it("reports unready pods beside unschedulable ones, and explains the metric's failure by them", () => {
+  const selected = [aPod("bad", UNREADY), aPod("stuck", unschedulable("Insufficient cpu"))];
+  const status = blind("did not receive metrics for targeted pods");
+  expect(reasonsOf(statusOf({ selected, status }))).toEqual(["PodsUnschedulable:critical", "NoReadyPods:critical"]);
 });

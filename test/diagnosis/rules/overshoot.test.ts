@@ -1,5 +1,21 @@
 import { expect, it } from "vitest";
-import { fixOf, NOW, pods, rescaled, samplesOf, SECOND, UNREADY, utilization, watch } from "../fixtures.ts";
+import {
+  aPod,
+  behavior,
+  blind,
+  CAPPED,
+  fixOf,
+  NOW,
+  pods,
+  reasonsOf,
+  rescaled,
+  samplesOf,
+  SECOND,
+  statusOf,
+  UNREADY,
+  utilization,
+  watch,
+} from "../fixtures.ts";
 
 const at = (seconds) => NOW + seconds * SECOND;
 const young = (amount, seconds, options = {}) => pods(amount, { born: at(seconds), ...options }, `born-${seconds}`);
@@ -195,4 +211,77 @@ it("blames a rollout's unavailable pods only if the load turns out not to have g
   expect(watch(...rollout).status.overshoot).toBeUndefined();
   expect(afterwards(70).overshoot).toBeUndefined();
   expect(afterwards(33).overshoot).toMatchObject({ before: 10, peak: 21, mechanism: "Rollout" });
+});
+
+const replay = (rest = {}) => [
+  moment(0, { step: [2, 4], groups: [[pods(2), 700]] }),
+  moment(15, { step: [4, 8], groups: [[pods(4), 1]], ...rest }),
+];
+
+it("blames no replay where another workload's pods are in the reading, or behavior rules it out", () => {
+  expect(watch(...replay()).status.overshoot).toMatchObject({ mechanism: "ReplayedSpike" });
+  const selected = [...pods(4), aPod("job", { owner: { kind: "Job", name: "job" } })];
+  for (const rest of [{ selected }, { hpa: { max: 50, behavior: behavior() } }]) {
+    expect(watch(...replay(rest)).status.overshoot).toBeUndefined();
+  }
+});
+
+it("is not judged by a single check, which cannot have seen the steps", () => {
+  expect(statusOf(replay()[1]).overshoot).toBeUndefined();
+});
+
+it.each([
+  ["one replica", [1, 2]],
+  ["less than half", [10, 14]],
+])("passes over an excess of %s", (_, step) => {
+  expect(watch(moment(0, { step, groups: [[pods(step[0]), 1]] })).status.overshoot).toBeUndefined();
+});
+
+it("starts a new series after a scale-down, and after a quiet time", () => {
+  const growth = moment(0, { step: [2, 20], groups: [[pods(2), 700]] });
+  const again = (seconds, from) => moment(seconds, { step: [from, 2 * from], groups: [[pods(from), 1]] });
+  expect(watch(growth, again(60, 4)).memory.scaleUps).toMatchObject({ before: 4, peak: 8 });
+  const quiet = moment(400, { asked: 20, groups: [[pods(20), 70]] });
+  expect(watch(growth, quiet, again(500, 20)).memory.scaleUps).toMatchObject({ before: 20 });
+});
+
+it("clears where the load has since grown into the replicas", () => {
+  expect(watch(...replay(), moment(400, { asked: 8, groups: [[pods(8), 70]] })).status.overshoot).toBeUndefined();
+});
+
+it("stands while the reading is lost", () => {
+  const lost = moment(400, { asked: 8, groups: [[pods(8), 1]], status: blind("timeout") });
+  expect(watch(...replay(), lost).status.overshoot).toMatchObject({ peak: 8 });
+});
+
+it("does not blame a rollout for growth beyond what its unavailable pods explain", () => {
+  const halved = moment(-30, { asked: 10, groups: [[pods(5), 140]] });
+  const rolling = { ...halved, selected: [...pods(5), ...young(5, -30, { ...UNREADY, revision: "v2" })] };
+  const step = moment(0, {
+    step: [10, 30],
+    groups: [
+      [pods(5), 210],
+      [young(5, -20, { revision: "v2" }), 210],
+    ],
+  });
+  expect(watch(rolling, step, moment(60, { asked: 30, groups: [[pods(30), 20]] })).status.overshoot).toBeUndefined();
+});
+
+it("holds back the cap that start-up runs into, since a higher one would be the wrong fix", () => {
+  const groups = [
+    [old, 42],
+    [young(6, 40, { revision: "v2" }), 200],
+  ];
+  const atMax = moment(120, { asked: 16, groups, hpa: { max: 16 }, status: CAPPED });
+  expect(reasonsOf(watch(SPIKING[0], atMax).status)).toEqual(["CappedAtMax:info"]);
+});
+
+it("knows the new revision although the scale-up has added pods to the old one too", () => {
+  const groups = [
+    [pods(4), 42],
+    [young(6, 40, { revision: "v2" }), 200],
+    [young(1, 45), 42],
+  ];
+  const { status } = watch(SPIKING[0], moment(60, { step: [16, 23], groups }), afterTheSteps(42));
+  expect(status.overshoot).toMatchObject({ justified: 10, peak: 23 });
 });

@@ -1,7 +1,9 @@
 import { expect, it } from "vitest";
 import {
   blind,
+  fixOf,
   FORBIDDEN,
+  found,
   headline,
   MINUTE,
   NOW,
@@ -56,4 +58,13 @@ it("infers it where samples cannot be read", () => {
     reason: "PodMetricsMissing",
     message: expect.stringContaining("seem to"),
   });
+});
+
+it("blames no node for the old words of an API that has gone", () => {
+  expect(reasonsOf(statusOf({ status: NO_SAMPLES, apiServices: found([]) }))).toEqual(["MetricsAPIMissing:critical"]);
+});
+
+it("keeps its fix when the unmeasured pods are replaced by new ones", () => {
+  const replaced = { status: NO_SAMPLES, selected: pods(2, { born: NOW }, "new") };
+  expect(fixOf(watch({ status: NO_SAMPLES }, replaced).status)).toContain("metrics-server can reach");
 });

@@ -1,12 +1,14 @@
 import { expect, it } from "vitest";
 import {
   aPod,
+  condition,
   fetched,
   fixOf,
   headline,
   LONG_AGO,
   MINUTE,
   NOW,
+  PENDING,
   pods,
   reasonsOf,
   statusOf,
@@ -56,4 +58,13 @@ it("waits ten minutes for a node that has been announced, and says so", () => {
 
 it("does not wait longer where one pod has no node announced", () => {
   expect(headline(announced(4, 5))).toBe("Failing/PodsUnschedulable");
+});
+
+it("knows gated pods by their reason, since they may have no message", () => {
+  const gated = { ...PENDING, unscheduled: condition("False", "SchedulingGated") };
+  expect(fixOf(statusOf({ selected: pods(2, gated) }))).toContain("scheduling gates");
+});
+
+it("speaks of no awaited node where none was announced", () => {
+  expect(statusOf(stuck(280, NOW - MINUTE)).message).toContain("cannot be scheduled");
 });

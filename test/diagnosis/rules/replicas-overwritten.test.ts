@@ -59,3 +59,19 @@ it("is explained by a rival HPA, but not by one whose target is at zero", () => 
   expect(beside(2)).toEqual(["ConflictingAutoscalers:critical"]);
   expect(beside(0)).toEqual(["ReplicasOverwritten:warning"]);
 });
+
+it.each([
+  ["scaling to zero", 4, [0, 4], 900],
+  ["waking from zero", 0, [4, 0], 900],
+  ["a change that the HPA carries on", 4, [3, 2, 4], 900],
+  ["a fight that has left the window", 4, [2, 4], 3000],
+])("does not count %s as a fight", (_, start, sizes, secondsAgo) => {
+  const entries = [0, 1, 2].flatMap((round) =>
+    sizes.map((to, step) => [secondsAgo - 200 * round - 15 * step, to, step === 0 ? "Other" : "Autoscaler", "helm"]),
+  );
+  expect(reasonsOf(statusOf(storedHistory(start, entries))).join()).not.toContain("ReplicasOverwritten");
+});
+
+it("is quiet about a ReplicaSet that nothing owns", () => {
+  expect(reasonsOf(statusOf({ workload: { kind: "ReplicaSet", name: "web-v1" } }))).toEqual([]);
+});

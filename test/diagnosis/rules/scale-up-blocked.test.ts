@@ -1,5 +1,18 @@
 import { expect, it } from "vitest";
-import { behavior, condition, container, headline, QUEUE, reasonsOf, statusOf } from "../fixtures.ts";
+import {
+  behavior,
+  condition,
+  container,
+  headline,
+  MINUTE,
+  NOW,
+  QUEUE,
+  reasonsOf,
+  SECOND,
+  statusOf,
+  storedHistory,
+  watch,
+} from "../fixtures.ts";
 
 const limited = (scaleUp, status = { scalingLimited: condition("True", "ScaleUpLimit") }) =>
   statusOf({ levels: [200], hpa: { behavior: behavior(scaleUp) }, status });
@@ -50,4 +63,61 @@ it("knows that a percentage of zero is zero", () => {
   expect(atZero("Percent")).toMatchObject({ state: "Failing", message: expect.stringContaining("zero is zero") });
   expect(reasonsOf(atZero("Pods"))).toEqual([]);
   expect(headline(atZero("Percent", {}))).toBe("Healthy/IdleAtZero");
+});
+
+const slow = (asked, level, minutes, rest = {}) => ({
+  asked,
+  levels: [level],
+  now: NOW + minutes * MINUTE,
+  hpa: { max: 20, behavior: oneAMinute },
+  status: LIMITED,
+  ...rest,
+});
+
+it("stays from its start until the replicas have caught up, through a restart too", () => {
+  const { status } = watch(slow(3, 326, 0), slow(6, 163, 3));
+  const nearlyThere = watch(slow(11, 89, 8, { previous: { status } }));
+  expect(nearlyThere.status).toMatchObject({ reason: "ScaleUpBlocked", since: "2030-01-01T12:00:00Z" });
+  expect(nearlyThere.status.message).toContain("has 11");
+  expect(watch(slow(14, 70, 11, { previous: nearlyThere }), slow(14, 70, 12)).status.findings).toEqual([]);
+});
+
+it("ends with the edit that lets the replicas through", () => {
+  const edited = slow(6, 163, 3.1, {
+    hpa: { max: 20, behavior: behavior({ policies: [{ type: "Pods", value: 4, periodSeconds: 60 }] }) },
+  });
+  expect(watch(slow(3, 326, 0), slow(6, 163, 3), edited).status.findings).toEqual([]);
+});
+
+it.each([
+  ["the controller does not say that behavior holds it", slow(3, 326, 0, { status: {} })],
+  ["the maximum holds it", slow(20, 326, 0, { hpa: { max: 20, behavior: behavior({ selectPolicy: "Disabled" }) } })],
+  [
+    "the load has fallen since the last sync",
+    slow(3, 70, 0, { hpa: { behavior: behavior({ selectPolicy: "Disabled" }) } }),
+  ],
+])("is quiet where %s", (_, options) => {
+  expect(reasonsOf(statusOf(options))).toEqual([]);
+});
+
+it("counts only the time for which the load has been well ahead", () => {
+  expect(watch(slow(10, 80, 0), slow(10, 80, 9), slow(10, 91, 10)).status.findings).toEqual([]);
+});
+
+it("blames the policy where it costs more time than the window", () => {
+  const scaleUp = { stabilizationWindowSeconds: 60, policies: [{ type: "Pods", value: 1, periodSeconds: 600 }] };
+  expect(limited(scaleUp, { ableToScale: condition("True", "ScaleUpStabilized") }).message).toContain(
+    "allows only 1 Pods",
+  );
+});
+
+it("counts the HPA's own last step towards the policy's period, and nobody else's", () => {
+  const takes = (by, lastScaleAt) => {
+    const { previous } = storedHistory(2, [[10, 3, by]]);
+    const hpa = { max: 20, behavior: behavior({ policies: [{ type: "Pods", value: 1, periodSeconds: 600 }] }) };
+    return /takes about (\d+m)/.exec(
+      statusOf(slow(3, 116, 0, { previous, hpa, status: { ...LIMITED, lastScaleAt } })).message,
+    )[1];
+  };
+  expect([takes("Autoscaler", NOW - 10 * SECOND), takes("Other", undefined)]).toEqual(["20m", "10m"]);
 });

@@ -1,16 +1,18 @@
 import { expect, it } from "vitest";
 import {
-  MINUTE,
-  NOW,
-  WEB,
   container,
   fixOf,
   headline,
+  MINUTE,
+  NOW,
   pods,
   reasonsOf,
   samplesOf,
   statusOf,
+  utilization,
+  valueMetric,
   watch,
+  WEB,
 } from "../fixtures.ts";
 
 function withSidecar(request, usage, level) {
@@ -102,4 +104,40 @@ it("stays quiet about a small container above its target where none is known to 
       ),
     ),
   ).toEqual([]);
+});
+
+it.each([
+  [
+    "the main container has a metric of its own",
+    {
+      ...withSidecar("400m", { web: "200m", agent: "5m" }, 41),
+      metrics: [utilization(70), utilization(70, "cpu", "web")],
+      levels: [41, 200],
+    },
+  ],
+  ["the main container is below target too", withSidecar("400m", { web: "60m", agent: "5m" }, 13)],
+  ["the pod's average is above target too", withSidecar("100m", { web: "300m", agent: "5m" }, 152)],
+  ["an inflated average moves nothing at minReplicas", withSidecar("0", { web: "30m", agent: "40m" }, 70)],
+  ["the main container is on target itself", withSidecar("0", { web: "70m", agent: "70m" }, 140)],
+  ["the sidecar adds only a little", withSidecar("0", { web: "60m", agent: "20m" }, 80)],
+  [
+    "the target is an AverageValue",
+    {
+      ...withSidecar("0", { web: "40m", agent: "60m" }, "100m"),
+      metrics: [valueMetric("Resource", "cpu", "AverageValue", "70m")],
+    },
+  ],
+])("stays quiet where %s", (_, options) => {
+  expect(reasonsOf(statusOf(options))).toEqual([]);
+});
+
+it("sees an inflated average hold replicas above the minimum, also where no container is known to be main", () => {
+  const status = withContainers(
+    [
+      ["app", "100m", "27m"],
+      ["tunnel", "10m", "50m"],
+    ],
+    70,
+  );
+  expect(status.message).toMatch(/^"app" is below/);
 });

@@ -1,13 +1,14 @@
 import { expect, it } from "vitest";
 import {
-  CAPPED,
-  FORBIDDEN,
-  NEVER_SYNCED,
-  NOW,
   aWorkload,
+  CAPPED,
   condition,
   fixOf,
+  FORBIDDEN,
+  found,
   headline,
+  NEVER_SYNCED,
+  NOW,
   reasonsOf,
   statusOf,
 } from "../fixtures.ts";
@@ -52,4 +53,22 @@ it("gives a target that is applied after its HPA time to arrive", () => {
 
 it("does not take a refused read for an absent target", () => {
   expect(headline(statusOf({ target: FORBIDDEN, selected: [] }))).toBe("Unknown/InputUnreadable");
+});
+
+it.each([
+  ["apps", 'deployments.apps "x" not found', "TargetNotFound"],
+  ["example.com", 'no matches for kind "Widget"', "TargetNotFound"],
+  ["example.com", 'widgets.example.com "x" not found', "TargetNotScalable"],
+])("goes by the controller's words on an unreadable target in %s: %s", (group, words, reason) => {
+  const status = { ableToScale: condition("False", "FailedGetScale", words) };
+  expect(lost({ group, name: "x" }, { target: FORBIDDEN, status }).reason).toBe(reason);
+});
+
+it("believes the target that it sees over the controller's last words", () => {
+  expect(lost({ name: "web" }, { target: found(aWorkload()) }).reason).not.toBe("TargetNotFound");
+});
+
+it("prefers the nearest name, and then the nearest kind", () => {
+  const neighbours = [aWorkload({ name: "webs" }), aWorkload({ kind: "StatefulSet" }), aWorkload()];
+  expect(lost({ kind: "Deploymnet", name: "web" }, { neighbours }).message).toContain('mean Deployment "web"?');
 });

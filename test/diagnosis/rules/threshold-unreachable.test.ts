@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MINUTE, NOW, container, headline, reasonsOf, statusOf, utilization, watch } from "../fixtures.ts";
+import { container, headline, MINUTE, NOW, reasonsOf, SECOND, statusOf, utilization, watch } from "../fixtures.ts";
 
 const limitedTo = (limit, percent, level) => ({
   containers: [container("web", { cpu: "100m" }, { limits: limit ? { cpu: limit } : {} })],
@@ -26,4 +26,13 @@ it.each([
   ["a high target with no limit", limitedTo(undefined, 500, 201)],
 ])("stays quiet about %s", (_, options) => {
   expect(reasonsOf(statusOf(options))).toEqual([]);
+});
+
+it("believes a reading above the threshold over the limit in the spec", () => {
+  expect(reasonsOf(statusOf(limitedTo("100m", 95, 150)))).toEqual([]);
+});
+
+it("stays a warning through a short dip", () => {
+  const at = (seconds, level) => ({ ...limitedTo("100m", 95, level), now: NOW + seconds * SECOND });
+  expect(watch(at(0, 100), at(180, 100), at(190, 40)).status.state).toBe("Degraded");
 });

@@ -69,3 +69,23 @@ it("reads the samples when it first sees an HPA, every ten minutes after, and ev
   expect(watch(moment([200, 9, 9, 9])).recheckAt).toBe(NOW + MINUTE / 4);
   expect(watch({ asked: 1, hpa: { min: 1 } }).missingEvidence).toEqual([]);
 });
+
+it("waits out the grace for another pod, although the finding is confirmed", () => {
+  const moments = [
+    moment([200, 9, 9, 9]),
+    moment([200, 9, 9, 9], { minutes: 3 }),
+    moment([200, 200, 9, 9], { minutes: 4 }),
+  ];
+  expect(watch(...moments).status.message).toMatch(/^pod "web-0" is/);
+});
+
+it("names no node where the hot pods are on several", () => {
+  expect(lasting([150, 150, 9, 9, 9, 9], { selected: pods(6) }).status.message).toMatch(/^pods "web-0" and "web-1"/);
+});
+
+it("reads the samples anew before it goes on after a restart", () => {
+  const { status } = lasting([200, 9, 9, 9]);
+  expect(watch(moment([200, 9, 9, 9], { previous: { status }, evidence: {} })).missingEvidence).toEqual([
+    { kind: "samples", essential: true },
+  ]);
+});

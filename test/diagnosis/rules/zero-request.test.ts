@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MANIFEST, WEB, blind, container, headline, reasonsOf, statusOf } from "../fixtures.ts";
+import { blind, container, FORBIDDEN, headline, MANIFEST, reasonsOf, statusOf, valueMetric, WEB } from "../fixtures.ts";
 
 const ZERO = container("web", { cpu: "0" });
 
@@ -14,4 +14,16 @@ it("is found in a manifest", () => {
 
 it("allows one container of several to request zero", () => {
   expect(reasonsOf(statusOf({ containers: [WEB, container("agent", { cpu: "0" })] }))).toEqual([]);
+});
+
+it("is no fault for an AverageValue target", () => {
+  expect(
+    reasonsOf(statusOf({ containers: [ZERO], metrics: [valueMetric("Resource", "cpu", "AverageValue", "70")] })),
+  ).toEqual([]);
+});
+
+it("goes by the controller's words only where the pods cannot be read", () => {
+  const status = blind("no metrics returned matched known pods");
+  expect(statusOf({ status, pods: FORBIDDEN }).reason).toBe("ZeroRequest");
+  expect(statusOf({ status, selected: [] }).reason).toBe("NoReadyPods");
 });
