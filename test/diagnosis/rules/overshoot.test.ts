@@ -240,7 +240,9 @@ it.each([
 it("starts a new series after a scale-down, and after a quiet time", () => {
   const growth = moment(0, { step: [2, 20], groups: [[pods(2), 700]] });
   const again = (seconds, from) => moment(seconds, { step: [from, 2 * from], groups: [[pods(from), 1]] });
-  expect(watch(growth, again(60, 4)).memory.scaleUps).toMatchObject({ before: 4, peak: 8 });
+  const byController = (from, to) => ({ at: at(50), from, to, manager: "kube-controller-manager", viaScale: true });
+  const observedChanges = [byController(20, 4), byController(4, 8)];
+  expect(watch(growth, { ...again(60, 4), observedChanges }).memory.scaleUps).toMatchObject({ before: 4, peak: 8 });
   const quiet = moment(400, { asked: 20, groups: [[pods(20), 70]] });
   expect(watch(growth, quiet, again(500, 20)).memory.scaleUps).toMatchObject({ before: 20 });
 });
