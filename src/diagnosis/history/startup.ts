@@ -1,6 +1,7 @@
 // Tells start-up from load: real load raises the usage of every pod, start-up only that of the young ones.
 import type { Pod } from "../../autoscaling/objects.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
+import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
 import { podLoads } from "../facts/pod-loads.ts";
@@ -20,8 +21,13 @@ export interface StartupSpike {
 export function establishedPods({ pods, context }: Facts, at: number): Set<Pod> {
   const { newest } = pods;
   const settledBy = at - settlingMs(context.settings);
-  const isOlderRevision = (pod: Pod): boolean => newest !== undefined && revisionOf(pod) !== revisionOf(newest);
-  return new Set(pods.ready.filter((pod) => readySince(pod) <= settledBy || isOlderRevision(pod)));
+  const lastRevision = newest && revisionOf(newest);
+  const rolloutBegan = earliest(
+    pods.live.filter((pod) => revisionOf(pod) === lastRevision).map((pod) => pod.createdAt),
+  );
+  const predatesRollout = (pod: Pod): boolean =>
+    revisionOf(pod) !== lastRevision && pod.createdAt < (rolloutBegan ?? 0);
+  return new Set(pods.ready.filter((pod) => readySince(pod) <= settledBy || predatesRollout(pod)));
 }
 
 /** Present where the samples show young pods above target and well above the older ones. */

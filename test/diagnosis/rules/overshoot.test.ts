@@ -282,7 +282,7 @@ it("knows the new revision although the scale-up has added pods to the old one t
   const groups = [
     [pods(4), 42],
     [young(6, 40, { revision: "v2" }), 200],
-    [young(1, 45), 42],
+    [young(5, 45), 42],
   ];
   const { status } = watch(SPIKING[0], moment(60, { step: [16, 23], groups }), afterTheSteps(42));
   expect(status.overshoot).toMatchObject({ justified: 10, peak: 23 });
