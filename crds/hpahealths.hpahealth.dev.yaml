@@ -86,7 +86,8 @@ spec:
                       description: >-
                         What the load calls for, before minReplicas, maxReplicas and rate limits. Absent when a metric
                         fails, no pod is Ready, a pod that is not new lacks a sample or the HPA's status is stale. It is a
-                        lower bound while the pods run at their CPU limit.
+                        lower bound while the pods run at their CPU limit. It is absent too where the reading is no
+                        measure of replicas, such as a backlog or one that more pods did not lower.
                     min:
                       type: integer
                       description: The HPA's minReplicas.
@@ -117,6 +118,29 @@ spec:
                       fix:
                         type: string
                         description: What to change, and where.
+                      patch:
+                        type: object
+                        description: >-
+                          The fix as kubectl patch KIND NAME --type TYPE -p BODY takes it, in the HPA's namespace. Absent
+                          where no edit is known to help. The operator never applies it.
+                        required: [apiVersion, kind, name, type, body]
+                        properties:
+                          apiVersion:
+                            type: string
+                            description: The group and version of the object to edit.
+                          kind:
+                            type: string
+                            description: Its kind. For a generated HPA it is the source, such as a ScaledObject.
+                          name:
+                            type: string
+                            description: Its name.
+                          type:
+                            type: string
+                            enum: [merge, strategic, json]
+                            description: The kind of patch.
+                          body:
+                            type: string
+                            description: The patch, as JSON text.
                       evidence:
                         type: array
                         x-kubernetes-list-type: atomic
@@ -150,6 +174,12 @@ spec:
                       cause:
                         type: string
                         description: Why the metric is unknown. Absent while it works.
+                      trend:
+                        type: string
+                        enum: [Flat, Growing]
+                        description: >-
+                          What the reading has done while above its target: stayed Flat as pods were added, or, for a
+                          total, kept Growing as a backlog does. Absent where it has done neither.
                 conditions:
                   type: array
                   x-kubernetes-list-type: atomic
@@ -207,6 +237,9 @@ spec:
                       manager:
                         type: string
                         description: The field manager that wrote the change, such as kubectl, where it is known.
+                      viaScale:
+                        type: boolean
+                        description: True where another writer used the scale subresource, as kubectl scale does.
                       forcedBy:
                         type: string
                         enum: [minReplicas, maxReplicas]

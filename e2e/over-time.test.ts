@@ -89,11 +89,11 @@ describe.concurrent("over time", () => {
       const window = Number(/stabilizationWindowSeconds to (\d+)/.exec(status.findings[0].fix)![1]);
       const needed = longestAwayFrom(fix.restsAt, status.history);
       expect(window, "no longer than it needs to be").toBeLessThanOrEqual(needed + 3 * SYNC_SECONDS);
-      const spec = { behavior: { [fix.direction]: { stabilizationWindowSeconds: window } } };
-      await stage.patch("HorizontalPodAutoscaler", "web", { spec });
+      await stage.applyPatch();
       // A sync that was under way still has the old window.
       await sleep(SYNC_SECONDS * 1000);
       await eventually(() => expect(sizeOf(stage)).toBe(fix.restsAt));
+      await stage.passesThrough({ state: "Degraded", fixNames: ["Nothing more to do"], patched: false });
       const sizes = sizesOf(stage);
       await consistently(() => expect(sizesOf(stage)).toEqual(sizes), 2 * (high + low) * 1000);
       await stage.reaches({ state: "Healthy", conditions: { Flapping: "False" } });
@@ -114,6 +114,20 @@ describe.concurrent("over time", () => {
       await staysQuiet(stage, FLAP_WINDOW_SECONDS + 10);
       expect(sizesOf(stage)).toEqual([2, 4]);
     });
+  });
+
+  test("a queue that grows at the cap pages, and gets no number", async () => {
+    const began = Date.now();
+    const objects = [build.deployment({ replicas: 4 }), build.hpa({ max: 4, metrics: [QUEUE] })];
+    const stage = await start("backlog", { objects, metrics: { queue: () => 40 + (Date.now() - began) / 200 } });
+    await stage.reaches({
+      state: "Degraded",
+      fixNames: ["A backlog is not a rate"],
+      replicas: { needed: undefined },
+      patched: false,
+    });
+    expect((await operator.scrape()).value("hpa_health_capacity_short", { namespace: "backlog" })).toBe(1);
+    await stage.delete("HorizontalPodAutoscaler", "web");
   });
 
   describe("another writer of the replicas", () => {
@@ -145,7 +159,13 @@ describe.concurrent("over time", () => {
       { name: "kubectl-scale", reset: scale, writer: "kubectl", fix: "kubectl scale" },
     ])("is named, and never taken for flapping: $name", async ({ name, reset, writer, fix }) => {
       const stage = await fight(name, reset, 5);
-      const overwritten = { reason: "ReplicasOverwritten", names: [writer], fixNames: [fix, "one pod"] };
+      const overwritten = {
+        reason: "ReplicasOverwritten",
+        names: [writer],
+        fixNames: [fix],
+        fixOmits: reset === scale ? [/remov/i] : [],
+      };
+      if (reset !== scale) overwritten.fixNames.push("one pod");
       await stage.reaches({ state: "Degraded", ...overwritten, conditions: { Flapping: "False" } });
       const writers = () => stage.status()!.history.map(({ to, by }: KubeObject) => `${by} ${to}`);
       await eventually(() => expect(writers()).toEqual(sizesOf(stage).slice(1).map(byWhom)));
@@ -153,6 +173,23 @@ describe.concurrent("over time", () => {
       expect(stage.alarms()).toEqual(["ReplicasOverwritten"]);
     });
     const byWhom = (size: number) => `${size === 2 ? "Other" : "Autoscaler"} ${size}`;
+
+    test("is not told to remove replicas from a manifest that has none", async () => {
+      const replace = (stage: Stage) =>
+        cluster.kubectl(["replace", "--save-config", "-f", "-"], JSON.stringify(manifest(stage)));
+      const stage = await start("replaced", { objects: [build.deployment(), build.hpa({ min: 4 })] });
+      for (let count = 1; count <= 3; count++) {
+        await eventually(() => expect(sizeOf(stage)).toBe(4));
+        await eventually(() => replace(stage));
+        await eventually(() => expect(sizesOf(stage).filter((size) => size === 1)).toHaveLength(count));
+      }
+      await stage.reaches({
+        state: "Degraded",
+        reason: "ReplicasOverwritten",
+        fixNames: ["kubectl replace"],
+        fixOmits: [/remov/i],
+      });
+    });
 
     test("is no fight when it happens once", async () => {
       await staysQuiet(await fight("scaled-once", scale, 1), 10);

@@ -50,7 +50,9 @@ describe.each(RELEASES)("under the CRD and RBAC of $commit, the operator", ({ pa
     expect(await operator.httpStatus("/readyz")).toBe(200);
     expect(operator.logs().filter(({ level }) => level === "error")).toEqual([]);
     const lacks = operator.logs().flatMap(({ level, msg }) => (level === "warn" ? msg : []));
-    expect(lacks).toEqual([]);
+    const what = ["canaries.flagger.app", "rollouts.argoproj.io", "scaledobjects.keda.sh", "status.findings[].patch"];
+    expect(what.map((name) => lacks.filter((line) => line.includes(name)).length)).toEqual([1, 1, 1, 1]);
+    expect(lacks).toHaveLength(what.length);
   });
 
   test("carries on a history that the release stored", async () => {
@@ -59,7 +61,7 @@ describe.each(RELEASES)("under the CRD and RBAC of $commit, the operator", ({ pa
     await cluster.api.patch(`${pathOf("HpaHealth", "capped", "web")}/status`, { status });
     operator = await cluster.startOperator(["--leader-elect"]);
     const capped = stages.find((stage) => stage.namespace === "capped")!;
-    await capped.scenario.fix!(capped);
+    await capped.patch("HorizontalPodAutoscaler", "web", { spec: { maxReplicas: 8 } });
     await capped.recovers();
     expect(capped.status()!.history).toMatchObject([...status.history, { from: 5, to: 8, by: "Autoscaler" }]);
   });

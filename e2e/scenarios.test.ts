@@ -10,7 +10,7 @@ import type { Operator } from "./harness/operator.ts";
 import { isAlarm, mismatches } from "./scenarios/expectation.ts";
 import { expectGaugesToMatch } from "./scenarios/gauges.ts";
 import { CORE, SCENARIOS as ALL_SCENARIOS, startScenarioCluster } from "./scenarios/index.ts";
-import type { Scenario } from "./scenarios/scenario.ts";
+import { byItsPatch, type Scenario } from "./scenarios/scenario.ts";
 import { Stage } from "./scenarios/stage.ts";
 
 const SYNC_SECONDS = 3;
@@ -136,6 +136,8 @@ describe("check agrees with the operator", () => {
       "apiregistration.k8s.io",
       "metrics.k8s.io",
       "argoproj.io",
+      "keda.sh",
+      "flagger.app",
       "example.com",
     ];
     const common = { apiVersion: "rbac.authorization.k8s.io/v1", metadata: { name: "reader" } };
@@ -175,6 +177,17 @@ describe("the suggested fix makes the HPA recover", () => {
       "HeldByNonServingPods",
     ]);
   });
+
+  test.skipIf(ONLY)(
+    "by its own patch for every reason that has one, but Flapping, which over-time.test.ts fixes",
+    () => {
+      const patched = [...stages.values()]
+        .map((stage) => stage.status()!.findings[0])
+        .filter((finding) => finding?.patch);
+      const applied = SCENARIOS.flatMap(({ fix, expected }) => (fix === byItsPatch ? [expected.reason] : []));
+      expect(new Set(applied)).toEqual(new Set(patched.map(({ reason }) => reason)));
+    },
+  );
 
   test.concurrent.for(named(SCENARIOS.filter(({ fix }) => fix)))("from %s", async ([name, { fix }]) => {
     await fix!(stageOf(name));

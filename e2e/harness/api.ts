@@ -18,6 +18,7 @@ export class ApiError extends Error {
 
 const API_VERSIONS: Record<string, string> = {
   APIService: "apiregistration.k8s.io/v1",
+  Canary: "flagger.app/v1beta1",
   ClusterRole: "rbac.authorization.k8s.io/v1",
   ClusterRoleBinding: "rbac.authorization.k8s.io/v1",
   CustomResourceDefinition: "apiextensions.k8s.io/v1",
@@ -30,6 +31,8 @@ const API_VERSIONS: Record<string, string> = {
   ReplicaSet: "apps/v1",
   Role: "rbac.authorization.k8s.io/v1",
   RoleBinding: "rbac.authorization.k8s.io/v1",
+  Rollout: "argoproj.io/v1alpha1",
+  ScaledObject: "keda.sh/v1alpha1",
   StatefulSet: "apps/v1",
 };
 

@@ -13,7 +13,7 @@ export const METRICS_APIS = {
 export type MetricsApi = keyof typeof METRICS_APIS;
 
 /** The value of a custom or external metric, given the namespace's pods; `undefined` is a metric with no series. */
-export type Series = (pods: KubeObject[], pod?: KubeObject) => number | undefined;
+export type Series = (pods: KubeObject[], pod?: KubeObject) => number | string | undefined;
 
 /** With a message the reply is a Status object, whose text reaches the HPA; without one it is a bare HTTP error. */
 export interface Failure {
@@ -145,7 +145,9 @@ export class MetricsApis {
     const item = (fields: object, pod?: KubeObject) => {
       const value = series.value(pods, pod);
       const timestamp = series.timestamp ?? new Date().toISOString();
-      return value === undefined ? [] : [{ ...fields, timestamp, value: `${Math.round(value * 1000)}m` }];
+      return value === undefined
+        ? []
+        : [{ ...fields, timestamp, value: typeof value === "string" ? value : `${Math.round(value * 1000)}m` }];
     };
     if (api === "external") return list("ExternalMetricValueList", item({ metricName, metricLabels: {} }));
     const about = (name?: string) => ({ describedObject: { namespace, name }, metric: { name: metricName } });

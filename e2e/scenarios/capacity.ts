@@ -1,9 +1,8 @@
 import { pathOf } from "../harness/api.ts";
 import { perPod, shared, shareOf } from "../harness/load.ts";
 import { container, cpu, deployment, hpa, memory, quota, statefulSet } from "../harness/manifests.ts";
-import { customObject, ownedBy, SCALED_OBJECT } from "./custom-resources.ts";
 import type { Expectation } from "./expectation.ts";
-import { FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
+import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
 import type { Stage } from "./stage.ts";
 
 /** A higher maximum is the usual reflex, and in these cases it does nothing. */
@@ -80,13 +79,7 @@ export const CAPACITY: Scenario[] = [
       fixOmits: NOT_A_HIGHER_MAX,
       replicas: { ready: 4 },
     },
-    fix: (s) => s.edit(deployment()),
-  },
-  {
-    name: "capped-under-keda",
-    objects: [deployment(), customObject(SCALED_OBJECT), hpa({ max: 3, metadata: ownedBy(SCALED_OBJECT) })],
-    hpaShows: "TooManyReplicas",
-    expected: { state: "Degraded", reason: "CappedAtMax", fixNames: ["ScaledObject"], replicas: { ready: 3 } },
+    fix: byItsPatch,
   },
   cappedButIgnoring("ignored-reason", undefined, IGNORED),
   cappedButIgnoring("ignored-for-now", "2999-01-01T00:00:00Z", IGNORED),
@@ -139,7 +132,7 @@ export const CAPACITY: Scenario[] = [
     load: shared(400),
     hpaShows: "ScaleUpLimit",
     expected: { state: "Failing", reason: "ScaleUpBlocked", fixNames: ["Disabled"], replicas: { asked: 2, needed: 6 } },
-    fix: (s) => s.edit(hpa()),
+    fix: byItsPatch,
     recoversTo: 6,
   },
   {
@@ -158,7 +151,7 @@ export const CAPACITY: Scenario[] = [
     load: shared(400),
     hpaShows: "ScaleUpLimit",
     expected: { state: "Failing", reason: "ScaleUpBlocked", fixNames: ["polic"], replicas: { ready: 3, needed: 6 } },
-    fix: (s) => s.edit(hpa({ behavior: { scaleUp: { policies: [{ type: "Pods", value: 4, periodSeconds: 15 }] } } })),
+    fix: byItsPatch,
     recoversTo: 6,
   },
   {

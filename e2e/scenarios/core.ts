@@ -1,6 +1,6 @@
 import { perPod, shared } from "../harness/load.ts";
 import { container, cpu, deployment, hpa } from "../harness/manifests.ts";
-import { BUSY, FOLLOWS_LOAD, NO_SAMPLES, type Scenario } from "./scenario.ts";
+import { BUSY, byItsPatch, FOLLOWS_LOAD, NO_SAMPLES, type Scenario } from "./scenario.ts";
 
 const withLogAgent = (requests?: object) => [container("web", { cpu: "400m" }), container("log-agent", requests)];
 
@@ -19,7 +19,8 @@ export const CORE: Scenario[] = [
       replicas: { ready: 2, asked: 2, needed: undefined },
       conditions: { AbleToScale: "True", ScalingActive: "False", MetricsAvailable: "False/MissingRequest" },
     },
-    fix: (s) => s.edit(deployment()),
+    fix: byItsPatch,
+    recoversTo: 2,
   },
   {
     name: "idle",
@@ -45,7 +46,8 @@ export const CORE: Scenario[] = [
       omits: ['"web"'],
       fixNames: ["requests.cpu", "ContainerResource"],
     },
-    fix: (s) => s.edit(deployment({ containers: withLogAgent({ cpu: "100m" }) })),
+    fix: byItsPatch,
+    recoversTo: 5,
   },
   {
     name: "scales-up",
@@ -77,7 +79,7 @@ export const CORE: Scenario[] = [
       replicas: { ready: 5, asked: 5, needed: 8 },
       conditions: { ScalingLimited: "True/TooManyReplicas", MetricsAvailable: "True" },
     },
-    fix: (s) => s.edit(hpa({ max: 8 })),
+    fix: byItsPatch,
     recoversTo: 8,
   },
   {
@@ -90,7 +92,7 @@ export const CORE: Scenario[] = [
       await s.hpaShows("DesiredWithinRange");
       await s.passesThrough({ state: "Pending", replicas: { asked: 5 } });
       await s.passesThrough({ state: "Degraded", reason: "PodMetricsMissing", replicas: { needed: undefined } });
-      s.setLoad(perPod(201));
+      s.setLoad(shared(1005));
     },
     hpaShows: "TooManyReplicas",
     expected: { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 21 }, conditions: { Flapping: "False" } },

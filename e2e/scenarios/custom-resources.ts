@@ -4,6 +4,8 @@ import type { Stage } from "./stage.ts";
 export const ROLLOUT = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout" };
 export const SCALED_OBJECT = { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject" };
 export const CANARY = { apiVersion: "flagger.app/v1beta1", kind: "Canary" };
+export const KNATIVE_SERVICE = { apiVersion: "serving.knative.dev/v1", kind: "Service" };
+export const POD_AUTOSCALER = { apiVersion: "autoscaling.internal.knative.dev/v1alpha1", kind: "PodAutoscaler" };
 export const WITHOUT_SCALE = { apiVersion: "example.com/v1", kind: "Widget" };
 export const WITHOUT_SELECTOR = { apiVersion: "example.com/v1", kind: "Gadget" };
 
@@ -29,6 +31,8 @@ export const CRDS = [
   crd(ROLLOUT, FULL_SCALE),
   crd(SCALED_OBJECT),
   crd(CANARY),
+  crd(KNATIVE_SERVICE),
+  crd(POD_AUTOSCALER),
   crd(WITHOUT_SCALE),
   crd(WITHOUT_SELECTOR, REPLICA_PATHS),
 ];
@@ -38,7 +42,7 @@ export const ownedBy = (kind: Kind, name = "web") => ({ ownerReferences: [{ ...k
 
 /**
  * Does for a custom workload what Argo Rollouts does: keeps a ReplicaSet at its size and publishes its replicas and
- * selector. `spec.publishedSelector` makes it publish a wrong one.
+ * selector. `spec.publishedSelector` makes it publish a wrong one, and `spec.paused` stops it.
  */
 export const runController =
   ({ apiVersion, kind }: Kind) =>
@@ -46,7 +50,8 @@ export const runController =
     const { api } = stage.cluster;
     const reconcile = async (object: KubeObject) => {
       const { namespace, name, uid } = object.metadata;
-      const { replicas, selector, template, publishedSelector = "app=web" } = object.spec;
+      const { replicas, selector, template, publishedSelector = "app=web", paused } = object.spec;
+      if (paused) return;
       const ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
       const metadata = { namespace, name: `${name}-stable`, ownerReferences };
       await api.apply({ apiVersion: "apps/v1", kind: "ReplicaSet", metadata, spec: { replicas, selector, template } });

@@ -11,6 +11,8 @@ export interface Expectation {
   omits?: Text[];
   fixNames?: Text[];
   fixOmits?: Text[];
+  /** Whether the root cause has a patch. */
+  patched?: boolean;
   /** An explicit `undefined` means that the number must be absent. */
   replicas?: { ready?: number; asked?: number; needed?: number };
   /** By type, as `True` or as `False/Reason`. */
@@ -26,7 +28,7 @@ export const isAlarm = ({ state }: KubeObject) => state === "Degraded" || state 
 /** How an HpaHealth's status differs from what is expected. */
 export function mismatches(status: KubeObject, expected: Expectation): string[] {
   const finding = (reason: string) => status.findings?.find((found: KubeObject) => found.reason === reason);
-  const { fix = "", evidence = [] } = finding(status.reason) ?? {};
+  const { fix = "", evidence = [], patch } = finding(status.reason) ?? {};
   const differs = (what: string, actual: unknown, wanted: unknown) =>
     actual === wanted ? [] : [`${what} is ${String(actual)}, not ${String(wanted)}`];
   const wording = (what: string, text: string, wanted: Text[] = [], present = true) =>
@@ -39,6 +41,7 @@ export function mismatches(status: KubeObject, expected: Expectation): string[] 
     ...differs("reason", status.reason, expected.reason ?? status.reason),
     ...wording("message", [status.message, ...evidence].join("\n"), expected.names),
     ...wording("message", status.message, expected.omits, false),
+    ...differs("having a patch", Boolean(patch), expected.patched ?? Boolean(patch)),
     ...wording("fix", fix, expected.fixNames),
     ...wording("fix", fix, expected.fixOmits, false),
     ...Object.entries(expected.replicas ?? {}).flatMap(([key, count]) => differs(key, status.replicas[key], count)),

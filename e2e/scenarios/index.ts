@@ -1,8 +1,10 @@
 import { type ClusterOptions, startCluster } from "../harness/cluster.ts";
+import { ADVICE } from "./advice.ts";
 import { CAPACITY } from "./capacity.ts";
 import { CORE } from "./core.ts";
 import { CRDS } from "./custom-resources.ts";
 import { METRICS } from "./metrics.ts";
+import { OWNERS } from "./owners.ts";
 import { REQUESTS } from "./requests.ts";
 import { SELECTORS } from "./selectors.ts";
 import { TARGETS } from "./targets.ts";
@@ -10,7 +12,16 @@ import { TARGETS } from "./targets.ts";
 export { CORE };
 
 /** Every scenario that one check can judge and that leaves its neighbours alone, the slow ones first. */
-export const SCENARIOS = [...CORE, ...CAPACITY, ...METRICS, ...SELECTORS, ...TARGETS, ...REQUESTS];
+export const SCENARIOS = [
+  ...CORE,
+  ...ADVICE,
+  ...OWNERS,
+  ...CAPACITY,
+  ...METRICS,
+  ...SELECTORS,
+  ...TARGETS,
+  ...REQUESTS,
+];
 
 /** A cluster with the custom kinds and the short scale-down window that the scenarios count on. */
 export const startScenarioCluster = (options: ClusterOptions = {}) =>

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { NODES } from "../harness/kubelet.ts";
 import { perPod, shared, shareOf } from "../harness/load.ts";
 import {
@@ -13,7 +14,7 @@ import {
   podsMetric,
   value,
 } from "../harness/manifests.ts";
-import { BUSY, FOLLOWS_LOAD, NO_SAMPLES, type Scenario } from "./scenario.ts";
+import { BUSY, byItsPatch, FOLLOWS_LOAD, NO_SAMPLES, type Scenario } from "./scenario.ts";
 
 export const QUEUE = externalMetric("queue", averageValue("10"));
 export const REQUESTS_PER_POD = podsMetric("requests", averageValue("10"));
@@ -24,13 +25,28 @@ export const SERIES = {
   requests: (pods, pod) => shareOf(38, pod!, pods),
 } satisfies Scenario["metrics"];
 
+const SELECTED_QUEUE = {
+  ...QUEUE,
+  external: { ...QUEUE.external, metric: { name: "queue", selector: { matchLabels: { topic: "orders" } } } },
+};
+
 export const METRICS: Scenario[] = [
   {
     name: "wrong-container-name",
     objects: [deployment(), hpa({ metrics: [containerCpu("app", 70)] })],
     hpaShows: "FailedGetContainerResourceMetric",
     expected: { state: "Failing", reason: "ContainerNotFound", names: ['"app"', '"web"'] },
-    fix: (s) => s.edit(hpa({ metrics: [containerCpu("web", 70)] })),
+    fix: byItsPatch,
+  },
+  {
+    name: "wrong-container-beside-another-metric",
+    objects: [deployment(), hpa({ metrics: [SELECTED_QUEUE, containerCpu("app", 70)] })],
+    metrics: { queue: 20 },
+    expected: { state: "Degraded", reason: "ContainerNotFound" },
+    async fix(s) {
+      await s.applyPatch();
+      assert.deepEqual((await s.get("HorizontalPodAutoscaler", "web")).spec.metrics[0], SELECTED_QUEUE);
+    },
   },
   {
     name: "node-not-scraped",
@@ -164,7 +180,7 @@ export const METRICS: Scenario[] = [
   },
   {
     name: "external-value-capped",
-    objects: [deployment(), hpa({ max: 3, metrics: [cpu(70), externalMetric("queue", value("20"))] })],
+    objects: [deployment({ replicas: 3 }), hpa({ max: 3, metrics: [cpu(70), externalMetric("queue", value("20"))] })],
     load: shared(30),
     metrics: SERIES,
     hpaShows: "TooManyReplicas",

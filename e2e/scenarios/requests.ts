@@ -6,7 +6,7 @@ import { secondsRunning } from "../harness/kubelet.ts";
 import { perPod, shareOf } from "../harness/load.ts";
 import { averageValue, container, containerCpu, deployment, hpa, resourceMetric } from "../harness/manifests.ts";
 import type { Expectation } from "./expectation.ts";
-import { FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
+import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
 import type { Stage } from "./stage.ts";
 
 const WEB = container("web", { cpu: "100m" });
@@ -75,13 +75,13 @@ export const REQUESTS: Scenario[] = [
     name: "injected-by-istio",
     objects: [deployment(injecting("istio-proxy")), hpa()],
     ...missingRequest({ names: ["istio-proxy", /injected/i], fixNames: [PROXY_CPU_ANNOTATION] }),
-    fix: (s) => s.edit(deployment({ ...injecting("istio-proxy"), annotations: { [PROXY_CPU_ANNOTATION]: "10m" } })),
+    fix: byItsPatch,
   },
   {
     name: "native-sidecar",
     objects: [deployment(nativeSidecar()), hpa()],
     ...missingRequest({ names: ["proxy", /native sidecar/i], fixNames: ["initContainers"] }),
-    fix: (s) => s.edit(deployment(nativeSidecar({ cpu: "10m" }))),
+    fix: byItsPatch,
   },
   {
     name: "ordinary-init-container",
@@ -93,7 +93,8 @@ export const REQUESTS: Scenario[] = [
     objects: [deployment({ containers: [container("web", { cpu: "0" })] }), hpa()],
     hpaShows: "no metrics returned matched known pods",
     expected: { state: "Failing", reason: "ZeroRequest", fixNames: [/request/] },
-    fix: (s) => s.edit(deployment()),
+    fix: byItsPatch,
+    recoversTo: 2,
   },
   {
     name: "sidecar-requests-zero",
@@ -134,7 +135,8 @@ export const REQUESTS: Scenario[] = [
     name: "pod-level-memory-only",
     objects: [podLevel({ memory: "100Mi" }, BARE), hpa()],
     ...missingRequest({ names: [HAS_POD_LEVEL ? /pod-level/ : '"web"'] }),
-    fix: (s) => s.edit(podLevel({ memory: "100Mi", cpu: "100m" }, HAS_POD_LEVEL ? BARE : [WEB])),
+    fix: byItsPatch,
+    recoversTo: 2,
   },
   {
     name: "pod-level-memory-excuses-sidecar",

@@ -43,3 +43,6 @@ export const FOLLOWS_LOAD: Expectation = {
   reason: "OnTarget",
   replicas: { ready: 4, asked: 4, needed: 4 },
 };
+
+/** A scenario's fix: the root cause's own patch, applied with kubectl. */
+export const byItsPatch: Step = (stage) => stage.applyPatch();

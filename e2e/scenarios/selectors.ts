@@ -51,7 +51,13 @@ export const SELECTORS: Scenario[] = [
     ],
     load: onWebOnly(260),
     hpaShows: "missing request for cpu",
-    expected: { state: "Failing", reason: "ForeignPods", fixNames: [/label/], replicas: { ready: 2 } },
+    expected: {
+      state: "Failing",
+      reason: "ForeignPods",
+      names: ['pod "debug"'],
+      fixNames: [/label/],
+      replicas: { ready: 2 },
+    },
     fix: (s) => s.patch("Pod", "debug", { metadata: { labels: { app: "debug" } } }),
   },
   {

@@ -112,6 +112,22 @@ export class Stage {
   status = (): KubeObject | undefined => this.cluster.healths.latest(this.namespace, this.hpaName)?.status;
   statuses = () => this.cluster.healths.statuses(this.namespace, this.hpaName);
 
+  /** Applies the root cause's patch as `kubectl patch` takes it. */
+  applyPatch() {
+    const { patch } = this.status()!.findings[0];
+    assert(patch, `the root cause has no patch:\n${this.timeline()}`);
+    const [group, version] = patch.apiVersion.split("/");
+    return this.kubectl(
+      "patch",
+      `${patch.kind}.${version}.${group}`,
+      patch.name,
+      "--type",
+      patch.type,
+      "-p",
+      patch.body,
+    );
+  }
+
   /** The reason of every warning or critical finding so far, root cause or not. */
   alarms() {
     const findings = this.statuses().flatMap((status): KubeObject[] => status.findings);

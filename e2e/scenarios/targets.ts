@@ -24,7 +24,7 @@ import {
   WITHOUT_SCALE,
   WITHOUT_SELECTOR,
 } from "./custom-resources.ts";
-import { FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
+import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
 import type { Stage } from "./stage.ts";
 
 const ON_STATEFUL_SET = hpa({ target: { kind: "StatefulSet" } });
@@ -35,7 +35,7 @@ const wrongReference = (name: string, target: object, names: string[], suggestio
   objects: [deployment(), hpa({ target })],
   hpaShows: "FailedGetScale",
   expected: { state: "Failing", reason: "TargetNotFound", names, fixNames: [suggestion] },
-  fix: (s) => s.edit(hpa()),
+  fix: byItsPatch,
 });
 
 /** An admission policy that refuses every write to `/scale` in the namespace, except by one user. */
@@ -165,7 +165,7 @@ export const TARGETS: Scenario[] = [
     hpaShows: "SucceededRescale",
     expected: { state: "Degraded", reason: "ReplicasOverwritten", names: ["Deployment"], fixNames: ["Deployment"] },
     restless: true,
-    fix: (s) => s.edit(hpa()),
+    fix: byItsPatch,
   },
   { name: "replica-set", objects: [replicaSet(), hpa({ target: { kind: "ReplicaSet" } })], expected: FOLLOWS_LOAD },
   { name: "stateful-set", objects: [statefulSet(), ON_STATEFUL_SET], expected: FOLLOWS_LOAD },
@@ -174,7 +174,8 @@ export const TARGETS: Scenario[] = [
     objects: [statefulSet({ containers: [container("web")] }), ON_STATEFUL_SET],
     hpaShows: "missing request for cpu",
     expected: { state: "Failing", reason: "MissingRequest", names: ['"web"'], omits: [/injected/] },
-    fix: (s) => s.edit(statefulSet()),
+    fix: byItsPatch,
+    recoversTo: 2,
   },
   {
     name: "rollout",
@@ -188,5 +189,14 @@ export const TARGETS: Scenario[] = [
     prepare: runController(ROLLOUT),
     hpaShows: "missing request for cpu",
     expected: { state: "Failing", reason: "MissingRequest", names: ['"web"'], replicas: { ready: 2 } },
+    async fix(s) {
+      await s.applyPatch();
+      // The stand-in for Argo Rollouts changes its one ReplicaSet's template, and replaces no pod.
+      await eventually(async () =>
+        assert((await s.get("ReplicaSet", "web-stable")).spec.template.spec.containers[0].resources.requests),
+      );
+      await s.kubectl("delete", "pods", "--all", "--wait=false");
+    },
+    recoversTo: 2,
   },
 ];

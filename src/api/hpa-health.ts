@@ -68,8 +68,22 @@ export interface Finding {
   readonly severity: Severity;
   readonly message: string;
   readonly fix: string;
+  /** Absent where no edit is known to help. */
+  readonly patch?: Patch;
   readonly evidence: readonly string[];
   readonly since: Timestamp;
+}
+
+export const PATCH_TYPES = ["merge", "strategic", "json"] as const;
+
+/** What `kubectl patch KIND NAME --type TYPE -p BODY` takes. It names the object that a person must edit. */
+export interface Patch {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly type: (typeof PATCH_TYPES)[number];
+  /** JSON text. */
+  readonly body: string;
 }
 
 export interface MetricStatus {
@@ -78,6 +92,8 @@ export interface MetricStatus {
   readonly container?: string;
   readonly target: string;
   readonly cause?: string;
+  /** What the reading has done while above target. Stored because the readings that showed it are gone. */
+  readonly trend?: "Flat" | "Growing";
 }
 
 export interface Condition {
@@ -94,6 +110,8 @@ export interface ReplicaChange {
   readonly to: number;
   readonly by: "Autoscaler" | "Other" | "Unknown";
   readonly manager?: string;
+  /** Set where another writer used the scale subresource, and so sent no manifest. */
+  readonly viaScale?: boolean;
   /** The count was outside this bound, so the HPA moved it whatever the load. */
   readonly forcedBy?: "minReplicas" | "maxReplicas";
 }

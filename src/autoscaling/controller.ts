@@ -1,3 +1,5 @@
+import type { Behavior } from "./objects.ts";
+
 /** The flags of kube-controller-manager that shape autoscaling. No API reveals them, so they are assumed. */
 export interface ControllerSettings {
   readonly syncPeriodMs: number;
@@ -35,3 +37,16 @@ export function featuresOf(minor = Infinity): ControllerFeatures {
     absentContainerFailsRequest: minor >= 35,
   };
 }
+
+/** What the API server fills in once an HPA has any `behavior`. */
+export const DEFAULT_BEHAVIOR: Behavior = {
+  scaleUp: {
+    stabilizationWindowSeconds: 0,
+    selectPolicy: "Max",
+    policies: [
+      { type: "Pods", value: 4, periodSeconds: 15 },
+      { type: "Percent", value: 100, periodSeconds: 15 },
+    ],
+  },
+  scaleDown: { selectPolicy: "Max", policies: [{ type: "Percent", value: 100, periodSeconds: 15 }] },
+};

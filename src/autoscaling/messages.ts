@@ -12,6 +12,8 @@ export type MetricErrorKind =
   | "zero-request"
   | "container-not-found"
   | "no-series"
+  | "no-scaled-object"
+  | "no-recommendation"
   | "other";
 
 const FRAGMENTS: readonly (readonly [MetricErrorKind, RegExp])[] = [
@@ -20,6 +22,10 @@ const FRAGMENTS: readonly (readonly [MetricErrorKind, RegExp])[] = [
   ["api-forbidden", /is forbidden: User "|the server has asked for the client to provide credentials/],
   ["no-samples", /no metrics returned from resource metrics API/],
   ["no-usable-samples", /did not receive metrics for (targeted|any ready) pods/],
+  // KEDA's adapter, asked for a metric that is not a ScaledObject's.
+  ["no-scaled-object", /scaledObject name is not specified|exactly one ScaledObject should match/i],
+  // GKE's autoscaler, which does not say what it lacks.
+  ["no-recommendation", /(^|: )No recommendation$/],
   ["no-pods", /no pods returned by selector/],
   ["missing-request", /missing (pod-level )?request for /],
   ["zero-request", /no metrics returned matched known pods/],

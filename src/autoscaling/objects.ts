@@ -102,7 +102,11 @@ export interface Workload {
   readonly creationFailure?: ObjectCondition;
   /** A StatefulSet's `status.updateRevision`. */
   readonly updateRevision?: string;
-  /** Whether kubectl's last-applied-configuration annotation sets `spec.replicas`. */
+  /** A StatefulSet that creates each pod only once the one before it is Ready. */
+  readonly orderedReady?: boolean;
+  /** A Deployment's, each a number or a percentage. */
+  readonly rollingUpdate?: { readonly maxSurge: string; readonly maxUnavailable: string };
+  /** Whether kubectl's last-applied-configuration annotation sets `spec.replicas`. Absent without that annotation. */
   readonly replicasInLastApplied?: boolean;
 }
 
@@ -167,6 +171,10 @@ export interface Hpa {
   /** The latest time in its managedFields: the last change of its spec or status. */
   readonly changedAt?: number;
   readonly owner?: Owner;
+  /** The latest time in its managedFields of a writer of `behavior`, who may have changed something else since. */
+  readonly behaviorWrittenAt?: number;
+  /** Present where Knative generates it. */
+  readonly knative?: { readonly service?: string; readonly maxScaleAnnotation: string };
   /** The two ignore annotations, as written. */
   readonly ignoreReasons?: string;
   readonly ignoreUntil?: string;

@@ -10,6 +10,9 @@ export interface Usage {
   readonly windowMs: number;
 }
 
+/** For measuring pods, whatever the HPA's metrics are. */
+export const WHOLE_POD_CPU: Metric = { type: "Resource", name: "cpu", target: { type: "AverageValue", milli: 1n } };
+
 /** Per-pod metrics average over the selected pods; Object and External metrics are one value. */
 export function isPerPod({ type }: Metric): boolean {
   return type === "Resource" || type === "ContainerResource" || type === "Pods";

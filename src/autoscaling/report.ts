@@ -44,7 +44,8 @@ function outcomeOf({ status: { ableToScale, scalingActive, readings } }: Hpa): S
   const triedToWrite = ableToScale?.reason === "SucceededRescale" || ableToScale?.reason === "FailedUpdateScale";
   if (!scalingActive || (triedToWrite && readings.length === 0)) return "bounds-enforced";
   if (scalingActive.status === "True") return "decided";
-  if (scalingActive.reason === "ScalingDisabled") return "disabled-at-zero";
+  // GKE has two longer reasons for it.
+  if (scalingActive.reason.startsWith("ScalingDisabled")) return "disabled-at-zero";
   const aboutSelector = scalingActive.reason === "InvalidSelector" || scalingActive.reason === "AmbiguousSelector";
   return aboutSelector ? "selector-refused" : "metrics-failed";
 }

@@ -83,6 +83,8 @@ export class ClusterCache {
         return this.#change(namespace, (cache) =>
           cache.setWorkload({ group, kind, name }, object && ingest.slim(object)),
         );
+      case "owners":
+        return this.#change(namespace, (cache) => cache.setOwner({ group, kind, name }, object && ingest.slim(object)));
       case "apiServices":
         return this.#setApiService(name, object && ingest.slim(object));
     }
@@ -92,9 +94,8 @@ export class ClusterCache {
     const { store } = KINDS[kind].ingest;
     if (store === "apiServices") return this.#apiServices.values();
     const cache = this.in(namespace);
-    return store === "workloads"
-      ? [...cache.workloads.values()].filter((workload) => workload.kind === kind)
-      : cache[store].values();
+    if (store === "hpas" || store === "pods") return cache[store].values();
+    return [...cache[store].values()].filter((object) => object.kind === kind);
   }
 
   #change(namespace: string, change: (cache: NamespaceCache) => void): void {

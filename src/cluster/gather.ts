@@ -1,12 +1,18 @@
-import type { Hpa, Labels } from "../autoscaling/objects.ts";
-import type { Rival, Snapshot, TargetLookup } from "../diagnosis/snapshot.ts";
+import type { Hpa, Labels, Workload } from "../autoscaling/objects.ts";
+import type { OwnerObject } from "../autoscaling/owners.ts";
+import type { Input, Rival, Snapshot, TargetLookup, Unreadable } from "../diagnosis/snapshot.ts";
 import type { ClusterCache } from "./cache.ts";
-import { needsNeighbours, selectorOf } from "./namespace-cache.ts";
-import { targetKey } from "./target-ref.ts";
+import { KINDS } from "./kinds.ts";
+import { NamespaceCache, needsNeighbours, selectorOf } from "./namespace-cache.ts";
+import { namesKind, targetKey, type TargetRef } from "./target-ref.ts";
 
 /** The part of a Snapshot that the caller knows and the cache does not. */
-export type SnapshotContext = Omit<Snapshot, "hpa" | "target" | "pods" | "rivals" | "neighbours" | "apiServices">;
+export type SnapshotContext = Omit<
+  Snapshot,
+  "hpa" | "target" | "pods" | "rivals" | "neighbours" | "owners" | "apiServices"
+>;
 
+const NOT_LISTED: Unreadable = { state: "unreadable", cause: "it was not among those listed" };
 const NOT_READ: TargetLookup = { state: "unreadable", cause: "it was not read" };
 
 /** Lists are sorted by name, so that a verdict does not depend on the order in which objects arrived. */
@@ -28,9 +34,30 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
     target,
     pods: podsUnreadable ?? { state: "found", value: cohorts.flatMap(({ pods }) => [...pods]).sort(byName) },
     rivals: target.state === "unknown-kind" ? [] : rivalsOf(cache, hpa, labelSets),
-    neighbours: needsNeighbours(target) ? [...namespace.workloads.values()].sort(byName) : [],
+    neighbours: neighboursOf(namespace, target),
+    owners: ownersOf(cache, hpa),
     apiServices: cache.apiServices(),
   };
+}
+
+function neighboursOf(namespace: NamespaceCache, target: TargetLookup): Workload[] {
+  const all = needsNeighbours(target) ? [...namespace.workloads.values()].sort(byName) : [];
+  // A workload that has an HPA already is not the one that a wrong reference meant.
+  return target.state === "found" ? all : all.filter((workload) => namespace.hpasTargeting(workload).length === 0);
+}
+
+function ownersOf(cache: ClusterCache, { namespace, owner, targetRef }: Hpa): Snapshot["owners"] {
+  const lookUp = <K extends OwnerObject["kind"]>(
+    kind: K,
+    reference?: TargetRef,
+  ): Input<OwnerObject & { kind: K }> | undefined => {
+    if (reference?.group !== KINDS[kind].group || !namesKind(reference.kind, kind)) return undefined;
+    const value = cache.in(namespace).owners.get(targetKey(reference)) as (OwnerObject & { kind: K }) | undefined;
+    return cache.unreadable(kind, namespace) ?? (value ? { state: "found", value } : NOT_LISTED);
+  };
+  const scaledObject = lookUp("ScaledObject", owner);
+  const canary = lookUp("Canary", scaledObject?.state === "found" ? scaledObject.value.owner : owner);
+  return { scaledObject, canary, rollout: lookUp("Rollout", targetRef) };
 }
 
 function rivalsOf(cache: ClusterCache, hpa: Hpa, labelSets: readonly Labels[]): Rival[] {

@@ -2,10 +2,12 @@
 import { HPA_HEALTH } from "../api/hpa-health.ts";
 import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
 import type { ApiService, Hpa, Pod, Workload } from "../autoscaling/objects.ts";
+import type { OwnerObject } from "../autoscaling/owners.ts";
 import { LEASES } from "../kube/lease.ts";
 import type { KubeObject, Resource } from "../kube/resource.ts";
 import { projectApiService } from "./project/api-service.ts";
 import { projectHpa } from "./project/hpa.ts";
+import { projectCanary, projectRollout, projectScaledObject } from "./project/owners.ts";
 import { projectPod } from "./project/pod.ts";
 import { projectWorkload } from "./project/workload.ts";
 
@@ -13,6 +15,8 @@ export interface KindRow extends Resource {
   readonly clusterScoped?: true;
   /** Nothing is diagnosed without it. Any other kind that cannot be read leaves only its own part unknown. */
   readonly essential?: true;
+  /** Another project's kind. A cluster may lack it or not let us read it, and that is no fault. */
+  readonly optional?: true;
   /** The bulky arrays that no projection reads, which are skipped while a list is parsed. */
   readonly unread?: readonly string[];
   /** Present for the kinds that are listed whole and kept in a ClusterCache. */
@@ -24,6 +28,7 @@ export type Ingest =
   | { readonly store: "hpas"; readonly slim: (object: KubeObject) => Hpa | undefined }
   | { readonly store: "pods"; readonly slim: (object: KubeObject) => Pod }
   | { readonly store: "workloads"; readonly slim: (object: KubeObject) => Workload }
+  | { readonly store: "owners"; readonly slim: (object: KubeObject) => OwnerObject }
   | { readonly store: "apiServices"; readonly slim: (object: KubeObject) => ApiService | undefined };
 
 /** They are more than half of a pod. */
@@ -32,6 +37,18 @@ const UNREAD_IN_POD_SPEC = ["env", "volumes", "volumeMounts", "tolerations"];
 function workloadRow(kind: string, plural: string): KindRow & { readonly ingest: Ingest } {
   const slim = (object: KubeObject): Workload => projectWorkload(object, { group: "apps", kind });
   return { group: "apps", version: "v1", plural, unread: UNREAD_IN_POD_SPEC, ingest: { store: "workloads", slim } };
+}
+
+function ownerRow(
+  resource: Resource,
+  slim: (object: KubeObject) => OwnerObject,
+): KindRow & { readonly ingest: Ingest } {
+  return {
+    ...resource,
+    optional: true,
+    unread: ["managedFields", ...UNREAD_IN_POD_SPEC],
+    ingest: { store: "owners", slim },
+  };
 }
 
 function metricsApiService(object: KubeObject): ApiService | undefined {
@@ -65,6 +82,9 @@ const TABLE = {
     ingest: { store: "apiServices", slim: metricsApiService },
   },
 
+  ScaledObject: ownerRow({ group: "keda.sh", version: "v1alpha1", plural: "scaledobjects" }, projectScaledObject),
+  Rollout: ownerRow({ group: "argoproj.io", version: "v1alpha1", plural: "rollouts" }, projectRollout),
+  Canary: ownerRow({ group: "flagger.app", version: "v1beta1", plural: "canaries" }, projectCanary),
   // Essential, because a status that was written without the stored one would overwrite its history.
   HpaHealth: { ...HPA_HEALTH, essential: true, unread: ["managedFields"] },
   Lease: LEASES,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Hpa, Labels, Pod, PodTemplate, Selector, Workload } from "../autoscaling/objects.ts";
+import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { matches } from "../autoscaling/selector.ts";
 import type { TargetLookup } from "../diagnosis/snapshot.ts";
 import { PodIndex, SelectorIndex } from "./label-index.ts";
@@ -33,10 +34,13 @@ export class NamespaceCache {
   readonly pods = new PodIndex();
   /** By `targetKey`. */
   readonly workloads = new Map<string, Workload>();
+  /** By `targetKey`. */
+  readonly owners = new Map<string, OwnerObject>();
   readonly #listener: CacheListener;
-  // These four hold HPAs by name.
+  // These five hold HPAs by name.
   readonly #scaleTargets = new Map<string, TargetLookup>();
   readonly #byTarget = new Multimap<string>();
+  readonly #byOwner = new Multimap<string>();
   readonly #selectors = new SelectorIndex();
   readonly #needingNeighbours = new Set<string>();
 
@@ -45,7 +49,7 @@ export class NamespaceCache {
   }
 
   get isEmpty(): boolean {
-    return this.hpas.size + this.pods.size + this.workloads.size === 0;
+    return this.hpas.size + this.pods.size + this.workloads.size + this.owners.size === 0;
   }
 
   /** Undefined for a kind that is not cached, until `setScaleTarget`. */
@@ -81,6 +85,8 @@ export class NamespaceCache {
       this.setHpa(name, undefined);
       return this.setHpa(name, after);
     }
+    if (before?.owner) this.#byOwner.delete(targetKey(before.owner), name);
+    if (after?.owner) this.#byOwner.add(targetKey(after.owner), name);
     if (before && after && isDeepStrictEqual(before.targetRef, after.targetRef)) {
       this.hpas.set(name, after);
       this.#touchWithRivals(after);
@@ -97,6 +103,20 @@ export class NamespaceCache {
     if (isDeepStrictEqual(before, after)) return;
     this.#changeTarget(this.hpasTargeting(reference), () => setOrDelete(this.workloads, key, after));
     if (before?.asked !== after?.asked) this.#touch(this.#named(this.#needingNeighbours));
+  }
+
+  setOwner(reference: TargetRef, after: OwnerObject | undefined): void {
+    const before = this.owners.get(targetKey(reference));
+    if (isDeepStrictEqual(before, after)) return;
+    setOrDelete(this.owners, targetKey(reference), after);
+    // A Canary may own an HPA by way of the ScaledObject that it has copied.
+    const canary = [after, before].find((object) => object?.kind === "Canary");
+    const copies = canary
+      ? [{ group: "keda.sh", kind: "ScaledObject", name: canary.autoscalerName + PRIMARY_SUFFIX }]
+      : [];
+    for (const key of [reference, ...copies].map(targetKey)) {
+      this.#touch(this.#named([...this.#byOwner.get(key), ...this.#byTarget.get(key)]));
+    }
   }
 
   setScaleTarget(hpa: Hpa, target: TargetLookup | undefined): void {

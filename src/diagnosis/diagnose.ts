@@ -1,4 +1,5 @@
-// From a Snapshot to a Verdict. The steps are the folders here: facts, history, evidence, rules, verdict.
+// From a Snapshot to a Verdict. The steps are the folders here: facts, history, evidence, rules, patches,
+// verdict.
 import { checkFreshness } from "./evidence/requests.ts";
 import { sampleRequirements } from "./evidence/samples.ts";
 import { type Facts, factsOf } from "./facts/facts.ts";
@@ -27,7 +28,7 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
   ]);
   const results = runRules(facts, history);
   const findings = rankedFindings(facts, results);
-  const shortage = shortageOf(facts, findings);
+  const shortage = shortageOf(facts, history, findings);
   return {
     status: statusOf(facts, history, findings),
     subjects: findings.map(({ memory }) => memory.subject).join(),
@@ -48,12 +49,14 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
 
 function memoryOf(facts: Facts, history: History, findings: readonly RankedFinding[]): Memory {
   const { hpa, metrics, pods, snapshot } = facts;
-  const { scaleUps, behindSince, hotPods } = history;
+  const { scaleUps, behindSince, hotPods, trends, behaviorSince } = history;
   return {
     findings: Object.fromEntries(findings.map(({ reason, memory }) => [reason, memory])),
     spec: { max: hpa.max, metrics: hpa.metrics, behavior: hpa.behavior },
     demands: metrics.map(({ load, index }) => load?.demand ?? snapshot.previous?.memory?.demands?.[index]),
     recentlyReady: pods.recentlyReady,
+    trends: trends.some(Boolean) ? trends : undefined,
+    behaviorSince,
     behindSince,
     hotSince: hotPods && new Map(hotPods.hot.map(({ pod, since }) => [pod.name, since])),
     scaleUps,

@@ -1,4 +1,4 @@
-import type { Overshoot } from "../api/hpa-health.ts";
+import type { MetricStatus, Overshoot } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 
 /** What one diagnosis hands to the next. It is not stored, so a restarted operator starts from the status alone. */
@@ -12,6 +12,10 @@ export interface Memory {
   /** Each metric's demand, as it was last known. */
   readonly demands?: readonly (number | undefined)[];
   readonly recentlyReady?: RecentlyReady;
+  /** For each metric that is above its target. */
+  readonly trends?: readonly (Trend | undefined)[];
+  /** Since when `behavior` has been what it is, where that is known. */
+  readonly behaviorSince?: number;
   /** Since when `behavior` has kept the replicas well below what the load needs. */
   readonly behindSince?: number;
   /** By pod name: since when it has been far busier than the rest. */
@@ -27,6 +31,16 @@ export interface Memory {
 export interface RecentlyReady {
   readonly most: number;
   readonly fewerSince?: number;
+}
+
+export interface Trend {
+  readonly shape?: MetricStatus["trend"];
+  /** The range of the reading at each number of pods, fewest pods first. */
+  readonly levels: readonly { readonly pods: number; readonly low: number; readonly high: number }[];
+  /** The level at which it was found flat. */
+  readonly flatAt?: number;
+  /** Of a total, with the number of times that it has risen without a rest. */
+  readonly lastMove?: { readonly at: number; readonly level: number; readonly rises: number };
 }
 
 export interface FindingMemory {

@@ -1,5 +1,6 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { ApiService, ClusterEvent, Hpa, Pod, PodSample, ReplicaSet, Workload } from "../autoscaling/objects.ts";
+import type { Canary, Rollout, ScaledObject } from "../autoscaling/owners.ts";
 import type { Memory } from "./memory.ts";
 import type { Settings } from "./settings.ts";
 
@@ -22,6 +23,12 @@ export interface Snapshot {
   readonly rivals: readonly Rival[];
   /** The namespace's Deployments and StatefulSets. Needed only when the target is absent or at zero replicas. */
   readonly neighbours: readonly Workload[];
+  /** Each is present where the HPA is generated from one, or scales one. */
+  readonly owners?: {
+    readonly scaledObject?: Input<ScaledObject>;
+    readonly rollout?: Input<Rollout>;
+    readonly canary?: Input<Canary>;
+  };
   /** Those of the three metrics groups. */
   readonly apiServices: Input<readonly ApiService[]>;
   readonly evidence: Evidence;

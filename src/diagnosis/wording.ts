@@ -36,3 +36,7 @@ export function policiesText({ policies, selectPolicy }: ScalingRules): string {
     ? `${each.join(" or ")}, whichever is ${selectPolicy === "Max" ? "more" : "less"}`
     : each.join();
 }
+
+export function holdsUpText(pod: string | undefined): string {
+  return pod === undefined ? "" : `; pod "${pod}" holds up the rest, since podManagementPolicy is OrderedReady`;
+}

@@ -15,7 +15,7 @@ export interface Store {
 }
 
 /**
- * `starting`: not listed yet. `refused`: never listed, as the server forbids or lacks the resource.
+ * `starting`: not listed yet. `refused`: not followed, as the server forbids or lacks the resource.
  * `current`: the store follows the server. `behind`: it once did.
  */
 export type InformerState = "starting" | "refused" | "current" | "behind";
@@ -26,6 +26,8 @@ export interface InformerOptions {
   /** As in a Request. */
   readonly unread?: readonly string[];
   readonly store: Store;
+  /** The others can do without it, so any lasting failure makes it `refused`, whatever it was before. */
+  readonly optional?: boolean;
   readonly maxBackoffMs: () => number;
   readonly onState: (state: InformerState) => void;
   /** A failed list or watch, which will be retried. */
@@ -47,6 +49,7 @@ const SILENCE_MARGIN_MS = 5000;
 // busy throughout, has delivered it.
 const CATCH_UP = { seconds: 1, busyEvents: 1000 };
 const SHORTEST_WATCH_MS = 500;
+const FAILURES_OF_AN_OPTIONAL = 2;
 
 /** Keeps a store in step with one collection: lists it, watches it, and recovers from any failure. */
 export class Informer {
@@ -160,7 +163,10 @@ export class Informer {
     // A resource that has gone, as with its CRD, comes back with other objects.
     if (expired || hasCode(error, 404)) this.#resourceVersion = undefined;
     this.#options.onFailure(error);
-    if (this.state === "current") this.#enter("behind");
+    if (this.#options.optional && (hasCode(error, 403, 404) || this.#failures >= FAILURES_OF_AN_OPTIONAL)) {
+      this.#resourceVersion = undefined;
+      this.#enter("refused");
+    } else if (this.state === "current") this.#enter("behind");
     else if (this.state === "starting" && hasCode(error, 403, 404)) this.#enter("refused");
 
     // Expiries are counted apart: the first one after an outage means that the server is back.

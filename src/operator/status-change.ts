@@ -23,7 +23,12 @@ function outline(status: HpaHealthStatus): unknown {
     ...status,
     message: undefined,
     replicas: { min: status.replicas.min, max: status.replicas.max },
-    findings: status.findings.map(({ reason, severity, since }) => ({ reason, severity, since })),
+    findings: status.findings.map(({ reason, severity, since, patch }) => ({
+      reason,
+      severity,
+      since,
+      patch: patch?.kind,
+    })),
     conditions: status.conditions.map((condition) => ({ ...condition, message: undefined })),
     overshoot: status.overshoot?.mechanism,
   };

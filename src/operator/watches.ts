@@ -112,6 +112,7 @@ export class Watches {
       path: pathOf(resource, { namespace }),
       unread: KINDS[kind].unread,
       store: storeFor(kind, namespace),
+      optional: KINDS[kind].optional,
       maxBackoffMs: () => (this.#isExpectedRefusal(watch) ? EXPECTED_REFUSAL_BACKOFF_MS : MAX_BACKOFF_MS),
       onState: (state) => this.#stateChanged(watch, state),
       onFailure: (error) => this.#failed(watch, error),
@@ -122,9 +123,13 @@ export class Watches {
     return watch;
   }
 
+  #isExpectedRefusal({ kind, informer }: Watch): boolean {
+    return informer.state === "refused" && this.#mayLack(kind);
+  }
+
   /** With Roles alone, nothing cluster-wide can be read. The HPAs' own messages then tell of the metrics APIs. */
-  #isExpectedRefusal({ kind, informer }: Watch, state = informer.state): boolean {
-    return state === "refused" && KINDS[kind].clusterScoped === true && this.#options.namespaces.length > 0;
+  #mayLack(kind: WatchedKind): boolean {
+    return KINDS[kind].optional ?? (KINDS[kind].clusterScoped === true && this.#options.namespaces.length > 0);
   }
 
   #failed(watch: Watch, error: unknown): void {
@@ -132,11 +137,9 @@ export class Watches {
     const { state } = watch.informer;
     watch.failure = error;
     if (hasCode(error, 410)) log.info({ resource: watch.resource.plural }, "the watch has expired, listing again");
-    else if (!this.#isExpectedRefusal(watch, state === "starting" && hasCode(error, 403) ? "refused" : state)) {
-      problems.report(explain(watch));
-    } else if (hasCode(error, 403)) {
+    else if (this.#mayLack(watch.kind) && hasCode(error, 403)) {
       problems.lacks(`the right to list and watch ${watch.resource.plural}.${watch.resource.group}`);
-    }
+    } else if (!(KINDS[watch.kind].optional && hasCode(error, 404))) problems.report(explain(watch));
     // The other watches use the same network. One that is dead but still believed would make for a false finding.
     if (state === "current" && error instanceof ConnectionError) {
       for (const other of this.#watches) if (other !== watch) other.informer.reconnect();
@@ -148,6 +151,9 @@ export class Watches {
     if (kind !== "HpaHealth" && (state === "refused" || state === "current")) {
       this.#options.cache.setUnreadable(kind, state === "refused" ? stableCause(failure) : undefined, namespace);
     }
+    // The verdicts were made without that kind, or with it, and no object of it need change.
+    if (KINDS[kind].optional && (state === "refused" || (state === "current" && failure)))
+      this.#options.onCurrent(namespace);
     if (state === "current") {
       watch.failure = undefined;
       // A reconnection may have led to an upgraded server.

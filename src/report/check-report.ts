@@ -5,6 +5,7 @@ import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count } from "../common/phrases.ts";
 import type { CheckResult, HpaResult } from "../sources/check.ts";
+import { writePatch } from "./patch.ts";
 import { replicasText } from "./phrases.ts";
 import { type Page, STATE_COLOURS } from "./terminal.ts";
 
@@ -76,6 +77,7 @@ function writeOne(page: Page, { snapshot, verdict, places }: HpaResult, findings
   for (const finding of findings) {
     const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity})`;
     writeFinding(page, finding, places?.findings[finding.reason], title);
+    if (finding.patch && finding.severity !== "info") writePatch(page, INDENT, finding.patch, snapshot.hpa.namespace);
   }
   if (findings.length > 0) page.gap();
 }

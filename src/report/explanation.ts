@@ -8,6 +8,7 @@ import type { Arithmetic } from "../diagnosis/verdict/arithmetic.ts";
 import type { MetricArithmetic } from "../diagnosis/verdict/metric-arithmetic.ts";
 import type { HpaResult } from "../sources/check.ts";
 import { arithmeticLines } from "./arithmetic.ts";
+import { writePatch } from "./patch.ts";
 import { replicasText } from "./phrases.ts";
 import { type Mark, pipelineLines } from "./pipeline.ts";
 import { podTable } from "./pod-table.ts";
@@ -34,7 +35,10 @@ export function writeExplanation(page: Page, { snapshot, verdict }: HpaResult, a
   page.paragraph(0, title, { text: status.state, colour: STATE_COLOURS[status.state] });
   if (!isFault) page.paragraph(INDENT, status.message);
   page.paragraph(INDENT, replicasText(status.replicas), { text: "Replicas:" });
-  for (const finding of status.findings) writeFinding(page, finding);
+  for (const finding of status.findings) {
+    writeFinding(page, finding);
+    if (finding.patch) writePatch(page, INDENT, finding.patch, snapshot.hpa.namespace);
+  }
 
   if (arithmetic) {
     page.heading("Pipeline");

@@ -58,6 +58,13 @@ export class Page {
     });
   }
 
+  /** For text to copy, which is neither wrapped nor has its spaces changed. */
+  verbatim(indent: number, lines: readonly string[], label: Label): void {
+    const margin = " ".repeat(indent);
+    this.#lines.push(margin + this.#paint(label.text, label.colour));
+    for (const line of lines) this.#lines.push(`${margin}  ${line.replace(/[\p{Cc}\p{Cf}\p{Cs}]/gu, " ")}`);
+  }
+
   /** The first row is the header. While the table is too wide, its widest column is shortened. */
   table(indent: number, rows: readonly (readonly string[])[]): void {
     const cells = rows.map((row) => row.map(plain));

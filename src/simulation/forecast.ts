@@ -1,4 +1,6 @@
-import { decide, type Limits, longestPeriodMs, type SyncState, windowsOf } from "../autoscaling/sync.ts";
+import { type ControllerSettings, DEFAULT_BEHAVIOR } from "../autoscaling/controller.ts";
+import type { Behavior } from "../autoscaling/objects.ts";
+import { decide, firstMemory, type Limits, longestPeriodMs, type SyncState, windowsOf } from "../autoscaling/sync.ts";
 
 /** A bound on the work for one forecast. With default flags it is over eight hours, and a longer time counts as never. */
 const MOST_SYNCS = 2000;
@@ -22,4 +24,17 @@ export function timeOfReaching(limits: Limits, start: SyncState, goal: number): 
     state = { now: now + settings.syncPeriodMs, asked: replicas, memory, settings };
   }
   return Infinity;
+}
+
+/** Whether a stabilization window keeps the replicas where they are through one burst or lull of this length. */
+export function ridesOut(
+  settings: ControllerSettings,
+  direction: keyof Behavior,
+  windowMs: number,
+  lengthMs: number,
+): boolean {
+  const rules = { ...DEFAULT_BEHAVIOR[direction], stabilizationWindowSeconds: windowMs / 1000 };
+  const limits = { min: 1, max: 3, behavior: { ...DEFAULT_BEHAVIOR, [direction]: rules } };
+  const start = { now: settings.syncPeriodMs, settings, asked: 2, memory: firstMemory(0, 2) };
+  return timeOfReaching(limits, start, direction === "scaleUp" ? 3 : 1) > lengthMs;
 }

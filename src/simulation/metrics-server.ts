@@ -1,12 +1,10 @@
 // The CPU samples of simulated pods. Each is an average over the last window, so samples trail the pods.
-import type { Metric, Pod, PodSample } from "../autoscaling/objects.ts";
-import { isReady } from "../autoscaling/pod-groups.ts";
+import type { Pod, PodSample } from "../autoscaling/objects.ts";
+import { isReady, WHOLE_POD_CPU } from "../autoscaling/pod-groups.ts";
 import { limitOf } from "../autoscaling/requests.ts";
 
 /** The millicores that a running pod would use, given its even share of the load, which is zero unless it is Ready. */
 export type PodUsage = (pod: Pod, share: number, now: number) => number;
-
-const WHOLE_POD: Metric = { type: "Resource", name: "cpu", target: { type: "AverageValue", milli: 1n } };
 
 export class SimulatedMetricsServer {
   samples: readonly PodSample[] = [];
@@ -25,7 +23,7 @@ export class SimulatedMetricsServer {
     const running = pods.filter(({ phase, waitingReason }) => phase === "Running" && waitingReason === undefined);
     const share = load / running.filter(isReady).length;
     for (const pod of running) {
-      const limit = Number(limitOf(pod.spec, WHOLE_POD) ?? Infinity);
+      const limit = Number(limitOf(pod.spec, WHOLE_POD_CPU) ?? Infinity);
       const usage = Math.min(limit, usageOf(pod, isReady(pod) ? share : 0, now));
       this.#used.set(pod.name, (this.#used.get(pod.name) ?? 0) + usage * (now - from));
     }

@@ -31,7 +31,7 @@ export function previousOf(records: OperatorRecords, hpa: Hpa): Snapshot["previo
 
 /** What happened stays true. A finding may have ended and begun again since the operator last ran. */
 function historyAlone(status: HpaHealthStatus): HpaHealthStatus {
-  return { ...status, reason: "", findings: [], conditions: [], overshoot: undefined };
+  return { ...status, reason: "", findings: [], metrics: [], conditions: [], overshoot: undefined };
 }
 
 function isStale({ leases, readAt }: OperatorRecords): boolean {

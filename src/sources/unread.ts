@@ -5,11 +5,14 @@ import type { HpaResult } from "./check.ts";
 
 /** One note for each cause that kept something from these diagnoses. A manifest's lack of runtime data is none. */
 export function unreadNotes(results: readonly HpaResult[]): string[] {
-  const unread = results.flatMap(({ snapshot: { hpa, target, pods, apiServices, evidence }, verdict }) => {
+  const unread = results.flatMap(({ snapshot: { hpa, target, pods, apiServices, evidence, owners }, verdict }) => {
     const inputs: (readonly [string, Input<unknown> | undefined])[] = [
       [`${hpa.targetRef.kind}s`, target.state === "unreadable" ? target : undefined],
       ["Pods", pods],
       ["APIServices", apiServices],
+      ["ScaledObjects", owners?.scaledObject],
+      ["Rollouts", owners?.rollout],
+      ["Canaries", owners?.canary],
       ["PodMetrics", evidence.samples],
       ["Events", evidence.hpaEvents],
       ["Events", evidence.targetEvents],

@@ -12,6 +12,7 @@ import {
   condition,
   container,
   FAILED,
+  fetched,
   FORBIDDEN,
   found,
   headline,
@@ -222,11 +223,12 @@ it("gives one verdict whatever the order of the pods", () => {
 });
 
 it("does not count a failed metric as one that still works", () => {
-  const status = blind("missing request for cpu", { readings: [FAILED, FAILED] });
-  expect(statusOf({ ...BARE, metrics: [utilization(70), QUEUE], status }).findings[0]).toMatchObject({
-    reason: "MissingRequest",
-    severity: "critical",
-  });
+  const metrics = [utilization(70, "memory"), utilization(70)];
+  const status = blind("No recommendation", { readings: [FAILED, FAILED] });
+  const hpaEvents = fetched([]);
+  expect(
+    statusOf({ containers: [container("web", { memory: "1" })], metrics, status, evidence: { hpaEvents } }).findings[0],
+  ).toMatchObject({ reason: "MissingRequest", severity: "critical" });
 });
 
 it("reports an unknown error beside a cause that would blind the metric too", () => {

@@ -1,6 +1,7 @@
 // Which evidence a verdict asks for, and when. Each read costs a request, and each one left out can cost a verdict.
 import { describe, expect, it } from "vitest";
 import {
+  API_DOWN,
   apiService,
   aPod,
   blind,
@@ -30,7 +31,6 @@ const samplesAt = (at, selected = pods(2), cpu = "70m") => ({
 const awaited = (...moments) =>
   watch(...moments).missingEvidence.flatMap(({ kind, essential }) => (essential ? kind : []));
 const LIMITED = { scalingLimited: condition("True", "ScaleUpLimit") };
-const NO_API = { apiServices: found([]) };
 const WITH_AGENT = [WEB, container("agent", { cpu: "10m" })];
 
 describe("the verdict waits for samples", () => {
@@ -49,7 +49,7 @@ describe("the verdict waits for samples", () => {
     ["a policy holds it", { asked: 8, levels: [5], status: { scalingLimited: condition("True", "ScaleDownLimit") } }],
     ["the metric is External", { metrics: [QUEUE], levels: ["90"], hpa: { min: 1, max: 2 }, status: CAPPED }],
     ["an External metric has scaled it up", { asked: 4, metrics: [QUEUE], levels: ["20"], status: rescaled(2, 4) }],
-    ["the metrics API is gone", { ...NO_API, levels: [140], status: LIMITED }],
+    ["the metrics API is down", { ...API_DOWN, levels: [140], status: LIMITED }],
   ])("but not where %s", (_, options) => {
     expect(awaited(options)).toEqual([]);
   });
@@ -78,7 +78,7 @@ it.each([
   ["is pinned", { hpa: { max: 2 }, containers: WITH_AGENT }],
   ["scales on memory", { metrics: [utilization(70, "memory")] }],
   ["is blind", { status: blind("timeout"), containers: WITH_AGENT }],
-  ["has lost its metrics API", { ...NO_API, containers: WITH_AGENT }],
+  ["has lost its metrics API", { ...API_DOWN, containers: WITH_AGENT }],
   [
     "scales one pod on one container",
     { asked: 1, hpa: { min: 1 }, containers: WITH_AGENT, metrics: [utilization(70, "cpu", "web")] },
@@ -96,7 +96,14 @@ it.each([
       selected: pods(2, { owner: { kind: "StatefulSet", name: "web" } }),
     },
   ],
-  ["lacks a request in its own template", { containers: [container("web")], status: blind("missing request for cpu") }],
+  [
+    "lacks a request in pods that are not Ready",
+    {
+      containers: [container("web")],
+      selected: pods(2, { ...UNREADY, containers: [container("web")] }),
+      status: blind("missing request for cpu"),
+    },
+  ],
   [
     "has an injected container that needs no request",
     { metrics: [QUEUE], levels: ["10"], selected: pods(2, { containers: WITH_AGENT }) },

@@ -3,6 +3,7 @@ import { mainContainer } from "../../src/diagnosis/facts/containers.ts";
 import { factsOf } from "../../src/diagnosis/facts/facts.ts";
 import {
   anHpa,
+  API_DOWN,
   aPod,
   aSnapshot,
   blind,
@@ -11,7 +12,6 @@ import {
   container,
   FAILED,
   FORBIDDEN,
-  found,
   MINUTE,
   NOW,
   PENDING,
@@ -78,7 +78,7 @@ describe("needed", () => {
       },
       4,
     ],
-    ["absent while the metrics API is down", { apiServices: found([]) }, undefined],
+    ["absent while the metrics API is down", API_DOWN, undefined],
     ["absent where no pod can be in the reading", { selected: pods(2, { born: NOW }) }, undefined],
     [
       "absent where no pod can be in a Value's reading",
@@ -103,7 +103,7 @@ describe("needed", () => {
       now: NOW + seconds * SECOND,
       selected: [...pods(2), ...pods(2, { born: NOW }, "new")],
     });
-    const needed = (seconds) => watch({ levels: [140] }, blurred(seconds)).status.replicas.needed;
+    const needed = (seconds) => factsOf(aSnapshot({ ...blurred(seconds), previous: watch({ levels: [140] }) })).needed;
     expect([needed(30), needed(80)]).toEqual([4, 8]);
   });
 

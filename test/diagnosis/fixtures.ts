@@ -225,3 +225,34 @@ export function storedHistory(start, entries) {
 export const headline = ({ state, reason }) => `${state}/${reason}`;
 export const reasonsOf = ({ findings }) => findings.map(({ reason, severity }) => `${reason}:${severity}`);
 export const fixOf = ({ findings }, reason = findings[0].reason) => findings.find((f) => f.reason === reason).fix;
+
+/** The root cause's patch, as its object, its type and its parsed body. */
+export function patchIn({ findings: [{ patch }] }) {
+  return patch && [`${patch.kind}/${patch.name}`, patch.type, JSON.parse(patch.body)];
+}
+
+/** The options, for an HPA on a queue that KEDA generates from a ScaledObject with these fields. */
+export function underKeda(fields, options) {
+  const scaledObject = { kind: "ScaledObject", name: "web", pauses: [], triggerContainers: [], ...fields };
+  const owner = { group: "keda.sh", kind: "ScaledObject", name: scaledObject.name };
+  const adapter = {
+    ...apiService("external.metrics.k8s.io"),
+    service: { namespace: "keda", name: "keda-operator-metrics-apiserver" },
+  };
+  return {
+    metrics: [QUEUE],
+    levels: ["10"],
+    apiServices: found([apiService("metrics.k8s.io"), adapter]),
+    ...options,
+    hpa: { ...options.hpa, owner },
+    owners: { scaledObject: found(scaledObject) },
+  };
+}
+
+export const API_DOWN = {
+  apiServices: found(
+    ["metrics.k8s.io", "external.metrics.k8s.io"].map((group) =>
+      apiService(group, condition("False", "MissingEndpoints")),
+    ),
+  ),
+};

@@ -19,6 +19,7 @@ it("records each change with its writer", () => {
     to: 3,
     by: "Other",
     manager: "kubectl",
+    viaScale: true,
   });
 });
 

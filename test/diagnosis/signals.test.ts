@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
 import {
+  API_DOWN,
   blind,
   CAPPED,
   FORBIDDEN,
-  found,
   MINUTE,
   NOW,
   pods,
@@ -52,7 +52,7 @@ it("outlasts a restart of the operator in a dip, and does not begin with one", (
 
 it("is one at zero replicas only for a fault that keeps the target from waking", () => {
   const zero = { asked: 0, hpa: { min: 0 }, metrics: [QUEUE], levels: ["0"] };
-  expect(isShort({ ...zero, apiServices: found([]) })).toBe(true);
+  expect(isShort({ ...zero, ...API_DOWN })).toBe(true);
   const flapped = storedHistory(
     0,
     [2, 0, 2, 0, 2, 0].map((to, step) => [600 - 60 * step, to]),

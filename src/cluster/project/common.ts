@@ -1,6 +1,6 @@
 // Projection turns the JSON of an API server, or of a file, into the slim types of autoscaling/objects.ts.
 // Any field may be absent or null, and unknown ones are passed over.
-import type { ObjectCondition, Owner, Resources } from "../../autoscaling/objects.ts";
+import type { ObjectCondition, Owner, Resources, Workload } from "../../autoscaling/objects.ts";
 import { parseMilli } from "../../common/quantity.ts";
 import type { ObjectMeta } from "../../kube/resource.ts";
 import { Pool, sharedText } from "./pool.ts";
@@ -77,4 +77,13 @@ export function lastChangeOf(metadata: ObjectMeta | undefined): number | undefin
 
 export function namespaceOf(metadata: ObjectMeta | undefined): string {
   return sharedText(metadata?.namespace ?? "");
+}
+
+export function identityOf(metadata: ObjectMeta | undefined): Pick<Workload, "namespace" | "name" | "uid" | "owner"> {
+  return {
+    namespace: namespaceOf(metadata),
+    name: metadata?.name ?? "",
+    uid: metadata?.uid ?? "",
+    owner: projectOwner(metadata),
+  };
 }

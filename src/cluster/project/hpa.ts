@@ -1,4 +1,5 @@
 import { IGNORE_REASONS_ANNOTATION, IGNORE_UNTIL_ANNOTATION } from "../../api/hpa-health.ts";
+import { DEFAULT_BEHAVIOR } from "../../autoscaling/controller.ts";
 import type {
   Hpa,
   Metric,
@@ -9,7 +10,7 @@ import type {
   ScalingPolicy,
   ScalingRules,
 } from "../../autoscaling/objects.ts";
-import type { KubeObject } from "../../kube/resource.ts";
+import type { KubeObject, ObjectMeta } from "../../kube/resource.ts";
 import {
   findCondition,
   groupOf,
@@ -76,23 +77,10 @@ export interface RawHpa extends KubeObject {
   };
 }
 
-// The API server's defaults, which a manifest has not been given yet.
+// The API server's default, which a manifest has not been given yet.
 const DEFAULT_METRICS: readonly Metric[] = [
   { type: "Resource", name: "cpu", target: { type: "Utilization", percent: 80 } },
 ];
-const DEFAULT_SCALE_UP: ScalingRules = {
-  stabilizationWindowSeconds: 0,
-  selectPolicy: "Max",
-  policies: [
-    { type: "Pods", value: 4, periodSeconds: 15 },
-    { type: "Percent", value: 100, periodSeconds: 15 },
-  ],
-};
-const DEFAULT_SCALE_DOWN: ScalingRules = {
-  selectPolicy: "Max",
-  policies: [{ type: "Percent", value: 100, periodSeconds: 15 }],
-};
-
 export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
   const { scaleTargetRef: reference, metrics, behavior } = spec ?? {};
   return {
@@ -102,6 +90,10 @@ export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
     createdAt: projectTime(metadata?.creationTimestamp) ?? 0,
     changedAt: lastChangeOf(metadata),
     owner: projectOwner(metadata),
+    behaviorWrittenAt: lastChangeOf({
+      managedFields: metadata?.managedFields?.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]?.["f:behavior"]),
+    }),
+    knative: knativeOf(metadata),
     ignoreReasons: metadata?.annotations?.[IGNORE_REASONS_ANNOTATION],
     ignoreUntil: metadata?.annotations?.[IGNORE_UNTIL_ANNOTATION],
     targetRef: { group: groupOf(reference?.apiVersion), kind: reference?.kind ?? "", name: reference?.name ?? "" },
@@ -110,8 +102,8 @@ export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
     metrics: metrics?.length ? metrics.map(projectMetric) : DEFAULT_METRICS,
     behavior: behavior
       ? {
-          scaleUp: projectRules(behavior.scaleUp, DEFAULT_SCALE_UP),
-          scaleDown: projectRules(behavior.scaleDown, DEFAULT_SCALE_DOWN),
+          scaleUp: projectRules(behavior.scaleUp, DEFAULT_BEHAVIOR.scaleUp),
+          scaleDown: projectRules(behavior.scaleDown, DEFAULT_BEHAVIOR.scaleDown),
         }
       : undefined,
     status: {
@@ -123,6 +115,17 @@ export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
       scalingActive: conditionOf(status?.conditions, "ScalingActive"),
       scalingLimited: conditionOf(status?.conditions, "ScalingLimited"),
     },
+  };
+}
+
+/** Knative hands a revision's labels and annotations down to its HPA. */
+function knativeOf(metadata: ObjectMeta | undefined): Hpa["knative"] {
+  if (projectOwner(metadata)?.group !== "autoscaling.internal.knative.dev") return undefined;
+  const [name, olderName] = ["autoscaling.knative.dev/max-scale", "autoscaling.knative.dev/maxScale"];
+  const annotations = metadata?.annotations ?? {};
+  return {
+    service: metadata?.labels?.["serving.knative.dev/service"],
+    maxScaleAnnotation: olderName in annotations && !(name in annotations) ? olderName : name,
   };
 }
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { HISTORY_LIMIT, type HpaHealthStatus } from "../../api/hpa-health.ts";
+import { HISTORY_LIMIT, type HpaHealthStatus, PATCH_TYPES } from "../../api/hpa-health.ts";
 import { SEVERITIES, STATES } from "../../api/reasons.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 
@@ -29,6 +29,8 @@ const time = v.pipe(
   v.check((written) => !Number.isNaN(Date.parse(written))),
 );
 
+const json = v.pipe(text, v.parseJson(), v.stringifyJson());
+
 /** A list without the items that are unsound. */
 function soundItems<Item extends object>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> {
   const items = v.optional(v.fallback(v.array(v.fallback(v.optional(item), undefined)), []), []);
@@ -57,12 +59,23 @@ const PARTS = v.object({
       severity: v.picklist(SEVERITIES),
       message: text,
       fix: text,
+      patch: v.fallback(
+        v.optional(v.object({ apiVersion: text, kind: text, name: text, type: v.picklist(PATCH_TYPES), body: json })),
+        undefined,
+      ),
       evidence: v.array(text),
       since: time,
     }),
   ),
   metrics: soundItems(
-    v.object({ type: text, name: text, container: v.optional(text), target: text, cause: v.optional(text) }),
+    v.object({
+      type: text,
+      name: text,
+      container: v.optional(text),
+      target: text,
+      cause: v.optional(text),
+      trend: v.optional(v.picklist(["Flat", "Growing"])),
+    }),
   ),
   conditions: soundItems(
     v.object({
@@ -80,6 +93,7 @@ const PARTS = v.object({
       to: count,
       by: v.picklist(["Autoscaler", "Other", "Unknown"]),
       manager: v.optional(text),
+      viaScale: v.optional(v.boolean()),
       forcedBy: v.optional(v.picklist(["minReplicas", "maxReplicas"])),
     }),
   ),

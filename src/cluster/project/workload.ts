@@ -8,9 +8,10 @@ import {
   projectCondition,
   projectOwner,
   type RawCondition,
+  type RawQuantity,
 } from "./common.ts";
 import { projectTemplate, type RawPodTemplate } from "./pod.ts";
-import { sharedText } from "./pool.ts";
+import { Pool, sharedText } from "./pool.ts";
 
 export interface RawLabelSelector {
   readonly matchLabels?: Readonly<Record<string, string>>;
@@ -26,6 +27,10 @@ export interface RawWorkload extends KubeObject {
   readonly spec?: {
     readonly replicas?: number;
     readonly paused?: boolean;
+    readonly podManagementPolicy?: string;
+    readonly strategy?: {
+      readonly rollingUpdate?: { readonly maxSurge?: RawQuantity; readonly maxUnavailable?: RawQuantity };
+    };
     readonly selector?: RawLabelSelector;
     readonly template?: RawPodTemplate;
   };
@@ -60,6 +65,8 @@ export function projectWorkload({ metadata, spec, status }: RawWorkload, { group
     rolloutStuck: findCondition(status?.conditions, "Progressing")?.reason === "ProgressDeadlineExceeded",
     creationFailure: creationFailureOf(status?.conditions),
     updateRevision: status?.updateRevision,
+    orderedReady: kind === "StatefulSet" && spec?.podManagementPolicy !== "Parallel",
+    rollingUpdate: spec?.strategy?.rollingUpdate && projectRollingUpdate(spec.strategy.rollingUpdate),
     replicasInLastApplied: setsReplicas(metadata?.annotations?.["kubectl.kubernetes.io/last-applied-configuration"]),
   };
 }
@@ -112,13 +119,26 @@ function projectSelector(raw: RawLabelSelector | undefined): Workload["selector"
   return requirements.length > 0 ? requirements : "missing";
 }
 
+const rollingUpdates = new Pool<Workload["rollingUpdate"]>();
+
+function projectRollingUpdate({
+  maxSurge = "25%",
+  maxUnavailable = "25%",
+}: Readonly<Record<string, RawQuantity | undefined>>): Workload["rollingUpdate"] {
+  return rollingUpdates.share(`${maxSurge} ${maxUnavailable}`, () => ({
+    maxSurge: String(maxSurge),
+    maxUnavailable: String(maxUnavailable),
+  }));
+}
+
 function creationFailureOf(conditions: readonly RawCondition[] | undefined): ObjectCondition | undefined {
   const failure = findCondition(conditions, "ReplicaFailure");
   return failure?.status === "True" && failure.reason === "FailedCreate" ? projectCondition(failure) : undefined;
 }
 
-function setsReplicas(lastApplied: string | undefined): boolean {
-  if (!lastApplied?.includes('"replicas"')) return false;
+function setsReplicas(lastApplied: string | undefined): boolean | undefined {
+  if (lastApplied === undefined) return undefined;
+  if (!lastApplied.includes('"replicas"')) return false;
   try {
     return typeof (JSON.parse(lastApplied) as RawWorkload).spec?.replicas === "number";
   } catch {

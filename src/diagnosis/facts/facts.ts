@@ -4,6 +4,7 @@ import type { FindingReason } from "../../api/reasons.ts";
 import { featuresOf } from "../../autoscaling/controller.ts";
 import { hpasNamedAsAmbiguous } from "../../autoscaling/messages.ts";
 import type { Hpa, Pod, PodSpec, Workload } from "../../autoscaling/objects.ts";
+import { isReady } from "../../autoscaling/pod-groups.ts";
 import type { ScalingContext } from "../../autoscaling/proposal.ts";
 import { type ControllerReport, reportOf } from "../../autoscaling/report.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
@@ -12,6 +13,7 @@ import { latest } from "../../common/times.ts";
 import type { Rival, Snapshot } from "../snapshot.ts";
 import type { LoadInputs } from "./load.ts";
 import { leadingMetric, metricFacts, type MetricFacts } from "./metrics.ts";
+import { ownerFacts, type OwnerFacts, withOwnersAnnotations } from "./owners.ts";
 import { isTooNewForSample, podFacts, type PodFacts, readySince } from "./pods.ts";
 import { creationRefusal, type Refusal } from "./refusal.ts";
 
@@ -27,6 +29,7 @@ export interface Facts {
   readonly steadySince: number;
   readonly hpa: Hpa;
   readonly target?: Workload;
+  readonly owners: OwnerFacts;
   /** What the model of the controller takes. Its counts are zero without a target. */
   readonly context: ScalingContext;
   readonly report: ControllerReport;
@@ -54,7 +57,9 @@ export interface Facts {
 }
 
 export function factsOf(snapshot: Snapshot): Facts {
-  const { now, hpa, settings } = snapshot;
+  const { now, settings } = snapshot;
+  const owners = ownerFacts(snapshot);
+  const hpa = withOwnersAnnotations(snapshot.hpa, owners);
   const deployed = snapshot.source !== "manifest";
   const target = snapshot.target.state === "found" ? snapshot.target.value : undefined;
   const features = featuresOf(snapshot.serverMinor);
@@ -79,7 +84,7 @@ export function factsOf(snapshot: Snapshot): Facts {
           mostSharing: pods.recentlyReady.most,
         }
       : undefined;
-  const metrics = metricFacts(snapshot, report, pods, loadInputs);
+  const metrics = metricFacts(snapshot, report, pods, loadInputs, owners);
 
   const loads = metrics.map(({ load }) => load);
   const complete = loads.length > 0 && loads.every((load) => load !== undefined) ? loads : undefined;
@@ -96,6 +101,7 @@ export function factsOf(snapshot: Snapshot): Facts {
     steadySince: Math.min(now, latest([hpa.createdAt, hpa.status.lastScaleAt, ...pods.live.map(readySince)]) || now),
     hpa,
     target,
+    owners,
     context,
     report,
     statusIsCurrent,
@@ -169,4 +175,12 @@ export function isConfirmed(facts: Facts, reason: FindingReason): boolean {
 
 export function isAboveTarget({ metrics, context }: Facts): boolean {
   return metrics.some(({ load }) => load && isAbove(context.tolerance, load.ratio));
+}
+
+/** The first pod that is not Ready, where a StatefulSet waits for it before it creates more. */
+export function podHoldingUp({ target, pods }: Facts): Pod | undefined {
+  if (!target?.orderedReady || pods.existing >= target.asked) return undefined;
+  return pods.live
+    .filter((pod) => !isReady(pod))
+    .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))[0];
 }

@@ -5,14 +5,16 @@ import {
   groupServing,
   type MetricsApiGroup,
 } from "../../autoscaling/metrics-api.ts";
-import type { Metric, Pod } from "../../autoscaling/objects.ts";
-import { groupOf, isResource, usageByPod } from "../../autoscaling/pod-groups.ts";
+import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
+import { groupOf, isPerPod, isResource, usageByPod } from "../../autoscaling/pod-groups.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { earliest } from "../../common/times.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { wasEdited } from "./edits.ts";
 import { type Load, type LoadInputs, loadOf, ratioOf } from "./load.ts";
+import type { OwnerFacts } from "./owners.ts";
+import { isImplausibleReading, likelyTarget } from "./plausibility.ts";
 import { type PodFacts, readySince } from "./pods.ts";
 import { isThrottled } from "./throttling.ts";
 
@@ -30,6 +32,8 @@ export interface MetricFacts {
   readonly error?: { readonly kind: MetricErrorKind; readonly text: string };
   readonly failingSince?: number;
   readonly load?: Load;
+  /** A reading that is a mistake. No load is drawn from it. */
+  readonly implausibleReading?: MetricReading;
   /** The pods run at their CPU limit, so `load` is only a lower bound. */
   readonly throttled?: boolean;
   /** Own Ready pods that are known to have no sample. */
@@ -43,6 +47,7 @@ export function metricFacts(
   report: ControllerReport,
   pods: PodFacts,
   loadInputs: LoadInputs | undefined,
+  { inFallback }: OwnerFacts,
 ): MetricFacts[] {
   const { hpa, apiServices, evidence } = snapshot;
   return hpa.metrics.map((metric, index) => {
@@ -60,7 +65,14 @@ export function metricFacts(
         : undefined;
     const throttled = isThrottled(snapshot, pods.ready, metric, ratioOf(metric, reading));
     const previousDemand = wasEdited(snapshot, "metrics") ? undefined : snapshot.previous?.memory?.demands?.[index];
-    const load = loadInputs && loadOf(metric, reading, { ...loadInputs, sampled, throttled, previousDemand });
+    const implausible = isMistake(snapshot, pods, metric, reading);
+    const madeUp = inFallback && metric.type === "External";
+    const meaningless =
+      implausible || madeUp || (isResource(metric, "memory") && likelyTarget(metric, []) !== undefined);
+    const load =
+      loadInputs && !meaningless
+        ? loadOf(metric, reading, { ...loadInputs, sampled, throttled, previousDemand })
+        : undefined;
     const unsampled = sampled ? pods.ready.filter((pod) => lacksSample(pod, metric, sampled)) : [];
     const timing = { now: snapshot.now, settings: snapshot.settings.controller };
     const sampledTooEarly =
@@ -70,8 +82,10 @@ export function metricFacts(
       metric,
       group,
       api,
-      apiDown: outageOf(api),
+      // GKE serves some metrics without an APIService.
+      apiDown: api?.state === "unavailable" ? api.state : undefined,
       state: "working",
+      implausibleReading: implausible ? reading : undefined,
       load,
       throttled,
       unsampled,
@@ -80,11 +94,23 @@ export function metricFacts(
   });
 }
 
+function isMistake({ hpa, target }: Snapshot, pods: PodFacts, metric: Metric, reading: MetricReading): boolean {
+  // While no pod exists, the controller divides a total by zero and reports the overflow as its reading.
+  const hadPods = pods.known
+    ? pods.own.some(({ createdAt }) => createdAt < (hpa.changedAt ?? Infinity))
+    : target.state === "found" && target.value.statusReplicas > 0;
+  const dividedByZero =
+    !isPerPod(metric) && metric.target.type === "AverageValue" && !(hadPods && hpa.status.currentReplicas > 0);
+  const isTargetsFault = isResource(metric, "memory") && likelyTarget(metric, []) !== undefined;
+  return !dividedByZero && !isTargetsFault && isImplausibleReading(metric, reading, hpa.status.currentReplicas);
+}
+
 function lacksSample(pod: Pod, metric: Metric, { usage, readAt }: NonNullable<LoadInputs["sampled"]>): boolean {
   return readySince(pod) < readAt && !usage.has(pod.name) && measuredContainers(pod.spec, metric).length > 0;
 }
 
 function outageOf(api: ApiAvailability | undefined, error?: MetricErrorKind): MetricFacts["apiDown"] {
+  if (error === "no-recommendation") return undefined;
   if (api) return api.state === "available" ? undefined : api.state;
   return error === "api-missing" ? "absent" : error === "api-unavailable" ? "unavailable" : undefined;
 }

@@ -21,14 +21,15 @@ export function extendChanges({ snapshot, hpa, rivals, report: { rescale } }: Fa
     const { at, from, to, manager } = change;
     closeGap(from, at);
     const by = isByController(change, history) && rivals.length === 0 ? "Autoscaler" : "Other";
-    history.push({ time: toTimestamp(at), from, to, by, manager, forcedBy: boundForcing(hpa, change) });
+    const viaScale = (by === "Other" && manager !== undefined && change.viaScale) || undefined;
+    history.push({ time: toTimestamp(at), from, to, by, manager, viaScale, forcedBy: boundForcing(hpa, change) });
   }
   if (target.state === "found") closeGap(target.value.asked, now);
 
   // Some distributions give the controller another manager name, and rival HPAs share one. The HPA's status settles it.
   const claimed = rescale ? history.findLastIndex((change) => isSameChange(change, rescale)) : -1;
   const change = history[claimed];
-  if (change?.by === "Other") history[claimed] = { ...change, by: "Autoscaler" };
+  if (change?.by === "Other") history[claimed] = { ...change, by: "Autoscaler", viaScale: undefined };
   return history.slice(-HISTORY_LIMIT);
 }
 

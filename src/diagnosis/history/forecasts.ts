@@ -1,6 +1,6 @@
 // What the model says the controller will do next, if the load stays as it is.
 import type { ReplicaChange } from "../../api/hpa-health.ts";
-import { longestPeriodMs, type SyncMemory, type Timed } from "../../autoscaling/sync.ts";
+import { type Limits, longestPeriodMs, type SyncMemory, type Timed } from "../../autoscaling/sync.ts";
 import { timeOfReaching } from "../../simulation/forecast.ts";
 import type { Facts } from "../facts/facts.ts";
 import { isUp } from "./swings.ts";
@@ -12,20 +12,21 @@ export interface Forecast {
   readonly takesMs: number;
 }
 
-/** When the rate policies alone will have let the replicas reach `goal`. */
+/** When the rate policies alone will have let the replicas reach `goal`, with the spec as it is or with an edit. */
 export function forecastOf(
   facts: Facts,
   changes: readonly ReplicaChange[],
   goal: number,
-  behavior = facts.hpa.behavior,
+  edited: Partial<Limits> = {},
 ): Forecast {
   const { hpa, context, now } = facts;
   const { asked, settings } = context;
-  const rules = behavior?.[goal > asked ? "scaleUp" : "scaleDown"];
+  const limits = { ...hpa, ...edited };
+  const rules = limits.behavior?.[goal > asked ? "scaleUp" : "scaleDown"];
   const { lastScaleAt = -Infinity } = hpa.status;
   const start = rules && lastScaleAt > now - longestPeriodMs(rules) ? lastScaleAt : now;
   const state = { now: start, settings, asked, memory: memoryOf(facts, changes, goal) };
-  const reachedAt = timeOfReaching({ ...hpa, behavior }, state, goal);
+  const reachedAt = timeOfReaching(limits, state, goal);
   return { reachedAt, takesMs: reachedAt - start };
 }
 

@@ -1,11 +1,13 @@
 import type { ReplicaChange } from "../../api/hpa-health.ts";
+import { wasEdited } from "../facts/edits.ts";
 import type { Facts } from "../facts/facts.ts";
-import type { ScaleUpSeries } from "../memory.ts";
+import type { ScaleUpSeries, Trend } from "../memory.ts";
 import { extendChanges } from "./changes.ts";
 import { type HotPods, hotPodsOf } from "./hot-pods.ts";
 import { advanceSeries } from "./scale-up-series.ts";
 import { behindSince } from "./shortfall.ts";
 import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
+import { trendsOf } from "./trends.ts";
 
 /** What has happened to the target's replicas, up to this moment. */
 export interface History {
@@ -18,6 +20,9 @@ export interface History {
   readonly scaleUps?: ScaleUpSeries;
   readonly behindSince?: number;
   readonly hotPods?: HotPods;
+  /** For each metric. */
+  readonly trends: readonly (Trend | undefined)[];
+  readonly behaviorSince?: number;
 }
 
 export function historyOf(facts: Facts): History {
@@ -32,5 +37,13 @@ export function historyOf(facts: Facts): History {
     scaleUps: advanceSeries(facts, changes),
     behindSince: behindSince(facts),
     hotPods: hotPodsOf(facts),
+    trends: trendsOf(facts),
+    behaviorSince: behaviorSince(facts),
   };
+}
+
+function behaviorSince({ snapshot, hpa, now }: Facts): number | undefined {
+  const memory = snapshot.previous?.memory;
+  if (!memory) return hpa.behaviorWrittenAt;
+  return wasEdited(snapshot, "behavior") ? now : memory.behaviorSince;
 }

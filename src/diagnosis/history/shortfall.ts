@@ -1,17 +1,10 @@
 // Whether the load lacks replicas, and since when.
-import { isResource } from "../../autoscaling/pod-groups.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { wasEdited } from "../facts/edits.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 
 /** A shortage begins where the load needs this many times the pods that it has. */
 export const SHORT_FACTOR = 1.2;
-
-/** The replicas that work calls for. Memory is no sign of work: most programs keep theirs when they are idle. */
-export function neededForWork({ needed, metrics }: Facts): number | undefined {
-  if (needed === undefined) return undefined;
-  return Math.max(0, ...metrics.map(({ metric, load }) => (isResource(metric, "memory") ? 0 : (load?.needed ?? 0))));
-}
 
 /** Whether the load calls for more replicas than were asked for, and maxReplicas has room for some. */
 export function isBehind({ needed, demand = 0, hpa, context }: Facts): boolean {

@@ -1,30 +1,53 @@
+import type { Metric } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import { requestOf } from "../../autoscaling/requests.ts";
+import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { formatMilli } from "../../common/quantity.ts";
 import { SLOW_REFRESH_MS } from "../evidence/requests.ts";
+import { mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
 import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
+import { type SizedRequest, sizedText, sizeRequests } from "../facts/sizing.ts";
+import { demandKind, type DemandKind, measuredNeed } from "../history/demand.ts";
+import { forecastOf } from "../history/forecasts.ts";
+import type { History } from "../history/history.ts";
+import { isTotal } from "../history/trends.ts";
+import type { Edit } from "../patches/edit.ts";
 import { metricName, needText, targetText, THROTTLED_NOTE } from "../wording.ts";
 import { fault, LOAD_UNKNOWN, PASS, type Rule } from "./rule.ts";
 
-type Remedy =
-  | { readonly case: "raise" | "pods-blocked" | "memory" }
-  | { readonly case: "tiny-request"; readonly resource: string; readonly request: string };
+type Cause =
+  | { readonly case: "raise" | "raise-value" | "pods-blocked" | "behavior-blocks" | "memory" }
+  | { readonly case: "stuck" | "backlog" | "flat" | "flat-value" }
+  | { readonly case: "small-request"; readonly resource: string; readonly request: string };
 
-type Subject = Remedy & { readonly metric: string; readonly target: string; readonly max: number };
+type Subject = Cause & { readonly metric: string; readonly target: string; readonly max: number };
+
+interface Numbers {
+  /** Absent where the reading is no measure of it. */
+  readonly needed?: number;
+  readonly throttled: boolean;
+  readonly newMax: number;
+  readonly requests?: readonly SizedRequest[];
+}
 
 /** A request is tiny when pods use five times as much, or twice as much of a CPU request up to 50m. */
 const TINY = { anyPercent: 500, smallPercent: 200, smallMilli: 50n };
 
-export const cappedAtMax: Rule<Subject, { needed: number; throttled: boolean }> = {
-  // The samples show whether a sidecar is the real cause, and whether the pods are throttled.
-  requires({ report, metrics, hpa }) {
+/** The new maximum, over what is needed. Throttled pods hide their demand, and a cap that is hit again costs an edit. */
+const HEADROOM = { usual: 1.2, throttled: 3 };
+
+export const cappedAtMax: Rule<Subject, Numbers> = {
+  // The samples show whether a sidecar is the real cause, whether the pods are throttled, and whether they are idle.
+  requires({ report, metrics, hpa }, { trends }) {
     const capped = report.scalingLimited?.reason === "TooManyReplicas" && hpa.min < hpa.max;
-    const sampled = metrics.some(({ metric, load }) => isResource(metric) && load && load.needed > hpa.max);
+    const sampled = metrics.some(({ metric, index, load }) =>
+      isResource(metric) ? load && load.needed > hpa.max : isTotal(metric) && trends[index]?.shape === "Flat",
+    );
     return capped && sampled ? [{ kind: "samples", essential: true, maxAgeMs: SLOW_REFRESH_MS }] : [];
   },
-  check(facts, { scaleUps }) {
+
+  check(facts, history) {
     const { needed, hpa, context, report, pods, throttled } = facts;
     if (context.asked < hpa.max) return PASS;
     const leading = leadingMetric(facts.metrics);
@@ -33,49 +56,102 @@ export const cappedAtMax: Rule<Subject, { needed: number; throttled: boolean }> 
     // estimate of how many pods were in the reading. So a cap is reported only where both show it.
     const limited = report.scalingLimited?.reason === "TooManyReplicas";
     if (needed <= hpa.max || !limited || !isAbove(context.tolerance, leading.load.ratio)) return PASS;
+
     const { metric } = leading;
+    const newMax = Math.ceil(needed * (throttled ? HEADROOM.throttled : HEADROOM.usual));
+    const cause = causeOf(facts, history, leading, newMax);
+    const edit: Edit =
+      cause.case === "small-request"
+        ? requestEdit(facts, metric)
+        : { field: "maxReplicas", to: cause.case === "raise" ? newMax : undefined };
+    const requests = edit.field === "resources" ? edit.requests : undefined;
+    // Until the pods that were asked for are in the reading, they may yet be refused, or be enough.
+    const tooEarly = (facts.watched ? pods.settled.length : pods.existing) < context.asked;
     return fault({
-      subject: { ...remedyFor(facts, leading), metric: metricName(metric), target: targetText(metric), max: hpa.max },
-      numbers: { needed, throttled },
-      // Until the pods that were asked for are in the reading, they may yet be refused, or be enough.
-      // And where something other than load drove the replicas up, the reading may come down by itself.
-      waitsOutGrace:
-        (facts.watched ? pods.settled.length : pods.existing) < context.asked || scaleUps?.mechanism !== undefined,
+      subject: { ...cause, metric: metricName(metric), target: targetText(metric), max: hpa.max },
+      numbers: { needed: measuredNeed(facts, history), throttled, newMax, requests },
+      // Where something other than load drove the replicas up, the reading may come down by itself.
+      waitsOutGrace: tooEarly || history.scaleUps?.mechanism !== undefined,
       meanwhile: "Pending",
-      edit: { field: "maxReplicas" },
+      edit,
     });
   },
-  describe: (subject, { needed, throttled }) => ({
-    message: `${needText(needed, throttled)}, maxReplicas is ${subject.max}`,
-    fix: fixFor(subject, needed),
-    evidence: [`${subject.metric} is above its target of ${subject.target}`, ...(throttled ? [THROTTLED_NOTE] : [])],
-  }),
+
+  describe(subject, numbers) {
+    const { metric, target, max } = subject;
+    const { needed, throttled } = numbers;
+    const unmeasured =
+      subject.case === "backlog" ? `${metric} is far above target` : `more pods did not lower ${metric}`;
+    return {
+      message: `${needed === undefined ? unmeasured : needText(needed, throttled)}, maxReplicas is ${max}`,
+      fix: fixFor(subject, numbers),
+      evidence: [`${metric} is above its target of ${target}`, ...(throttled ? [THROTTLED_NOTE] : [])],
+    };
+  },
 };
 
-function remedyFor(facts: Facts, leading: MetricFacts): Remedy {
+function causeOf(facts: Facts, history: History, leading: MetricFacts, newMax: number): Cause {
+  const { metric } = leading;
   if (facts.refusal || facts.pods.live.some(({ unscheduled }) => unscheduled)) return { case: "pods-blocked" };
-  const request = tinyRequest(facts, leading);
-  if (request) return { case: "tiny-request", resource: leading.metric.name, request };
-  return { case: isResource(leading.metric, "memory") ? "memory" : "raise" };
+  const demand = demandKind(facts, history, leading);
+  const request = smallRequest(facts, leading, demand);
+  if (request) return { case: "small-request", resource: metric.name, request };
+  if (isResource(metric, "memory")) return { case: "memory" };
+  const isValue = metric.target.type === "Value";
+  if (demand !== "measured") return { case: isValue ? "flat-value" : demand };
+  const { reachedAt } = forecastOf(facts, history.changes, facts.needed ?? newMax, { max: newMax });
+  if (reachedAt === Infinity) return { case: "behavior-blocks" };
+  return { case: isValue ? "raise-value" : "raise" };
 }
 
-function tinyRequest({ pods, context }: Facts, { metric, load }: MetricFacts): string | undefined {
+function smallRequest(
+  { pods, context, throttled }: Facts,
+  { metric, load }: MetricFacts,
+  demand: DemandKind,
+): string | undefined {
   const request = pods.typical && requestOf(pods.typical.spec, metric, context.features);
-  if (metric.target.type !== "Utilization" || request?.state !== "found" || !load) return undefined;
-  const small = metric.name === "cpu" && request.milli <= TINY.smallMilli;
-  const tiny = load.ratio * metric.target.percent >= (small ? TINY.smallPercent : TINY.anyPercent);
-  return tiny ? formatMilli(request.milli, metric.name) : undefined;
+  if (metric.target.type !== "Utilization" || request?.state !== "found" || !load || throttled) return undefined;
+  const isCpu = metric.name === "cpu";
+  const tinyPercent = isCpu && request.milli <= TINY.smallMilli ? TINY.smallPercent : TINY.anyPercent;
+  const small = load.ratio * metric.target.percent >= tinyPercent || (isCpu && demand === "flat");
+  return small ? formatMilli(request.milli, metric.name) : undefined;
 }
 
-function fixFor(remedy: Remedy, needed: number): string {
-  switch (remedy.case) {
+/** Sizes the one container that the metric measures, or the main one, where that brings the pod down to its target. */
+function requestEdit(facts: Facts, metric: Metric): Edit {
+  const spec = facts.pods.typical?.spec;
+  const measured = spec && !spec.podRequests ? measuredContainers(spec, metric) : [];
+  const container = measured.length > 1 ? spec && mainContainer(spec, facts.target?.name ?? "") : measured[0];
+  const requests = container && sizeRequests(facts, [{ resource: metric.name, container }], { mustRelieve: true });
+  return { field: "resources", containers: container ? [container.name] : [], requests };
+}
+
+function fixFor(subject: Subject, { newMax, throttled, requests }: Numbers): string {
+  const room = "after checking that quota, nodes and the workload's dependencies have room";
+  switch (subject.case) {
+    case "raise": {
+      const why = throttled
+        ? "That leaves room to spare, since pods at their cpu limit show only part of the demand."
+        : `That assumes that more pods lower ${subject.metric} for each, as they do when they share the work.`;
+      return `Raise maxReplicas to ${newMax}, ${room}. ${why}`;
+    }
+    case "raise-value":
+      return `If ${subject.metric} falls as pods are added, raise maxReplicas to ${newMax}, ${room}. A Value target assumes that it does; a total does not.`;
     case "pods-blocked":
       return "A higher maxReplicas will not help while the pods already asked for are refused or cannot be scheduled: fix that first.";
-    case "tiny-request":
-      return `Size the ${remedy.resource} request first: ${remedy.request} is far below what the pods use, so they read as overloaded at any replica count and a higher maxReplicas will not help.`;
+    case "behavior-blocks":
+      return "A higher maxReplicas will not help alone: behavior.scaleUp would not let the replicas get there. Change both.";
+    case "small-request":
+      return `Size the ${subject.resource} request first: ${subject.request} is too small for what each pod uses, so the pods read as overloaded at any replica count and a higher maxReplicas will not help.${sizedText(requests)}`;
     case "memory":
       return "Raise the memory request or remove the memory metric. A higher maxReplicas will not help unless each pod uses less memory as pods are added.";
-    case "raise":
-      return `Raise maxReplicas to ${needed} or more, after checking that quota, nodes and the workload's dependencies have room.`;
+    case "stuck":
+      return "More pods did not help: look at the consumer. It may be stuck on one message, cut off from its source, or have more pods than there are partitions.";
+    case "backlog":
+      return `A backlog is not a rate: its size does not say how many pods would drain it. If the pods are working it off, raise maxReplicas in steps until it shrinks, ${room}. If they are not, look at the consumer.`;
+    case "flat-value":
+      return "Pods do not lower this reading, so a higher maxReplicas will not help. If it is a total that the pods share, use an AverageValue target. Do not for a latency or an age: divided by the replicas, it would scale the service down to nothing.";
+    case "flat":
+      return "Each pod reads the same at any replica count, so a higher maxReplicas will not help. Raise the target, or scale on a metric that the pods share.";
   }
 }

@@ -1,6 +1,7 @@
+import { nearest } from "../../common/nearest.ts";
 import { distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import { injectorOf } from "../facts/containers.ts";
+import { injectorOf, mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { failsOnContainer, lacksContainer } from "../facts/spec-faults.ts";
@@ -10,6 +11,8 @@ interface Subject {
   readonly case: "in-no-pod" | "in-some-pods";
   readonly missing: readonly string[];
   readonly present: readonly string[];
+  /** The container that the one missing name probably means. */
+  readonly meant?: string;
 }
 
 export const containerNotFound: Rule<Subject> = {
@@ -24,8 +27,13 @@ export const containerNotFound: Rule<Subject> = {
     const running = podSpecs.flatMap(({ containers }) => containers.filter(({ role }) => role !== "init"));
     const present = distinct(running.map(({ name }) => name));
     const common = { numbers: {}, blinds: indexesOf(blind), began: earliest(blind.map((m) => m.failingSince)) };
+    const to = correction(facts, missing, present);
     return nowhere.length > 0
-      ? fault({ ...common, subject: { case: "in-no-pod", missing, present }, edit: { field: "metrics" } })
+      ? fault({
+          ...common,
+          subject: { case: "in-no-pod", missing, present, meant: to?.container },
+          edit: { field: "metrics", to },
+        })
       : fault({
           ...common,
           subject: { case: "in-some-pods", missing, present },
@@ -33,7 +41,7 @@ export const containerNotFound: Rule<Subject> = {
           meanwhile: "Pending",
         });
   },
-  describe({ case: where, missing, present }) {
+  describe({ case: where, missing, present, meant }) {
     if (where === "in-some-pods") {
       return {
         message: `some pods have no container ${quotedList(missing)}, which fails the metric for all`,
@@ -43,7 +51,7 @@ export const containerNotFound: Rule<Subject> = {
     }
     return {
       message: `there is no container ${quotedList(missing)}${present.length > 0 ? `; the pods have ${quotedList(present)}` : ""}`,
-      fix: "Correct containerResource.container in the HPA's metric.",
+      fix: `Correct containerResource.container in the HPA's metric${meant === undefined ? "" : `, to "${meant}"`}.`,
       evidence: [],
     };
   },
@@ -54,4 +62,17 @@ function isInNoPod({ pods, podSpecs, deployed }: Facts, { metric, error }: Metri
   if (!deployed && injectorOf(metric.container ?? "")) return false;
   if (podSpecs.length === 0) return !pods.known && error?.kind === "container-not-found";
   return podSpecs.every((spec) => lacksContainer(spec, metric));
+}
+
+function correction(
+  { podSpecs: [spec], hpa }: Facts,
+  missing: readonly string[],
+  present: readonly string[],
+): { container: string; insteadOf: string } | undefined {
+  const [insteadOf, another] = missing;
+  // A name of an injector's is more likely right, and its injection switched off.
+  if (!spec || insteadOf === undefined || another !== undefined || injectorOf(insteadOf)) return undefined;
+  const container = nearest(insteadOf, present, (name) => name)[0] ?? mainContainer(spec, hpa.targetRef.name)?.name;
+  const isMeasuredAlready = hpa.metrics.some((metric) => metric.container === container);
+  return container === undefined || isMeasuredAlready ? undefined : { container, insteadOf };
 }

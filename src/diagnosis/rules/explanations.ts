@@ -11,6 +11,12 @@ export interface Explanation {
 export const EXPLANATIONS: readonly Explanation[] = [
   // The controller reports both as a failure to read the scale subresource.
   { cause: "TargetNotFound", symptom: "TargetNotScalable" },
+  // KEDA cannot check a ScaledObject without its target.
+  { cause: "TargetNotFound", symptom: "ScalerFailing" },
+  { cause: "ScalerFailing", symptom: "MetricNotFound", case: "no-series" },
+  // One absurd sample makes its pod or its container look overloaded.
+  { cause: "ImplausibleReading", symptom: "UnevenLoad" },
+  { cause: "ImplausibleReading", symptom: "SidecarSkew" },
   // Rival HPAs undo each other's changes, and an HPA that undoes another writer's changes keeps reversing.
   { cause: "ConflictingAutoscalers", symptom: "ReplicasOverwritten" },
   { cause: "ConflictingAutoscalers", symptom: "Flapping" },

@@ -1,5 +1,7 @@
+import type { Behavior } from "../../autoscaling/objects.ts";
 import { formatDuration } from "../../common/duration.ts";
 import { count } from "../../common/phrases.ts";
+import { ridesOut } from "../../simulation/forecast.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import { isUp, type Reversal } from "../history/swings.ts";
 import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
@@ -28,18 +30,20 @@ interface Numbers {
   readonly low: number;
   readonly high: number;
   readonly reversals: number;
-  readonly advice: Advice | { readonly earlierFix: string };
+  /** Absent where `behavior` has been edited since the swings. */
+  readonly advice?: Advice;
 }
 
 interface Advice {
   readonly direction: "scaleUp" | "scaleDown";
-  readonly windowSeconds: number;
+  /** Absent where the model flaps even with the longest window. */
+  readonly windowSeconds?: number;
   /** How long the bursts or the lulls last that the window has to bridge. */
   readonly bridgesSeconds: number;
 }
 
 export const flapping: Rule<Subject, Numbers> = {
-  check(facts, { recorded, reversals }) {
+  check(facts, { recorded, reversals, behaviorSince = 0 }) {
     const { snapshot, hpa, context } = facts;
     if (!recorded) return NO_HISTORY;
     const before = previousFinding(facts, "Flapping");
@@ -50,23 +54,29 @@ export const flapping: Rule<Subject, Numbers> = {
       up: hpa.behavior?.scaleUp.stabilizationWindowSeconds ?? 0,
       down: hpa.behavior?.scaleDown.stabilizationWindowSeconds ?? context.settings.downscaleStabilizationMs / 1000,
     };
-    // The swings were made under the windows of their time, so they must not be measured anew after an edit.
-    const lastSeen = Date.parse(snapshot.previous?.status.history.at(-1)?.time ?? "");
-    const settled = before && reversals.every(({ after }) => after.startedAt <= lastSeen);
+    // Swings that were made under other windows say nothing of these. Two reversals give a burst and a lull.
+    const fresh = reversals.filter((reversal) => reversal.before.startedAt >= behaviorSince);
+    const advice = fresh.length >= 2 ? adviceFor(facts, fresh, windows) : undefined;
+    const to =
+      advice?.windowSeconds === undefined
+        ? undefined
+        : { [advice.direction]: { stabilizationWindowSeconds: advice.windowSeconds } };
     return fault({
       subject: { windows, hasBehavior: hpa.behavior !== undefined, flapWindowMs: snapshot.settings.flapWindowMs },
       numbers: {
         low: Math.min(...sizes),
         high: Math.max(...sizes),
         reversals: reversals.length,
-        advice: settled ? { earlierFix: before.fix } : adviceFor(facts, reversals, windows),
+        advice,
       },
-      edit: settled ? undefined : { field: "behavior" },
+      edit: advice && { field: "behavior", to },
     });
   },
   describe: ({ windows, hasBehavior, flapWindowMs }, { low, high, reversals, advice }) => ({
     message: `swings between ${low} and ${high} replicas: ${count(reversals, "reversal")} in ${formatDuration(flapWindowMs)}`,
-    fix: "earlierFix" in advice ? advice.earlierFix : `${fixFor(advice)}${hasBehavior ? "" : ` ${BEHAVIOR_NOTE}`}`,
+    fix: advice
+      ? `${fixFor(advice)}${hasBehavior ? "" : ` ${BEHAVIOR_NOTE}`}`
+      : "Nothing more to do: behavior was changed after these swings, and the HPA has not swung again.",
     evidence: [
       `the scale-down window is ${windows.down}s and the scale-up window ${windows.up}s`,
       "the HPA itself made every one of these changes; the finding clears as they leave the flap window",
@@ -92,21 +102,24 @@ function adviceFor({ now, snapshot, context }: Facts, reversals: readonly Revers
   const sync = Math.ceil(context.settings.syncPeriodMs / 1000);
   const bridging = (seconds: number): number => (Math.ceil(seconds / sync) + 1) * sync + Math.ceil(sync / 3);
   const upWindow = bridging(Math.max(burst, up));
-  if (2 * burst < Math.min(...lulls) && upWindow <= LONGEST_SCALE_UP_SECONDS) {
+  const bridges = (direction: keyof Behavior, window: number, seconds: number): boolean =>
+    ridesOut(context.settings, direction, window * 1000, (seconds + sync) * 1000);
+  if (2 * burst < Math.min(...lulls) && upWindow <= LONGEST_SCALE_UP_SECONDS && bridges("scaleUp", upWindow, burst)) {
     return { direction: "scaleUp", windowSeconds: upWindow, bridgesSeconds: burst };
   }
   const lull = Math.max(down, ...lulls);
-  return {
-    direction: "scaleDown",
-    windowSeconds: Math.min(bridging(lull), LONGEST_WINDOW_SECONDS),
-    bridgesSeconds: lull,
-  };
+  const downWindow = Math.min(bridging(lull), LONGEST_WINDOW_SECONDS);
+  const windowSeconds = bridges("scaleDown", downWindow, lull) ? downWindow : undefined;
+  return { direction: "scaleDown", windowSeconds, bridgesSeconds: lull };
 }
 
 function fixFor({ direction, windowSeconds, bridgesSeconds }: Advice): string {
   const edit = `Set behavior.${direction}.stabilizationWindowSeconds to ${windowSeconds}`;
   const length = formatDuration(bridgesSeconds * 1000);
+  if (windowSeconds === undefined) {
+    return `Raise minReplicas if the swings do harm: the load stays away for about ${length}, which no window can bridge.`;
+  }
   return direction === "scaleUp"
-    ? `${edit}: the bursts last about ${length}, too short to be worth new pods. Real scale-ups will wait as long.`
+    ? `${edit}: the bursts last ${bridgesSeconds > 0 ? `about ${length}` : "less than a sync"}, too short to be worth new pods. Real scale-ups will wait as long.`
     : `${edit}: the load comes back within about ${length}.`;
 }

@@ -7,6 +7,7 @@ import { replicaSetRequirement } from "../evidence/requests.ts";
 import { indexesOf } from "../facts/metrics.ts";
 import { replicaSetNames, workloadOf } from "../facts/pods.ts";
 import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
+import { patchOf } from "../patches/edit.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
 interface Subject {
@@ -14,6 +15,8 @@ interface Subject {
   readonly target: string;
   readonly selector: string;
   readonly owners: readonly string[];
+  /** The Deployment behind the Rollout's workloadRef, where the pods are its own. */
+  readonly templateSource?: { readonly name: string; readonly replaced: boolean };
   readonly finished: "all" | "some" | "none";
   /** The resources for which those pods have no request. */
   readonly unrequested: readonly string[];
@@ -22,7 +25,7 @@ interface Subject {
 export const foreignPods: Rule<Subject, { foreign: number; selected: number }> = {
   // A ReplicaSet's name only suggests its owner, so it is read before its pods are reported as another workload's.
   requires: (facts) => replicaSetNames(facts.pods.foreign).map((name) => replicaSetRequirement(facts, name)),
-  check({ pods, metrics, context, target, snapshot, hpa, needed, damped }) {
+  check({ pods, metrics, context, target, snapshot, hpa, needed, damped, owners: { rollout } }) {
     if (!pods.known || !target || typeof target.selector === "string") return PODS_UNKNOWN;
     const blinds = (pod: Pod, metric: Metric): boolean =>
       lacksRequest(pod.spec, metric, context) || failsOnContainer(pod, metric, context);
@@ -36,24 +39,32 @@ export const foreignPods: Rule<Subject, { foreign: number; selected: number }> =
     const holdsBack = damped && context.asked < hpa.max && (needed ?? 0) > context.asked;
     const effect = blind.length > 0 ? "blinds" : holdsBack ? "holds-back" : "skews";
     const owners = harmful.map((pod) => workloadOf(snapshot, pod));
+    const ownerless = harmful.filter(({ owner }) => !owner);
+    const noOwner = ownerless.length === 1 ? `no owner (pod "${ownerless[0]?.name}")` : "no owner";
+    const source = owners.every((owner) => owner?.kind === "Deployment" && owner.name === rollout?.workloadRef)
+      ? owners[0]
+      : undefined;
+    const replaced = context.asked > 0 && pods.ready.length >= context.asked;
     return fault({
       subject: {
         case: effect,
         target: named(target),
         selector: formatSelector(target.selector),
-        owners: distinct(owners.map((owner) => (owner ? named(owner) : "no owner"))),
+        owners: distinct(owners.map((owner) => (owner ? named(owner) : noOwner))),
+        templateSource: source && { name: source.name, replaced },
         finished: harmful.every(isFinished) ? "all" : harmful.some(isFinished) ? "some" : "none",
         unrequested: unrequested.map(({ metric }) => metric.name),
       },
       numbers: { foreign: harmful.length, selected: pods.selected.length },
       severity: effect === "skews" ? "warning" : undefined,
+      patch: source && replaced ? patchOf(source, "merge", { spec: { replicas: 0 } }) : undefined,
       blinds: indexesOf(blind),
       began: earliest(harmful.map((pod) => Math.max(pod.createdAt, hpa.createdAt))),
       meanwhile: effect === "skews" ? undefined : "Pending",
     });
   },
   describe(subject, { foreign, selected }) {
-    const { target, selector, owners, finished } = subject;
+    const { target, selector, owners, finished, templateSource } = subject;
     const caught = `${count(foreign, finished === "all" ? "finished pod" : "pod")} of ${list(owners)}`;
     const cleanUp = finished === "none" ? "" : " Delete the finished pods, and set ttlSecondsAfterFinished on Jobs.";
     const trap =
@@ -62,7 +73,9 @@ export const foreignPods: Rule<Subject, { foreign: number; selected: number }> =
         : "";
     return {
       message: `the selector also matches ${caught}, ${effectText(subject)}`,
-      fix: `Separate the labels: change those of the other pods so that ${selector} no longer matches them.${cleanUp}${trap}`,
+      fix: templateSource
+        ? `Scale Deployment "${templateSource.name}" to 0${templateSource.replaced ? ", now that" : " once"} the pods of ${target} serve. Its labels cannot differ, since the Rollout borrows its template through workloadRef.`
+        : `Separate the labels: change those of the other pods so that ${selector} no longer matches them.${cleanUp}${trap}`,
       evidence: [`${foreign} of ${count(selected, "selected pod")} not owned by ${target}`],
     };
   },

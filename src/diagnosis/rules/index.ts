@@ -8,6 +8,8 @@ import { flapping } from "./flapping.ts";
 import { foreignPods } from "./foreign-pods.ts";
 import { heldByMemory } from "./held-by-memory.ts";
 import { heldByNonServingPods } from "./held-by-non-serving-pods.ts";
+import { implausibleReading } from "./implausible-reading.ts";
+import { implausibleTarget } from "./implausible-target.ts";
 import { metricFetchFailed } from "./metric-fetch-failed.ts";
 import { metricNotFound } from "./metric-not-found.ts";
 import { metricsApiForbidden } from "./metrics-api-forbidden.ts";
@@ -22,6 +24,7 @@ import { podsUnschedulable } from "./pods-unschedulable.ts";
 import { replicasOverwritten } from "./replicas-overwritten.ts";
 import { scaleUpBlocked } from "./scale-up-blocked.ts";
 import { scaleWriteRejected } from "./scale-write-rejected.ts";
+import { scalerFailing } from "./scaler-failing.ts";
 import { sidecarSkew } from "./sidecar-skew.ts";
 import { targetNotFound } from "./target-not-found.ts";
 import { targetNotScalable } from "./target-not-scalable.ts";
@@ -39,6 +42,8 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   ForeignPods: foreignPods,
   HeldByMemory: heldByMemory,
   HeldByNonServingPods: heldByNonServingPods,
+  ImplausibleReading: implausibleReading,
+  ImplausibleTarget: implausibleTarget,
   MetricFetchFailed: metricFetchFailed,
   MetricNotFound: metricNotFound,
   MetricsAPIForbidden: metricsApiForbidden,
@@ -53,6 +58,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   ReplicasOverwritten: replicasOverwritten,
   ScaleUpBlocked: scaleUpBlocked,
   ScaleWriteRejected: scaleWriteRejected,
+  ScalerFailing: scalerFailing,
   SidecarSkew: sidecarSkew,
   TargetNotFound: targetNotFound,
   TargetNotScalable: targetNotScalable,

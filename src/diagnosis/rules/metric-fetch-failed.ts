@@ -31,7 +31,7 @@ export const metricFetchFailed: Rule<Subject> = {
     return [{ kind: "hpaEvents", essential: true, maxAgeMs }];
   },
   check(facts) {
-    const blind = facts.metrics.filter(({ state }) => state === "failed");
+    const blind = facts.metrics.filter(({ state, error }) => state === "failed" && error?.kind !== "no-recommendation");
     if (blind.length === 0) return PASS;
     const causeGone = blind.every((metric) => isCauseGone(facts, metric));
     const failures = blind.map(({ metric, error }) => ({
@@ -62,7 +62,7 @@ function failureText({ metric, error }: Subject["failures"][number]): string {
 
 function isCauseGone({ pods, now, snapshot }: Facts, metric: MetricFacts): boolean {
   const { error } = metric;
-  if (!error || error.kind === "other") return false;
+  if (!error || error.kind === "other" || error.kind === "no-scaled-object") return false;
   if (error.kind !== "api-missing" && error.kind !== "api-unavailable") return pods.known;
   // An APIService says Available for up to half a minute after its backend has begun to fail.
   const backAt = apiBackAt(metric);

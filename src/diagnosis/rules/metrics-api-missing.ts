@@ -20,6 +20,9 @@ export const metricsApiMissing: Rule<{ groups: readonly MetricsApiGroup[]; apiSe
       subject: { groups, apiServicesRead: snapshot.apiServices.state === "found" },
       numbers: {},
       blinds: indexesOf(blind),
+      // Until the controller has tried, the cluster may yet serve the metric in another way, as GKE does.
+      waitsOutGrace: blind.every(({ state }) => state === "unreported"),
+      meanwhile: "WarmingUp",
       began: earliest(blind.map(({ failingSince }) => failingSince)),
     });
   },

@@ -9,6 +9,7 @@ import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { replicaSetNames } from "../facts/pods.ts";
 import { type Gap, gapsInPods, gapsInTemplate, type Origin } from "../facts/request-gaps.ts";
+import { samplesForSizing, type SizedRequest, sizedText, sizeRequests } from "../facts/sizing.ts";
 import { lacksRequest } from "../facts/spec-faults.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
@@ -29,18 +30,19 @@ interface Group {
   readonly onlyFinishedPods: boolean;
 }
 
-export const missingRequest: Rule<Subject, { lacking: number; pods: number }> = {
+export const missingRequest: Rule<Subject, { lacking: number; pods: number; requests?: readonly SizedRequest[] }> = {
   // Only the pod's own ReplicaSet tells an injected container from one that the template has since dropped.
   requires(facts) {
     const { pods, metrics, context, target } = facts;
     const declared = new Set(target?.template?.spec.containers.map(({ name }) => name));
-    const puzzling = pods.own.filter(
-      ({ spec }) =>
-        metrics.some(({ metric }) => lacksRequest(spec, metric, context)) &&
-        spec.containers.some(({ name }) => !declared.has(name)),
-    );
-    return replicaSetNames(puzzling).map((name) => replicaSetRequirement(facts, name));
+    const lacking = pods.own.filter(({ spec }) => metrics.some(({ metric }) => lacksRequest(spec, metric, context)));
+    const puzzling = lacking.filter(({ spec }) => spec.containers.some(({ name }) => !declared.has(name)));
+    return [
+      ...replicaSetNames(puzzling).map((name) => replicaSetRequirement(facts, name)),
+      ...(lacking.length > 0 ? samplesForSizing(facts) : []),
+    ];
   },
+
   check(facts) {
     const { pods, deployed, hpa, target } = facts;
     const found = facts.metrics
@@ -51,11 +53,12 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number }> = 
 
     const groups = groupGaps(gaps);
     const lacking = [...new Set(gaps.flatMap(({ pod }) => pod ?? []))];
+    const requests = requestsFor(facts, gaps);
     const readFrom = pods.known ? "pods" : deployed ? "message" : "template";
     return fault({
       subject: { groups, readFrom, paused: target?.paused ?? false, soundMain: soundMain(facts, gaps) },
-      numbers: { lacking: lacking.length, pods: pods.own.length },
-      edit: { field: "resources", containers: groups.flatMap(({ containers }) => containers) },
+      numbers: { lacking: lacking.length, pods: pods.own.length, requests },
+      edit: { field: "resources", containers: groups.flatMap(({ containers }) => containers), requests },
       severity: deployed ? undefined : "warning",
       blinds: indexesOf(found.map(({ metric }) => metric)),
       waitsOutGrace: gaps.every((gap) => isDeparting(facts, gap)),
@@ -63,7 +66,7 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number }> = 
       meanwhile: "Pending",
     });
   },
-  describe({ groups, readFrom, paused, soundMain: main }, { lacking, pods }) {
+  describe({ groups, readFrom, paused, soundMain: main }, { lacking, pods, requests }) {
     const alternative = main
       ? `Or scale on "${main}" alone, with a ContainerResource metric.`
       : "Or use an AverageValue target, which needs no request.";
@@ -74,7 +77,7 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number }> = 
     };
     return {
       message: groups.map(problem).join("; "),
-      fix: [...distinct(groups.map((group) => remedy(group, paused))), alternative].join(" "),
+      fix: `${distinct(groups.map((group) => remedy(group, paused))).join(" ")}${sizedText(requests)} ${alternative}`,
       evidence: [evidence[readFrom]],
     };
   },
@@ -89,6 +92,27 @@ function gapsOf(facts: Facts, { metric, error }: MetricFacts): Gap[] {
   if (inTemplate.some(({ container }) => container?.name === name)) return inTemplate;
   const container = name === undefined ? undefined : ({ name, role: "regular" } as const);
   return [{ resource: metric.name, container, origin: injectorOf(name ?? "") ? "injected" : "undetermined" }];
+}
+
+/** Undefined unless one edit of the pod template closes every gap. */
+function requestsFor(facts: Facts, gaps: readonly Gap[]): SizedRequest[] | undefined {
+  const wanted = new Map<string, Omit<SizedRequest, "quantity">>();
+  for (const { origin, resource, container, pod } of gaps) {
+    // A finished pod stays until it is deleted, and the others of an old revision go with the rollout.
+    if (pod && isFinished(pod)) return undefined;
+    if (origin === "old-revision") continue;
+    const annotation = origin === "injected" ? injectorOf(container?.name ?? "")?.annotations[resource] : undefined;
+    if (origin !== "template" && origin !== "new-revision" && annotation === undefined) return undefined;
+    wanted.set(`${container?.name}/${resource}`, {
+      resource,
+      container: container && { name: container.name, role: container.role },
+      annotation,
+    });
+  }
+  return sizeRequests(
+    facts,
+    distinct([...wanted.keys()]).flatMap((key) => wanted.get(key) ?? []),
+  );
 }
 
 function isDeparting({ target, pods }: Facts, { pod, origin }: Gap): boolean {

@@ -3,10 +3,10 @@ import { isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
 import { commonest, count, named } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
-import { type Facts, hasEnoughReady, previousFinding } from "../facts/facts.ts";
+import { type Facts, hasEnoughReady, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
 import { failingSince, readySince } from "../facts/pods.ts";
-import { quote } from "../wording.ts";
+import { holdsUpText, quote } from "../wording.ts";
 import { fault, type Fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
 type Subject =
@@ -15,12 +15,15 @@ type Subject =
       readonly waitingReason?: string;
       /** No pod serves, after some did: the HPA will take that for idleness. */
       readonly readsAsIdle: boolean;
+      /** The pod that a StatefulSet waits for before it creates the rest. */
+      readonly holdsUp?: string;
     }
   | {
       readonly case: "not-created";
       readonly target: string;
       /** A custom resource's selector, where it matches no pod at all. */
       readonly emptySelector?: string;
+      readonly pausedRollout: boolean;
     };
 
 type Numbers = Readonly<Record<"serving" | "unready" | "existing" | "asked", number>>;
@@ -49,14 +52,21 @@ export const noReadyPods: Rule<Subject, Numbers> = {
   },
   describe(subject, { serving, unready, existing, asked }) {
     if (subject.case === "not-ready") {
-      const { waitingReason, readsAsIdle } = subject;
+      const { waitingReason, readsAsIdle, holdsUp } = subject;
       const floor = readsAsIdle
         ? " Pods without traffic read as idle and the HPA scales them down, so raise minReplicas before the traffic returns."
         : "";
       return {
-        message: `${serving} of ${count(asked, "pod")} Ready${waitingReason ? ` (${waitingReason})` : ""}`,
+        message: `${serving} of ${count(asked, "pod")} Ready${waitingReason ? ` (${waitingReason})` : ""}${holdsUpText(holdsUp)}`,
         fix: `${remedy(waitingReason)} The HPA is not the cause.${floor}`,
         evidence: [`${count(unready, "pod")} on a node or awaiting one, and not Ready`],
+      };
+    }
+    if (subject.pausedRollout) {
+      return {
+        message: `only ${existing} of ${count(asked, "pod")} exist: ${subject.target} is paused, and creates none`,
+        fix: "Resume the Rollout, with kubectl argo rollouts promote or by removing spec.paused. That also carries on any release that is under way.",
+        evidence: ["a canary Rollout takes no notice of its replicas while spec.paused is true"],
       };
     }
     if (subject.emptySelector !== undefined) {
@@ -85,24 +95,30 @@ function nearlyAllServe({ demand, pods, context }: Facts): boolean {
   return demand === undefined && pods.ready.length * (1 + context.tolerance.up) >= context.asked;
 }
 
-function notReady({ context, hpa }: Facts, unready: readonly Pod[], serving: number): Cause {
+function notReady(facts: Facts, unready: readonly Pod[], serving: number): Cause {
+  const { context, hpa } = facts;
   const why = commonest(unready.flatMap(({ waitingReason }) => waitingReason ?? []));
   const hadServed = unready.some(
     (pod) => readySince(pod) > (pod.startedAt ?? Infinity) + context.settings.initialReadinessDelayMs,
   );
   const readsAsIdle = serving === 0 && hadServed && hpa.min < hpa.max;
   return {
-    subject: { case: "not-ready", waitingReason: why && quote(why), readsAsIdle },
+    subject: { case: "not-ready", waitingReason: why && quote(why), readsAsIdle, holdsUp: podHoldingUp(facts)?.name },
     graceFrom: earliest(unready.map(failingSince)),
   };
 }
 
-function notCreated({ pods, context, target, statusIsCurrent, steadySince, now }: Facts): Cause | undefined {
+function notCreated({ pods, context, target, statusIsCurrent, steadySince, now, owners }: Facts): Cause | undefined {
   if (!target || typeof target.selector === "string" || pods.existing >= context.asked) return undefined;
   const selectsNothing = pods.selected.length === 0 && target.group !== "apps";
   const emptySelector = selectsNothing ? formatSelector(target.selector) : undefined;
   return {
-    subject: { case: "not-created", target: named(target), emptySelector },
+    subject: {
+      case: "not-created",
+      target: named(target),
+      emptySelector,
+      pausedRollout: owners.rollout?.ignoresReplicas ?? false,
+    },
     // A write to /scale records no time, so one that the HPA has yet to report may be only a moment old.
     graceFrom: statusIsCurrent
       ? latest([steadySince, target.changedAt, ...pods.own.map((pod) => pod.terminatingSince)])

@@ -3,9 +3,9 @@ import type { Pod } from "../../autoscaling/objects.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { quickRefreshMs, ROUTINE_REFRESH_MS } from "../evidence/requests.ts";
-import { type Facts, hasEnoughReady, isConfirmed } from "../facts/facts.ts";
+import { type Facts, hasEnoughReady, isConfirmed, podHoldingUp } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
-import { quote } from "../wording.ts";
+import { holdsUpText, quote } from "../wording.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
 interface Numbers extends Readonly<Record<"stuck" | "existing" | "ready" | "asked", number>> {
@@ -26,6 +26,8 @@ interface Subject {
   readonly announcer?: string;
   /** Whether there is still time for that node to come. */
   readonly awaited: boolean;
+  /** The pod that a StatefulSet waits for before it creates the rest. */
+  readonly holdsUp?: string;
 }
 
 /** A node takes three to four minutes to come, and now and then twice that. */
@@ -55,7 +57,7 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
     const awaited =
       announcer !== undefined && facts.now < graceFrom + gracePeriodMs && !isConfirmed(facts, "PodsUnschedulable");
     return fault({
-      subject: { obstacle, announcer, awaited },
+      subject: { obstacle, announcer, awaited, holdsUp: podHoldingUp(facts)?.name },
       numbers: { stuck: stuck.length, existing: pods.existing, ready, asked, words: quote(words) },
       severity: hasEnoughReady(facts) ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, pods.ready),
@@ -64,8 +66,8 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
       meanwhile: "Pending",
     });
   },
-  describe: ({ obstacle, announcer, awaited }, { stuck, existing, ready, asked, words }) => ({
-    message: `${stuck} of ${count(existing, "pod")} ${awaited ? `${stuck === 1 ? "waits" : "wait"} for a node that ${announcer} has announced` : `cannot be scheduled: ${words}`}`,
+  describe: ({ obstacle, announcer, awaited, holdsUp }, { stuck, existing, ready, asked, words }) => ({
+    message: `${stuck} of ${count(existing, "pod")} ${awaited ? `${stuck === 1 ? "waits" : "wait"} for a node that ${announcer} has announced` : `cannot be scheduled: ${words}`}${holdsUpText(holdsUp)}`,
     fix: awaited
       ? "Nothing to do yet: a new node takes a few minutes."
       : `${announcer ? `Read the log of ${announcer}: it announced a node that has not come.` : REMEDIES[obstacle]} A higher maxReplicas will not help.`,

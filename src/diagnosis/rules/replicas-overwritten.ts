@@ -1,4 +1,6 @@
-import type { Owner } from "../../autoscaling/objects.ts";
+import type { ReplicaChange } from "../../api/hpa-health.ts";
+import type { Owner, Workload } from "../../autoscaling/objects.ts";
+import { isKeda } from "../../autoscaling/owners.ts";
 import { formatDuration } from "../../common/duration.ts";
 import { commonest, count, named } from "../../common/phrases.ts";
 import { quote } from "../wording.ts";
@@ -11,6 +13,8 @@ interface Fight {
   readonly manager?: string;
   readonly owner?: Owner;
   readonly replicasInLastApplied: boolean;
+  /** What the writer sends: a count alone, a manifest that has none, one that may have none, or one that has. */
+  readonly sends: "scale" | "no-replicas" | "one-or-none" | "replicas";
   readonly flapWindowMs: number;
 }
 
@@ -36,19 +40,21 @@ const TOOLS: readonly { readonly manager: RegExp; readonly tool: string; readonl
   {
     manager: /^kubectl/,
     tool: "kubectl",
-    fix: `${REMOVE} that is applied, or stop the job that runs kubectl scale; to hold a size, change the HPA's minReplicas.`,
+    fix: `${REMOVE} that is applied.`,
   },
 ];
 
 export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly number[] }> = {
-  check({ target, snapshot }, { recorded, overwrites }) {
+  check({ target, snapshot, hpa }, history) {
+    // KEDA itself sets the count of its own HPA's target, in a fallback or a pause.
+    const overwrites = history.overwrites.filter(({ manager }) => !(isKeda(hpa) && manager?.startsWith("keda")));
     const numbers = { times: overwrites.length, sizes: [...new Set(overwrites.map(({ to }) => to))] };
     if (target?.kind === "ReplicaSet" && target.owner) {
       // The owner puts the count back within milliseconds, so this needs no history.
       const subject = { case: "owned", owner: target.owner, target: named(target) } as const;
-      return fault({ subject, numbers, edit: { field: "scaleTargetRef" } });
+      return fault({ subject, numbers, edit: { field: "scaleTargetRef", to: target.owner } });
     }
-    if (!recorded) return NO_HISTORY;
+    if (!history.recorded) return NO_HISTORY;
     const third = overwrites[OVERWRITES_OF_A_FIGHT - 1];
     if (!target || !third) return PASS;
     return fault({
@@ -57,6 +63,7 @@ export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly
         manager: commonest(overwrites.flatMap((change) => change.manager ?? [])),
         owner: target.owner,
         replicasInLastApplied: target.replicasInLastApplied ?? false,
+        sends: whatIsSent(overwrites, target),
         flapWindowMs: snapshot.settings.flapWindowMs,
       },
       numbers,
@@ -75,7 +82,7 @@ export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly
     const often = `${count(times, "time")} in ${formatDuration(subject.flapWindowMs)}`;
     return {
       message: `${writer} set the replicas${sizes.length === 1 ? ` to ${sizes[0]},` : ""} ${often}, and the HPA undid it`,
-      fix: `${fix} ${removalWarning(subject)}`,
+      fix: fixFor(subject, fix),
       evidence: ["status.history lists each change and its writer"],
     };
   },
@@ -92,6 +99,28 @@ function identify({ manager, owner }: Fight): { writer: string; fix: string } {
     writer: `the operator of ${named(owner)} (${name})`,
     fix: `Point the HPA at ${named(owner)} if it has a scale subresource; otherwise unset the replica count there, or use that operator's own autoscaling.`,
   };
+}
+
+function whatIsSent(overwrites: readonly ReplicaChange[], { replicasInLastApplied }: Workload): Fight["sends"] {
+  if (overwrites.every(({ viaScale }) => viaScale)) return "scale";
+  // A manifest without replicas that replaces the whole object gets the default, which is one.
+  if (replicasInLastApplied || overwrites.some(({ to }) => to !== 1)) return "replicas";
+  return replicasInLastApplied === false ? "no-replicas" : "one-or-none";
+}
+
+function fixFor(fight: Fight, writersFix: string): string {
+  const apply =
+    "replacing the whole object resets the count to one: apply or patch it instead of kubectl replace, Argo CD's Replace=true or Helm's --force.";
+  switch (fight.sends) {
+    case "scale":
+      return `Stop the job or tool that scales the workload${fight.manager === "kubectl" ? " with kubectl scale" : ""}; to hold a size, change the HPA's minReplicas.`;
+    case "no-replicas":
+      return `The manifest sets no replicas, so ${apply}`;
+    case "one-or-none":
+      return `If the manifest sets no replicas, ${apply} If it does: ${writersFix} ${removalWarning(fight)}`;
+    case "replicas":
+      return `${writersFix} ${removalWarning(fight)}`;
+  }
 }
 
 function removalWarning({ replicasInLastApplied }: Fight): string {

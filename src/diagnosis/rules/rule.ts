@@ -1,6 +1,8 @@
+import type { Patch } from "../../api/hpa-health.ts";
 import type { EvidenceRequirement } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { History } from "../history/history.ts";
+import type { Edit } from "../patches/edit.ts";
 
 /** Looks for one cause. A rule sees no other rule's result: explanations.ts says which finding explains which. */
 export interface Rule<Subject extends object = object, Numbers extends object = object> {
@@ -43,10 +45,14 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   /** What may drift while the fault stays the same. Such changes are written at most once a minute. */
   readonly numbers: Numbers;
   readonly edit?: Edit;
+  /** For a fix that is no edit of the HPA's spec or of the pod template. */
+  readonly patch?: Patch;
   /** Where this case is milder than its reason. */
   readonly severity?: "warning" | "info";
   /** The indexes of the metrics that this leaves unknown. */
   readonly blinds?: readonly number[];
+  /** It also accounts for errors of those metrics that we do not recognize. */
+  readonly explainsErrors?: boolean;
   /** Overrides the reason's row. */
   readonly waitsOutGrace?: boolean;
   /** When it began, by the objects' own timestamps. */
@@ -63,11 +69,6 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   /** Set where the HPA is blind or short during the grace, which makes it Pending: as WarmingUp, or by this reason. */
   readonly meanwhile?: "WarmingUp" | "Pending";
 }
-
-/** Where the fix is made: in a field of the HPA's spec, or in the resources of the target's pod template. */
-export type Edit =
-  | { readonly field: "scaleTargetRef" | "metrics" | "maxReplicas" | "behavior" }
-  | { readonly field: "resources"; readonly containers: readonly string[] };
 
 export interface Sentences {
   /** One plain sentence. */

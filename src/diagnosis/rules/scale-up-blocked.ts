@@ -2,31 +2,38 @@ import type { Behavior, ScalingRules } from "../../autoscaling/objects.ts";
 import { formatDuration } from "../../common/duration.ts";
 import { wasEdited } from "../facts/edits.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
+import { directionPause } from "../facts/owners.ts";
+import { measuredNeed } from "../history/demand.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
 import { isBehind, isHeldByBehavior } from "../history/shortfall.ts";
+import { patchOf } from "../patches/edit.ts";
 import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
 import { needText, policiesText, THROTTLED_NOTE } from "../wording.ts";
 import { cannotTell, fault, LOAD_UNKNOWN, PASS, type Rule, type RuleResult } from "./rule.ts";
 
 type Obstacle =
   | { readonly case: "disabled" | "percent-of-zero" }
+  | { readonly case: "paused"; readonly annotation: string }
   | { readonly case: "window"; readonly seconds: number }
   | { readonly case: "policies"; readonly rules: ScalingRules };
 
 interface Numbers {
-  /** Absent at zero replicas, where the HPA's status has no usable reading. */
+  /** Absent where the reading is no measure of it, as at zero replicas. */
   readonly needed?: number;
   readonly asked: number;
   readonly throttled: boolean;
   /** The time that the policies take to get to `needed`. */
   readonly takesMs: number;
+  /** The edit of `behavior.scaleUp` that the model finds quick enough. */
+  readonly edit?: Partial<ScalingRules>;
 }
 
 /** Pods at their CPU limit hide the demand. To judge whether a policy is too slow, it is taken to be this much more. */
 const HIDDEN_DEMAND_FACTOR = 2;
 
-const COMMON = { edit: { field: "behavior" }, meanwhile: "Pending" } as const;
+/** An edit is offered if the model then catches up within this time. */
+const QUICK_ENOUGH_MS = 2 * 60_000;
 
 export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
   check(facts, history) {
@@ -40,39 +47,108 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
       return tooEarly ? cannotTell("the pods are at their cpu limit, and new ones are still starting") : PASS;
     }
     if (!isHeldByBehavior(facts) && history.behindSince === undefined) return PASS;
-    const subject = obstacleOf(facts, history, hpa.behavior, throttled ? HIDDEN_DEMAND_FACTOR * needed : needed);
+    const demand = Math.min(hpa.max, throttled ? HIDDEN_DEMAND_FACTOR * needed : needed);
+    const subject = obstacleOf(facts, history, hpa.behavior, demand);
     if (!subject) return PASS;
+
     const { takesMs } = forecastOf(facts, history.changes, Math.min(needed, hpa.max));
-    return fault({
-      ...COMMON,
+    const numbers = { needed: measuredNeed(facts, history), asked, throttled, takesMs };
+    return blocked(
+      facts,
       subject,
-      numbers: { needed, asked, throttled, takesMs },
-      observedSince: history.behindSince,
-    });
+      { ...numbers, edit: quickerRules(facts, history, hpa.behavior, demand) },
+      history.behindSince,
+    );
   },
+
   describe(obstacle, numbers) {
     const { needed, asked, throttled } = numbers;
     const { problem, fix } = explain(obstacle, numbers);
-    const need = needed === undefined ? "has work and no replicas" : `${needText(needed, throttled)} and has ${asked}`;
-    return { message: `${need}: ${problem}`, fix, evidence: throttled ? [THROTTLED_NOTE] : [] };
+    const amount = needed === undefined ? "needs more replicas" : needText(needed, throttled);
+    const need = asked === 0 ? "has work and no replicas" : `${amount} and has ${asked}`;
+    const tried = numbers.edit
+      ? ` With the patch, the model of the controller catches up within ${formatDuration(QUICK_ENOUGH_MS)}.`
+      : "";
+    return { message: `${need}: ${problem}`, fix: fix + tried, evidence: throttled ? [THROTTLED_NOTE] : [] };
   },
 };
 
-function atZero(facts: Facts, { changes }: History, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
+function blocked(
+  facts: Facts,
+  obstacle: Obstacle,
+  numbers: Numbers,
+  observedSince?: number,
+): RuleResult<Obstacle, Numbers> {
+  const { scaledObject } = facts.owners;
+  const annotation = directionPause(facts.owners, "scaleUp");
+  const common = { meanwhile: "Pending", observedSince } as const;
+  if (!scaledObject || !annotation) {
+    return fault({
+      ...common,
+      subject: obstacle,
+      numbers,
+      edit: { field: "behavior", to: numbers.edit && { scaleUp: numbers.edit } },
+    });
+  }
+  return fault({
+    ...common,
+    subject: { case: "paused", annotation },
+    numbers: { ...numbers, edit: undefined },
+    patch: patchOf(scaledObject, "merge", { metadata: { annotations: { [annotation]: null } } }),
+  });
+}
+
+function atZero(facts: Facts, history: History, behavior: Behavior): RuleResult<Obstacle, Numbers> {
   if (facts.report.scalingLimited?.reason !== "ScaleUpLimit") return PASS;
-  const { takesMs } = forecastOf(facts, changes, 1);
+  const { takesMs } = forecastOf(facts, history.changes, 1);
   if (takesMs < Infinity) return PASS;
-  const subject = { case: scaleUp.selectPolicy === "Disabled" ? "disabled" : "percent-of-zero" } as const;
-  return fault({ ...COMMON, subject, numbers: { asked: 0, throttled: false, takesMs } });
+  const subject = { case: behavior.scaleUp.selectPolicy === "Disabled" ? "disabled" : "percent-of-zero" } as const;
+  return blocked(facts, subject, {
+    asked: 0,
+    throttled: false,
+    takesMs,
+    edit: quickerRules(facts, history, behavior, 1),
+  });
+}
+
+/** The first of ever larger edits with which the model reaches `goal` quickly enough. */
+function quickerRules(
+  facts: Facts,
+  { changes }: History,
+  behavior: Behavior,
+  goal: number,
+): Partial<ScalingRules> | undefined {
+  const { selectPolicy, stabilizationWindowSeconds = 0 } = behavior.scaleUp;
+  const doubling = (periodSeconds: number): Partial<ScalingRules> => ({
+    selectPolicy: "Max",
+    policies: [
+      { type: "Pods", value: 4, periodSeconds },
+      { type: "Percent", value: 100, periodSeconds },
+    ],
+  });
+  const paces = [selectPolicy === "Disabled" ? ({ selectPolicy: "Max" } as const) : {}, doubling(60), doubling(15)];
+  const windows = [
+    {},
+    ...[60, 0].filter((s) => s < stabilizationWindowSeconds).map((s) => ({ stabilizationWindowSeconds: s })),
+  ];
+  return paces
+    .flatMap((pace) => windows.map((window): Partial<ScalingRules> => ({ ...pace, ...window })))
+    .find((edit) => {
+      const scaleUp = { ...behavior.scaleUp, ...edit };
+      const { takesMs } = forecastOf(facts, changes, goal, { behavior: { ...behavior, scaleUp } });
+      return (
+        Object.keys(edit).length > 0 && takesMs + (scaleUp.stabilizationWindowSeconds ?? 0) * 1000 <= QUICK_ENOUGH_MS
+      );
+    });
 }
 
 /** What makes the whole way to `demand` take too long, counting the time that has passed already. */
 function obstacleOf(facts: Facts, history: History, { scaleUp }: Behavior, demand: number): Obstacle | undefined {
-  const { now, hpa, report, context } = facts;
+  const { now, report, context } = facts;
   if (scaleUp.selectPolicy === "Disabled") return { case: "disabled" };
   const since = history.behindSince ?? now;
   const seconds = scaleUp.stabilizationWindowSeconds ?? 0;
-  const policiesMs = Math.max(0, forecastOf(facts, history.changes, Math.min(demand, hpa.max)).reachedAt - now);
+  const policiesMs = Math.max(0, forecastOf(facts, history.changes, demand).reachedAt - now);
   const inWindow = report.ableToScale?.reason === "ScaleUpStabilized";
   // Where `behavior` would let the replicas through, something else is holding them back.
   if (policiesMs <= context.settings.syncPeriodMs && !inWindow) return undefined;
@@ -88,6 +164,11 @@ function explain(obstacle: Obstacle, { takesMs, throttled }: Numbers): { problem
   switch (obstacle.case) {
     case "disabled":
       return { problem: "behavior disables scale-up", fix: "Remove selectPolicy: Disabled from behavior.scaleUp." };
+    case "paused":
+      return {
+        problem: `the annotation ${obstacle.annotation} on its ScaledObject blocks scale-up`,
+        fix: "Remove that annotation, unless the pause is still meant.",
+      };
     case "percent-of-zero":
       return {
         problem: "behavior allows only a percentage more, and a percentage of zero is zero",

@@ -28,7 +28,7 @@ export const targetNotFound: Rule<Subject> = {
     return fault({
       subject: { missing, reference, near, errors: failure ? [quote(failure.message)] : [] },
       numbers: {},
-      edit: { field: "scaleTargetRef" },
+      edit: { field: "scaleTargetRef", to: near },
       blinds: indexesOf(metrics),
       began: report.outcome === "never-synced" ? hpa.createdAt : (failure?.changedAt ?? now),
       meanwhile: "Pending",

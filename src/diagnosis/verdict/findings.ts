@@ -1,10 +1,11 @@
 // Turns the rules' results into findings: worded, dated, muted where they do not count, and ranked.
 import { type FindingReason, SEVERITIES, traitsOf } from "../../api/reasons.ts";
-import type { Hpa } from "../../autoscaling/objects.ts";
-import { named } from "../../common/phrases.ts";
 import type { Facts } from "../facts/facts.ts";
+import { editAutoscaler } from "../patches/autoscaler.ts";
+import type { Edit, Remedy } from "../patches/edit.ts";
+import { editTemplate } from "../patches/template.ts";
 import { RULES } from "../rules/index.ts";
-import type { Edit, Fault } from "../rules/rule.ts";
+import type { Fault } from "../rules/rule.ts";
 import { awaitCauses, type DatedFinding, dateFinding, type DescribedFault, holdOver } from "./grace.ts";
 import { ignoreNote, misspellings, muting, type Muting } from "./muting.ts";
 import { blindedMetrics, type RuleResults } from "./run-rules.ts";
@@ -22,44 +23,31 @@ export function rankedFindings(facts: Facts, results: RuleResults): RankedFindin
     const held = holdOver(facts, reason, result);
     if (held) return held;
     if (result.outcome !== "fault") return [];
-    return dateFinding(facts, reason, describe(facts.hpa, reason, result, anotherMetricWorks));
+    return dateFinding(facts, reason, describe(facts, reason, result, anotherMetricWorks));
   });
   const findings = dated.map((finding) => mute(facts, awaitCauses(facts, finding, dated)));
   // The sort is stable, and the results come in rank order.
   return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 
-function describe(hpa: Hpa, reason: FindingReason, fault: Fault, anotherMetricWorks: boolean): DescribedFault {
+function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetricWorks: boolean): DescribedFault {
   const { message, fix, evidence } = RULES[reason].describe(fault.subject, fault.numbers);
   const partly = Boolean(fault.blinds?.length) && anotherMetricWorks && traitsOf(reason).needsRoomToScale;
-  const hints = misspellings(hpa).flatMap(({ meant, hint }) => (meant === reason ? `Note that ${hint}.` : []));
+  const { note, patch = fault.patch } = remedyOf(facts, fault.edit);
+  const hints = misspellings(facts.hpa).flatMap(({ meant, hint }) => (meant === reason ? `Note that ${hint}.` : []));
   return {
     ...fault,
     severity: fault.severity ?? (partly ? "warning" : undefined),
     message: partly ? `${message}; scale-down is blocked, while scale-up on another metric still works` : message,
-    fix: [fix, ...ownerNote(hpa, fault.edit), ...hints].join(" "),
+    fix: [fix, note ?? [], hints].flat().join(" "),
+    patch,
     evidence,
   };
 }
 
-const KEDA_FIELDS: Readonly<Record<Edit["field"], string | undefined>> = {
-  scaleTargetRef: "spec.scaleTargetRef",
-  metrics: "spec.triggers",
-  maxReplicas: "spec.maxReplicaCount",
-  behavior: "spec.advanced.horizontalPodAutoscalerConfig.behavior",
-  resources: undefined,
-};
-
-export function isKeda({ owner }: Hpa): boolean {
-  return owner?.kind === "ScaledObject";
-}
-
-function ownerNote(hpa: Hpa, edit: Edit | undefined): string[] {
-  if (!edit || !hpa.owner) return [];
-  const field = isKeda(hpa) && KEDA_FIELDS[edit.field];
-  return [
-    `This HPA is generated: make any change to it in ${named(hpa.owner)}${field ? ` (${field})` : ""}, or it will be undone.`,
-  ];
+function remedyOf(facts: Facts, edit: Edit | undefined): Remedy {
+  if (!edit) return {};
+  return edit.field === "resources" ? editTemplate(facts, edit) : editAutoscaler(facts, edit);
 }
 
 function mute(facts: Facts, finding: DatedFinding): RankedFinding {

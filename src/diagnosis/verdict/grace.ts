@@ -10,7 +10,7 @@ import { settlingMs } from "../settings.ts";
 
 export type DescribedFault = Fault & Sentences;
 
-export interface DatedFinding extends Sentences, Pick<Fault, "edit" | "blinds" | "meanwhile"> {
+export interface DatedFinding extends Sentences, Pick<Fault, "edit" | "patch" | "blinds" | "meanwhile"> {
   readonly reason: FindingReason;
   readonly severity: Severity;
   readonly memory: FindingMemory;

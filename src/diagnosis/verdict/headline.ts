@@ -1,10 +1,12 @@
 // The one state, reason and message of a verdict.
 import { type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
+import { isKeda } from "../../autoscaling/owners.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../facts/facts.ts";
+import { directionPause } from "../facts/owners.ts";
 import type { History } from "../history/history.ts";
 import { quote } from "../wording.ts";
-import { isKeda, type RankedFinding } from "./findings.ts";
+import type { RankedFinding } from "./findings.ts";
 import { activityOf } from "./healthy.ts";
 import { misspellings } from "./muting.ts";
 
@@ -30,7 +32,12 @@ function rootCause([root]: readonly RankedFinding[]): Headline | undefined {
 function withoutRootCause(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline {
   const ignored = findings.filter(({ muted }) => muted === "ignored");
   const ignoring = ignored.map(({ reason, message }) => `ignoring ${reason}: ${message}`);
-  const unusual = atZero(facts) ?? unreadable(facts) ?? pending(facts, findings);
+  const unusual =
+    paused(facts) ??
+    atZero(facts, findings) ??
+    unreadable(facts) ??
+    pending(facts, findings) ??
+    noRecommendation(facts);
   if (unusual) return { ...unusual, message: [unusual.message, ...ignoring].join("; ") };
   const healthy = quiet(...activityOf(facts, history));
   // The sentences of a healthy HPA assume that nothing is wrong, so an ignored fault speaks in their place.
@@ -45,9 +52,25 @@ function quiet(reason: QuietReason, message: string): Headline {
   return { state: traitsOf(reason).state, reason, message };
 }
 
-function atZero({ switchedOff, hpa, target, snapshot }: Facts): Headline | undefined {
+function paused({ owners, target }: Facts): Headline | undefined {
+  const annotation = owners.pausedBy ?? (target?.asked === 0 ? directionPause(owners, "scaleUp") : undefined);
+  if (!annotation || !owners.scaledObject) return undefined;
+  return quiet(
+    "Paused",
+    `paused by the annotation ${annotation} on ${named(owners.scaledObject)}; remove it to resume`,
+  );
+}
+
+function atZero(
+  { switchedOff, hpa, target, snapshot, owners }: Facts,
+  findings: readonly RankedFinding[],
+): Headline | undefined {
   if (!switchedOff || !target) return undefined;
-  if (isKeda(hpa)) return quiet("IdleAtZero", "idle at zero replicas, as intended: KEDA wakes it when there is work");
+  if (findings.some(({ reason, muted }) => reason === "ScalerFailing" && !muted)) return undefined;
+  if (isKeda(hpa)) {
+    const doubt = owners.scaledObject ? "" : "; we cannot read the ScaledObject to tell whether its triggers work";
+    return quiet("IdleAtZero", `idle at zero replicas, as intended: KEDA wakes it when there is work${doubt}`);
+  }
   const canary = snapshot.neighbours.find(
     ({ name, owner }) => name === `${target.name}-primary` && owner?.kind === "Canary",
   );
@@ -83,4 +106,16 @@ function pending(facts: Facts, findings: readonly RankedFinding[]): Headline | u
   // A metric type that we do not know can never be matched with its reading.
   const known = hpa.metrics.every(({ type }) => type !== "Unrecognized");
   return awaitsSync && known && !excused ? quiet("WarmingUp", "waiting for the HPA controller's next sync") : undefined;
+}
+
+/** GKE's autoscaler says this while it gathers samples, and also for any cause that it does not name. */
+function noRecommendation({ metrics, hpa, now, snapshot }: Facts): Headline | undefined {
+  const metric = metrics.find(({ error }) => error?.kind === "no-recommendation");
+  if (!metric || hpa.min === hpa.max) return undefined;
+  return now < (metric.failingSince ?? 0) + snapshot.settings.gracePeriodMs
+    ? quiet("WarmingUp", "GKE's autoscaler has no recommendation yet")
+    : quiet(
+        "InputUnreadable",
+        "cannot tell: GKE's autoscaler has no recommendation, and neither it nor the pods show why",
+      );
 }

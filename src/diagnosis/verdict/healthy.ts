@@ -3,6 +3,7 @@ import type { QuietReason } from "../../api/reasons.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { type Facts, isAboveTarget } from "../facts/facts.ts";
+import { directionPause } from "../facts/owners.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
 import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
@@ -58,6 +59,8 @@ function aboveTarget({ report, pods }: Facts): Activity {
 function scaleDownObstacle(facts: Facts, { changes }: History, goal: number): string {
   const { hpa, report } = facts;
   const rules = hpa.behavior?.scaleDown;
+  const annotation = directionPause(facts.owners, "scaleDown");
+  if (annotation) return `the annotation ${annotation} on its ScaledObject blocks scale-down`;
   if (rules?.selectPolicy === "Disabled") return "behavior disables scale-down";
   const policy = rules && `behavior allows a scale-down of only ${policiesText(rules)}`;
   if (policy && report.scalingLimited?.reason === "ScaleDownLimit") return policy;

@@ -19,7 +19,10 @@ export interface ApiDependency {
 /** An HPA that is pinned, switched off or told to ignore the outage is no reason to page anyone for it. */
 export function dependenciesOf(facts: Facts): ApiDependency[] {
   return METRICS_API_GROUPS.flatMap((group) => {
-    const served = facts.metrics.filter((metric) => metric.group === group);
+    // A metric that does without an APIService does not depend on one.
+    const served = facts.metrics.filter(
+      (metric) => metric.group === group && (metric.api?.state !== "absent" || metric.apiDown),
+    );
     const failure = served.map(failureOf).find(Boolean);
     if (served.length === 0 || muting(facts, failure ?? "MetricsAPIUnavailable")) return [];
     const answered = !failure && served.some(({ state, error }) => state === "working" || error !== undefined);

@@ -8,9 +8,11 @@ import type { Facts } from "../facts/facts.ts";
 
 export type Muting = "cannot-move" | "ignored";
 
-export function muting({ hpa, now, switchedOff }: Facts, reason: FindingReason): Muting | undefined {
+export function muting({ hpa, now, switchedOff, owners }: Facts, reason: FindingReason): Muting | undefined {
   if (ignoredNames(hpa).includes(reason) && now < ignoredUntil(hpa)) return "ignored";
-  return traitsOf(reason).needsRoomToScale && (hpa.min === hpa.max || switchedOff) ? "cannot-move" : undefined;
+  return traitsOf(reason).needsRoomToScale && (hpa.min === hpa.max || switchedOff || owners.pausedBy)
+    ? "cannot-move"
+    : undefined;
 }
 
 /** A line of evidence for a finding that the annotation names. */

@@ -10,16 +10,21 @@ import { ignoredUntil } from "./muting.ts";
 /** The next moment at which the passing of time alone may change the verdict, given those that others know of. */
 export function recheckTime(
   facts: Facts,
-  { reversals, overwrites, scaleUps }: History,
+  { reversals, overwrites, scaleUps, trends }: History,
   known: readonly (number | undefined)[],
 ): number | undefined {
   const { hpa, pods, statusIsCurrent, target, now, snapshot } = facts;
-  const { flapWindowMs, controller } = snapshot.settings;
+  const { flapWindowMs, gracePeriodMs, controller } = snapshot.settings;
   const lastReady = latest(pods.ready.map(readySince));
   const settling = settlingMs(controller);
   const moments = [
     ...known,
     ignoredUntil(hpa),
+    ...facts.metrics.map(({ error, failingSince: since = 0 }) =>
+      error?.kind === "no-recommendation" ? since + gracePeriodMs : undefined,
+    ),
+    // A total that has stopped moving is no backlog.
+    ...trends.map((trend) => (trend?.shape === "Growing" ? (trend.lastMove?.at ?? 0) + gracePeriodMs : undefined)),
     scaleUps && closesAt(facts, scaleUps),
     reversals[0] && reversals[0].after.startedAt + flapWindowMs + 1,
     overwrites[0] && Date.parse(overwrites[0].time) + flapWindowMs + 1,

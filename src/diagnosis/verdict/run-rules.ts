@@ -3,7 +3,7 @@ import type { Facts } from "../facts/facts.ts";
 import type { History } from "../history/history.ts";
 import { EXPLANATIONS, UNEXPLAINED_FAILURE } from "../rules/explanations.ts";
 import { RULES } from "../rules/index.ts";
-import { PASS, type RuleResult } from "../rules/rule.ts";
+import { type Fault, PASS, type RuleResult } from "../rules/rule.ts";
 
 export type RuleResults = ReadonlyMap<FindingReason, RuleResult>;
 
@@ -16,7 +16,10 @@ export function runRules(facts: Facts, history: History): RuleResults {
 
   // An error of a kind that we do not know is a cause of its own, even where another would blind the metric too.
   const blinded = blindedMetrics(results);
-  const metrics = facts.metrics.filter((m) => !blinded.has(m.index) || (m.error?.kind === "other" && !m.apiDown));
+  const accounted = blindedMetrics(results, ({ explainsErrors }) => explainsErrors === true);
+  const metrics = facts.metrics.filter(
+    (m) => !blinded.has(m.index) || (m.error?.kind === "other" && !m.apiDown && !accounted.has(m.index)),
+  );
   results.set(UNEXPLAINED_FAILURE, RULES[UNEXPLAINED_FAILURE].check({ ...facts, metrics }, history));
 
   const explained = EXPLANATIONS.filter(({ cause, symptom, case: only }) => {
@@ -28,6 +31,7 @@ export function runRules(facts: Facts, history: History): RuleResults {
   return results;
 }
 
-export function blindedMetrics(results: RuleResults): Set<number> {
-  return new Set([...results.values()].flatMap((result) => (result.outcome === "fault" && result.blinds) || []));
+export function blindedMetrics(results: RuleResults, counts: (fault: Fault) => boolean = () => true): Set<number> {
+  const faults = [...results.values()].filter((result) => result.outcome === "fault");
+  return new Set(faults.filter(counts).flatMap(({ blinds }) => blinds ?? []));
 }

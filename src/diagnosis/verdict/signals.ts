@@ -1,6 +1,7 @@
 import type { Facts } from "../facts/facts.ts";
+import { neededForWork } from "../history/demand.ts";
 import type { History } from "../history/history.ts";
-import { neededForWork, SHORT_FACTOR } from "../history/shortfall.ts";
+import { SHORT_FACTOR } from "../history/shortfall.ts";
 import type { Memory } from "../memory.ts";
 import type { RankedFinding } from "./findings.ts";
 import type { Signals } from "./verdict.ts";
@@ -17,12 +18,12 @@ export function signalsOf(history: History, findings: readonly RankedFinding[], 
 }
 
 /** Present while a confirmed fault leaves the load short of Ready pods. It outlasts a dip, as when a pod is replaced. */
-export function shortageOf(facts: Facts, findings: readonly RankedFinding[]): Memory["shortage"] {
+export function shortageOf(facts: Facts, history: History, findings: readonly RankedFinding[]): Memory["shortage"] {
   const { pods, context, now, snapshot } = facts;
   const worst = findings[0]?.severity ?? "info";
   if (worst === "info" || !pods.known) return undefined;
   const ready = pods.ready.length;
-  const needed = neededForWork(facts);
+  const needed = neededForWork(facts, history);
   // A target at zero replicas is short only of a fault that keeps it from waking.
   if (ready === 0 ? context.asked > 0 || worst === "critical" : (needed ?? 0) > SHORT_FACTOR * ready) return {};
 

@@ -1,6 +1,7 @@
 import { type Finding, type HpaHealthStatus, type MetricStatus, toTimestamp } from "../../api/hpa-health.ts";
 import { plainText } from "../../common/plain-text.ts";
 import type { Facts } from "../facts/facts.ts";
+import { measuredNeed } from "../history/demand.ts";
 import type { History } from "../history/history.ts";
 import { overshootOf } from "../history/scale-up-series.ts";
 import { targetText } from "../wording.ts";
@@ -15,7 +16,7 @@ export function statusOf(facts: Facts, history: History, findings: readonly Rank
   const { hpa, target, pods } = facts;
   const found = headlineOf(facts, history, findings);
   const headline = { ...found, message: plainText(found.message, TEXT_LIMIT) };
-  const metrics = metricStatuses(facts, findings);
+  const metrics = metricStatuses(facts, history, findings);
   return {
     state: headline.state,
     reason: headline.reason,
@@ -24,7 +25,7 @@ export function statusOf(facts: Facts, history: History, findings: readonly Rank
     replicas: {
       ready: pods.known ? pods.ready.length : undefined,
       asked: target?.asked,
-      needed: facts.needed,
+      needed: measuredNeed(facts, history),
       min: hpa.min,
       max: hpa.max,
     },
@@ -43,18 +44,19 @@ function sinceOf(facts: Facts, { reason, since }: Headline): string {
   return toTimestamp(previous ? facts.now : facts.steadySince);
 }
 
-function toFinding({ reason, severity, message, fix, evidence, memory }: RankedFinding): Finding {
+function toFinding({ reason, severity, message, fix, patch, evidence, memory }: RankedFinding): Finding {
   return {
     reason,
     severity,
     message: plainText(message, TEXT_LIMIT),
     fix: plainText(fix, TEXT_LIMIT),
+    patch,
     evidence: evidence.map((line) => plainText(line, TEXT_LIMIT)),
     since: toTimestamp(memory.since),
   };
 }
 
-function metricStatuses({ metrics }: Facts, findings: readonly RankedFinding[]): MetricStatus[] {
+function metricStatuses({ metrics }: Facts, { trends }: History, findings: readonly RankedFinding[]): MetricStatus[] {
   return metrics.map(({ metric, index }) => {
     const blinding = findings.find(({ blinds }) => blinds?.includes(index));
     const warmingUp = blinding?.inGrace && blinding.meanwhile === "WarmingUp";
@@ -64,6 +66,7 @@ function metricStatuses({ metrics }: Facts, findings: readonly RankedFinding[]):
       container: metric.container && plainText(metric.container),
       target: targetText(metric),
       cause: warmingUp ? "WarmingUp" : blinding?.reason,
+      trend: trends[index]?.shape,
     };
   });
 }

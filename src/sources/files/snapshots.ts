@@ -30,7 +30,7 @@ export function cacheOf(index: ManifestIndex, hpas: readonly NamespacedManifest[
   };
   for (const kind of CACHED_KINDS.filter((other) => other !== "HorizontalPodAutoscaler")) {
     const { group } = KINDS[kind];
-    const objects = isWorkloadKind(kind) ? index.all(group, kind) : index.live(group, kind);
+    const objects = isWorkloadKind(kind) || KINDS[kind].optional ? index.all(group, kind) : index.live(group, kind);
     if (objects.length === 0) cache.setUnreadable(kind, NOT_IN_INPUT.cause);
     for (const object of objects) put(kind, object, bodyOf(kind, object));
   }

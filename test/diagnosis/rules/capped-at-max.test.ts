@@ -8,6 +8,7 @@ import {
   headline,
   MINUTE,
   NOW,
+  patchIn,
   PENDING,
   pods,
   reasonsOf,
@@ -29,7 +30,8 @@ it("says how many replicas the load needs", () => {
     message: "needs about 8 replicas, maxReplicas is 5",
     replicas: { needed: 8 },
   });
-  expect(fixOf(status)).toMatch(/^Raise maxReplicas to 8/);
+  expect(fixOf(status)).toMatch(/^Raise maxReplicas to 10/);
+  expect(patchIn(status)).toEqual(["HorizontalPodAutoscaler/web", "merge", { spec: { maxReplicas: 10 } }]);
 });
 
 it("does not believe TooManyReplicas once the load has gone", () => {

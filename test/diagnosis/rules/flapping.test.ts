@@ -1,6 +1,19 @@
 import { expect, it } from "vitest";
 import { DEFAULT_SETTINGS } from "../../../src/diagnosis/settings.ts";
-import { anHpa, behavior, fixOf, MINUTE, NOW, QUEUE, reasonsOf, statusOf, storedHistory, watch } from "../fixtures.ts";
+import {
+  anHpa,
+  behavior,
+  fixOf,
+  MINUTE,
+  NOW,
+  patchIn,
+  QUEUE,
+  reasonsOf,
+  SECOND,
+  statusOf,
+  storedHistory,
+  watch,
+} from "../fixtures.ts";
 
 /** Swings between two sizes that end now, staying up and down for so many seconds. */
 function swinging({ low = 10, high = 20, up, down, cycles = 3 }) {
@@ -34,10 +47,35 @@ it("gives short bursts a scale-up window, and says what adding behavior changes"
   expect(fix).toContain("Adding any behavior also changes the scale-up algorithm");
 });
 
-it("does not ask for a still longer window once the suggested one is set", () => {
-  const options = swinging({ up: 60, down: 60 });
-  const { previous: _, ...later } = options;
-  expect(fixOf(watch(withWindow(options, 0), withWindow(later, 80)).status)).toContain("to 80");
+it("has nothing more to do once the suggested window is set, though the HPA makes one last move", () => {
+  const options = withWindow(swinging({ up: 45, down: 45 }), 0);
+  const { previous: _, ...later } = withWindow(options, 65);
+  expect(patchIn(statusOf(options))[2]).toEqual({
+    spec: { behavior: { scaleDown: { stabilizationWindowSeconds: 65 } } },
+  });
+  const observedChanges = [{ at: NOW + SECOND, from: 10, to: 20, manager: "kube-controller-manager", viaScale: true }];
+  const { status } = watch(options, later, { ...later, asked: 20, now: NOW + SECOND, observedChanges });
+  expect([fixOf(status), patchIn(status)]).toEqual([expect.stringMatching(/^Nothing more to do/), undefined]);
+  const checked = statusOf({
+    ...later,
+    asked: 20,
+    hpa: { ...later.hpa, behaviorWrittenAt: NOW },
+    previous: { status },
+  });
+  expect(fixOf(checked)).toBe(fixOf(status));
+});
+
+it("advises again where the swings go on under the new window", () => {
+  const options = withWindow(swinging({ up: 120, down: 30 }), 30);
+  expect(
+    patchIn(statusOf({ ...options, hpa: { ...options.hpa, behaviorWrittenAt: NOW - 400 * SECOND } })),
+  ).toBeDefined();
+});
+
+it("offers no window where even the longest would not bridge the lulls", () => {
+  const settings = { ...DEFAULT_SETTINGS, flapWindowMs: 600 * MINUTE };
+  const status = statusOf({ ...withWindow(swinging({ up: 4000, down: 4000 }), 0), settings });
+  expect([fixOf(status), patchIn(status)]).toEqual([expect.stringContaining("no window can bridge"), undefined]);
 });
 
 it.each([

@@ -112,3 +112,9 @@ it("counts another's Ready pod for a Value target alone", () => {
     [],
   ]);
 });
+
+it("names a pod without an owner where it is the only one", () => {
+  const beside = (amount) =>
+    statusOf({ selected: [...pods(2), ...pods(amount, { owner: undefined }, "debug")] }).message;
+  expect([beside(1).includes('"debug-0"'), beside(2).includes("debug")]).toEqual([true, false]);
+});

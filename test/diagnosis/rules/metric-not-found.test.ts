@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import {
+  apiService,
   blind,
   fetched,
   fixOf,
@@ -13,6 +14,7 @@ import {
   QUEUE,
   reasonsOf,
   statusOf,
+  underKeda,
   UNREADY,
   utilization,
   valueMetric,
@@ -55,10 +57,29 @@ it("knows that only cpu and memory are served as resources", () => {
 });
 
 it("sends the change of a generated HPA to its owner", () => {
-  const hpa = { owner: { group: "keda.sh", kind: "ScaledObject", name: "web" } };
-  expect(fixOf(statusOf({ hpa, metrics: [QUEUE], status: blind(WORDS, { type: "External" }) }))).toContain(
-    'ScaledObject "web" (spec.triggers)',
-  );
+  const status = statusOf(underKeda({}, { status: blind(WORDS, { type: "External" }) }));
+  expect(fixOf(status)).toContain('ScaledObject "web" (spec.triggers)');
+});
+
+it("names both adapters where KEDA's metric is asked of another, or another's of KEDA", () => {
+  const apiServices = found([apiService("external.metrics.k8s.io")]);
+  const ofKeda = statusOf(underKeda({}, { apiServices, status: blind("invalid query", { type: "External" }) }));
+  expect(reasonsOf(ofKeda)).toEqual(["MetricNotFound:critical"]);
+  expect(ofKeda.message).toBe(`KEDA's metric "queue" is asked of another adapter (Service monitoring/adapter)`);
+  expect(fixOf(ofKeda)).toMatch(/^Only one adapter can own/);
+  const other = statusOf({
+    metrics: [QUEUE],
+    status: blind("scaledObject name is not specified", { type: "External" }),
+  });
+  expect(other.message).toContain("is asked of KEDA's adapter");
+});
+
+it("does not take KEDA's own adapter for another because of its Service's name", () => {
+  const apiServices = found([apiService("external.metrics.k8s.io")]);
+  expect(
+    statusOf(underKeda({}, { apiServices, status: blind("rpc error: timeout", { type: "External" }) })).reason,
+  ).toBe("MetricFetchFailed");
+  expect(statusOf(underKeda({}, { apiServices })).state).toBe("Healthy");
 });
 
 const RPS = valueMetric("Pods", "rps", "AverageValue", "10");

@@ -1,8 +1,9 @@
 import { expect, it } from "vitest";
 import { blind, container, FORBIDDEN, found, headline, QUEUE, reasonsOf, statusOf, watch } from "../fixtures.ts";
 
+const none = { apiServices: found([]), status: blind("the server could not find the requested resource") };
+
 it("names the API that each kind of metric needs", () => {
-  const none = { apiServices: found([]) };
   expect(statusOf(none)).toMatchObject({
     state: "Failing",
     reason: "MetricsAPIMissing",
@@ -12,7 +13,7 @@ it("names the API that each kind of metric needs", () => {
 });
 
 it("reports the missing request that the outage hides", () => {
-  expect(reasonsOf(statusOf({ apiServices: found([]), containers: [container("web")] }))).toEqual([
+  expect(reasonsOf(statusOf({ ...none, containers: [container("web")] }))).toEqual([
     "MetricsAPIMissing:critical",
     "MissingRequest:critical",
   ]);
@@ -25,8 +26,8 @@ it("goes by the HPA's message where APIServices are unreadable", () => {
 });
 
 it("does not count a pinned HPA among the API's dependents", () => {
-  expect(watch({ apiServices: found([]) }).dependencies).toEqual([
+  expect(watch(none).dependencies).toEqual([
     { group: "metrics.k8s.io", failure: "MetricsAPIMissing", answered: false },
   ]);
-  expect(watch({ apiServices: found([]), hpa: { max: 2 } }).dependencies).toEqual([]);
+  expect(watch({ ...none, hpa: { max: 2 } }).dependencies).toEqual([]);
 });

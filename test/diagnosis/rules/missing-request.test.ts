@@ -110,7 +110,10 @@ it("follows the server's version on pod-level requests", () => {
 it.each([
   ["an ordinary init container", { containers: [container("setup", {}, { role: "init" }), WEB] }],
   ["a template whose pods get a default", { containers: BARE, selected: pods(2) }],
-  ["an AverageValue target", { containers: BARE, metrics: [valueMetric("Resource", "cpu", "AverageValue", "70")] }],
+  [
+    "an AverageValue target",
+    { containers: BARE, metrics: [valueMetric("Resource", "cpu", "AverageValue", "70m")], levels: ["70m"] },
+  ],
   [
     "a sidecar outside a ContainerResource metric",
     { containers: [WEB, container("agent")], metrics: [utilization(70, "cpu", "web")] },

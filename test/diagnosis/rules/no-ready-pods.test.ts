@@ -139,3 +139,17 @@ it("reports unready pods beside unschedulable ones, and explains the metric's fa
   const status = blind("did not receive metrics for targeted pods");
   expect(reasonsOf(statusOf({ selected, status }))).toEqual(["PodsUnschedulable:critical", "NoReadyPods:critical"]);
 });
+
+it("names the pod that a StatefulSet waits for, where it waits", () => {
+  const owner = { kind: "StatefulSet", name: "web" };
+  const message = (pod, orderedReady) =>
+    statusOf({
+      asked: 5,
+      workload: { kind: "StatefulSet", orderedReady },
+      selected: [aPod("web-0", { owner }), aPod("web-1", { owner, ...pod })],
+    }).message;
+  for (const pod of [UNREADY, unschedulable("Insufficient cpu")]) {
+    expect(message(pod, true)).toContain('pod "web-1" holds up the rest, since podManagementPolicy is OrderedReady');
+    expect(message(pod, false)).not.toContain("web-1");
+  }
+});

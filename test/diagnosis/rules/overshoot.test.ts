@@ -5,6 +5,7 @@ import {
   blind,
   CAPPED,
   fixOf,
+  FORBIDDEN,
   NOW,
   pods,
   reasonsOf,
@@ -286,4 +287,52 @@ it("knows the new revision although the scale-up has added pods to the old one t
   ];
   const { status } = watch(SPIKING[0], moment(60, { step: [16, 23], groups }), afterTheSteps(42));
   expect(status.overshoot).toMatchObject({ justified: 10, peak: 23 });
+});
+
+it.each([
+  [{ maxSurge: "100%", maxUnavailable: "0" }, "Roll out with a smaller maxSurge, or set behavior"],
+  [{ maxSurge: "1", maxUnavailable: "25%" }, "Roll out with maxUnavailable: 0, or set behavior"],
+  [{ maxSurge: "25%", maxUnavailable: "0%" }, "Set behavior"],
+])("advises no setting of a rollout that is in place already: %o", (rollingUpdate, advice) => {
+  const groups = [
+    [pods(4), 60],
+    [young(4, -20, { revision: "v2" }), 60],
+  ];
+  expect(
+    fixOf(watch(moment(0, { step: [4, 7], groups, workload: { rollingUpdate } })).status).slice(0, advice.length),
+  ).toBe(advice);
+});
+
+it("does not ask for behavior once there is one", () => {
+  const edited = moment(30, { asked: 8, groups: [[pods(8), 1]], hpa: { max: 50, behavior: behavior() } });
+  expect(fixOf(watch(...replay(), edited).status)).toMatch(/^Nothing more to do/);
+});
+
+it.each([
+  ["a scale-down", { step: [8, 4], groups: [[pods(4), 1]] }],
+  ["a wake from zero", { step: [0, 4], groups: [[pods(4), 1]] }],
+  ["a step whose pods cannot be read", { step: [4, 8], groups: [[pods(4), 1]], pods: FORBIDDEN }],
+])("begins no series with %s", (_, options) => {
+  expect(watch(moment(0, options)).memory.scaleUps).toBeUndefined();
+});
+
+it.each([
+  [
+    "are below target",
+    [
+      [pods(4), 20],
+      [young(4, -20), 60],
+    ],
+  ],
+  [
+    "are no busier than the old ones",
+    [
+      [pods(4), 140],
+      [young(4, -20), 150],
+    ],
+  ],
+])("sees no start-up in young pods that %s", (_, groups) => {
+  expect(
+    watch(moment(0, { step: [8, 16], groups, hpa: { max: 50, behavior: behavior() } })).memory.scaleUps,
+  ).toMatchObject({ justified: 16, mechanism: undefined });
 });

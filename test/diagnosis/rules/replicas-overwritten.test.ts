@@ -17,7 +17,7 @@ it.each([
   ["kustomize-controller", "Flux", "Kustomization"],
   ["helm-controller", "Flux", "driftDetection.ignore"],
   ["helm", "Helm", "chart"],
-  ["kubectl-client-side-apply", "kubectl", "kubectl scale"],
+  ["kubectl-client-side-apply", "kubectl", "that is applied"],
   ["gitops", '"gitops"', 'Stop "gitops"'],
 ])("names %s as %s, with its own fix", (manager, writer, words) => {
   const status = statusOf(fight(manager));
@@ -74,4 +74,23 @@ it.each([
 
 it("is quiet about a ReplicaSet that nothing owns", () => {
   expect(reasonsOf(statusOf({ workload: { kind: "ReplicaSet", name: "web-v1" } }))).toEqual([]);
+});
+
+it.each([
+  [
+    "a count alone",
+    { to: 2, viaScale: true },
+    undefined,
+    /^Stop the job or tool that scales the workload with kubectl scale/,
+  ],
+  ["a manifest without replicas", { to: 1 }, false, /^The manifest sets no replicas/],
+])("does not say to remove replicas from a writer that sends %s", (_, write, replicasInLastApplied, fix) => {
+  const options = fight("kubectl");
+  const { status } = options.previous;
+  const history = status.history.map((change) => (change.by === "Other" ? { ...change, ...write } : change));
+  const advice = fixOf(
+    statusOf({ ...options, workload: { replicasInLastApplied }, previous: { status: { ...status, history } } }),
+  );
+  expect(advice).toMatch(fix);
+  expect(advice).not.toMatch(/remov/i);
 });

@@ -9,6 +9,7 @@ import {
   headline,
   NEVER_SYNCED,
   NOW,
+  patchIn,
   reasonsOf,
   statusOf,
 } from "../fixtures.ts";
@@ -36,6 +37,9 @@ it("names a wrong group", () => {
   const status = lost({ name: "web", group: "extensions" }, { target: { state: "unknown-kind" } });
   expect(status.message).toContain('no kind "Deployment" in API group "extensions"');
   expect(fixOf(status)).toContain("apiVersion apps/v1");
+  expect(patchIn(status)[2]).toEqual({
+    spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" } },
+  });
 });
 
 it("believes nothing that the last good sync left standing", () => {

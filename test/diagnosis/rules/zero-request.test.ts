@@ -18,7 +18,13 @@ it("allows one container of several to request zero", () => {
 
 it("is no fault for an AverageValue target", () => {
   expect(
-    reasonsOf(statusOf({ containers: [ZERO], metrics: [valueMetric("Resource", "cpu", "AverageValue", "70")] })),
+    reasonsOf(
+      statusOf({
+        containers: [ZERO],
+        metrics: [valueMetric("Resource", "cpu", "AverageValue", "70m")],
+        levels: ["70m"],
+      }),
+    ),
   ).toEqual([]);
 });
 

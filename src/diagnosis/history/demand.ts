@@ -1,0 +1,53 @@
+// Whether a reading above its target is a measure of the replicas that are needed.
+import { isResource, usageByPod, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
+import { requestOf } from "../../autoscaling/requests.ts";
+import type { Facts } from "../facts/facts.ts";
+import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
+import { median } from "../facts/pod-loads.ts";
+import type { History } from "./history.ts";
+import { isTotal } from "./trends.ts";
+
+/**
+ * `measured`: nothing speaks against it. `flat`: it did not fall as pods came. `stuck`: a total that idle pods do not
+ * work off. `backlog`: a total that may be a queue's length, which shows that pods are lacking but not how many.
+ */
+export type DemandKind = "measured" | "flat" | "stuck" | "backlog";
+
+/** No plan for a rate of work is out by this factor. */
+const BACKLOG_FACTOR = 10;
+/** In millicores, or as a share of the request. */
+const IDLE = { milli: 10, share: 0.05 };
+
+export function demandKind(facts: Facts, { trends }: History, { metric, index, load }: MetricFacts): DemandKind {
+  const shape = trends[index]?.shape;
+  if (!isTotal(metric)) return shape === "Flat" ? "flat" : "measured";
+
+  // A steady rate of work is flat too, as any total is. What tells it from a stuck consumer is that the pods are busy.
+  const huge = (load?.demand ?? 0) >= BACKLOG_FACTOR * facts.hpa.max;
+  if (shape === "Flat" && (arePodsIdle(facts) ?? huge)) return "stuck";
+  return shape === "Growing" || huge ? "backlog" : "measured";
+}
+
+/** What the load needs, where the leading metric is a measure of that. */
+export function measuredNeed(facts: Facts, history: History): number | undefined {
+  const leading = leadingMetric(facts.metrics);
+  return leading && demandKind(facts, history, leading) === "measured" ? facts.needed : undefined;
+}
+
+/** The replicas that work calls for. Memory is no sign of work: most programs keep theirs when they are idle. */
+export function neededForWork(facts: Facts, history: History): number | undefined {
+  if (facts.needed === undefined) return undefined;
+  const isWork = (metric: MetricFacts): boolean =>
+    !isResource(metric.metric, "memory") && ["measured", "backlog"].includes(demandKind(facts, history, metric));
+  return Math.max(0, ...facts.metrics.filter(isWork).map(({ load }) => load?.needed ?? 0));
+}
+
+/** Undefined without samples. */
+function arePodsIdle({ snapshot, pods, context }: Facts): boolean | undefined {
+  const { samples } = snapshot.evidence;
+  const byPod = usageByPod(samples?.state === "found" ? samples.value : [], WHOLE_POD_CPU);
+  const usage = median(pods.ready.flatMap(({ name }) => byPod.get(name) ?? []).map(({ milli }) => Number(milli)));
+  if (usage === undefined || !pods.typical) return undefined;
+  const request = requestOf(pods.typical.spec, WHOLE_POD_CPU, context.features);
+  return usage <= Math.max(IDLE.milli, request.state === "found" ? IDLE.share * Number(request.milli) : 0);
+}

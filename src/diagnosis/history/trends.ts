@@ -1,0 +1,85 @@
+// What each reading has done, as pods came, since it was last at its target. "More pods will lower it" is an
+// assumption of the HPA's, and this is the evidence against it.
+import type { Metric } from "../../autoscaling/objects.ts";
+import { isPerPod, isResource } from "../../autoscaling/pod-groups.ts";
+import { isAbove } from "../../autoscaling/tolerance.ts";
+import { wasEdited } from "../facts/edits.ts";
+import type { Facts } from "../facts/facts.ts";
+import type { Load } from "../facts/load.ts";
+import type { MetricFacts } from "../facts/metrics.ts";
+import type { Trend } from "../memory.ts";
+
+/** A reading has not followed the pods where they grew by this factor, and it hardly moved. */
+const GROWTH_TO_TELL = 1.5;
+/** One thread at full speed reads the same however many pods there are, and yet more pods would share its work. */
+const ONE_THREAD_MILLI = 900n;
+/** A total that moves by less is steady. */
+const MOVE = 1.05;
+const RISES_OF_A_BACKLOG = 3;
+const COUNTS_KEPT = 8;
+
+export function trendsOf(facts: Facts): (Trend | undefined)[] {
+  const { snapshot, context } = facts;
+  return facts.metrics.map((metric) => {
+    const before = wasEdited(snapshot, "metrics") ? undefined : previousTrend(facts, metric);
+    const { load } = metric;
+    if (!load) return before;
+    return isAbove(context.tolerance, load.ratio) ? advance(facts, metric, load, before) : undefined;
+  });
+}
+
+/** An Object or External metric that the controller divides by the replicas. */
+export function isTotal(metric: Metric): boolean {
+  return !isPerPod(metric) && metric.target.type === "AverageValue";
+}
+
+function previousTrend({ snapshot: { previous } }: Facts, { index }: MetricFacts): Trend | undefined {
+  if (previous?.memory) return previous.memory.trends?.[index];
+  const shape = previous?.status.metrics[index]?.trend;
+  return shape && { shape, levels: [] };
+}
+
+function advance(facts: Facts, metric: MetricFacts, load: Load, before: Trend | undefined): Trend {
+  const level = isTotal(metric.metric) ? load.demand : load.ratio;
+  const levels = withLevel(before?.levels ?? [], load.pods, level);
+  const lastMove = isTotal(metric.metric) ? lastMoveOf(facts, level, before) : undefined;
+  if ((lastMove?.rises ?? 0) >= RISES_OF_A_BACKLOG) return { shape: "Growing", levels, lastMove };
+
+  // Once found, it stands through the noise of later readings, until the reading has clearly come down.
+  const stillFlat = before?.shape === "Flat" && level * GROWTH_TO_TELL > (before.flatAt ?? 0);
+  // Samples trail the pods, so any reading looks flat for a while after new ones have come.
+  const settled = facts.pods.settled.length >= load.pods;
+  const isFlat = (stillFlat || (settled && ignoresPods(levels))) && !isSaturated(facts, metric);
+  if (!isFlat) return { levels, lastMove };
+  return { shape: "Flat", flatAt: (stillFlat && before.flatAt) || level, levels, lastMove };
+}
+
+function withLevel(levels: Trend["levels"], pods: number, level: number): Trend["levels"] {
+  const { low = level, high = level } = levels.find((past) => past.pods === pods) ?? {};
+  const fewer = levels.filter((past) => past.pods < pods);
+  return [...fewer, { pods, low: Math.min(low, level), high: Math.max(high, level) }].slice(-COUNTS_KEPT);
+}
+
+/** Load that is shared falls in proportion to the pods. A quarter of that, or any rise as large, is taken for noise. */
+function ignoresPods(levels: Trend["levels"]): boolean {
+  const most = levels.at(-1)?.pods ?? 0;
+  return levels.some(({ pods }, index) => {
+    const since = levels.slice(index);
+    const spread = Math.max(...since.map(({ high }) => high)) / Math.min(...since.map(({ low }) => low));
+    return most >= GROWTH_TO_TELL * pods && spread <= (most / pods) ** 0.25;
+  });
+}
+
+function isSaturated({ report }: Facts, { metric, index, throttled }: MetricFacts): boolean {
+  const reading = report.readings[index];
+  const usage = typeof reading === "object" ? (reading.averageValue ?? 0n) : 0n;
+  return isResource(metric, "cpu") && (throttled === true || usage >= ONE_THREAD_MILLI);
+}
+
+function lastMoveOf({ now, snapshot }: Facts, level: number, before: Trend | undefined): Trend["lastMove"] {
+  const last = before?.lastMove;
+  if (!last) return { at: now, level, rises: before?.shape === "Growing" ? RISES_OF_A_BACKLOG : 0 };
+  const rises = now < last.at + snapshot.settings.gracePeriodMs ? last.rises : 0;
+  if (level > last.level * MOVE) return { at: now, level, rises: rises + 1 };
+  return level * MOVE < last.level ? { at: now, level, rises } : { ...last, rises };
+}

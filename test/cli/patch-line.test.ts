@@ -1,0 +1,52 @@
+import { execFileSync } from "node:child_process";
+import { expect, it } from "vitest";
+import { kubectlLine, yamlLines } from "../../src/report/patch.ts";
+
+const patch = (fields) => ({
+  apiVersion: "autoscaling/v2",
+  kind: "HorizontalPodAutoscaler",
+  name: "web",
+  type: "merge",
+  ...fields,
+});
+
+it("gives a shell the very words of the patch, whatever its names hold", () => {
+  const name = 'a\'b $(echo no) `x` "q" \\ \u202e\u001b é';
+  const body = JSON.stringify({ spec: { scaleTargetRef: { name } } });
+  const line = kubectlLine(patch({ name: "it's; true", body }), "shop");
+  const words = execFileSync("sh", ["-c", `kubectl() { printf '%s\\n' "$@"; }; ${line}`], { encoding: "utf8" })
+    .trimEnd()
+    .split("\n");
+  expect(words.slice(0, -1)).toEqual([
+    "-n",
+    "shop",
+    "patch",
+    "horizontalpodautoscaler/it's; true",
+    "--type",
+    "merge",
+    "-p",
+  ]);
+  expect(JSON.parse(words.at(-1))).toEqual(JSON.parse(body));
+  expect(line).toMatch(/^[ -~]*$/);
+});
+
+it("tells Knative's Service from the built-in one", () => {
+  expect(kubectlLine(patch({ apiVersion: "serving.knative.dev/v1", kind: "Service", body: "{}" }), "shop")).toContain(
+    " service.serving.knative.dev/web ",
+  );
+});
+
+it("shows a JSON patch and a removal as the YAML to change", () => {
+  const operations = [
+    { op: "test", path: "/a", value: 1 },
+    { op: "replace", path: "/spec/metrics/1/containerResource/container", value: "web" },
+  ];
+  expect(yamlLines(patch({ type: "json", body: JSON.stringify(operations) }))).toEqual([
+    '# HorizontalPodAutoscaler "web"',
+    "# under spec.metrics[1].containerResource",
+    "container: web",
+  ]);
+  expect(yamlLines(patch({ body: '{"metadata":{"annotations":{"paused":null}}}' })).at(-1)).toBe(
+    "    paused: null # remove this line",
+  );
+});

@@ -1,0 +1,162 @@
+// What CappedAtMax advises, given what the reading did as pods came.
+import { describe, expect, it } from "vitest";
+import {
+  behavior,
+  CAPPED,
+  condition,
+  container,
+  fixOf,
+  FORBIDDEN,
+  MINUTE,
+  NOW,
+  patchIn,
+  pods,
+  QUEUE,
+  samplesOf,
+  statusOf,
+  utilization,
+  valueMetric,
+  watch,
+} from "./fixtures.ts";
+
+/** The verdict after the HPA has gone through these sizes, a minute apart. `levelAt` gives the reading at each. */
+function climb(sizes, levelAt, { cpu = "70m", ...rest } = {}) {
+  const max = sizes.at(-1);
+  const moments = sizes.map((asked, step) => {
+    const now = NOW + step * MINUTE;
+    const status = asked === max ? CAPPED : { scalingLimited: condition("True", "ScaleUpLimit") };
+    const evidence = { samples: cpu ? samplesOf(pods(asked), () => ({ web: { cpu } }), now) : FORBIDDEN };
+    return { now, asked, hpa: { max }, levels: [levelAt(asked, step)], status, evidence, ...rest };
+  });
+  const verdict = watch(...moments);
+  return { ...verdict, fix: fixOf(verdict.status), patch: patchIn(verdict.status), last: moments.at(-1) };
+}
+
+const outcome = ({ status, signals, patch }) => ({
+  needed: status.replicas.needed,
+  pages: signals.capacityShort,
+  patch: patch?.[2],
+});
+const NOTHING = { needed: undefined, pages: false, patch: undefined };
+
+describe("cpu", () => {
+  const small = { containers: [container("web", { cpu: "50m" })], metrics: [utilization(80)], cpu: "79m" };
+
+  it("that pods share gets a higher maximum, with the assumption", () => {
+    const verdict = climb([2, 4, 6], (asked) => Math.floor(948 / asked), small);
+    expect(outcome(verdict)).toEqual({ needed: 12, pages: true, patch: { spec: { maxReplicas: 15 } } });
+    expect(verdict.fix).toContain("assumes that more pods lower");
+  });
+
+  it("that is the same at any count gets a larger request, also after a restart", () => {
+    const verdict = climb([2, 4, 6], () => 158, small);
+    expect(verdict.fix).toMatch(/^Size the cpu request first: 50m is too small.*100m of cpu for "web"/);
+    expect(outcome(verdict)).toMatchObject({ needed: undefined, pages: false, patch: { spec: { template: {} } } });
+    expect(watch({ ...verdict.last, previous: { status: verdict.status } }).status).toEqual(verdict.status);
+  });
+
+  it("is not flat where a ramp keeps pace with the pods, or once it has come down", () => {
+    expect(climb([2, 4, 4, 6, 6], (_, step) => [158, 100, 158, 110, 158][step], small).patch[2]).toHaveProperty(
+      "spec.maxReplicas",
+    );
+    expect(climb([2, 4, 6, 6], (_, step) => (step < 3 ? 158 : 100), small).patch[2]).toHaveProperty("spec.maxReplicas");
+  });
+
+  it("is not flat where each pod runs one thread at full speed", () => {
+    const readings = [{ type: "Resource", name: "cpu", utilization: 200, averageValue: 1000n }];
+    expect(climb([2, 4], () => 200, { status: { ...CAPPED, readings } }).signals.capacityShort).toBe(true);
+  });
+
+  it("at its limit needs at least so many, and gets room for one edit to be enough", () => {
+    const containers = [container("web", { cpu: "100m" }, { limits: { cpu: "100m" } })];
+    const verdict = climb([2, 3, 5], () => 100, { containers, cpu: "100m" });
+    expect(verdict.status.message).toBe("needs at least 8 replicas, maxReplicas is 5");
+    expect(outcome(verdict)).toEqual({ needed: 8, pages: true, patch: { spec: { maxReplicas: 24 } } });
+    expect(verdict.fix).toContain("cpu limit");
+  });
+});
+
+describe("a total", () => {
+  const total = (sizes, amountAt, cpu) =>
+    climb(sizes, (asked, step) => `${Math.ceil((1000 * amountAt(step)) / asked)}m`, { metrics: [QUEUE], cpu });
+
+  it.each([
+    [50_000, "2m"],
+    [300, "2m"],
+    [50_000, null],
+  ])("of %i that idle pods do not work off is the consumer's fault", (lag, cpu) => {
+    const verdict = total([2, 4, 12], () => lag, cpu);
+    expect(outcome(verdict)).toEqual(NOTHING);
+    expect(verdict.fix).toMatch(/^More pods did not help: look at the consumer/);
+  });
+
+  it("that is a steady rate on busy pods gets a higher maximum, also after one step up", () => {
+    expect(outcome(total([2, 4, 12], () => 300))).toEqual({
+      needed: 30,
+      pages: true,
+      patch: { spec: { maxReplicas: 36 } },
+    });
+    expect(total([2, 4, 12], (step) => (step < 2 ? 130 : 300)).status.replicas.needed).toBe(30);
+  });
+
+  it("that grows pages without a number, and has none while it drains", () => {
+    for (const amounts of [
+      [80, 200, 300, 470],
+      [80, 200, 300, 470, 400, 300],
+    ]) {
+      const verdict = total(
+        amounts.map(() => 6),
+        (step) => amounts[step],
+      );
+      expect(outcome(verdict)).toEqual({ ...NOTHING, pages: true });
+      expect(`${verdict.status.message} ${verdict.fix}`).toMatch(/^\D*6\D*$/);
+    }
+  });
+
+  it("that grew and then stays for a grace period was a rate", () => {
+    const amounts = [80, 100, 150, 200, 200, 200, 200];
+    expect(
+      total(
+        amounts.map(() => 6),
+        (step) => amounts[step],
+      ).status.replicas.needed,
+    ).toBe(20);
+  });
+
+  it("that is out of all proportion gets no number in a single check", () => {
+    const status = statusOf({ asked: 10, metrics: [QUEUE], levels: ["5000"], status: CAPPED });
+    expect([status.replicas.needed, patchIn(status), fixOf(status)]).toEqual([
+      undefined,
+      undefined,
+      expect.stringMatching(/^A backlog is not a rate/),
+    ]);
+  });
+});
+
+describe("a Value", () => {
+  const metrics = [valueMetric("External", "age", "Value", "6")];
+
+  it("that pods do not lower gets neither a number nor a patch", () => {
+    const verdict = climb([4, 5, 7, 10], () => "7", { metrics });
+    expect(outcome(verdict)).toEqual(NOTHING);
+    expect(verdict.fix).toMatch(/^Pods do not lower.*AverageValue.*latency/);
+  });
+
+  it("with no evidence either way gets the assumption, and no patch", () => {
+    const verdict = climb([10], () => "7", { metrics });
+    expect([verdict.fix, verdict.patch]).toEqual([
+      expect.stringMatching(/^If "age" falls as pods are added/),
+      undefined,
+    ]);
+  });
+});
+
+it("offers no higher maximum that behavior would keep the replicas from reaching", () => {
+  const status = statusOf({
+    asked: 10,
+    levels: [140],
+    status: CAPPED,
+    hpa: { behavior: behavior({ selectPolicy: "Disabled" }) },
+  });
+  expect([patchIn(status), fixOf(status)]).toEqual([undefined, expect.stringContaining("will not help alone")]);
+});
