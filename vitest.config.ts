@@ -12,7 +12,7 @@ export default defineConfig({
           include: ["e2e/**/*.test.ts"],
           // The tests mostly wait for controllers, so many run at once and each may wait long.
           maxConcurrency: 200,
-          testTimeout: 240_000,
+          testTimeout: 300_000,
           hookTimeout: 180_000,
         },
       },

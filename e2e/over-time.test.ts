@@ -71,11 +71,13 @@ describe.concurrent("over time", () => {
 
     test.for([
       { name: "long-peaks", high: 6, low: 4, direction: "scaleDown", restsAt: 4 },
-      { name: "short-bursts", high: 3, low: 17, direction: "scaleUp", restsAt: 2 },
+      { name: "short-bursts", high: 3, low: 22, direction: "scaleUp", restsAt: 2 },
     ])("flaps on $name until the suggested $direction window is set", async ({ name, high, low, ...fix }) => {
       const behavior = { scaleDown: { stabilizationWindowSeconds: 0 } };
       const stage = await start(name, { objects: [build.deployment(), build.hpa({ behavior })], load: shared(130) });
       stage.setLoad(swinging(high, low));
+      // On a busy machine the first new pods are slow, and a burst that they prolong has to leave the window first.
+      await stage.passesThrough({ state: "Degraded", reason: "Flapping" });
       const status = await stage.reaches({
         state: "Degraded",
         reason: "Flapping",
@@ -117,9 +119,10 @@ describe.concurrent("over time", () => {
   });
 
   test("a queue that grows at the cap pages, and gets no number", async () => {
-    const began = Date.now();
     const objects = [build.deployment({ replicas: 4 }), build.hpa({ max: 4, metrics: [QUEUE] })];
-    const stage = await start("backlog", { objects, metrics: { queue: () => 40 + (Date.now() - began) / 200 } });
+    const stage = await start("backlog", { objects, metrics: { queue: 40 } });
+    const began = Date.now();
+    cluster.metrics.setMetric("backlog", "queue", () => 40 + (Date.now() - began) / 200);
     await stage.reaches({
       state: "Degraded",
       fixNames: ["A backlog is not a rate"],

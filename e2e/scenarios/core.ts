@@ -92,10 +92,10 @@ export const CORE: Scenario[] = [
       await s.hpaShows("DesiredWithinRange");
       await s.passesThrough({ state: "Pending", replicas: { asked: 5 } });
       await s.passesThrough({ state: "Degraded", reason: "PodMetricsMissing", replicas: { needed: undefined } });
-      s.setLoad(shared(1005));
+      s.setLoad(shared(2000));
     },
     hpaShows: "TooManyReplicas",
-    expected: { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 21 }, conditions: { Flapping: "False" } },
+    expected: { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 40 }, conditions: { Flapping: "False" } },
     earlierFaults: ["PodMetricsMissing"],
   },
   {

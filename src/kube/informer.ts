@@ -163,7 +163,10 @@ export class Informer {
     // A resource that has gone, as with its CRD, comes back with other objects.
     if (expired || hasCode(error, 404)) this.#resourceVersion = undefined;
     this.#options.onFailure(error);
-    if (this.#options.optional && (hasCode(error, 403, 404) || this.#failures >= FAILURES_OF_AN_OPTIONAL)) {
+    if (
+      this.#options.optional &&
+      (hasCode(error, 403, 404) || (this.#failures >= FAILURES_OF_AN_OPTIONAL && !hasCode(error, 429)))
+    ) {
       this.#resourceVersion = undefined;
       this.#enter("refused");
     } else if (this.state === "current") this.#enter("behind");

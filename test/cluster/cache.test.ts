@@ -62,7 +62,28 @@ describe("a change touches", () => {
     const { cache, touchedBy, snapshot } = shop();
     cache.put(HPA, rawHpa("search"));
     expect(touchedBy(() => cache.put("StatefulSet", rawDeployment("search")))).toEqual(["search"]);
-    expect(snapshot("search").neighbours.map(({ name }) => name)).toEqual(["api", "search", "web"]);
+    expect(
+      snapshot("search").neighbours.map(({ name }) => name),
+      "the others have an HPA",
+    ).toEqual(["search"]);
+  });
+
+  it("the HPA that a Canary owns by way of a ScaledObject, when either changes", () => {
+    const { cache, touchedBy, snapshot } = shop();
+    const owned = (name, apiVersion, kind, owner) => ({
+      namespace: "shop",
+      name,
+      ownerReferences: [{ apiVersion, kind, name: owner, controller: true }],
+    });
+    cache.put(HPA, {
+      ...rawHpa("web"),
+      metadata: { ...rawHpa("web").metadata, ...owned("web", "keda.sh/v1alpha1", "ScaledObject", "so-primary") },
+    });
+    const scaledObject = { metadata: owned("so-primary", "flagger.app/v1beta1", "Canary", "shop") };
+    const canary = { metadata: { namespace: "shop", name: "shop" }, spec: { autoscalerRef: { name: "so" } } };
+    expect(touchedBy(() => cache.put("ScaledObject", scaledObject))).toEqual(["web"]);
+    expect(touchedBy(() => cache.put("Canary", canary))).toEqual(["web"]);
+    expect(snapshot("web").owners.canary.value.autoscalerName).toBe("so");
   });
 });
 

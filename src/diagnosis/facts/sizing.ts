@@ -6,10 +6,13 @@ import { limitOf, sum } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { list } from "../../common/phrases.ts";
 import { parseMilli } from "../../common/quantity.ts";
+import { latest } from "../../common/times.ts";
 import { type EvidenceRequirement, ROUTINE_REFRESH_MS, SLOW_REFRESH_MS } from "../evidence/requests.ts";
+import { settlingMs } from "../settings.ts";
 import { mainContainer } from "./containers.ts";
 import type { Facts } from "./facts.ts";
 import { isImplausibleUsage } from "./plausibility.ts";
+import { readySince } from "./pods.ts";
 
 export interface SizedRequest {
   readonly resource: string;
@@ -36,7 +39,9 @@ export function samplesForSizing({ metrics, pods, snapshot }: Facts): EvidenceRe
   if (pods.ready.length === 0 || metrics.some(({ metric, apiDown }) => isResource(metric) && apiDown)) return [];
   const { samples } = snapshot.evidence;
   const maxAgeMs = samples?.state === "found" && samples.value.length === 0 ? SLOW_REFRESH_MS : ROUTINE_REFRESH_MS;
-  return [{ kind: "samples", essential: true, maxAgeMs }];
+  // They are read once more when the newest pod is past its start-up.
+  const notBefore = (latest(pods.ready.map(readySince)) ?? 0) + settlingMs(snapshot.settings.controller);
+  return [{ kind: "samples", essential: true, maxAgeMs, notBefore }];
 }
 
 /**

@@ -32,6 +32,8 @@ export const implausibleReading: Rule<Subject, { readings: readonly string[] }> 
         pods: distinct(samples.map(({ pod }) => pod)),
         fromKubelet: faulty.every(({ metric }) => isResource(metric)),
       },
+      // A total reads like this for a sync when the target's status still says that it has no pods.
+      waitsOutGrace: readings.every((milli) => milli === -(2n ** 63n) || milli === 2n ** 63n - 1n),
       numbers: {
         readings:
           samples.length > 0

@@ -61,3 +61,11 @@ it.each([
 ])("is quiet about %s", (_, options) => {
   expect(reasonsOf(statusOf(options)).join()).not.toContain("Implausible");
 });
+
+it("waits with a division by zero beside pods that the target's status may not have counted yet", () => {
+  const moment = { metrics: [QUEUE], levels: ["-9223372036854775808m"] };
+  expect([watch(moment).status.state, watch(moment, { ...moment, now: NOW + 3 * MINUTE }).status.state]).toEqual([
+    "Healthy",
+    "Degraded",
+  ]);
+});
