@@ -1,23 +1,15 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../e2e/harness/eventually.ts";
-import type { Tls } from "../e2e/harness/https-server.ts";
 import { BUNDLE } from "../e2e/harness/operator.ts";
 import { CHANGES_PER_REPLACEMENT, churnPods, paced, pick, replacePod } from "./activity.ts";
 import type { Size } from "./objects.ts";
 import { baseline, MeasuredOperator, PATIENTLY, secondsSince, timed } from "./programs.ts";
 import { startRealSite } from "./real-site.ts";
-import { percentile, type Report } from "./report.ts";
+import { percentile, type Report, type Run } from "./report.ts";
 import { StandIn } from "./stand-in.ts";
+import { tenants } from "./tenants.ts";
 import * as table from "./table.ts";
-
-export interface Run {
-  report: Report;
-  tls: Tls;
-  /** Shrinks the clusters, for a quick look. */
-  scale: number;
-  soakSeconds: number;
-}
 
 /** What a part still has to watch for minutes. It needs little CPU, so those of all parts run together at the end. */
 export type Soak = () => Promise<void>;
@@ -141,4 +133,11 @@ async function rollout(run: Run): Promise<undefined> {
   await site.close();
 }
 
-export const PARTS: Record<string, (run: Run) => Promise<Soak | undefined>> = { growth, rollout, real, large, churn };
+export const PARTS: Record<string, (run: Run) => Promise<Soak | undefined>> = {
+  growth,
+  rollout,
+  tenants,
+  real,
+  large,
+  churn,
+};

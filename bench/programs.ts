@@ -14,7 +14,9 @@ import type { Site } from "./site.ts";
 export const NODE = process.env.BENCH_NODE ?? join(ROOT, ".tools", "node-24", "bin", "node");
 export const PATIENTLY = { timeoutMs: 600_000, intervalMs: 25 };
 
-const LIST_PATHS = [...CACHED_KINDS, "HpaHealth" as const].map((kind) => pathOf(KINDS[kind]));
+const LIST_PATHS = [...CACHED_KINDS.filter((kind) => !KINDS[kind].optional), "HpaHealth" as const].map((kind) =>
+  pathOf(KINDS[kind]),
+);
 const CLOCK_TICKS_PER_SECOND = 100;
 
 export const secondsSince = (start: number) => (performance.now() - start) / 1000;

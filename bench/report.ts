@@ -1,3 +1,5 @@
+import type { Tls } from "../e2e/harness/https-server.ts";
+
 const format = (value: number) => (Number.isInteger(value) || value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 
 export const misses: string[] = [];
@@ -16,4 +18,13 @@ export type Report = ReturnType<typeof reporter>;
 
 export function percentile(values: readonly number[], share: number) {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? NaN;
+}
+
+/** What each part is given. */
+export interface Run {
+  report: Report;
+  tls: Tls;
+  /** Shrinks the clusters, for a quick look. */
+  scale: number;
+  soakSeconds: number;
 }

@@ -1,5 +1,6 @@
 // Not an API server: it replays generated objects, and stores what the operator writes without checking it. It is
 // for sizes that a real one on the same machine cannot hold, and it answers faster than a real one would.
+import { Readable } from "node:stream";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
@@ -41,6 +42,12 @@ function asStored(object: KubeObject, uid: string, creationTimestamp = objects.L
   return { ...object, metadata: { ...metadata, uid, resourceVersion: "1", creationTimestamp, managedFields } };
 }
 
+function flood(response: ServerResponse) {
+  const sample = JSON.stringify(objects.samples(["pod"], "app").items[0]);
+  const mebibyte = `${sample},`.repeat(2 ** 20 / sample.length);
+  Readable.from(['{"items":[', ...Array(200).fill(mebibyte), "{}]}"]).pipe(response);
+}
+
 export class StandIn implements Site {
   readonly label = "replaying stand-in";
   readonly sandbox = new Sandbox();
@@ -50,7 +57,10 @@ export class StandIn implements Site {
   onHealth?: (health: KubeObject) => void;
   /** When each request came that counts against the operator's rate, and each renewal of its Lease. */
   readonly times = { limited: [] as number[], renewals: [] as number[] };
-  readonly counts = { writes: 0, events: 0, sampleReads: 0 };
+  readonly counts = { writes: 0, events: 0, sampleReads: 0, replicaSetReads: 0 };
+  /** The namespace whose HpaHealths are never answered, and the one whose samples are 200 MiB. */
+  hangsIn?: string;
+  floodsIn?: string;
   private readonly collections = new Map<string, Collection>();
   private readonly server;
   private uids = 0;
@@ -92,6 +102,11 @@ export class StandIn implements Site {
     this.collection("horizontalpodautoscalers").change(workload.name, asStored(objects.hpa(workload, state), uid));
   writes = async () => this.counts.writes;
   sampleReads = () => this.counts.sampleReads;
+
+  put(object: KubeObject) {
+    const { name } = object.metadata;
+    this.collection(`${object.kind.toLowerCase()}s`).change(name, asStored(object, `${object.kind}-${name}`));
+  }
 
   /** Deletes an HPA, and its HpaHealth as the garbage collector would, and creates it again. */
   async recreateHpa(workload: objects.Workload) {
@@ -144,11 +159,16 @@ export class StandIn implements Site {
 
   private async answer(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url!, "https://127.0.0.1");
-    const [, group, , plural = "", name] = PATH.exec(url.pathname) ?? [];
+    const [, group, namespace, plural = "", name] = PATH.exec(url.pathname) ?? [];
     const collection = this.collection(plural);
     response.setHeader("Content-Type", "application/json");
     if (url.pathname === "/version") return response.end('{"major":"1","minor":"34"}');
-    if (request.method !== "GET") return response.end(this.write(plural, JSON.parse(await text(request))));
+    if (/^(keda|argoproj|flagger)/.test(group ?? "") || (!plural && group === undefined))
+      return response.writeHead(404).end("{}");
+    if (plural === "hpahealths" && namespace && namespace === this.hangsIn) return undefined;
+    if (request.method !== "GET") return response.end(this.write(plural, name, JSON.parse(await text(request))));
+    if (plural === "replicasets") this.counts.replicaSetReads++;
+    if (group === "metrics.k8s.io" && namespace === this.floodsIn) return flood(response);
     if (url.searchParams.has("watch")) return collection.watch(url.searchParams, response);
     if (group === "metrics.k8s.io") return response.end(this.samples(url));
     if (plural === "events") this.times.limited.push(performance.now());
@@ -160,14 +180,17 @@ export class StandIn implements Site {
   private samples(url: URL) {
     this.times.limited.push(performance.now());
     this.counts.sampleReads++;
-    const workload = this.workloads[objects.indexInSelector(url)]!;
+    const workload = url.pathname.includes("/team-") ? this.workloads[objects.indexInSelector(url)] : undefined;
+    if (!workload) return '{"items":[]}';
     const names = this.serials[workload.index]!.map((serial) => objects.podName(workload, serial));
     return JSON.stringify(objects.samples(names, workload.name));
   }
 
-  private write(plural: string, body: KubeObject) {
+  private write(plural: string, nameInPath: string | undefined, sent: KubeObject) {
     const collection = this.collection(plural);
-    const { name } = body.metadata;
+    // The one JSON patch that the operator sends replaces the status.
+    const body = Array.isArray(sent) ? { status: sent[0].value } : sent;
+    const name = nameInPath ?? body.metadata.name;
     (plural === "leases" ? this.times.renewals : this.times.limited).push(performance.now());
     if (plural === "leases") return collection.change(name, body);
     this.counts.writes++;

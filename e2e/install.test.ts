@@ -38,7 +38,7 @@ const monitoringCrd = (kind: string) => ({
 
 let cluster: Cluster;
 beforeAll(async () => {
-  cluster = await startCluster({ install: false });
+  cluster = await startCluster({ install: false, users: ["tenant"] });
 });
 afterAll(() => cluster?.stop());
 
@@ -117,6 +117,7 @@ describe("kubectl apply -k config/default", () => {
       "create /events",
       "create coordination.k8s.io/leases",
       "create hpahealth.dev/hpahealths",
+      "delete hpahealth.dev/hpahealths",
       "patch hpahealth.dev/hpahealths",
       "update coordination.k8s.io/leases hpa-health",
     ]);
@@ -254,4 +255,28 @@ describe("the Helm chart", () => {
     expect((await cluster.api.get(CRD)).metadata.deletionTimestamp).toBeUndefined();
     expect(await cluster.api.list(pathOf("HpaHealth", "chosen"))).toHaveLength(1);
   });
+});
+
+it("lets the admin of a namespace install the narrow chart there, after one step by a cluster admin", async () => {
+  const site = await stage(cluster, { ...BLIND, name: "tenant" });
+  await site.kubectl("create", "rolebinding", "admin", "--clusterrole=admin", "--user=tenant");
+  const kubeconfig = cluster.writeKubeconfig({ token: cluster.tokens.tenant }, { namespace: "tenant" });
+  async function install(...values: string[]) {
+    const flags = [`--kubeconfig=${kubeconfig}`, "--set=namespaces={tenant}", "--set=crd.install=false", ...values];
+    const env = { ...process.env, HOME: join(cluster.sandbox.dir, "helm") };
+    return cluster.sandbox.run(join(ROOT, ".tools/test/bin/helm"), ["upgrade", "--install", "own", CHART, ...flags], {
+      env,
+    });
+  }
+  await cluster.kubectl(["apply", "-f", join(ROOT, "crds"), "-f", join(ROOT, "config/namespace-admins.yaml")]);
+  await eventually(async () =>
+    expect(await may("tenant", "patch hpahealth.dev/hpahealths/status", "tenant")).toBe(true),
+  );
+  expect((await install()).stderr).toContain("not currently held");
+  expect(await install("--set=rbac.narrow=true")).toMatchObject({ code: 0 });
+
+  const own = cluster.writeKubeconfig({ token: await cluster.serviceAccountToken("tenant") }, { namespace: "tenant" });
+  const operator = await cluster.startOperator(["--leader-elect", "--namespace=tenant"], { kubeconfig: own });
+  await site.settles();
+  await operator.stop();
 });

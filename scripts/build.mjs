@@ -5,26 +5,12 @@ import { noticesFor } from "./notices.mjs";
 
 const outfile = "dist/hpa-health.mjs";
 
-// Of the Kubernetes library only the authentication is used. That imports the generated API clients and their HTTP
-// library without calling them, and loading those would cost every start 15 MiB and a third of its time.
-const withoutGeneratedClients = {
-  name: "without-generated-clients",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ path, importer }) =>
-      /client-node.dist.config\.js$/.test(importer) ? { path, namespace: "unused" } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({
-      contents: "export let createConfiguration, ServerConfiguration, Headers;",
-    }));
-  },
-};
-
 const { outputFiles, metafile } = await build({
   entryPoints: ["src/cli/main.ts"],
   outfile,
   write: false,
   metafile: true,
-  plugins: [withoutGeneratedClients],
+
   bundle: true,
   minify: true,
   platform: "node",

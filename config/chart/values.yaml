@@ -14,6 +14,11 @@ replicas: 1
 # Watch only these namespaces, with a Role in each and no ClusterRole. Empty means the whole cluster.
 namespaces: []
 
+rbac:
+  # Read the scale subresource only of ReplicationControllers and Argo Rollouts, and not of every kind. The admin of a
+  # namespace can grant this much (docs/install.md).
+  narrow: false
+
 crd:
   # Turn off where something else installs the CRD, such as another release.
   install: true

@@ -46,9 +46,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]
+  # It deletes none. OwnerReferencesPermissionEnforcement demands that right of whoever changes an object's owner.
   - apiGroups: [hpahealth.dev]
     resources: [hpahealths]
-    verbs: [list, watch, create, patch]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [hpahealth.dev]
     resources: [hpahealths/status]
     verbs: [patch]

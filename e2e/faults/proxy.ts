@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { Agent, createServer, request as forward } from "node:https";
@@ -19,6 +20,8 @@ export class Proxy {
   readonly exchanges: Exchange[] = [];
   /** While set, every request is answered with 429 and this Retry-After. */
   retryAfterSeconds?: number;
+  /** While set, reads of pod samples drip for ever, are told to come back in an hour, or get 200 MiB. */
+  spoilsSamples?: "drip" | "throttle" | "flood";
   url = "";
   private connected = true;
   private readonly sockets = new Set<Socket>();
@@ -34,6 +37,7 @@ export class Proxy {
       this.exchanges.push(exchange);
       if (this.silenced.has(socket)) return;
       if (this.retryAfterSeconds) this.throttle(exchange, response);
+      else if (this.spoilsSamples && url.includes("/metrics.k8s.io/")) this.spoil(response);
       else request.pipe(this.relay(exchange, headers, socket, response));
     });
     this.server.keepAliveTimeout = 0;
@@ -76,6 +80,14 @@ export class Proxy {
     this.server.close();
     this.disconnect();
     this.agent.destroy();
+  }
+
+  private spoil(response: ServerResponse) {
+    if (this.spoilsSamples === "throttle") return void response.writeHead(429, { "retry-after": "3600" }).end();
+    response.write('{"items":[');
+    if (this.spoilsSamples === "flood") return void Readable.from(Array(200).fill(" ".repeat(2 ** 20))).pipe(response);
+    const timer = setInterval(() => response.write(" "), 500);
+    return void response.on("close", () => clearInterval(timer));
   }
 
   private throttle(exchange: Exchange, response: ServerResponse) {

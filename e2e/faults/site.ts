@@ -59,19 +59,24 @@ export class Site extends Stage {
     return serviceAccountToken(this.namespace);
   }
 
-  async startOperator({ user, args = [], ready }: { user?: object; args?: string[]; ready?: boolean } = {}) {
+  async startOperator({
+    user,
+    args = [],
+    ready,
+    env,
+  }: { user?: object; args?: string[]; ready?: boolean; env?: NodeJS.ProcessEnv } = {}) {
     const { cluster, namespace } = this;
     const proxy = await new Proxy(cluster).start();
     this.context.onTestFinished(() => proxy.close());
     user ??= { token: await cluster.serviceAccountToken() };
     const kubeconfig = cluster.writeKubeconfig(user, { namespace, url: proxy.url });
     const flags = [`--namespace=${namespace}`, ...args];
-    const operator = await starts.add(() => cluster.startOperator(flags, { kubeconfig, ready }));
+    const operator = await starts.add(() => cluster.startOperator(flags, { kubeconfig, ready, env }));
     this.context.onTestFinished(async () => {
       await operator.stop("SIGKILL");
     });
     this.context.onTestFailed(() => console.log(`Operator of ${namespace}:\n${operator.output.slice(-3000)}`));
-    return { operator, proxy };
+    return { operator, proxy, kubeconfig };
   }
 
   /** Brings the site to three replicas under a new operator, so that there is a history to lose. */

@@ -112,6 +112,8 @@ export interface ReplicaChange {
   readonly manager?: string;
   /** Set where another writer used the scale subresource, and so sent no manifest. */
   readonly viaScale?: boolean;
+  /** The target's `metadata.generation` after the change, by which another copy of the operator knows it again. */
+  readonly generation?: number;
   /** The count was outside this bound, so the HPA moved it whatever the load. */
   readonly forcedBy?: "minReplicas" | "maxReplicas";
 }

@@ -87,6 +87,7 @@ export interface Workload {
   /** As discovery spells it, whatever the HPA's reference says. */
   readonly kind: string;
   readonly owner?: Owner;
+  readonly generation?: number;
   /** `spec.replicas`. */
   readonly asked: number;
   /** `status.replicas`: surge and unready pods included. */

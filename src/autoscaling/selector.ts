@@ -31,6 +31,10 @@ const KEY = String.raw`[\w./-]+`;
 const EXISTENCE = new RegExp(String.raw`^(!?)\s*(${KEY})$`);
 const COMPARISON = new RegExp(String.raw`^(${KEY})\s*(==|=|!=|>|<)\s*([\w.-]*)$`);
 const MEMBERSHIP = new RegExp(String.raw`^(${KEY})\s+(in|notin)\s*\(([\w.,\s-]*)\)$`);
+/** Up to the next comma that is not between brackets. */
+const TERM = /(?:[^,(]|\([^)]*\)?)*/y;
+const NAME = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+const DNS_LABEL = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
 const OPERATORS: Readonly<Record<string, Requirement["operator"]>> = {
   "=": "In",
   "==": "In",
@@ -44,8 +48,26 @@ const OPERATORS: Readonly<Record<string, Requirement["operator"]>> = {
 /** Reads the text form, which a `/scale` subresource publishes. */
 export function parseSelector(text: string): Selector | "missing" | "malformed" {
   if (text.trim() === "") return "missing";
-  const requirements = text.split(/,(?![^(]*\))/).map((part) => parseRequirement(part.trim()));
-  return requirements.every((requirement) => requirement !== undefined) ? requirements : "malformed";
+  const requirements: (Requirement | undefined)[] = [];
+  for (let at = 0; at <= text.length; at = TERM.lastIndex + 1) {
+    TERM.lastIndex = at;
+    requirements.push(parseRequirement(TERM.exec(text)?.[0].trim() ?? ""));
+  }
+  return requirements.every(isValid) ? requirements : "malformed";
+}
+
+export function isLabelKey(key: string): boolean {
+  const [name = "", prefix, more] = key.split("/").reverse();
+  const isDomain =
+    prefix === undefined || (prefix.length <= 253 && prefix.split(".").every((part) => DNS_LABEL.test(part)));
+  return NAME.test(name) && isDomain && more === undefined;
+}
+
+function isValid(requirement: Requirement | undefined): requirement is Requirement {
+  if (!requirement || !isLabelKey(requirement.key)) return false;
+  const { operator, values } = requirement;
+  const isNumber = operator === "Gt" || operator === "Lt";
+  return values.every((value) => (isNumber ? /^\d{1,18}$/.test(value) : value === "" || NAME.test(value)));
 }
 
 function parseRequirement(text: string): Requirement | undefined {

@@ -1,15 +1,18 @@
 import type { Hpa, Labels, Workload } from "../autoscaling/objects.ts";
-import type { OwnerObject } from "../autoscaling/owners.ts";
+import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
+import { nearest } from "../common/nearest.ts";
 import type { Input, Rival, Snapshot, TargetLookup, Unreadable } from "../diagnosis/snapshot.ts";
 import type { ClusterCache } from "./cache.ts";
 import { KINDS } from "./kinds.ts";
+import type { Cohort } from "./label-index.ts";
+import { excessOf } from "./limits.ts";
 import { NamespaceCache, needsNeighbours, selectorOf } from "./namespace-cache.ts";
 import { namesKind, targetKey, type TargetRef } from "./target-ref.ts";
 
 /** The part of a Snapshot that the caller knows and the cache does not. */
 export type SnapshotContext = Omit<
   Snapshot,
-  "hpa" | "target" | "pods" | "rivals" | "neighbours" | "owners" | "apiServices"
+  "hpa" | "target" | "pods" | "rivals" | "neighbours" | "owners" | "excess" | "apiServices"
 >;
 
 const NOT_LISTED: Unreadable = { state: "unreadable", cause: "it was not among those listed" };
@@ -21,7 +24,26 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
   const target = cache.targetOf(hpa) ?? NOT_READ;
   const selector = selectorOf(target);
   const podsUnreadable = selector && cache.unreadable("Pod", hpa.namespace);
-  const cohorts = selector && !podsUnreadable ? namespace.pods.select(selector) : [];
+  const select = (): Cohort[] => (selector && !podsUnreadable ? namespace.pods.select(selector) : []);
+  const template = target.state === "found" ? target.value.template : undefined;
+  const excess = excessOf(hpa, selector, () =>
+    [...select().flatMap(({ pods }) => [...pods]), template ?? []].flat().map(({ spec }) => spec),
+  );
+  if (excess) {
+    const pods = { state: "unreadable", cause: excess } as const;
+    return {
+      ...context,
+      hpa: { ...hpa, metrics: [] },
+      excess,
+      target,
+      pods,
+      rivals: [],
+      neighbours: [],
+      apiServices: cache.apiServices(),
+    };
+  }
+
+  const cohorts = select();
 
   // With no pods to look at, the templates show what they would be.
   const byTemplate = selector && (podsUnreadable || context.source === "manifest");
@@ -34,16 +56,21 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
     target,
     pods: podsUnreadable ?? { state: "found", value: cohorts.flatMap(({ pods }) => [...pods]).sort(byName) },
     rivals: target.state === "unknown-kind" ? [] : rivalsOf(cache, hpa, labelSets),
-    neighbours: neighboursOf(namespace, target),
+    neighbours: neighboursOf(namespace, hpa, target),
     owners: ownersOf(cache, hpa),
     apiServices: cache.apiServices(),
   };
 }
 
-function neighboursOf(namespace: NamespaceCache, target: TargetLookup): Workload[] {
-  const all = needsNeighbours(target) ? [...namespace.workloads.values()].sort(byName) : [];
+function neighboursOf(namespace: NamespaceCache, hpa: Hpa, target: TargetLookup): Workload[] {
+  if (!needsNeighbours(target)) return [];
+  if (target.state === "found") {
+    const primary = namespace.workloads.get(targetKey({ ...target.value, name: target.value.name + PRIMARY_SUFFIX }));
+    return primary ? [primary] : [];
+  }
   // A workload that has an HPA already is not the one that a wrong reference meant.
-  return target.state === "found" ? all : all.filter((workload) => namespace.hpasTargeting(workload).length === 0);
+  const near = nearest(hpa.targetRef.name, [...namespace.workloads.values()], ({ name }) => name);
+  return near.filter((workload) => namespace.hpasTargeting(workload).length === 0).sort(byName);
 }
 
 function ownersOf(cache: ClusterCache, { namespace, owner, targetRef }: Hpa): Snapshot["owners"] {

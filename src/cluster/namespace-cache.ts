@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Hpa, Labels, Pod, PodTemplate, Selector, Workload } from "../autoscaling/objects.ts";
 import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { matches } from "../autoscaling/selector.ts";
+import { nearest } from "../common/nearest.ts";
 import type { TargetLookup } from "../diagnosis/snapshot.ts";
 import { PodIndex, SelectorIndex } from "./label-index.ts";
 import { Multimap } from "./multimap.ts";
@@ -89,7 +90,9 @@ export class NamespaceCache {
     if (after?.owner) this.#byOwner.add(targetKey(after.owner), name);
     if (before && after && isDeepStrictEqual(before.targetRef, after.targetRef)) {
       this.hpas.set(name, after);
-      this.#touchWithRivals(after);
+      // Of an HPA, its rivals' verdicts hold only the name, the target and the owner.
+      if (isDeepStrictEqual(before.owner, after.owner)) this.#touch([after]);
+      else this.#touchWithRivals(after);
     } else {
       if (before) this.#removeHpa(before);
       if (after) this.#addHpa(after);
@@ -102,7 +105,10 @@ export class NamespaceCache {
     const before = this.workloads.get(key);
     if (isDeepStrictEqual(before, after)) return;
     this.#changeTarget(this.hpasTargeting(reference), () => setOrDelete(this.workloads, key, after));
-    if (before?.asked !== after?.asked) this.#touch(this.#named(this.#needingNeighbours));
+    if (before && after && isDeepStrictEqual(before.owner, after.owner)) return;
+    const mayMeanIt = ({ targetRef: { name } }: Hpa): boolean =>
+      reference.name === name + PRIMARY_SUFFIX || nearest(name, [reference.name], String).length > 0;
+    this.#touch(this.#named(this.#needingNeighbours).filter(mayMeanIt));
   }
 
   setOwner(reference: TargetRef, after: OwnerObject | undefined): void {

@@ -1,11 +1,11 @@
 import { NODE_ANNOUNCERS } from "../autoscaling/messages.ts";
 import type { ClusterEvent, Hpa, PodSample, ReplicaSet } from "../autoscaling/objects.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Evidence, Fetched, TargetLookup } from "../diagnosis/snapshot.ts";
 import type { Api } from "../kube/client.ts";
 import { stableCause } from "../kube/errors.ts";
-import { listEach } from "../kube/list.ts";
 import { pathOf } from "../kube/resource.ts";
 import { KINDS } from "./kinds.ts";
 import { selectorOf } from "./namespace-cache.ts";
@@ -13,6 +13,10 @@ import { projectEvent, projectSample, type RawEvent, type RawPodMetrics } from "
 import { projectReplicaSet } from "./project/workload.ts";
 
 export const READ_TIMEOUT_MS = 10_000;
+/** Room for the samples of 10,000 pods. */
+const READ_LIMITS = { timeoutMs: READ_TIMEOUT_MS, maxBytes: 8 * 2 ** 20 };
+const MOST_EVENTS = 5000;
+const SHARED_FOR_MS = 1000;
 
 /** A Snapshot will do. */
 export interface Subject {
@@ -20,24 +24,61 @@ export interface Subject {
   readonly target: TargetLookup;
 }
 
+export interface Reader {
+  readonly api: Api;
+  /** By the API server's clock. */
+  readonly now: () => number;
+  readonly replicaSets: SharedReads<ReplicaSet>;
+  readonly onFailure?: (error: unknown) => void;
+}
+
 /** Reads what a verdict asks for, to be added with `mergeEvidence`. It never throws: a failed read is `unreadable`. */
-export async function readEvidence(api: Api, { hpa, target }: Subject, request: EvidenceRequest): Promise<Evidence> {
+export async function readEvidence(
+  reader: Reader,
+  { hpa, target }: Subject,
+  request: EvidenceRequest,
+): Promise<Evidence> {
+  const { api } = reader;
   const { namespace } = hpa;
+  const events = (fieldSelectors: readonly string[]): Promise<Fetched<ClusterEvent[]>> =>
+    fetched(reader, readEvents(api, namespace, fieldSelectors));
   switch (request.kind) {
     case "samples":
-      return { samples: await fetched(readSamples(api, namespace, target)) };
+      return { samples: await fetched(reader, readSamples(api, namespace, target)) };
     case "hpaEvents":
-      return { hpaEvents: await fetched(readEvents(api, namespace, [`involvedObject.uid=${hpa.uid},type=Warning`])) };
-    case "targetEvents": {
-      const selectors = target.state === "found" ? [`involvedObject.uid=${target.value.uid},reason=FailedCreate`] : [];
-      return { targetEvents: await fetched(readEvents(api, namespace, selectors)) };
+      return { hpaEvents: await events([`involvedObject.uid=${hpa.uid},type=Warning`]) };
+    case "targetEvents":
+      return {
+        targetEvents: await events(
+          target.state === "found" ? [`involvedObject.uid=${target.value.uid},reason=FailedCreate`] : [],
+        ),
+      };
+    case "nodeAnnouncements":
+      return {
+        nodeAnnouncements: await events(
+          Object.keys(NODE_ANNOUNCERS).map((reason) => `involvedObject.kind=Pod,reason=${reason}`),
+        ),
+      };
+    case "replicaSet": {
+      const { name } = request;
+      const read = reader.replicaSets.get(keyOf({ namespace, name }), () => readReplicaSet(api, namespace, name));
+      return { replicaSets: new Map([[name, await fetched(reader, read)]]) };
     }
-    case "nodeAnnouncements": {
-      const selectors = Object.keys(NODE_ANNOUNCERS).map((reason) => `involvedObject.kind=Pod,reason=${reason}`);
-      return { nodeAnnouncements: await fetched(readEvents(api, namespace, selectors)) };
+  }
+}
+
+/** Lets the HPAs that ask for one object at about the same time share the read. */
+export class SharedReads<T> {
+  readonly #reads = new Map<string, Promise<T>>();
+
+  get(key: string, read: () => Promise<T>): Promise<T> {
+    const shared = this.#reads.get(key) ?? read();
+    if (!this.#reads.has(key)) {
+      this.#reads.set(key, shared);
+      const forgetSoon = (): unknown => setTimeout(() => this.#reads.delete(key), SHARED_FOR_MS).unref();
+      shared.then(forgetSoon, forgetSoon);
     }
-    case "replicaSet":
-      return { replicaSets: new Map([[request.name, await fetched(readReplicaSet(api, namespace, request.name))]]) };
+    return shared;
   }
 }
 
@@ -46,12 +87,16 @@ export function mergeEvidence(older: Evidence, newer: Evidence): Evidence {
   return { ...older, ...newer, replicaSets: new Map([...older.replicaSets, ...newer.replicaSets]) };
 }
 
-async function fetched<T>(read: Promise<T>): Promise<Fetched<T>> {
+export async function fetched<T>(
+  { now, onFailure }: Pick<Reader, "now" | "onFailure">,
+  read: Promise<T>,
+): Promise<Fetched<T>> {
   try {
     const value = await read;
-    return { state: "found", value, readAt: Date.now() };
+    return { state: "found", value, readAt: now() };
   } catch (error) {
-    return { state: "unreadable", cause: stableCause(error), readAt: Date.now() };
+    onFailure?.(error);
+    return { state: "unreadable", cause: stableCause(error), readAt: now() };
   }
 }
 
@@ -59,20 +104,27 @@ async function readSamples(api: Api, namespace: string, target: TargetLookup): P
   const selector = selectorOf(target);
   if (!selector) return [];
   // Not in pages: a metrics server passes a limit on to its own list of pods, and returns no token to continue with.
-  const { items } = await api.request<{ items?: readonly RawPodMetrics[] }>({
+  const samples: PodSample[] = [];
+  await api.request({
+    ...READ_LIMITS,
     path: pathOf(KINDS.PodMetrics, { namespace }),
     query: { labelSelector: formatSelector(selector) },
-    timeoutMs: READ_TIMEOUT_MS,
+    onItem: (item) => samples.push(projectSample(item as RawPodMetrics)),
   });
-  return items?.map(projectSample) ?? [];
+  return samples;
 }
 
 /** One request for each field selector, since those have no "or". */
 async function readEvents(api: Api, namespace: string, fieldSelectors: readonly string[]): Promise<ClusterEvent[]> {
   const events: ClusterEvent[] = [];
   for (const fieldSelector of fieldSelectors) {
-    const request = { path: pathOf(KINDS.Event, { namespace }), query: { fieldSelector }, timeoutMs: READ_TIMEOUT_MS };
-    await listEach<RawEvent>(api, request, (event) => events.push(projectEvent(event)));
+    // One page, so that the read has one deadline.
+    await api.request({
+      ...READ_LIMITS,
+      path: pathOf(KINDS.Event, { namespace }),
+      query: { fieldSelector, limit: String(MOST_EVENTS) },
+      onItem: (item) => events.push(projectEvent(item as RawEvent)),
+    });
   }
   return events;
 }

@@ -24,10 +24,13 @@ export function parseMilli(quantity: string | number): bigint | undefined {
 
 /** For people to read: memory in the largest binary unit that fits, to one decimal; anything else exactly. */
 export function formatMilli(milli: bigint, resource?: string): string {
+  const whole = String(milli / 1000n);
+  const [, lead, rest = ""] = /^(-?\d)(\d{21,})$/.exec(whole) ?? [];
+  if (lead) return `${lead}${`.${rest.slice(0, 3)}`.replace(/\.?0*$/, "")}e${rest.length}`;
   if (resource === "memory") {
     const bytes = Number(milli / 1000n);
     const unit = Math.min(Math.floor(Math.log2(bytes) / 10), BINARY_PREFIXES.length);
     if (unit >= 1) return `${Number((bytes / 1024 ** unit).toFixed(1))}${BINARY_PREFIXES[unit - 1]}i`;
   }
-  return milli % 1000n === 0n ? `${milli / 1000n}` : `${milli}m`;
+  return milli % 1000n === 0n ? whole : `${milli}m`;
 }

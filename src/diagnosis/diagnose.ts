@@ -26,7 +26,7 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
     ...sampleRequirements(facts, history),
     ...Object.values(RULES).flatMap((rule) => rule.requires?.(facts, history) ?? []),
   ]);
-  const results = runRules(facts, history);
+  const results = snapshot.excess ? new Map<never, never>() : runRules(facts, history);
   const findings = rankedFindings(facts, results);
   const shortage = shortageOf(facts, history, findings);
   return {

@@ -16,12 +16,14 @@ export interface Snapshot {
    */
   readonly source: "watch" | "once" | "manifest";
   readonly hpa: Hpa;
+  /** Set where the HPA is too large to judge. Its metrics, pods and rivals are then left out. */
+  readonly excess?: string;
   readonly target: TargetLookup;
   /** Every pod that the target's selector matches, whoever owns it. Empty without a target or a selector. */
   readonly pods: Input<readonly Pod[]>;
   /** The namespace's other HPAs that have the same target, or whose target selects one of `pods`. */
   readonly rivals: readonly Rival[];
-  /** The namespace's Deployments and StatefulSets. Needed only when the target is absent or at zero replicas. */
+  /** Workloads whose name is near that of an absent target, or Flagger's copy of a target that is at zero. */
   readonly neighbours: readonly Workload[];
   /** Each is present where the HPA is generated from one, or scales one. */
   readonly owners?: {
@@ -66,6 +68,8 @@ export interface ObservedChange {
   readonly at: number;
   readonly from: number;
   readonly to: number;
+  /** The target's, after the change. */
+  readonly generation?: number;
   /** Who owned `spec.replicas` in managedFields right after the change, where known. */
   readonly manager?: string;
   /** Whether that entry is for the `scale` subresource. True where the target is only ever read through it. */

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
+import { type Connection, readPem } from "./connection.ts";
 import { Credentials } from "./credentials.ts";
-import { ApiError, ConnectionError, type FailureStatus, hasCode } from "./errors.ts";
-import type { Connection } from "./kubeconfig.ts";
+import { ApiError, ConnectionError, type FailureStatus, hasCode, retryAfterMs, TooLargeError } from "./errors.ts";
 import { ListSplitter } from "./list-splitter.ts";
+import { agentFor, proxyFromEnvironment, trustOf } from "./proxy.ts";
+import { ServerClock } from "./server-clock.ts";
 
 import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
@@ -15,9 +17,11 @@ export interface Request {
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: unknown;
   readonly contentType?: string;
-  /** The longest silence, while connecting or within the answer. */
+  /** For a request, its deadline, retries included. For a stream, the longest silence. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
+  /** A longer answer is given up on. */
+  readonly maxBytes?: number;
   /** Called at the last moment before each attempt. It stops the request by throwing. */
   readonly beforeSend?: () => void;
   /** For a list: gets each item as it arrives. The answer then has none. */
@@ -31,17 +35,26 @@ export interface Api {
   request<T>(request: Request): Promise<T>;
 }
 
-const DEFAULT_TIMEOUT_MS = 30_000;
+/** The API server's own limit for a request. */
+const DEFAULT_TIMEOUT_MS = 60_000;
+const LONGEST_SILENCE_MS = 30_000;
+/** etcd holds no object of over a few MiB. Lists are read item by item, and have no limit unless they give one. */
+const DEFAULT_MAX_BYTES = 8 * 2 ** 20;
 const THROTTLED_READ_RETRIES = 3;
 
-/** JSON over kept-alive connections. The library's generated clients open a TLS connection for each request. */
+interface Patience {
+  readonly silenceMs: number;
+  readonly totalMs?: number;
+}
+
+/** JSON over kept-alive connections. The client library's generated clients open a TLS connection for each request. */
 export class KubeClient implements Api {
   /** The server's address without any credential, for messages. */
   readonly server: string;
+  readonly clock = new ServerClock();
   readonly #url: URL;
   readonly #transport: typeof http | typeof https;
-  /** Absent with a proxy, which only the library's agent knows how to use. */
-  readonly #agent?: http.Agent;
+  readonly #agent: http.Agent;
   readonly #credentials: Credentials;
   readonly #userAgent: string;
 
@@ -49,28 +62,39 @@ export class KubeClient implements Api {
     this.#url = new URL(connection.cluster.server);
     this.server = this.#url.origin;
     this.#transport = this.#url.protocol === "http:" ? http : https;
-    this.#agent = connection.cluster.proxyUrl ? undefined : new this.#transport.Agent({ keepAlive: true });
+    const { proxyUrl = proxyFromEnvironment(this.#url, process.env), ca, skipTlsVerify } = connection.cluster;
+    const proxyCa = proxyUrl?.startsWith("https:") ? readPem("certificate authority", ca) : undefined;
+    this.#agent = agentFor(this.#url, proxyUrl, trustOf(this.#url, proxyCa, undefined, skipTlsVerify));
     this.#credentials = new Credentials(connection);
     this.#userAgent = userAgent;
   }
 
   async request<T>(request: Request): Promise<T> {
+    // The deadline does not run during a login, which may wait for a person.
+    await this.#credentials.get();
+    const deadline = performance.now() + (request.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     for (let retries = request.method ? 0 : THROTTLED_READ_RETRIES; ; retries--) {
       try {
-        const response = await this.#open(request);
-        return await (request.onItem ? this.#readList<T>(response, request) : this.#readJson<T>(response));
+        const response = await this.#open(request, {
+          silenceMs: LONGEST_SILENCE_MS,
+          totalMs: deadline - performance.now(),
+        });
+        return await (request.onItem
+          ? this.#readList<T>(response, request)
+          : this.#readJson<T>(response, request.maxBytes));
       } catch (error) {
-        if (retries === 0 || !hasCode(error, 429)) throw error;
-        await sleep(error.retryAfterMs || 1000, undefined, { signal: request.signal });
+        const waitMs = retryAfterMs(error) || 1000;
+        if (retries === 0 || !hasCode(error, 429) || performance.now() + waitMs > deadline) throw error;
+        await sleep(waitMs, undefined, { signal: request.signal });
       }
     }
   }
 
   /** Hands over each line of the answer as it arrives, until the server ends it or `onLine` throws. */
   async stream(request: Request, onLine: (line: string) => void): Promise<void> {
-    const response = await this.#open(request);
+    const response = await this.#open(request, { silenceMs: request.timeoutMs ?? LONGEST_SILENCE_MS });
     let unfinished = "";
-    await this.#read<string>(response.setEncoding("utf8"), (chunk) => {
+    await this.#read<string>(response.setEncoding("utf8"), Infinity, (chunk) => {
       const lines = chunk.split("\n");
       lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? "";
@@ -79,12 +103,12 @@ export class KubeClient implements Api {
   }
 
   close(): void {
-    this.#agent?.destroy();
+    this.#agent.destroy();
   }
 
-  async #open(request: Request, mayRenewCredentials = true): Promise<IncomingMessage> {
+  async #open(request: Request, patience: Patience, mayRenewCredentials = true): Promise<IncomingMessage> {
     const credentials = this.#credentials.get();
-    const response = await this.#send(request, await credentials);
+    const response = await this.#send(request, await credentials, patience);
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
 
@@ -92,20 +116,22 @@ export class KubeClient implements Api {
     const status = await this.#readJson<FailureStatus | null>(response).catch(() => null);
     if (code === 401 && mayRenewCredentials) {
       this.#credentials.discard(credentials);
-      return this.#open(request, false);
+      return this.#open(request, patience, false);
     }
     throw new ApiError({ ...status, code }, Number(response.headers["retry-after"]) || undefined);
   }
 
-  #send(request: Request, credentials: RequestOptions): Promise<IncomingMessage> {
-    const { method, body, contentType = "application/json", timeoutMs = DEFAULT_TIMEOUT_MS, signal } = request;
+  #send(request: Request, credentials: RequestOptions, patience: Patience): Promise<IncomingMessage> {
+    const { method, body, contentType = "application/json", signal } = request;
+    const { silenceMs, totalMs = Infinity } = patience;
+    const sentAt = Date.now();
     const { hostname, port } = urlToHttpOptions(this.#url);
     request.beforeSend?.();
     return new Promise((resolve, reject) => {
       let response: IncomingMessage | undefined;
       const outgoing = this.#transport.request({
         ...credentials,
-        agent: this.#agent ?? credentials.agent,
+        agent: this.#agent,
         hostname,
         port,
         method,
@@ -116,26 +142,33 @@ export class KubeClient implements Api {
           "User-Agent": this.#userAgent,
           ...(body !== undefined && { "Content-Type": contentType }),
         },
-        timeout: timeoutMs,
+        timeout: silenceMs,
         signal,
       });
-      const giveUp = (): void => {
-        (response ?? outgoing).destroy(new Error(`no answer for ${Math.round(timeoutMs / 1000)} s`));
+      const giveUp = (afterMs: number): void => {
+        const error = new Error(`no answer for ${Math.round(afterMs / 1000)} s`);
+        (response ?? outgoing).destroy(error);
+        // A request that still waits for its proxy has no socket, and so would report nothing.
+        reject(this.#unreachable(error));
         this.#dropIdleConnections();
       };
-      // The socket's own timeout lets a TLS handshake hang for twice as long.
-      const deadline = setTimeout(giveUp, timeoutMs);
-      outgoing.on("timeout", giveUp);
-      outgoing.on("close", () => clearTimeout(deadline));
+      // The socket's own timeout lets a TLS handshake hang for twice as long, and an answer drip for ever.
+      const firstAnswer = setTimeout(giveUp, silenceMs, silenceMs);
+      const deadline = totalMs < Infinity ? setTimeout(giveUp, Math.max(0, totalMs), totalMs) : undefined;
+      outgoing.on("timeout", () => giveUp(silenceMs));
+      outgoing.on("close", () => [firstAnswer, deadline].forEach(clearTimeout));
       outgoing.on("response", (incoming) => {
-        clearTimeout(deadline);
+        clearTimeout(firstAnswer);
+        // An aggregated API or a proxied Service answers with its own clock.
+        if (!/metrics\.k8s\.io|\/proxy\//.test(request.path))
+          this.clock.observe(incoming.headers.date, sentAt, Date.now());
         resolve((response = incoming));
       });
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
         if (response) return;
         // The server may close an idle connection just as it is used again.
         const raced = outgoing.reusedSocket && error.code === "ECONNRESET";
-        if (raced) resolve(Promise.resolve().then(() => this.#send(request, credentials)));
+        if (raced) resolve(Promise.resolve().then(() => this.#send(request, credentials, patience)));
         else reject(this.#unreachable(error));
       });
       outgoing.end(body === undefined ? undefined : JSON.stringify(body));
@@ -144,18 +177,18 @@ export class KubeClient implements Api {
 
   /** When one connection has gone silent, the others to the same peer have probably died with it. */
   #dropIdleConnections(): void {
-    for (const socket of Object.values(this.#agent?.freeSockets ?? {}).flat()) socket?.destroy();
+    for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
   }
 
-  async #readJson<T>(response: IncomingMessage): Promise<T> {
+  async #readJson<T>(response: IncomingMessage, maxBytes = DEFAULT_MAX_BYTES): Promise<T> {
     const chunks: Buffer[] = [];
-    await this.#read<Buffer>(response, (chunk) => chunks.push(chunk));
+    await this.#read<Buffer>(response, maxBytes, (chunk) => chunks.push(chunk));
     return this.#parse(Buffer.concat(chunks).toString());
   }
 
-  async #readList<T>(response: IncomingMessage, { onItem, unread }: Request): Promise<T> {
+  async #readList<T>(response: IncomingMessage, { onItem, unread, maxBytes = Infinity }: Request): Promise<T> {
     const splitter = new ListSplitter((json) => onItem?.(this.#parse(json)), unread);
-    await this.#read<Buffer>(response, (chunk) => splitter.write(chunk));
+    await this.#read<Buffer>(response, maxBytes, (chunk) => splitter.write(chunk));
     return this.#parse(splitter.end());
   }
 
@@ -167,10 +200,17 @@ export class KubeClient implements Api {
     }
   }
 
-  #read<Chunk>(response: IncomingMessage, onChunk: (chunk: Chunk) => void): Promise<void> {
+  #read<Chunk extends Buffer | string>(
+    response: IncomingMessage,
+    maxBytes: number,
+    onChunk: (chunk: Chunk) => void,
+  ): Promise<void> {
+    let size = 0;
     return new Promise((resolve, reject) => {
       response.on("data", (chunk: Chunk) => {
         try {
+          size += chunk.length;
+          if (size > maxBytes) throw new TooLargeError(maxBytes);
           if (!response.errored) onChunk(chunk);
         } catch (error) {
           reject(error as Error);

@@ -1,60 +1,90 @@
 import type { RequestOptions } from "node:https";
-import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { messageOf } from "../common/errors.ts";
+import { type Connection, readNamedFile, readPem } from "./connection.ts";
 import { ConfigError } from "./errors.ts";
-import { type Connection, readNamedFile } from "./kubeconfig.ts";
+import { type ExecCredential, runPlugin } from "./exec-plugin.ts";
+import { type OidcTokens, validTokens } from "./oidc.ts";
+import { trustOf } from "./proxy.ts";
 
 /** As in client-go. The kubelet replaces a projected token long before the old one expires. */
 const REREAD_AFTER_MS = 60_000;
 
+interface Reading {
+  readonly options: Promise<RequestOptions>;
+  /** Infinity while it is being read, since a login may take minutes and must not be begun twice. */
+  validUntil: number;
+}
+
 /** The TLS options and headers that authenticate a request, kept current as tokens and certificates rotate. */
 export class Credentials {
   readonly #connection: Connection;
-  #config: KubeConfig;
-  #current?: { readonly options: Promise<RequestOptions>; readonly readAt: number };
+  #current?: Reading;
+  #fromPlugin?: ExecCredential;
+  #oidcTokens?: OidcTokens;
 
   constructor(connection: Connection) {
     this.#connection = connection;
-    this.#config = configFor(connection);
   }
 
   get(): Promise<RequestOptions> {
-    if (!this.#current || performance.now() - this.#current.readAt > REREAD_AFTER_MS) {
-      const options = this.#read();
-      this.#current = { options, readAt: performance.now() };
-      options.catch(() => this.discard(options));
-    }
-    return this.#current.options;
+    if (this.#current && Date.now() < this.#current.validUntil) return this.#current.options;
+    const reading: Reading = { options: this.#read(), validUntil: Infinity };
+    this.#current = reading;
+    reading.options.then(
+      () => (reading.validUntil = Math.min(Date.now() + REREAD_AFTER_MS, expiryOf(this.#fromPlugin))),
+      () => this.discard(reading.options),
+    );
+    return reading.options;
   }
 
   /** Makes the next `get` start afresh, unless a request that failed at the same time has already done so. */
   discard(rejected: Promise<RequestOptions>): void {
-    if (this.#current?.options !== rejected) return;
-    this.#current = undefined;
-    // The old one would serve a plugin's token from its cache.
-    this.#config = configFor(this.#connection);
+    if (this.#current?.options === rejected) this.#current = this.#fromPlugin = undefined;
   }
 
   async #read(): Promise<RequestOptions> {
-    const { tokenFile, user } = this.#connection;
-    const headers: Record<string, string> = {};
-    const options: RequestOptions = { headers };
+    const { cluster, user } = this.#connection;
+    const ca = readPem("certificate authority", cluster.ca);
+    const trust = trustOf(new URL(cluster.server), ca, cluster.tlsServerName, cluster.skipTlsVerify);
+    const { token, clientCertificateData: cert, clientKeyData: key } = await this.#identity();
+    const basic =
+      user.username === undefined
+        ? undefined
+        : Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64");
+    const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
+    return {
+      ...trust,
+      cert,
+      key,
+      headers: { ...user.impersonation, ...(authorization && { Authorization: authorization }) },
+    };
+  }
+
+  /** As in kubectl, a plugin runs only for a user who has no credential of another kind. */
+  async #identity(): Promise<ExecCredential> {
+    const { cluster, user } = this.#connection;
+    const written = {
+      token: user.tokenFile === undefined ? user.token : readNamedFile("token file", user.tokenFile).trim(),
+      clientCertificateData: readPem("client certificate", user.cert),
+      clientKeyData: readPem("client key", user.key),
+    };
     try {
-      await this.#config.applyToHTTPSOptions(options);
+      if (user.oidc && !written.token) {
+        this.#oidcTokens = await validTokens(user.oidc, this.#oidcTokens ?? user.oidc);
+        return { ...written, token: this.#oidcTokens.idToken };
+      }
+      if (!user.exec || written.token || written.clientCertificateData || user.username) return written;
+      if (!this.#fromPlugin || expiryOf(this.#fromPlugin) <= Date.now())
+        this.#fromPlugin = await runPlugin(user.exec, cluster);
+      return this.#fromPlugin;
     } catch (error) {
-      // A JSON error quotes the plugin's output, which may be the token.
-      const cause = error instanceof SyntaxError ? "its plugin printed no ExecCredential" : (error as Error).message;
       throw new ConfigError(
-        `cannot get the credentials of user "${user.name}": ${cause.trim() || "its plugin failed"}; ` +
-          "log in again or fix the kubeconfig",
+        `cannot get the credentials of user "${user.name}": ${messageOf(error)}; log in again or fix the kubeconfig`,
       );
     }
-    if (tokenFile) headers.Authorization = `Bearer ${readNamedFile("token file", tokenFile).trim()}`;
-    return options;
   }
 }
 
-function configFor({ cluster, user }: Connection): KubeConfig {
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(cluster, user);
-  return config;
+function expiryOf(credential: ExecCredential | undefined): number {
+  return Date.parse(credential?.expirationTimestamp ?? "") || Infinity;
 }

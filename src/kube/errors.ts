@@ -9,6 +9,8 @@ export interface FailureStatus {
 }
 
 const MESSAGE_LIMIT = 500;
+/** An API server asks for seconds. One that asks for an hour would stop all verdicts for as long. */
+const LONGEST_RETRY_AFTER_SECONDS = 60;
 
 /** The server answered, and said no. */
 export class ApiError extends Error {
@@ -20,18 +22,29 @@ export class ApiError extends Error {
     super(message?.slice(0, MESSAGE_LIMIT) ?? `HTTP ${code}`);
     this.code = code;
     this.causes = details?.causes?.map(({ reason }) => reason ?? "") ?? [];
-    this.retryAfterMs = (retryAfterSeconds ?? 0) * 1000;
+    this.retryAfterMs = Math.min(retryAfterSeconds ?? 0, LONGEST_RETRY_AFTER_SECONDS) * 1000;
   }
 }
 
 /** No usable answer came. The message names the cause and the fix. */
 export class ConnectionError extends Error {}
 
+export class TooLargeError extends Error {
+  constructor(maxBytes: number) {
+    super(`the answer is over the limit of ${maxBytes / 2 ** 20} MiB`);
+  }
+}
+
 /** The kubeconfig, or a file or program that it names, is at fault. The message holds no credential. */
 export class ConfigError extends Error {}
 
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
+}
+
+/** Quotas and admission webhooks answer 403 too. */
+export function isRefusedByRbac(error: unknown): error is ApiError {
+  return hasCode(error, 403) && /cannot (\w+ (resource|path)|set an ownerRef)/.test(error.message);
 }
 
 export function retryAfterMs(error: unknown): number {
@@ -41,6 +54,7 @@ export function retryAfterMs(error: unknown): number {
 /** A few words that stay the same for as long as the fault does, unlike a server's own message. */
 export function stableCause(error: unknown): string {
   if (error instanceof ConnectionError) return "the API server did not answer";
+  if (error instanceof TooLargeError) return error.message;
   if (error instanceof ConfigError) return "the credentials could not be loaded";
   if (!(error instanceof ApiError)) return "the answer was malformed";
   if (error.code === 401) return "the credentials were rejected";
@@ -52,6 +66,8 @@ export function stableCause(error: unknown): string {
 /** One line for a person: the cause and, where there is one, the fix. */
 export function explainFailure(error: unknown): string {
   if (hasCode(error, 401)) return "the API server rejected the credentials; log in again or renew the token";
-  if (hasCode(error, 403)) return `${error.message}; grant that with a Role or ClusterRole`;
+  if (isRefusedByRbac(error)) return `${error.message}; grant that with a Role or ClusterRole`;
+  if (hasCode(error, 403) && error.message.includes("exceeded quota"))
+    return `${error.message}; raise that ResourceQuota`;
   return error instanceof Error ? error.message : String(error);
 }

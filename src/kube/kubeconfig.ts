@@ -1,22 +1,21 @@
-import { existsSync, readFileSync } from "node:fs";
+// The client library's own loader falls back to localhost:8080, ignores `tokenFile`, lets the last of several files
+// win, and quotes the file, tokens included, in a syntax error.
+import { existsSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import type { Cluster, User } from "@kubernetes/client-node";
-import { parseDocument } from "yaml";
+import { loadAll, YAMLException } from "js-yaml";
+import { KUBERNETES_SCHEMA } from "../common/yaml-schema.ts";
+import {
+  type Cluster,
+  type Connection,
+  type ExecPlugin,
+  type OidcLogin,
+  type Pem,
+  readNamedFile,
+  type User,
+} from "./connection.ts";
 import { ConfigError } from "./errors.ts";
-
-// The client library's own loader falls back to localhost:8080, ignores `tokenFile`, lets the last of several files
-// win, and quotes the file, tokens included, in a syntax error. So only its authentication is used.
-
-/** Holds credentials: never log it. */
-export interface Connection {
-  readonly cluster: Cluster;
-  readonly user: User;
-  readonly tokenFile?: string;
-  /** The context's namespace, or the pod's own. */
-  readonly namespace: string;
-}
 
 export interface ConnectionChoice {
   readonly kubeconfig?: string;
@@ -38,26 +37,13 @@ export function loadConnection(choice: ConnectionChoice, env = process.env): Con
   throw new ConfigError(`no kubeconfig at ${candidates.join(" or ")}; name one with --kubeconfig or KUBECONFIG`);
 }
 
-export function readNamedFile(what: string, path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    const cause = code === "ENOENT" ? "no such file" : code;
-    throw new ConfigError(`cannot read the ${what} ${path} (${cause}); check the path and its permissions`);
-  }
-}
-
 function inCluster(host: string, port: string): Connection {
   return {
     cluster: {
-      name: "in-cluster",
       server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
-      caFile: `${SERVICE_ACCOUNT}/ca.crt`,
-      skipTLSVerify: false,
+      ca: { file: `${SERVICE_ACCOUNT}/ca.crt` },
     },
-    user: { name: "service-account" },
-    tokenFile: `${SERVICE_ACCOUNT}/token`,
+    user: { name: "service-account", tokenFile: `${SERVICE_ACCOUNT}/token` },
     namespace: readNamedFile("service account's file", `${SERVICE_ACCOUNT}/namespace`).trim(),
   };
 }
@@ -69,11 +55,11 @@ interface File {
   readonly content: Fields;
 }
 
-/** A context, cluster or user, with the folder that its relative paths start from. */
+/** A context, cluster or user, with the file that its relative paths start from. */
 interface Entry {
   readonly name: string;
   readonly fields: Fields;
-  readonly folder: string;
+  readonly file: string;
 }
 
 function fromFiles(paths: readonly string[], chosenContext: string | undefined): Connection {
@@ -84,33 +70,30 @@ function fromFiles(paths: readonly string[], chosenContext: string | undefined):
   }
   const context = findEntry(files, "context", contextName).fields;
   const userName = text(context.user);
-  const user = userName ? findEntry(files, "user", userName) : { name: "anonymous", fields: {}, folder: "" };
+  const user = userName ? findEntry(files, "user", userName) : { name: "anonymous", fields: {}, file: "" };
   return {
     cluster: toCluster(findEntry(files, "cluster", text(context.cluster) ?? "")),
     user: toUser(user),
-    tokenFile: filePath(user, "tokenFile"),
+
     namespace: text(context.namespace) ?? "default",
   };
 }
 
 function readKubeconfig(path: string): File {
-  const document = parseDocument(readNamedFile("kubeconfig", path), { uniqueKeys: false, merge: true });
-  const [error] = document.errors;
-  // Only the position is told, since the parser's message quotes the line.
-  const position = error?.linePos ? ` at line ${error.linePos[0].line}` : "";
-  const invalid = new ConfigError(`the kubeconfig ${path} is not valid YAML${position}; fix it or name another`);
-  if (error) throw invalid;
+  const written = readNamedFile("kubeconfig", path);
   try {
-    return { path, content: fieldsOf(document.toJS()) };
-  } catch {
-    throw invalid;
+    return { path, content: fieldsOf(loadAll(written, null, { schema: KUBERNETES_SCHEMA, json: true }).find(Boolean)) };
+  } catch (error) {
+    // Only the position is told, since the parser's message quotes the line.
+    const position = error instanceof YAMLException ? ` at line ${error.mark.line + 1}` : "";
+    throw new ConfigError(`the kubeconfig ${path} is not valid YAML${position}; fix it or name another`);
   }
 }
 
 function findEntry(files: readonly File[], type: "context" | "cluster" | "user", name: string): Entry {
   for (const { path, content } of files) {
     const entry = listOf(content[`${type}s`]).find((candidate) => text(candidate.name) === name);
-    if (entry) return { name, fields: fieldsOf(entry[type]), folder: dirname(path) };
+    if (entry) return { name, fields: fieldsOf(entry[type]), file: path };
   }
   const paths = files.map(({ path }) => path).join(", ");
   throw new ConfigError(`the kubeconfig ${paths} has no ${type} "${name}"; see kubectl config get-${type}s`);
@@ -118,19 +101,21 @@ function findEntry(files: readonly File[], type: "context" | "cluster" | "user",
 
 function toCluster(entry: Entry): Cluster {
   const { name, fields } = entry;
-  const server = text(fields.server) ?? "";
+  const written = text(fields.server) ?? "";
+  const ca = pemOf(entry, "certificate-authority");
+  const skipTlsVerify = fields["insecure-skip-tls-verify"] === true;
+  // kubectl takes HOST:PORT too.
+  const server = /^[\w.-]+(:\d+)?$/.test(written) ? `${ca || skipTlsVerify ? "https" : "http"}://${written}` : written;
   if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
     throw new ConfigError(`the kubeconfig's cluster "${name}" has no valid server; give it an https:// address`);
   }
   return {
-    name,
     server,
-    caData: text(fields["certificate-authority-data"]),
-    caFile: filePath(entry, "certificate-authority"),
-    // The library takes plain HTTP, as `kubectl proxy` serves it, only with this set.
-    skipTLSVerify: fields["insecure-skip-tls-verify"] === true || server.startsWith("http:"),
+    ca,
+    skipTlsVerify,
     tlsServerName: text(fields["tls-server-name"]),
     proxyUrl: text(fields["proxy-url"]),
+    pluginConfig: listOf(fields.extensions).find((one) => one.name === "client.authentication.k8s.io/exec")?.extension,
   };
 }
 
@@ -139,32 +124,76 @@ function toUser(entry: Entry): User {
   return {
     name,
     token: text(fields.token)?.trim(),
-    certData: text(fields["client-certificate-data"]),
-    certFile: filePath(entry, "client-certificate"),
-    keyData: text(fields["client-key-data"]),
-    keyFile: filePath(entry, "client-key"),
+    tokenFile: filePath(entry, "tokenFile"),
+    cert: pemOf(entry, "client-certificate"),
+    key: pemOf(entry, "client-key"),
     username: text(fields.username),
     password: text(fields.password),
-    impersonateUser: text(fields.as),
-    authProvider: fields["auth-provider"],
-    exec: fields.exec ? toExec(fieldsOf(fields.exec), entry.folder) : undefined,
+    impersonation: impersonationOf(entry),
+    exec: fields.exec ? toExec({ ...entry, fields: fieldsOf(fields.exec) }) : undefined,
+    oidc: fields["auth-provider"] ? toOidc(entry) : undefined,
   };
 }
 
-function toExec(exec: Fields, folder: string): Fields {
-  const command = text(exec.command) ?? "";
-  // Plugins learn from this variable which version of ExecCredential to print. The library does not set it.
-  const info = { apiVersion: exec.apiVersion, kind: "ExecCredential", spec: { interactive: false } };
+function impersonationOf({ name, fields }: Entry): User["impersonation"] {
+  const extras = Object.entries(fieldsOf(fields["as-user-extra"]));
+  const headers = [
+    ["Impersonate-User", textsOf([fields.as])],
+    ["Impersonate-Uid", textsOf([fields["as-uid"]])],
+    ["Impersonate-Group", textsOf(fields["as-groups"])],
+    ...extras.map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, textsOf(values)] as const),
+  ] as const;
+  const given = headers.filter(([, values]) => values.length > 0);
+  if (given.length > 0 && text(fields.as) === undefined) {
+    throw new ConfigError(`the kubeconfig's user "${name}" impersonates groups or a UID without a user; add "as"`);
+  }
+  return Object.fromEntries(given);
+}
+
+function toExec({ fields, file }: Entry): ExecPlugin {
+  const command = text(fields.command) ?? "";
   return {
-    command: basename(command) === command ? command : resolve(folder, command),
-    args: exec.args ?? [],
-    env: [...listOf(exec.env), { name: "KUBERNETES_EXEC_INFO", value: JSON.stringify(info) }],
+    command: basename(command) === command ? command : resolve(dirname(file), command),
+    args: Array.isArray(fields.args) ? fields.args.map(String) : [],
+    env: Object.fromEntries(listOf(fields.env).map(({ name, value }) => [text(name) ?? "", text(value) ?? ""])),
+    apiVersion: text(fields.apiVersion),
+    interactiveMode: text(fields.interactiveMode),
+    provideClusterInfo: fields.provideClusterInfo === true,
+    installHint: text(fields.installHint),
   };
 }
 
-function filePath({ fields, folder }: Entry, key: string): string | undefined {
+function toOidc(entry: Entry): OidcLogin {
+  const provider = fieldsOf(entry.fields["auth-provider"]);
+  if (provider.name !== "oidc") {
+    throw new ConfigError(
+      `the kubeconfig's user "${entry.name}" has auth-provider "${text(provider.name)}", which kubectl has removed too; use your cloud's exec plugin`,
+    );
+  }
+  const fields = fieldsOf(provider.config);
+  return {
+    idToken: text(fields["id-token"]),
+    refreshToken: text(fields["refresh-token"]),
+    issuer: text(fields["idp-issuer-url"]),
+    clientId: text(fields["client-id"]),
+    clientSecret: text(fields["client-secret"]),
+    ca: pemOf({ ...entry, fields }, "idp-certificate-authority"),
+    file: entry.file,
+  };
+}
+
+function pemOf(entry: Entry, key: string): Pem | undefined {
+  const pem = { data: text(entry.fields[`${key}-data`]), file: filePath(entry, key) };
+  return (pem.data ?? pem.file) ? pem : undefined;
+}
+
+function filePath({ fields, file }: Entry, key: string): string | undefined {
   const path = text(fields[key]);
-  return path && resolve(folder, path);
+  return path && resolve(dirname(file), path);
+}
+
+function textsOf(value: unknown): string[] {
+  return Array.isArray(value) ? value.flatMap((item) => text(item) ?? []) : [];
 }
 
 function text(value: unknown): string | undefined {

@@ -22,6 +22,8 @@ export type Role = "leader" | "lapsed" | "standby";
 
 export interface ElectionOptions {
   readonly api: Api;
+  /** For the times in the Lease, which others read to tell whether it is stale. */
+  readonly now: () => number;
   readonly namespace: string;
   readonly name: string;
   readonly identity: string;
@@ -105,7 +107,7 @@ export class Election {
     const { namespace, name, identity } = this.#options;
     const startedAt = performance.now();
     // A MicroTime needs six decimal places.
-    const now = new Date().toISOString().replace("Z", "000Z");
+    const now = new Date(this.#options.now()).toISOString().replace("Z", "000Z");
     const renewing = lease?.spec?.holderIdentity === identity;
     const spec = {
       ...lease?.spec,

@@ -51,7 +51,7 @@ export class ListSplitter {
         this.#inItems = byte === OPEN_OBJECT;
         this.#keptLength = 0;
         start = at;
-      } else if (byte === OPEN_ARRAY && this.#unread.some((key) => endsWith(chunk, at, key))) {
+      } else if (byte === OPEN_ARRAY && this.#unread.some((key) => endsWithKey(chunk, at, key))) {
         this.#keep(chunk, start, at + 1);
         this.#skippedDepth = depth;
       }
@@ -105,9 +105,11 @@ export class ListSplitter {
   }
 }
 
-function endsWith(chunk: Buffer, end: number, suffix: Buffer): boolean {
+/** After a backslash, the key's first quotation mark would be the middle of a longer key. */
+function endsWithKey(chunk: Buffer, end: number, suffix: Buffer): boolean {
   const start = end - suffix.length;
+  if (start < 1 || chunk[start - 1] === BACKSLASH) return false;
   let same = 0;
-  while (start >= 0 && same < suffix.length && chunk[start + same] === suffix[same]) same++;
+  while (same < suffix.length && chunk[start + same] === suffix[same]) same++;
   return same === suffix.length;
 }

@@ -23,13 +23,13 @@ export class ChangeLog {
   }
 
   /** Takes a watch event just before the cache does. No diagnosis runs in between, so the two always agree. */
-  observe(cache: ClusterCache, kind: Kind, object: RawWorkload): void {
-    const { namespace = "", name = "", uid } = object.metadata ?? {};
+  observe(cache: ClusterCache, kind: Kind, object: RawWorkload, at: number): void {
+    const { namespace = "", name = "", uid, generation } = object.metadata ?? {};
     const reference = { group: KINDS[kind].group, kind, name };
     const before = cache.in(namespace).workloads.get(targetKey(reference));
     const to = object.spec?.replicas;
     if (!before || before.uid !== uid || to === undefined || to === before.asked) return;
-    const change = { at: Date.now(), from: before.asked, to, ...replicasWriterOf(object) };
+    const change = { at, from: before.asked, to, generation, ...replicasWriterOf(object) };
     for (const hpa of cache.in(namespace).hpasTargeting(reference)) {
       if (workloadKindOf(hpa.targetRef)) this.add(keyOf(hpa), change);
     }

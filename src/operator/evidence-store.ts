@@ -1,16 +1,21 @@
 import { deserialize, serialize } from "node:v8";
+import type { ReplicaSet } from "../autoscaling/objects.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
 import { selectorOf } from "../cluster/namespace-cache.ts";
-import { mergeEvidence, readEvidence, type Subject } from "../cluster/read-evidence.ts";
+import { mergeEvidence, readEvidence, SharedReads, type Subject } from "../cluster/read-evidence.ts";
 import { keyOf } from "../common/object-key.ts";
 import { evidenceKey, type EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Evidence, Snapshot, TargetLookup } from "../diagnosis/snapshot.ts";
+import { ApiError, stableCause } from "../kube/errors.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
+import { ProblemLog } from "./problem-log.ts";
 import type { RequestBudget } from "./request-budget.ts";
 
 export interface EvidenceStoreOptions {
   readonly budget: Pick<RequestBudget, "at">;
   readonly isActive: (namespace: string) => boolean;
+  readonly now: () => number;
+  readonly problems: Pick<ProblemLog, "report">;
   readonly onRead: (key: string) => void;
   readonly onError: (error: unknown, key: string) => void;
 }
@@ -30,6 +35,7 @@ export class EvidenceStore {
   readonly #options: EvidenceStoreOptions;
   readonly #files = new Map<string, File>();
   readonly #reads = new Map<string, Subject & { readonly request: EvidenceRequest; readonly file: File }>();
+  readonly #replicaSets = new SharedReads<ReplicaSet>();
   readonly #queue: KeyedQueue;
 
   constructor(options: EvidenceStoreOptions) {
@@ -74,12 +80,19 @@ export class EvidenceStore {
   }
 
   async #read(readKey: string, urgency: Urgency): Promise<void> {
-    const { budget, isActive, onRead } = this.#options;
+    const { budget, isActive, onRead, now, problems } = this.#options;
     const read = this.#reads.get(readKey);
     if (!read) return;
     const { hpa, request, file } = read;
     const isStillNeeded = (): boolean => this.#files.get(keyOf(hpa)) === file && isActive(hpa.namespace);
-    const evidence = isStillNeeded() && (await readEvidence(budget.at(urgency), read, request));
+    const onFailure = (error: unknown): void => {
+      // A refusal or an outage shows in the verdict. A server that is slow or floods us might not.
+      if (error instanceof ApiError && error.code !== 429) return;
+      const text = `cannot read ${request.kind}: ${stableCause(error)}; judging without them`;
+      problems.report(text, { hpa: keyOf(hpa) });
+    };
+    const reader = { api: budget.at(urgency), now, replicaSets: this.#replicaSets, onFailure };
+    const evidence = isStillNeeded() && (await readEvidence(reader, read, request));
     if (this.#reads.get(readKey) === read) this.#reads.delete(readKey);
     if (!evidence || !isStillNeeded()) return;
     file.packed = pack(mergeEvidence(unpack(file), evidence));

@@ -6,6 +6,8 @@ import { retryAfterMs } from "../kube/errors.ts";
 export interface Urgency {
   priority: number;
   onRaised?: () => void;
+  /** To be called when a request of the run has been on the wire for long. */
+  onSlow?: () => void;
 }
 
 export interface KeyedQueueOptions {
@@ -35,10 +37,18 @@ const MAX_BACKOFF_MS = 30_000;
 /** A timer set for longer fires at once. Running early does no harm. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
-/** Runs work by key: never twice at once, once for any number of waiting requests, and again after a failure. */
+/** The workers that a namespace has to itself, and for how long, after one of its runs was slow. */
+const SIDING = { concurrency: 2, forMs: 60_000 };
+
+/**
+ * Runs work by key: never twice at once, once for any number of waiting requests, and again after a failure. A key
+ * begins with a namespace and a slash. A namespace whose runs hang gives the shared workers back, and gets its own.
+ */
 export class KeyedQueue {
   readonly #options: KeyedQueueOptions;
   readonly #lanes = new Map<number, PQueue>();
+  readonly #sidings = new Map<string, PQueue>();
+  readonly #slowRuns = new Set<Promise<void>>();
   readonly #entries = new Map<string, Entry>();
 
   constructor(options: KeyedQueueOptions) {
@@ -47,7 +57,7 @@ export class KeyedQueue {
 
   /** How many runs are due and wait for a worker. */
   get depth(): number {
-    return [...this.#lanes.values()].reduce((sum, { size }) => sum + size, 0);
+    return [...this.#lanes.values(), ...this.#sidings.values()].reduce((sum, { size }) => sum + size, 0);
   }
 
   /** Of several requests for one key, the earliest time and the highest priority hold. */
@@ -82,13 +92,21 @@ export class KeyedQueue {
   /** Resolves when nothing runs or is due. Delayed runs do not count. */
   async idle(): Promise<void> {
     await Promise.all([...this.#lanes.values()].map((lane) => lane.onIdle()));
+    await Promise.all([...this.#slowRuns, ...[...this.#sidings.values()].map((siding) => siding.onIdle())]);
   }
 
   #schedule(key: string, entry: Entry): void {
     const { next } = entry;
     if (!next) return;
     // p-queue cannot drop a task, so one that has been superseded finds that out when its turn comes.
-    const run = async (): Promise<void> => (entry.next === next ? this.#run(key, entry, next.priority) : undefined);
+    const isWanted = (): boolean => entry.next === next;
+    const run = async (): Promise<void> => {
+      if (!isWanted()) return;
+      const { priority } = next;
+      const siding = this.#sidings.get(namespaceIn(key));
+      if (!siding) return this.#runWhileQuick(key, entry, priority);
+      void siding.add(async () => (isWanted() ? this.#run(key, entry, { priority }) : undefined), { priority });
+    };
     const lane = this.#lanes.get(next.priority) ?? new PQueue({ concurrency: this.#options.concurrency });
     this.#lanes.set(next.priority, lane);
     const enqueue = (): void => void lane.add(run);
@@ -98,9 +116,31 @@ export class KeyedQueue {
     else queueMicrotask(enqueue);
   }
 
-  async #run(key: string, entry: Entry, priority: number): Promise<void> {
+  /** Resolves when the run has ended or has turned out slow. */
+  #runWhileQuick(key: string, entry: Entry, priority: number): Promise<void> {
+    return new Promise((release) => {
+      const onSlow = (): void => {
+        this.#openSiding(namespaceIn(key));
+        this.#slowRuns.add(running);
+        release();
+      };
+      const running: Promise<void> = this.#run(key, entry, { priority, onSlow }).then(() => {
+        this.#slowRuns.delete(running);
+        release();
+      });
+    });
+  }
+
+  #openSiding(namespace: string): void {
+    if (this.#sidings.has(namespace)) return;
+    const siding = new PQueue({ concurrency: SIDING.concurrency });
+    this.#sidings.set(namespace, siding);
+    setTimeout(() => void siding.onIdle().then(() => this.#sidings.delete(namespace)), SIDING.forMs).unref();
+  }
+
+  async #run(key: string, entry: Entry, urgency: Urgency): Promise<void> {
     entry.next = undefined;
-    const urgency = (entry.running = { priority });
+    entry.running = urgency;
     try {
       await this.#options.work(key, urgency);
       entry.failures = 0;
@@ -113,4 +153,8 @@ export class KeyedQueue {
     if (entry.next) this.#schedule(key, entry);
     else this.#entries.delete(key);
   }
+}
+
+function namespaceIn(key: string): string {
+  return key.slice(0, key.indexOf("/"));
 }

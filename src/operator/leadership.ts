@@ -16,6 +16,7 @@ export interface Leadership {
 
 export interface LeadershipOptions {
   readonly api: Api;
+  readonly now: () => number;
   readonly namespace: string;
   readonly onRole: (role: Role) => void;
   readonly log: Logger;
@@ -24,12 +25,13 @@ export interface LeadershipOptions {
 
 export const SOLE_COPY: Leadership = { role: "leader", unreadiness: () => [], run: async () => {} };
 
-export function electedLeadership({ api, namespace, onRole, log, problems }: LeadershipOptions): Leadership {
+export function electedLeadership({ api, now, namespace, onRole, log, problems }: LeadershipOptions): Leadership {
   const identity = `${hostname()}_${randomUUID()}`;
   const lease = `${namespace}/${LEASE_NAME}`;
   let problem: string | undefined = `waiting for the Lease ${lease}`;
   const election = new Election({
     api,
+    now,
     namespace,
     name: LEASE_NAME,
     identity,

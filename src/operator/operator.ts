@@ -54,11 +54,13 @@ export class Operator implements Endpoints {
   readonly #writer: StatusWriter;
   readonly #reconciler: Reconciler;
   readonly #telemetry: Telemetry;
+  readonly #now: () => number;
   #evaluatedAt?: number;
   #stopped = false;
 
   constructor(options: OperatorOptions) {
     const { client, settings, namespaces, leaseNamespace, numberIntervalMs, log } = options;
+    const now = (this.#now = client.clock.now);
     const problems = new ProblemLog(log);
     const budget = new RequestBudget(client, options.requestsPerSecond);
     const telemetry = (this.#telemetry = new Telemetry(options.version));
@@ -94,20 +96,22 @@ export class Operator implements Endpoints {
         ? SOLE_COPY
         : electedLeadership({
             api: client,
+            now,
             namespace: leaseNamespace,
             onRole: (role) => this.#roleChanged(role),
             log,
             problems,
           });
     const { syncPeriodMs } = settings.controller;
-    this.#poller = new ScalePoller({ cache, changes, budget, syncPeriodMs, isActive, onRead: touch });
-    this.#evidence = new EvidenceStore({ budget, isActive, onRead: touch, onError });
+    this.#poller = new ScalePoller({ cache, changes, budget, syncPeriodMs, now, isActive, onRead: touch });
+    this.#evidence = new EvidenceStore({ budget, now, problems, isActive, onRead: touch, onError });
     const apiRefusals = (this.#apiRefusals = new ApiRefusals(syncPeriodMs, (key) => this.#writer.review(key)));
     this.#writer = new StatusWriter({
       budget,
       stored,
       apiRefusals,
       numberIntervalMs,
+      now,
       isActive,
       problems,
       onError: () => telemetry.failed(),
@@ -121,6 +125,7 @@ export class Operator implements Endpoints {
       poller: this.#poller,
       writer: this.#writer,
       apiRefusals,
+      now,
       serverMinor: () => this.#watches.serverMinor,
       isActive,
       onReconciled: (seconds) => telemetry.reconciled(seconds),
@@ -162,7 +167,7 @@ export class Operator implements Endpoints {
   }
 
   #fleet(role: "leader" | "lapsed"): Fleet {
-    if (role === "leader" && this.#watches.allCurrent) this.#evaluatedAt = Date.now();
+    if (role === "leader" && this.#watches.allCurrent) this.#evaluatedAt = this.#now();
     const isStale = (namespace: string): boolean => role === "lapsed" || this.#watches.isStale(namespace);
     const hpas = this.#reconciler.tracked().flatMap(({ hpa, verdict }): Fleet["hpas"] => {
       // One that has no verdict yet is left out, or every start would begin with a fleet of Unknowns.
@@ -185,7 +190,7 @@ export class Operator implements Endpoints {
     if (kind === "HpaHealth") return this.#stored.storeFor(namespace);
     return {
       put: (object, watched) => {
-        if (watched && isWorkloadKind(kind)) this.#changes.observe(this.#cache, kind, object);
+        if (watched && isWorkloadKind(kind)) this.#changes.observe(this.#cache, kind, object, this.#now());
         this.#cache.put(kind, object);
       },
       remove: (object) => this.#cache.remove(kind, object),

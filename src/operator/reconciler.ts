@@ -27,6 +27,7 @@ export interface ReconcilerOptions {
   readonly poller: ScalePoller;
   readonly writer: StatusWriter;
   readonly apiRefusals: ApiRefusals;
+  readonly now: () => number;
   readonly serverMinor: () => number | undefined;
   readonly isActive: (namespace: string) => boolean;
   readonly onReconciled: (seconds: number) => void;
@@ -129,7 +130,7 @@ export class Reconciler {
       const least = isNews ? PRIORITY.prompt : PRIORITY.backlog;
       evidence.request(snapshot, request, pressing ? Math.max(priority, least) : PRIORITY.routine);
     }
-    if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - Date.now() });
+    if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - snapshot.now });
     if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
     entry.verdict = verdict;
@@ -143,10 +144,10 @@ export class Reconciler {
   }
 
   #snapshotOf(key: string, { hpa, verdict }: Entry): Snapshot {
-    const { cache, settings, serverMinor, stored, changes, evidence } = this.#options;
+    const { cache, settings, now, serverMinor, stored, changes, evidence } = this.#options;
     const storedStatus = stored.statusOf(hpa);
     const snapshot = gatherSnapshot(cache, hpa, {
-      now: Date.now(),
+      now: now(),
       settings,
       serverMinor: serverMinor(),
       source: "watch",

@@ -19,6 +19,7 @@ export const PRIORITY = {
 } as const;
 
 const SHORTEST_INTERVAL_MS = 10;
+const SLOW_MS = 750;
 /** Routine requests save up their turns and go together. Waking for each one alone takes far more CPU. */
 const ROUTINE_BATCH = 20;
 
@@ -46,12 +47,15 @@ export class RequestBudget {
   async #send<T>(request: Request, urgency: Urgency): Promise<T> {
     await this.#turn(urgency);
     if (urgency.priority === PRIORITY.routine) await (this.#batch ??= this.#nextBatch());
+    const slow = setTimeout(() => urgency.onSlow?.(), SLOW_MS);
     try {
       return await this.#api.request<T>(request);
     } catch (error) {
       // Only for writes: a read may have been refused by one adapter, which says nothing of the API server.
       if (request.method && retryAfterMs(error) > 0) this.#pauseFor(retryAfterMs(error));
       throw error;
+    } finally {
+      clearTimeout(slow);
     }
   }
 

@@ -15,6 +15,7 @@ export interface ScalePollerOptions {
   readonly changes: ChangeLog;
   readonly budget: Pick<RequestBudget, "at">;
   readonly syncPeriodMs: number;
+  readonly now: () => number;
   readonly isActive: (namespace: string) => boolean;
   /** `isBehind` has turned false. */
   readonly onRead: (key: string) => void;
@@ -94,7 +95,7 @@ export class ScalePoller {
     const { currentReplicas: from, desiredReplicas: to } = hpa.status;
     const { changes, isActive } = this.#options;
     if (!known || !isActive(hpa.namespace)) return;
-    const at = Date.now();
+    const at = this.#options.now();
     poll.known = { uid: known.uid, asked: to };
     // A read saw it first. The diagnosis tells from the HPA's status whose change that was.
     if (known.asked === to && at - (known.changeReadAt ?? 0) < STATUS_LAG_MS) return;
@@ -132,7 +133,7 @@ export class ScalePoller {
     } else if (known?.uid !== target.value.uid) {
       poll.known = { uid: target.value.uid, asked: target.value.asked };
     } else if (known.asked !== target.value.asked) {
-      const at = Date.now();
+      const at = this.#options.now();
       changes.add(key, { at, from: known.asked, to: target.value.asked, viaScale: true });
       poll.known = { uid: known.uid, asked: target.value.asked, changeReadAt: at };
     }

@@ -5,9 +5,10 @@ import { healthObjectFor } from "../cluster/health-object.ts";
 import { KINDS } from "../cluster/kinds.ts";
 import type { RawHpaHealth } from "../cluster/project/stored-status.ts";
 import { keyOf } from "../common/object-key.ts";
+import { isSameData } from "../common/same-data.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 import type { Api } from "../kube/client.ts";
-import { explainFailure, hasCode, stableCause } from "../kube/errors.ts";
+import { explainFailure, hasCode, isRefusedByRbac, stableCause } from "../kube/errors.ts";
 import { pathOf } from "../kube/resource.ts";
 import { ApiRefusals } from "./api-refusals.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
@@ -22,6 +23,7 @@ export interface StatusWriterOptions {
   readonly stored: StoredHealths;
   readonly apiRefusals: Pick<ApiRefusals, "msUntilOwnFault">;
   readonly numberIntervalMs: number;
+  readonly now: () => number;
   readonly isActive: (namespace: string) => boolean;
   readonly problems: Pick<ProblemLog, "report" | "lacks">;
   readonly onError: () => void;
@@ -36,6 +38,9 @@ interface Publication {
   /** The alarm of the last status that was written, whose Event has been sent. */
   announced: string | undefined;
   numbersWrittenAt: number;
+  /** The status that this copy last wrote, and when it has had to write that very one again. */
+  written?: HpaHealthStatus;
+  repairs: readonly number[];
 }
 
 const CONCURRENCY = 8;
@@ -43,6 +48,8 @@ const WRITE_TIMEOUT_MS = 10_000;
 /** How long a namespace that was found terminating is left alone. One of the same name may follow it. */
 const TERMINATING_PAUSE_MS = 10_000;
 
+/** An object that is changed back again and again has a second writer, whom answering at once would only spur on. */
+const REPAIRS = { atOnce: 3, withinMs: 5 * 60_000, thenEveryMs: 60_000 };
 const FIELD_MANAGER = "hpa-health";
 
 /** The write was called off just before it was sent. */
@@ -89,6 +96,7 @@ export class StatusWriter {
         storedSubjects: subjects,
         announced,
         numbersWrittenAt: -Infinity,
+        repairs: [],
       });
     }
     this.review(key, priority);
@@ -116,7 +124,8 @@ export class StatusWriter {
   #dueIn(publication: Publication): number | undefined {
     const { hpa, status, subjects, numbersWrittenAt } = publication;
     const stored = this.#options.stored.get(keyOf(hpa));
-    if (stored?.ownerUid !== hpa.uid || !stored.annotated) return 0;
+    const repairDueIn = this.#repairDueIn(publication);
+    if (stored?.ownerUid !== hpa.uid || !stored.annotated) return repairDueIn;
     const change = compareStatus(stored.status, status, subjects === publication.storedSubjects);
     if (change === "none") {
       stored.status = status;
@@ -124,8 +133,24 @@ export class StatusWriter {
     }
     const numbersDueIn = Math.max(0, numbersWrittenAt + this.#options.numberIntervalMs - performance.now());
     const statusDueIn = { substance: 0, numbers: numbersDueIn, none: Infinity }[change];
-    const dueIn = Math.min(statusDueIn, this.#alarmDueIn(publication));
+    const dueIn = Math.min(Math.max(statusDueIn, repairDueIn), this.#alarmDueIn(publication));
     return dueIn < Infinity ? dueIn : undefined;
+  }
+
+  #repairDueIn({ status, written, repairs }: Publication): number {
+    if (repairs.length < REPAIRS.atOnce || compareStatus(written, status) === "substance") return 0;
+    return Math.max(0, (repairs.at(-1) ?? 0) + REPAIRS.thenEveryMs - performance.now());
+  }
+
+  #noteWrite(publication: Publication, status: HpaHealthStatus): void {
+    const now = performance.now();
+    const repairs = publication.repairs.filter((at) => at > now - REPAIRS.withinMs);
+    publication.repairs = isSameData(publication.written, status) ? [...repairs, now] : repairs;
+    publication.written = status;
+    if (publication.repairs.length < REPAIRS.atOnce) return;
+    const text =
+      "another writer keeps changing an HpaHealth, so it is put right only once a minute; look for a second hpa-health with other flags, and run both with --leader-elect or stop one";
+    this.#options.problems.report(text, { hpa: keyOf(publication.hpa) });
   }
 
   /** A refusal by a metrics API gets an Event only once it is known not to be an outage for every HPA. */
@@ -165,38 +190,56 @@ export class StatusWriter {
   }
 
   async #write(api: Api, publication: Publication): Promise<void> {
+    const { status } = publication;
+    try {
+      await this.#store(api, publication);
+    } catch (error) {
+      // A quota or a webhook may refuse the HpaHealth for good. The Event is then all that the HPA's owner gets.
+      const isForGood = hasCode(error, 400, 403, 413, 422, 500) && !error.causes.includes("NamespaceTerminating");
+      if (isForGood) await this.#announceIfDue(api, publication, status);
+      throw error;
+    }
+    await this.#announceIfDue(api, publication, status);
+  }
+
+  async #store(api: Api, publication: Publication): Promise<void> {
     const { stored } = this.#options;
     const { hpa, status, subjects } = publication;
     const key = keyOf(hpa);
-    if (!stored.get(key)) await this.#applyObject(api, hpa);
-
+    const before = stored.get(key);
+    if (!before) await this.#putMetadata(api, hpa, "application/apply-patch+yaml");
     const change = compareStatus(stored.get(key)?.status, status, subjects === publication.storedSubjects);
     if (change !== "none") await this.#replaceStatus(api, hpa, status);
     publication.storedSubjects = subjects;
     if (change === "numbers") publication.numbersWrittenAt = performance.now();
-
     // After the status: an object left by an earlier HPA must never show that one's history under the new owner.
+    // A merge patch replaces the owners, where an apply would add a second controller and be refused.
     const written = stored.get(key);
-    if (written?.ownerUid !== hpa.uid || !written.annotated) await this.#applyObject(api, hpa);
+    if (written?.ownerUid !== hpa.uid || !written.annotated)
+      await this.#putMetadata(api, hpa, "application/merge-patch+json");
+    if (stored.get(key) !== before) this.#noteWrite(publication, status);
+  }
 
+  async #announceIfDue(api: Api, publication: Publication, status: HpaHealthStatus): Promise<void> {
+    const { hpa } = publication;
     const alarm = alarmOf(status);
     const alarmDueIn = this.#alarmDueIn({ ...publication, status });
     if (alarmDueIn === 0) {
       if (alarm) await this.#announce(api, hpa, status);
       publication.announced = alarm;
     } else if (alarmDueIn < Infinity) {
-      this.#queue.add(key, { priority: PRIORITY.prompt, delayMs: alarmDueIn });
+      this.#queue.add(keyOf(hpa), { priority: PRIORITY.prompt, delayMs: alarmDueIn });
     }
   }
 
-  async #applyObject(api: Api, hpa: Hpa): Promise<void> {
+  async #putMetadata(api: Api, hpa: Hpa, contentType: string): Promise<void> {
     const path = pathOf(KINDS.HpaHealth, { namespace: hpa.namespace, name: hpa.name });
     this.#options.stored.record(
       await api.request({
         method: "PATCH",
         path,
-        contentType: "application/apply-patch+yaml",
-        query: { fieldManager: FIELD_MANAGER, force: "true" },
+        contentType,
+        query: { fieldManager: FIELD_MANAGER, force: contentType.includes("apply") ? "true" : undefined },
         body: healthObjectFor(hpa),
       }),
     );
@@ -222,7 +265,7 @@ export class StatusWriter {
   async #announce(api: Api, hpa: Hpa, status: HpaHealthStatus): Promise<void> {
     const path = pathOf(KINDS.Event, { namespace: hpa.namespace });
     try {
-      await api.request({ method: "POST", path, body: warningEvent(hpa, status, Date.now()) });
+      await api.request({ method: "POST", path, body: warningEvent(hpa, status, this.#options.now()) });
     } catch (error) {
       // Trying a refused Event again would hold up the status, which matters more.
       if (!hasCode(error, 400, 403, 422) || error.causes.includes("NamespaceTerminating")) throw error;
@@ -234,8 +277,13 @@ export class StatusWriter {
     // The object, its namespace or the CRD has just been deleted. The watch will tell which.
     if (hasCode(error, 404)) return;
     const text = `cannot write an HpaHealth: ${explainFailure(error)}`;
-    if (hasCode(error, 403) && /cannot \w+ resource/.test(error.message)) this.#refusals.set(key, text);
+    // An owner that cannot be set costs one HpaHealth its cleanup, which is no reason to be unready.
+    if (isRefusedByRbac(error) && !error.message.includes("ownerRef")) this.#refusals.set(key, text);
     this.#options.onError();
-    this.#options.problems.report(text, { hpa: key }, `write: ${stableCause(error)}`);
+    this.#options.problems.report(
+      text,
+      { hpa: key },
+      `write: ${hasCode(error, 400, 403, 422, 500) ? error.message.replace(/"[^"]*"|\d+/g, "") : stableCause(error)}`,
+    );
   }
 }

@@ -68,6 +68,14 @@ describe("a change touches", () => {
     ).toEqual(["search"]);
   });
 
+  it("no HPA without a target when a workload is merely scaled, or has quite another name", () => {
+    const { cache, touchedBy } = shop();
+    cache.put(HPA, rawHpa("search"));
+    cache.put("Deployment", rawDeployment("serch"));
+    expect(touchedBy(() => cache.put("Deployment", rawDeployment("serch", { replicas: 9 })))).toEqual([]);
+    expect(touchedBy(() => cache.put("Deployment", rawDeployment("billing")))).toEqual([]);
+  });
+
   it("the HPA that a Canary owns by way of a ScaledObject, when either changes", () => {
     const { cache, touchedBy, snapshot } = shop();
     const owned = (name, apiVersion, kind, owner) => ({

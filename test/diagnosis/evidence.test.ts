@@ -148,3 +148,8 @@ describe("the HPA's Events", () => {
     ]);
   });
 });
+
+it("waits for a read once, and not again after it has failed", () => {
+  const failed = { samples: { ...FORBIDDEN, readAt: NOW - MINUTE } };
+  expect(watch({ levels: [140], evidence: failed }).missingEvidence).toEqual([{ kind: "samples", essential: false }]);
+});

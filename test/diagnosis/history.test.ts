@@ -113,3 +113,16 @@ it("takes from a standby only what came after the last stored change, where it m
     "4>6 Autoscaler",
   ]);
 });
+
+it("knows the leader's changes by their generation, however late a standby has seen them", () => {
+  const seenAt = (at) =>
+    [
+      [2, 4],
+      [4, 2],
+      [2, 4],
+    ].map(([from, to], step) => ({ ...change(from, to, CONTROLLER, { at }), generation: 2 + step }));
+  const { status } = watch({}, { asked: 4, observedChanges: seenAt(NOW) });
+  const takeOver = (generation) =>
+    watch({ asked: 4, workload: { generation }, previous: { status }, observedChanges: seenAt(NOW + MINUTE) });
+  expect(takeOver(4).status.history).toEqual(status.history);
+});

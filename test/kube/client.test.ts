@@ -48,6 +48,13 @@ describe("the client", () => {
   it.each<[string, Answer]>([
     ["never answers", silence],
     ["falls silent within its answer", (response) => response.write("{")],
+    [
+      "drips its answer",
+      (response) => {
+        const timer = setInterval(() => response.write(" "), 20);
+        response.on("close", () => clearInterval(timer));
+      },
+    ],
   ])("gives up on a server that %s", async (_, answer) => {
     const { client } = await stubServer([answer]);
     await expect(client.request({ path: "/", timeoutMs: 200 })).rejects.toThrow(/cannot reach .* \(no answer/);
@@ -59,6 +66,16 @@ describe("the client", () => {
     expect(await client.request({ path: "/" })).toBe("read");
     expect(requests[1]!.at - requests[0]!.at).toBeGreaterThan(990);
     await expect(client.request({ method: "PATCH", path: "/" })).rejects.toMatchObject({ retryAfterMs: 1000 });
+  });
+
+  it("does not wait out a Retry-After that is past its deadline, and believes none of over a minute", async () => {
+    const { client } = await stubServer([json({}, 429, { "Retry-After": "3600" })]);
+    await expect(client.request({ path: "/", timeoutMs: 10_000 })).rejects.toMatchObject({ retryAfterMs: 60_000 });
+  });
+
+  it("gives up on an answer that is over its limit", async () => {
+    const { client } = await stubServer([json("x".repeat(2 ** 20))]);
+    await expect(client.request({ path: "/", maxBytes: 2 ** 19 })).rejects.toThrow("over the limit of 0.5 MiB");
   });
 
   it("keeps the code of a failure that is not JSON", async () => {
@@ -80,7 +97,9 @@ describe("the client", () => {
     onTestFinished(() => rmSync(folder, { recursive: true }));
     const tokenFile = join(folder, "token");
     writeFileSync(tokenFile, "old\n");
-    const { client, requests } = await stubServer([json({}), json({}, 401), json({})], { tokenFile });
+    const { client, requests } = await stubServer([json({}), json({}, 401), json({})], {
+      user: { name: "tester", tokenFile },
+    });
     await client.request({ path: "/" });
     writeFileSync(tokenFile, "new\n");
     await client.request({ path: "/" });

@@ -29,7 +29,7 @@ const load = (text: string, context?: string) => loadConnection({ kubeconfig: sa
 describe("a kubeconfig", () => {
   it("gives its current context, or the chosen one", () => {
     expect(load(config())).toMatchObject({ namespace: "shop", user: { token: "s3cret" } });
-    expect(load(config(), "two")).toMatchObject({ namespace: "default", user: { token: undefined } });
+    expect(load(config(), "two")).toMatchObject({ namespace: "default", user: { name: "anonymous" } });
   });
 
   it("reads the same with a byte order mark and CRLF", () => {
@@ -38,9 +38,8 @@ describe("a kubeconfig", () => {
 
   it("has paths that start from its own folder", () => {
     expect(load(config({ user: "{ tokenFile: token, exec: { command: bin/login } }" }))).toMatchObject({
-      cluster: { caFile: join(folder, "ca.crt") },
-      tokenFile: join(folder, "token"),
-      user: { exec: { command: join(folder, "bin/login") } },
+      cluster: { ca: { file: join(folder, "ca.crt") } },
+      user: { tokenFile: join(folder, "token"), exec: { command: join(folder, "bin/login") } },
     });
   });
 

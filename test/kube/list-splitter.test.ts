@@ -19,7 +19,7 @@ it("gives what JSON.parse gives, wherever the chunks end", () => {
     const whole = JSON.parse(json);
     expect(split(json, size)).toEqual({ items: whole.items, envelope: { ...whole, items: [] } });
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.PARSER_CASES ?? 500) });
 });
 
 it("takes a list whose items are null", () => {
@@ -38,4 +38,22 @@ it("empties the arrays that will not be read, and nothing else, wherever the chu
   for (let size = 1; size < json.length; size++) {
     expect([whole, [item([]), {}]]).toContainEqual(split(json, size, ["env"]).items);
   }
+});
+
+it("leaves alone every array whose key only looks like an unread one", () => {
+  const key = fc
+    .string({ unit: fc.constantFrom('"', "\\", "env", ":", "a"), maxLength: 4 })
+    .filter((text) => text !== "env");
+  const property = fc.property(
+    fc.dictionary(key, fc.array(fc.nat())),
+    fc.integer({ min: 1, max: 200 }),
+    (item, size) => {
+      expect(split(JSON.stringify({ items: [item] }), size, ["env"]).items).toEqual([item]);
+    },
+  );
+  fc.assert(property, {
+    seed: 1,
+    numRuns: Number(process.env.PARSER_CASES ?? 500),
+    examples: [[{ 'a"env': [1] }, 200]],
+  });
 });

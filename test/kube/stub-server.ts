@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import { KubeClient } from "../../src/kube/client.ts";
-import type { Connection } from "../../src/kube/kubeconfig.ts";
+import type { Connection } from "../../src/kube/connection.ts";
 
 export type Answer = (response: ServerResponse, request: IncomingMessage) => void;
 
@@ -25,7 +25,7 @@ export async function stubServer(answers: Answer[], connection: Partial<Connecti
   }).on("connection", () => connections++);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const cluster = { name: "stub", server: address, skipTLSVerify: true };
+  const cluster = { server: address };
   const client = new KubeClient({ cluster, user: { name: "tester" }, namespace: "default", ...connection });
   onTestFinished(() => {
     client.close();

@@ -24,7 +24,7 @@ describe("a watched target", () => {
       ["b", 7],
     ] as const) {
       const deployment = rawDeployment("web", { replicas, meta: { uid, managedFields } });
-      changes.observe(cache, "Deployment", deployment);
+      changes.observe(cache, "Deployment", deployment, 0);
       cache.put("Deployment", deployment);
     }
     expect(summary(changes)).toEqual(["2>3 helm"]);
@@ -57,7 +57,15 @@ describe("a polled target", () => {
     const changes = new ChangeLog();
     const cache = new ClusterCache({ hpaChanged: (_, hpa) => poller.hpaChanged(hpa!) });
     const budget = { at: () => ({ request }) as Api };
-    const poller = new ScalePoller({ cache, changes, budget, syncPeriodMs: 15_000, isActive: () => true, onRead() {} });
+    const poller = new ScalePoller({
+      cache,
+      changes,
+      budget,
+      syncPeriodMs: 15_000,
+      now: () => Date.now(),
+      isActive: () => true,
+      onRead() {},
+    });
     const target = { apiVersion: "argoproj.io/v1", kind: "Rollout" };
     const putHpa = (status = {}) => cache.put("HorizontalPodAutoscaler", rawHpa("web", { target, status }));
     putHpa();

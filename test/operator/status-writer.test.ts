@@ -47,6 +47,7 @@ function setUp(storedStatus?: HpaHealthStatus, ownerUid = hpa.uid) {
     stored,
     apiRefusals: { msUntilOwnFault: () => Math.max(0, world.ownFaultAt - performance.now()) },
     numberIntervalMs: 60_000,
+    now: Date.now,
     isActive: () => world.active,
     problems: { report: () => world.problems++, lacks: () => world.problems++ },
     onError: () => {},
@@ -143,6 +144,18 @@ describe("the status writer", () => {
     await publish(degraded());
     deleteByHand();
     expect(await sentWithin()).toEqual(["object", "status"]);
+  });
+
+  it("answers a second writer three times at once, and then once a minute, but holds back no news", async () => {
+    const { publish, watch, nextVersion, sentWithin, world } = setUp();
+    const overwrite = () => {
+      watch.put({ ...nextVersion(), status: healthy({ reason: "AtMax" }) }, true);
+      return sentWithin();
+    };
+    await publish(healthy());
+    for (const expected of [["status"], ["status"], ["status"], []]) expect(await overwrite()).toEqual(expected);
+    expect([await sentWithin(59_000), await sentWithin(1000), world.problems > 0]).toEqual([[], ["status"], true]);
+    expect(await publish(degraded())).toEqual(["status", "events"]);
   });
 
   it("is not misled by the late echo of an earlier write", async () => {

@@ -241,6 +241,10 @@ spec:
                       viaScale:
                         type: boolean
                         description: True where another writer used the scale subresource, as kubectl scale does.
+                      generation:
+                        type: integer
+                        format: int64
+                        description: The target's metadata.generation after the change, where it is known.
                       forcedBy:
                         type: string
                         enum: [minReplicas, maxReplicas]

@@ -11,10 +11,19 @@
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [get]
+{{- if (.Values.rbac).narrow }}
+- apiGroups: [""]
+  resources: [replicationcontrollers/scale]
+  verbs: [get]
+- apiGroups: [argoproj.io]
+  resources: [rollouts/scale]
+  verbs: [get]
+{{- else }}
 # An HPA may target any kind that has a scale subresource.
 - apiGroups: ["*"]
   resources: ["*/scale"]
   verbs: [get]
+{{- end }}
 # The owners of HPAs and of targets, where those projects are installed.
 - apiGroups: [keda.sh]
   resources: [scaledobjects]
@@ -31,9 +40,10 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [list, create]
+# It deletes none. OwnerReferencesPermissionEnforcement demands that right of whoever changes an object's owner.
 - apiGroups: [hpahealth.dev]
   resources: [hpahealths]
-  verbs: [list, watch, create, patch]
+  verbs: [list, watch, create, patch, delete]
 - apiGroups: [hpahealth.dev]
   resources: [hpahealths/status]
   verbs: [patch]

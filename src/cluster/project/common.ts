@@ -25,6 +25,14 @@ export function projectMessage(message: string | undefined): string {
   return message.length > MESSAGE_LIMIT ? structuredClone(message.slice(0, MESSAGE_LIMIT)) : message;
 }
 
+/** Longer than any object's or kind's name. The API server sets no limit on the names in an HPA's spec. */
+const NAME_LIMIT = 320;
+
+export function projectName(name: string | undefined): string {
+  if (typeof name !== "string") return "";
+  return name.length > NAME_LIMIT ? structuredClone(name.slice(0, NAME_LIMIT)) : name;
+}
+
 export function projectTime(time: string | undefined): number | undefined {
   const epochMs = time ? Date.parse(time) : NaN;
   return Number.isNaN(epochMs) ? undefined : epochMs;
@@ -64,9 +72,13 @@ export function groupOf(apiVersion: string | undefined): string {
 const owners = new Pool<Owner>();
 
 export function projectOwner(metadata: ObjectMeta | undefined): Owner | undefined {
-  const reference = metadata?.ownerReferences?.find(({ controller }) => controller);
+  const reference = metadata?.ownerReferences?.find((owner) => owner?.controller);
   if (!reference) return undefined;
-  const { apiVersion, kind = "", name = "" } = reference;
+  const [apiVersion, kind, name] = [reference.apiVersion, reference.kind, reference.name].map(projectName) as [
+    string,
+    string,
+    string,
+  ];
   return owners.share(`${apiVersion} ${kind} ${name}`, () => ({ group: groupOf(apiVersion), kind, name }));
 }
 

@@ -17,6 +17,7 @@ import {
   lastChangeOf,
   namespaceOf,
   projectCondition,
+  projectName,
   projectOwner,
   projectQuantity,
   projectTime,
@@ -96,7 +97,11 @@ export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
     knative: knativeOf(metadata),
     ignoreReasons: metadata?.annotations?.[IGNORE_REASONS_ANNOTATION],
     ignoreUntil: metadata?.annotations?.[IGNORE_UNTIL_ANNOTATION],
-    targetRef: { group: groupOf(reference?.apiVersion), kind: reference?.kind ?? "", name: reference?.name ?? "" },
+    targetRef: {
+      group: groupOf(projectName(reference?.apiVersion)),
+      kind: projectName(reference?.kind),
+      name: projectName(reference?.name),
+    },
     min: spec?.minReplicas ?? 1,
     max: spec?.maxReplicas ?? 0,
     metrics: metrics?.length ? metrics.map(projectMetric) : DEFAULT_METRICS,
@@ -143,10 +148,10 @@ function isKnown(type: string | undefined): type is MetricType {
 function projectMetric(raw: RawMetric): Metric {
   const { type } = raw;
   const source = isKnown(type) ? raw[SOURCE_FIELDS[type]] : undefined;
-  const name = source?.name ?? source?.metric?.name ?? type ?? "";
+  const name = projectName(source?.name ?? source?.metric?.name ?? type);
   const target = isKnown(type) && source?.target ? effectiveTarget(type, source.target) : undefined;
   if (!isKnown(type) || !target) return { type: "Unrecognized", name, target: { type: "Value", milli: 0n } };
-  return { type, name, container: source?.container, target };
+  return { type, name, container: containerOf(source), target };
 }
 
 /** The controller consults `target.type` for an Object metric only. Elsewhere the field that is set decides. */
@@ -175,12 +180,16 @@ function projectReading(raw: RawMetric): MetricReading {
   const source = isKnown(raw.type) ? raw[SOURCE_FIELDS[raw.type]] : undefined;
   return {
     type: raw.type ?? "",
-    name: source?.name ?? source?.metric?.name ?? "",
-    container: source?.container,
+    name: projectName(source?.name ?? source?.metric?.name),
+    container: containerOf(source),
     utilization: source?.current?.averageUtilization ?? undefined,
     averageValue: projectQuantity(source?.current?.averageValue),
     value: projectQuantity(source?.current?.value),
   };
+}
+
+function containerOf(source: RawMetricSource | undefined): string | undefined {
+  return projectName(source?.container) || undefined;
 }
 
 function projectRules(raw: RawRules | undefined, defaults: ScalingRules): ScalingRules {

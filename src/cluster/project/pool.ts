@@ -1,5 +1,7 @@
 /** Room for the owners of the largest cluster's pods, with a rollout of each under way. */
-const POOL_LIMIT = 20_000;
+const LIMITS = { values: 20_000, keyCharacters: 8 * 2 ** 20 };
+/** A value with a longer key is a freak, which would stay long after its object had gone. */
+const LONGEST_KEY = 8192;
 
 /**
  * Makes equal immutable values one object: the pods of a workload differ in little but their names.
@@ -7,11 +9,17 @@ const POOL_LIMIT = 20_000;
  */
 export class Pool<T> {
   readonly #values = new Map<string, T>();
+  #keyCharacters = 0;
 
   share(key: string, make: () => T): T {
+    if (key.length > LONGEST_KEY) return make();
     let value = this.#values.get(key);
     if (value === undefined) {
-      if (this.#values.size >= POOL_LIMIT) this.#values.clear();
+      if (this.#values.size >= LIMITS.values || this.#keyCharacters >= LIMITS.keyCharacters) {
+        this.#values.clear();
+        this.#keyCharacters = 0;
+      }
+      this.#keyCharacters += key.length;
       value = make();
       this.#values.set(key, value);
     }

@@ -26,7 +26,8 @@ const text = v.string();
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const time = v.pipe(
   text,
-  v.check((written) => !Number.isNaN(Date.parse(written))),
+  // The API server takes some times that it would refuse in the form in which we write them back.
+  v.check((written) => Date.parse(written) >= 0 && Date.parse(written) < Date.UTC(9999, 0)),
 );
 
 const json = v.pipe(text, v.parseJson(), v.stringifyJson());
@@ -94,6 +95,7 @@ const PARTS = v.object({
       by: v.picklist(["Autoscaler", "Other", "Unknown"]),
       manager: v.optional(text),
       viaScale: v.optional(v.boolean()),
+      generation: v.optional(count),
       forcedBy: v.optional(v.picklist(["minReplicas", "maxReplicas"])),
     }),
   ),

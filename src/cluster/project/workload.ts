@@ -56,6 +56,7 @@ export function projectWorkload({ metadata, spec, status }: RawWorkload, { group
     group,
     kind,
     owner: projectOwner(metadata),
+    generation: metadata?.generation,
     asked: spec?.replicas ?? 1,
     statusReplicas: status?.replicas ?? 0,
     selector: projectSelector(spec?.selector),

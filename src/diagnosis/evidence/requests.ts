@@ -48,14 +48,16 @@ export function checkFreshness(
   const missing = new Map<string, EvidenceRequest>();
   const expiries: number[] = [];
   for (const { maxAgeMs, notBefore = 0, ...request } of deployed ? requirements : []) {
-    const readAt = held(snapshot.evidence, request)?.readAt;
+    const { readAt, state } = held(snapshot.evidence, request) ?? {};
     // A server clock that runs ahead of ours would otherwise ask for the same read again and again.
     if (readAt !== undefined && now < readAt + maxAgeMs && (readAt >= notBefore || notBefore > now)) {
       expiries.push(readAt + maxAgeMs);
       continue;
     }
     const key = evidenceKey(request);
-    if (!missing.get(key)?.essential) missing.set(key, request);
+    // A read that has failed once may hang again, and the verdict does not wait for it a second time.
+    if (!missing.get(key)?.essential)
+      missing.set(key, { ...request, essential: request.essential && state !== "unreadable" });
   }
   return { missing: [...missing.values()], expiries };
 }

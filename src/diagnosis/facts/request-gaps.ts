@@ -24,11 +24,14 @@ export function gapsInPods(facts: Facts, metric: Metric): Gap[] {
   if (lacking.length === 0) return [];
   const sound = pods.live.filter((pod) => !lacksRequest(pod.spec, metric, context));
   const others = { revisions: new Set(sound.map(revisionOf)), since: earliest(sound.map((pod) => pod.createdAt)) };
+  const inTemplate = new Map<PodSpec, Gap[]>();
+  const gapsIn = (template: PodSpec): Gap[] =>
+    inTemplate.get(template) ?? inTemplate.set(template, gapsInTemplate(facts, template, metric)).get(template) ?? [];
   return lacking.flatMap((pod) =>
     gapsInSpec(facts, pod.spec, metric).map((gap) => ({
       ...gap,
       pod,
-      origin: originOf(facts, metric, pod, gap, others),
+      origin: originOf(facts, pod, gap, others, gapsIn),
     })),
   );
 }
@@ -51,7 +54,7 @@ interface SoundPods {
   readonly since?: number;
 }
 
-function originOf(facts: Facts, metric: Metric, pod: Pod, gap: Gap, sound: SoundPods): Origin {
+function originOf(facts: Facts, pod: Pod, gap: Gap, sound: SoundPods, gapsIn: (template: PodSpec) => Gap[]): Origin {
   const { target, snapshot } = facts;
   const name = gap.container?.name;
   const declares = (spec: PodSpec): boolean => name === undefined || spec.containers.some((c) => c.name === name);
@@ -66,7 +69,7 @@ function originOf(facts: Facts, metric: Metric, pod: Pod, gap: Gap, sound: Sound
     }
     return outdated ? "old-revision" : template ? "undetermined" : "template";
   }
-  if (!gapsInTemplate(facts, template, metric).some(({ container }) => container?.name === name)) return "old-revision";
+  if (!gapsIn(template).some(({ container }) => container?.name === name)) return "old-revision";
   if (sound.revisions.has(revisionOf(pod))) return "predates-default";
   return pod.createdAt >= (sound.since ?? Infinity) ? "new-revision" : "template";
 }

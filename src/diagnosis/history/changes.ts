@@ -9,22 +9,37 @@ const CONTROLLER_MANAGER = "kube-controller-manager";
 const SAME_CHANGE_MS = 10_000;
 
 /** The stored history with what has happened since. A change that nobody saw happen is by `Unknown`. */
-export function extendChanges({ snapshot, hpa, rivals, report: { rescale } }: Facts): readonly ReplicaChange[] {
+export function extendChanges(facts: Facts): readonly ReplicaChange[] {
+  const {
+    snapshot,
+    hpa,
+    rivals,
+    report: { rescale },
+  } = facts;
   const { previous, observedChanges, target, now } = snapshot;
   const history = [...(previous?.status.history ?? [])];
-  const closeGap = (to: number, at: number): void => {
+  const closeGap = (to: number, at: number, generation?: number): void => {
     const from = history.at(-1)?.to ?? previous?.status.replicas.asked;
-    if (from !== undefined && from !== to) history.push({ time: toTimestamp(at), from, to, by: "Unknown" });
+    if (from !== undefined && from !== to) history.push({ time: toTimestamp(at), from, to, by: "Unknown", generation });
   };
 
-  for (const change of previous?.memory ? observedChanges : notYetStored(observedChanges, history.at(-1))) {
-    const { at, from, to, manager } = change;
+  for (const change of previous?.memory ? observedChanges : notYetStored(facts, history.at(-1))) {
+    const { at, from, to, manager, generation } = change;
     closeGap(from, at);
     const by = isByController(change, history) && rivals.length === 0 ? "Autoscaler" : "Other";
     const viaScale = (by === "Other" && manager !== undefined && change.viaScale) || undefined;
-    history.push({ time: toTimestamp(at), from, to, by, manager, viaScale, forcedBy: boundForcing(hpa, change) });
+    history.push({
+      time: toTimestamp(at),
+      from,
+      to,
+      by,
+      manager,
+      viaScale,
+      generation,
+      forcedBy: boundForcing(hpa, change),
+    });
   }
-  if (target.state === "found") closeGap(target.value.asked, now);
+  if (target.state === "found") closeGap(target.value.asked, now, target.value.generation);
 
   // Some distributions give the controller another manager name, and rival HPAs share one. The HPA's status settles it.
   const claimed = rescale ? history.findLastIndex((change) => isSameChange(change, rescale)) : -1;
@@ -57,9 +72,18 @@ function isByController({ manager, viaScale }: ObservedChange, history: readonly
   return manager === CONTROLLER_MANAGER || history.some((past) => past.by === "Autoscaler" && past.manager === manager);
 }
 
-/** A standby saw the same changes as the leader whose history it takes over. */
-function notYetStored(observed: readonly ObservedChange[], last: ReplicaChange | undefined): readonly ObservedChange[] {
+/** A standby saw the same changes as the leader whose history it takes over, though perhaps much later. */
+function notYetStored(
+  { snapshot: { observedChanges: observed }, target }: Facts,
+  last: ReplicaChange | undefined,
+): readonly ObservedChange[] {
   if (!last) return observed;
+  const { generation: stored } = last;
+  // A target that has been re-created counts its generations afresh.
+  if (stored !== undefined && stored <= (target?.generation ?? 0)) {
+    return observed.slice(observed.findLastIndex(({ generation = 0 }) => generation <= stored) + 1);
+  }
+  // Without a generation, as an earlier release or under an earlier CRD stores it, only the time can tell.
   const storedAt = Date.parse(last.time);
   const twin = observed
     .filter((change) => isSameChange(last, change))

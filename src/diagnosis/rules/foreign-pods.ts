@@ -22,9 +22,19 @@ interface Subject {
   readonly unrequested: readonly string[];
 }
 
+/** A few are enough to prove the fault, however many workloads share the selector. */
+const MOST_OWNERS_READ = 5;
+
 export const foreignPods: Rule<Subject, { foreign: number; selected: number }> = {
   // A ReplicaSet's name only suggests its owner, so it is read before its pods are reported as another workload's.
-  requires: (facts) => replicaSetNames(facts.pods.foreign).map((name) => replicaSetRequirement(facts, name)),
+  // Those whose name suggests nothing are the likeliest to be the target's own, and come first.
+  requires(facts) {
+    const { foreign } = facts.pods;
+    const nameless = foreign.filter((pod) => workloadOf({ evidence: {} }, pod)?.kind === "ReplicaSet");
+    return replicaSetNames([...nameless, ...foreign])
+      .slice(0, MOST_OWNERS_READ)
+      .map((name) => replicaSetRequirement(facts, name));
+  },
   check({ pods, metrics, context, target, snapshot, hpa, needed, damped, owners: { rollout } }) {
     if (!pods.known || !target || typeof target.selector === "string") return PODS_UNKNOWN;
     const blinds = (pod: Pod, metric: Metric): boolean =>

@@ -32,6 +32,7 @@ function rootCause([root]: readonly RankedFinding[]): Headline | undefined {
 function withoutRootCause(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline {
   const ignored = findings.filter(({ muted }) => muted === "ignored");
   const ignoring = ignored.map(({ reason, message }) => `ignoring ${reason}: ${message}`);
+  if (facts.snapshot.excess) return quiet("InputUnreadable", `cannot tell: ${facts.snapshot.excess}`);
   const unusual =
     paused(facts) ??
     atZero(facts, findings) ??

@@ -11,6 +11,7 @@ import { type Headline, headlineOf } from "./headline.ts";
 
 /** The most characters of a message, a fix or a line of evidence. Names can be long, and there can be many. */
 const TEXT_LIMIT = 1500;
+const MOST_EVIDENCE = 12;
 
 export function statusOf(facts: Facts, history: History, findings: readonly RankedFinding[]): HpaHealthStatus {
   const { hpa, target, pods } = facts;
@@ -51,7 +52,7 @@ function toFinding({ reason, severity, message, fix, patch, evidence, memory }: 
     message: plainText(message, TEXT_LIMIT),
     fix: plainText(fix, TEXT_LIMIT),
     patch,
-    evidence: evidence.map((line) => plainText(line, TEXT_LIMIT)),
+    evidence: evidence.slice(0, MOST_EVIDENCE).map((line) => plainText(line, TEXT_LIMIT)),
     since: toTimestamp(memory.since),
   };
 }

@@ -1,7 +1,7 @@
 import { loadAll, type LoadOptions, type State, YAMLException } from "js-yaml";
 import { UsageError } from "../../common/errors.ts";
+import { KUBERNETES_SCHEMA } from "../../common/yaml-schema.ts";
 import type { Source } from "./read-files.ts";
-import { KUBERNETES_SCHEMA } from "./yaml-schema.ts";
 
 /** The most values that one file's aliases may stand for. */
 const ALIAS_LIMIT = 1_000_000;

@@ -6,9 +6,9 @@ import { readTarget } from "../../cluster/read-target.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
 import { type Api, KubeClient, type Request } from "../../kube/client.ts";
+import type { Connection } from "../../kube/connection.ts";
 import { Discovery, readServerMinor } from "../../kube/discovery.ts";
 import { explainFailure, hasCode, stableCause } from "../../kube/errors.ts";
-import type { Connection } from "../../kube/kubeconfig.ts";
 import { listEach } from "../../kube/list.ts";
 import { pathOf } from "../../kube/resource.ts";
 import { checkHpa, type CheckRequest, type CheckResult } from "../check.ts";
@@ -45,7 +45,7 @@ export async function checkCluster(
     PROGRESS_EVERY_MS,
   );
   try {
-    return await checkOnce(api, namespaces, request);
+    return await checkOnce(api, client.clock.now, namespaces, request);
   } finally {
     clearInterval(progress);
     ended.abort();
@@ -53,12 +53,17 @@ export async function checkCluster(
   }
 }
 
-async function checkOnce(api: Api, namespaces: readonly string[], request: CheckRequest): Promise<CheckResult> {
+async function checkOnce(
+  api: Api,
+  now: () => number,
+  namespaces: readonly string[],
+  request: CheckRequest,
+): Promise<CheckResult> {
   const cache = new ClusterCache();
   const scopes = namespaces.length > 0 ? namespaces : [undefined];
   const [serverMinor, records] = await Promise.all([
     readServerMinor(api).catch(() => undefined),
-    readOperatorRecords(api, scopes),
+    readOperatorRecords(api, now, scopes),
     ...CACHED_KINDS.flatMap((kind) => scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope))),
   ]);
   const { name, settings } = request;
@@ -75,8 +80,8 @@ async function checkOnce(api: Api, namespaces: readonly string[], request: Check
   const uncached = cache.hpas().filter((hpa) => !cache.targetOf(hpa));
   await Promise.all(uncached.map(async (hpa) => cache.setScaleTarget(hpa, await readTarget(api, discovery, hpa))));
 
-  const common = { now: Date.now(), settings, serverMinor, source: "once", evidence: {}, observedChanges: [] } as const;
-  const read = evidenceReader(api, hpas);
+  const common = { now: now(), settings, serverMinor, source: "once", evidence: {}, observedChanges: [] } as const;
+  const read = evidenceReader(api, now, hpas);
   const results = await Promise.all(
     hpas.map((hpa) =>
       checkHpa(gatherSnapshot(cache, hpa, { ...common, previous: previousOf(records, hpa) }), read, request),

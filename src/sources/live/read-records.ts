@@ -11,10 +11,17 @@ import { type OperatorRecords, statusEntry } from "../operator-records.ts";
 /** Where the shipped manifests put the operator. */
 const USUAL_NAMESPACE = "hpa-health";
 
-export async function readOperatorRecords(api: Api, scopes: readonly ListScope[]): Promise<OperatorRecords> {
-  const readAt = Date.now();
-  const [statuses, leases] = await Promise.all([readStatuses(api, scopes), readLeases(api, scopes)]);
-  return { statuses, leases, readAt };
+export async function readOperatorRecords(
+  api: Api,
+  now: () => number,
+  scopes: readonly ListScope[],
+): Promise<OperatorRecords> {
+  const dated = async (): Promise<Omit<OperatorRecords, "statuses">> => ({
+    leases: await readLeases(api, scopes),
+    readAt: now(),
+  });
+  const [statuses, leases] = await Promise.all([readStatuses(api, scopes), dated()]);
+  return { statuses, ...leases };
 }
 
 async function readStatuses(api: Api, scopes: readonly ListScope[]): Promise<OperatorRecords["statuses"]> {

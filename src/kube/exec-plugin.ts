@@ -1,0 +1,65 @@
+// Runs a credential plugin as client-go does. The client library's runner hides a plugin's prompts and leaves its
+// input open, so a login that needs a person never ends.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { isatty } from "node:tty";
+import { load } from "js-yaml";
+import { KUBERNETES_SCHEMA } from "../common/yaml-schema.ts";
+import { type Cluster, type ExecPlugin, readPem } from "./connection.ts";
+
+export interface ExecCredential {
+  readonly token?: string;
+  readonly clientCertificateData?: string;
+  readonly clientKeyData?: string;
+  readonly expirationTimestamp?: string;
+}
+
+/** A person may have to fetch a phone. */
+const LONGEST_LOGIN_MS = 10 * 60_000;
+
+export async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<ExecCredential> {
+  const { command, args, env, apiVersion, interactiveMode, provideClusterInfo, installHint } = plugin;
+  const interactive = interactiveMode !== "Never" && isatty(0);
+  if (interactiveMode === "Always" && !interactive) {
+    throw new Error("its plugin has interactiveMode Always, and standard input is no terminal");
+  }
+  const spec = { interactive, cluster: provideClusterInfo ? clusterInfo(cluster) : undefined };
+  const child = spawn(command, args, {
+    env: { ...process.env, ...env, KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: "ExecCredential", spec }) },
+    stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"],
+  });
+  const deadline = setTimeout(() => child.kill(), LONGEST_LOGIN_MS);
+  const [output, [code]] = await Promise.all([text(child.stdout), once(child, "close") as Promise<[number | null]>])
+    .catch((error: NodeJS.ErrnoException) => {
+      throw new Error(
+        `its plugin ${command} ${error.code === "ENOENT" ? "was not found" : `did not start (${error.code})`}${installHint ? `. ${installHint}` : ""}`,
+      );
+    })
+    .finally(() => clearTimeout(deadline));
+  if (code !== 0) throw new Error(`its plugin ${command} failed${code === null ? "" : ` with exit code ${code}`}`);
+  return credentialIn(output);
+}
+
+function clusterInfo({ server, ca, skipTlsVerify, tlsServerName, proxyUrl, pluginConfig }: Cluster): object {
+  const pem = readPem("certificate authority", ca);
+  return {
+    server,
+    "tls-server-name": tlsServerName,
+    "insecure-skip-tls-verify": skipTlsVerify || undefined,
+    "certificate-authority-data": pem && Buffer.from(pem).toString("base64"),
+    "proxy-url": proxyUrl,
+    config: pluginConfig ?? null,
+  };
+}
+
+/** The parser's error is dropped, since it quotes the output, which may be the token. */
+function credentialIn(output: string): ExecCredential {
+  try {
+    const { status } = load(output, { schema: KUBERNETES_SCHEMA, json: true }) as { status: ExecCredential };
+    if (status.token ?? status.clientCertificateData) return status;
+  } catch {
+    // It is reported below, like any other output that holds no credential.
+  }
+  throw new Error("its plugin printed no ExecCredential");
+}
