@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { type KubeObject, pathOf } from "./harness/api.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
+import { programPath } from "./harness/control-plane.ts";
 import { eventually } from "./harness/eventually.ts";
 import { isReady } from "./harness/kubelet.ts";
 import { type Load, perPod } from "./harness/load.ts";
@@ -79,7 +80,11 @@ describe.concurrent("check", () => {
     await hpaSays("mixed", "TooManyReplicas", "b-capped");
     await hpaSays("mixed", "missing request", "c-blind");
     const { code, stdout } = await prints("1 Failing, 1 Degraded, 1 Healthy", ["check", "-n", "mixed"]);
-    expect(stdout.split("\n").filter(Boolean)).toEqual([
+    const [blindLine = "", cappedLine = ""] = stdout.match(/(?<=^ {2}Apply:\n {4}).*/gm) ?? [];
+    expect(blindLine).toMatch(/^kubectl -n mixed patch deployment\/c-blind --type strategic -p '.*"requests"/);
+    expect(cappedLine).toMatch(/^kubectl -n mixed patch horizontalpodautoscaler\/b-capped .*"maxReplicas":10/);
+    const withoutPatches = stdout.replace(/^ {2}(Apply|In Git):\n( {4}.*\n)+/gm, "");
+    expect(withoutPatches.split("\n").filter(Boolean)).toEqual([
       expect.stringMatching(/^Failing {2}mixed\/c-blind: MissingRequest for \w+$/),
       "  Replicas: ready 2, asked 2, min 2, max 10",
       '  container "web" has no cpu request',
@@ -102,6 +107,12 @@ describe.concurrent("check", () => {
       code: 2,
       stderr: expect.stringMatching(/^hpa-health: no HPA "nope" in namespace "mixed".*\n$/),
     });
+
+    // Pasted into a shell, whose kubectl is the pinned one on this cluster.
+    const script = `kubectl() { "$KUBECTL" --kubeconfig="$CONFIG" --cache-dir="$CONFIG.cache" "$@"; }; ${cappedLine}`;
+    const env = { KUBECTL: programPath("kubectl"), CONFIG: cluster.kubeconfig };
+    expect(await cluster.sandbox.run("sh", ["-c", script], { env })).toMatchObject({ code: 0 });
+    await prints(/^Healthy +mixed\/b-capped/, ["check", "b-capped", "-n", "mixed"]);
   });
 
   it("gives a cause that many HPAs share once, and still their own", async () => {

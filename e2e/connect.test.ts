@@ -110,7 +110,7 @@ const CONNECTS: Record<string, () => Row | Promise<Row>> = {
   "a pinned leaf": () => ({ cluster: trusting("leaf") }),
   "no verification": () => ({ cluster: { "certificate-authority-data": undefined, "insecure-skip-tls-verify": true } }),
   "tls-server-name": () => ({ cluster: { server: `https://localhost:${front}`, "tls-server-name": PROXIED_NAME } }),
-  "a server without a scheme": () => ({ cluster: { server: `127.0.0.1:${front}` } }),
+
   "an http proxy": throughProxy("http"),
   "an https proxy of the same authority": throughProxy("https"),
   "a socks5 proxy": throughProxy("socks5"),

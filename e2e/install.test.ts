@@ -243,6 +243,7 @@ describe("the Helm chart", () => {
     // It may not read APIServices, so it has to tell an outage from the HPA's own words.
     await cluster.metrics.setOutage("resource", true);
     await chosen.reaches({ state: "Failing", reason: "MetricsAPIUnavailable" });
+    await cluster.metrics.setOutage("resource", false);
     const warnings = operator.logs().filter(({ level }) => level === "warn");
     expect(warnings).toMatchObject([
       { msg: expect.stringContaining("working without the right to list and watch apiservices") },

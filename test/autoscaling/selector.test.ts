@@ -33,7 +33,7 @@ it("calls an empty selector missing", () => {
 });
 
 it("prints what it can read back", () => {
-  const word = fc.stringMatching(/^[a-z][a-z0-9.-]{0,5}$/);
+  const word = fc.stringMatching(/^[a-z]([a-z0-9.-]{0,4}[a-z0-9])?$/);
   const requirement = fc.oneof(
     fc.record({
       key: word,

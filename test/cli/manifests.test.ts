@@ -119,6 +119,12 @@ describe.concurrent("manifests that were never applied", () => {
     expect((await checkInput(asDocuments(deleted, hpa(), deployment()))).verdicts).toEqual([`default/web ${SOUND}`]);
   });
 
+  it("reads an owner reference whose name is null", async () => {
+    const ownerReferences = [{ apiVersion: "example.com/v1", kind: "App", name: null, controller: true }];
+    const { verdicts } = await checkInput(asDocuments(hpa({ metadata: { ownerReferences } }), deployment()));
+    expect(verdicts).toEqual([`default/web ${SOUND}`]);
+  });
+
   it("keeps a label that is called constructor", async () => {
     const { verdicts } = await checkInput(asDocuments(hpa(), deployment({ labels: { constructor: "web" } })));
     expect(verdicts).toEqual([`default/web ${SOUND}`]);

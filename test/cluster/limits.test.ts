@@ -10,13 +10,16 @@ const excess = (metrics, pods, containers, terms = 1) =>
   );
 
 it.each([
-  [[5, 5000, 4], undefined],
   [[65, 1, 1], "64 metrics"],
   [[1, 1, 65], "64 containers"],
   [[1, 1, 1, 65], "64 terms"],
   [[50, 50, 50], "100,000 metrics × containers"],
 ])("takes %j metrics, pods and containers as past %s", (sizes, limit) => {
-  expect(excess(...sizes)).toEqual(limit && expect.stringContaining(limit));
+  expect(excess(...sizes)).toContain(limit);
+});
+
+it("takes a very large workload as within the limits", () => {
+  expect(excess(5, 5000, 4)).toBeUndefined();
 });
 
 it("keeps no freak in a pool", () => {

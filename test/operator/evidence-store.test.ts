@@ -28,10 +28,19 @@ function setUp(failure?: Error) {
     requests.push(sent);
     await new Promise((resolve) => setTimeout(resolve, 100));
     if (failure) throw failure;
-    return { items: [{ metadata: pod.metadata, containers: [{ name: "web", usage: { cpu: "250m" } }] }] };
+    sent.onItem?.({ metadata: pod.metadata, containers: [{ name: "web", usage: { cpu: "250m" } }] });
+    return {};
   }
   const budget = { at: () => ({ request }) as Api };
-  const store = new EvidenceStore({ budget, isActive: () => true, onRead: () => {}, onError: () => {} });
+  const ignore = () => {};
+  const store = new EvidenceStore({
+    budget,
+    isActive: () => true,
+    now: Date.now,
+    problems: { report: ignore },
+    onRead: ignore,
+    onError: ignore,
+  });
   const context = { now: 0, settings: DEFAULT_SETTINGS, evidence: {}, observedChanges: [] };
   const snapshot = () => gatherSnapshot(cache, cache.hpas()[0]!, { ...context, source: "watch" });
   const ask = (request: EvidenceRequest, ms: number) => {

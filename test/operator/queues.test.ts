@@ -30,6 +30,20 @@ describe("the keyed queue", () => {
     expect(runs).toEqual(["a", "a"]);
   });
 
+  it("gives a namespace whose runs hang workers of its own, and frees the shared one", async () => {
+    const runs: string[] = [];
+    async function work(key: string, urgency) {
+      runs.push(key);
+      if (!key.startsWith("stuck/")) return;
+      setTimeout(() => urgency.onSlow?.(), 750);
+      await new Promise(() => {});
+    }
+    const queue = new KeyedQueue({ concurrency: 1, work, onError: () => {} });
+    for (const key of ["stuck/a", "stuck/b", "stuck/c", "stuck/d", "shop/web"]) queue.add(key);
+    await pass(800);
+    expect(runs.toSorted()).toEqual(["shop/web", "stuck/a", "stuck/b", "stuck/c"]);
+  });
+
   it("keeps the earliest time of a key", async () => {
     const { queue, runs } = queueOf(1);
     for (const delayMs of [2 ** 40, 500, 9000]) queue.add("a", { delayMs });
