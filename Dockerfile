@@ -6,6 +6,7 @@ COPY src/package.json src/
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY scripts scripts
+COPY docs/reasons docs/reasons
 COPY src src
 RUN npm run build
 

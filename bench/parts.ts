@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../e2e/harness/eventually.ts";
 import { BUNDLE } from "../e2e/harness/operator.ts";
 import { CHANGES_PER_REPLACEMENT, churnPods, paced, pick, replacePod } from "./activity.ts";
+import { files } from "./files.ts";
 import type { Size } from "./objects.ts";
 import { baseline, MeasuredOperator, PATIENTLY, secondsSince, timed } from "./programs.ts";
 import { startRealSite } from "./real-site.ts";
@@ -137,6 +138,7 @@ export const PARTS: Record<string, (run: Run) => Promise<Soak | undefined>> = {
   growth,
   rollout,
   tenants,
+  files,
   real,
   large,
   churn,

@@ -9,6 +9,8 @@ import { isReady } from "./harness/kubelet.ts";
 import { type Load, perPod } from "./harness/load.ts";
 import {
   averageValue,
+  budget,
+  claim,
   container,
   cpu,
   deployment,
@@ -19,6 +21,7 @@ import {
   namespace,
   podsMetric,
   podTemplate,
+  verticalAutoscaler,
 } from "./harness/manifests.ts";
 import { BUNDLE, type Operator } from "./harness/operator.ts";
 
@@ -63,6 +66,28 @@ const withSidecar = (requests?: object) =>
 const waiting = { scaleUp: { stabilizationWindowSeconds: 300 } };
 const unwrapped = (text: string) => text.replace(/\s+/g, " ");
 const widest = (text: string) => Math.max(...text.split("\n").map((line) => line.length));
+
+const VPA_CRD = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: {
+    name: "verticalpodautoscalers.autoscaling.k8s.io",
+    annotations: { "api-approved.kubernetes.io": "unapproved, for a test" },
+  },
+  spec: {
+    group: "autoscaling.k8s.io",
+    scope: "Namespaced",
+    names: { kind: "VerticalPodAutoscaler", plural: "verticalpodautoscalers" },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
+  },
+};
 
 describe.concurrent("check", () => {
   it("puts the worst first, with the fix under each fault, and exits by the verdicts", async () => {
@@ -113,6 +138,21 @@ describe.concurrent("check", () => {
     const env = { KUBECTL: programPath("kubectl"), CONFIG: cluster.kubeconfig };
     expect(await cluster.sandbox.run("sh", ["-c", script], { env })).toMatchObject({ code: 0 });
     await prints(/^Healthy +mixed\/b-capped/, ["check", "b-capped", "-n", "mixed"]);
+  });
+
+  it("names a budget, a volume and a VPA that work against the HPA", async () => {
+    const target = deployment({ pods: settled });
+    target.spec.template.spec.volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+    await stage("company", perPod(70), target, hpa());
+    await cluster.installCrd(VPA_CRD);
+    const objects = [budget({ minAvailable: 2 }), claim("ReadWriteOnce"), verticalAutoscaler()];
+    await cluster.kubectl(
+      ["apply", "-n=company", "-f=-"],
+      JSON.stringify({ apiVersion: "v1", kind: "List", items: objects }),
+    );
+    const { stdout } = await prints("SingleNodeVolume", ["check", "-n=company"]);
+    expect(stdout).toMatch(/DisruptionBlockedAtMin \(info\)[^]*VerticalConflict \(info\)[^]*SingleNodeVolume \(info\)/);
+    expect(stdout).not.toContain("ReplicasInManifest");
   });
 
   it("gives a cause that many HPAs share once, and still their own", async () => {

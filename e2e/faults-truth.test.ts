@@ -138,7 +138,7 @@ describe.concurrent("an HpaHealth", () => {
     await site.play();
     const { operator } = await site.startOperator();
     await eventually(async () => expect(await site.events()).toMatchObject([{ reason: "CappedAtMax" }]));
-    expect(operator.output).toContain("raise that ResourceQuota");
+    await eventually(() => expect(operator.output).toContain("raise that ResourceQuota"));
     expect(operator.output).not.toContain("with a Role");
     expect(await operator.httpStatus("/readyz")).toBe(200);
   });

@@ -1,9 +1,17 @@
 // Bundles the program and all its libraries into one file, which is what the image and the npm package ship.
-import { chmod, mkdir, rename, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { noticesFor } from "./notices.mjs";
 
 const outfile = "dist/hpa-health.mjs";
+
+/** SARIF carries them as help, without their links, which lead nowhere outside the repository. */
+const runbooks = {};
+for (const page of (await readdir("docs/reasons")).sort()) {
+  const text = await readFile(`docs/reasons/${page}`, "utf8");
+  if (text.includes("\n## Fix\n"))
+    runbooks[page.replace(".md", "")] = text.replace(/\[([^\]]+)\]\((?!https:)[^)]+\)/g, "$1");
+}
 
 const { outputFiles, metafile } = await build({
   entryPoints: ["src/cli/main.ts"],
@@ -11,6 +19,9 @@ const { outputFiles, metafile } = await build({
   write: false,
   metafile: true,
 
+  define: { RUNBOOKS: JSON.stringify(runbooks) },
+  // The debug package uses it if it is there, and only development tools bring it.
+  external: ["supports-color"],
   bundle: true,
   minify: true,
   platform: "node",

@@ -1,8 +1,7 @@
-import type { KubeObject } from "./api.ts";
-import { behaviorAnnotation, type PodBehavior } from "./kubelet.ts";
-
 // Builders for the objects that scenarios stage. Left alone they give a Deployment `web` of two pods that request
 // 100m, under an HPA `web` that aims at 70% CPU with 2 to 10 replicas.
+import type { KubeObject } from "./api.ts";
+import { behaviorAnnotation, type PodBehavior } from "./kubelet.ts";
 
 export const container = (name: string, requests?: object, limits?: object) => ({
   name,
@@ -105,4 +104,25 @@ export const namespace = (name: string): KubeObject => ({ apiVersion: "v1", kind
 export const inNamespace = (name: string, object: KubeObject): KubeObject => ({
   ...object,
   metadata: { ...object.metadata, namespace: name },
+});
+
+export const budget = (spec: object): KubeObject => ({
+  apiVersion: "policy/v1",
+  kind: "PodDisruptionBudget",
+  metadata: { name: "web" },
+  spec: { selector: { matchLabels: { app: "web" } }, ...spec },
+});
+
+export const claim = (...accessModes: string[]): KubeObject => ({
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name: "data" },
+  spec: { accessModes, resources: { requests: { storage: "1Gi" } } },
+});
+
+export const verticalAutoscaler = (spec?: object): KubeObject => ({
+  apiVersion: "autoscaling.k8s.io/v1",
+  kind: "VerticalPodAutoscaler",
+  metadata: { name: "web" },
+  spec: { targetRef: hpa().spec.scaleTargetRef, ...spec },
 });

@@ -8,6 +8,8 @@ export const HPA_HEALTH = {
   plural: "hpahealths",
 } as const;
 
+/** In the output of `check -f`, it holds the HPA's `file:line`. With `.Reason` appended, it holds that finding's. */
+export const SOURCE_ANNOTATION = "hpahealth.dev/source";
 export const IGNORE_REASONS_ANNOTATION = "hpahealth.dev/ignore-reasons";
 export const IGNORE_UNTIL_ANNOTATION = "hpahealth.dev/ignore-until";
 

@@ -5,6 +5,10 @@ export type State = (typeof STATES)[number];
 export const SEVERITIES = ["critical", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+export function isAtLeast(severity: Severity, least: Severity): boolean {
+  return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(least);
+}
+
 /** The steps of one sync of the HPA controller, in order. */
 export const STAGES = ["controller", "target", "metrics API", "pods", "requests", "ratio", "limits"] as const;
 export type Stage = (typeof STAGES)[number];
@@ -221,6 +225,29 @@ const REASONS = {
   },
   Flapping: { means: "The HPA keeps reversing itself", stage: "limits", severity: "warning", needsRoomToScale: true },
 
+  RemovedAPIVersion: {
+    means: "No supported cluster serves this version; files only",
+    stage: "target",
+    severity: "warning",
+  },
+  ReplicasInManifest: { means: "Each apply resets the count; manifests only", stage: "target", severity: "info" },
+  DisruptionBlockedAtMin: {
+    means: "At minReplicas no pod may be evicted; `check` only",
+    stage: "limits",
+    severity: "info",
+  },
+  VerticalConflict: {
+    means: "A VPA rewrites the request that the target divides by; `check` only",
+    stage: "requests",
+    severity: "info",
+  },
+  SingleNodeVolume: {
+    means: "The replicas share a volume for one node; `check` only",
+    stage: "pods",
+    severity: "info",
+  },
+
+  InvalidManifest: { means: "Kubernetes would refuse or lose this HPA; files only", state: "Unknown" },
   InputUnreadable: { means: "The evidence for a verdict cannot be read", scope: "cluster", state: "Unknown" },
   WarmingUp: { means: "Waiting for a first sync, samples or Ready pods", state: "Pending" },
   ScaledToZero: { means: "The target is at zero, so the HPA is off", state: "Inactive" },

@@ -92,8 +92,11 @@ export interface Workload {
   readonly asked: number;
   /** `status.replicas`: surge and unready pods included. */
   readonly statusReplicas: number;
-  readonly selector: Selector | "missing" | "malformed";
+  /** Unknown for a custom resource in a file, whose operator will publish it. */
+  readonly selector: Selector | "missing" | "malformed" | "unknown";
   readonly template?: PodTemplate;
+  /** The PersistentVolumeClaims that all of its pods mount, if any. */
+  readonly claims?: readonly string[];
   /** The latest time in its managedFields. */
   readonly changedAt?: number;
   readonly paused?: boolean;

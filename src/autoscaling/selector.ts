@@ -63,11 +63,15 @@ export function isLabelKey(key: string): boolean {
   return NAME.test(name) && isDomain && more === undefined;
 }
 
+export function isLabelValue(value: string): boolean {
+  return value === "" || NAME.test(value);
+}
+
 function isValid(requirement: Requirement | undefined): requirement is Requirement {
   if (!requirement || !isLabelKey(requirement.key)) return false;
   const { operator, values } = requirement;
   const isNumber = operator === "Gt" || operator === "Lt";
-  return values.every((value) => (isNumber ? /^\d{1,18}$/.test(value) : value === "" || NAME.test(value)));
+  return values.every((value) => (isNumber ? /^\d{1,18}$/.test(value) : isLabelValue(value)));
 }
 
 function parseRequirement(text: string): Requirement | undefined {

@@ -1,17 +1,44 @@
+import packageJson from "../../package.json" with { type: "json" };
 import { type Command, Option } from "commander";
+import { SEVERITIES } from "../api/reasons.ts";
+import { formatCheckMarkdown } from "../report/check-markdown.ts";
 import { writeCheckReport } from "../report/check-report.ts";
-import { formatList, LIST_FORMATS, type ListFormat } from "../report/object-list.ts";
+import { formatGithub } from "../report/github.ts";
+import { formatList } from "../report/object-list.ts";
+import { formatSarif } from "../report/sarif.ts";
 import { displayOf, Page } from "../report/terminal.ts";
-import type { HpaResult } from "../sources/check.ts";
+import { readBaseline, withBaseline } from "../sources/baseline.ts";
+import type { CheckResult } from "../sources/check.ts";
+import { exitCodeOf, type Gate } from "../sources/gate.ts";
 import { addCommonOptions } from "./options.ts";
-import { addSourceOptions, printAside, runCheck, type SourceOptions } from "./source-options.ts";
+import { printAside, printError } from "./print.ts";
+import { addSourceOptions, runCheck, type SourceOptions } from "./source-options.ts";
 
-interface CheckOptions extends SourceOptions {
-  readonly output?: ListFormat;
+/** The pages of docs/reasons, by reason. scripts/build.mjs puts them in. */
+declare const RUNBOOKS: Readonly<Record<string, string>>;
+
+/** `whole` is for a format that has the notes and errors in it. */
+const FORMATS = {
+  json: { format: ({ results }) => formatList(results, "json") },
+  yaml: { format: ({ results }) => formatList(results, "yaml") },
+  sarif: { format: (result) => formatSarif(result, { version: packageJson.version, runbooks: RUNBOOKS }) },
+  github: { format: formatGithub, whole: true },
+  markdown: { format: formatCheckMarkdown, whole: true },
+} as const satisfies Record<string, Format>;
+
+interface Format {
+  readonly format: (result: CheckResult) => string;
+  readonly whole?: boolean;
+}
+
+interface CheckOptions extends SourceOptions, Gate {
+  readonly output?: keyof typeof FORMATS;
+  readonly baseline?: string;
+  readonly requireHpa?: boolean;
 }
 
 const HELP = `
-Exit code: 1 if an HPA is Degraded or Failing; else 2 if one is Unknown or the
+Exit code: 1 if an HPA has a fault; else 2 if one could not be judged or the
 call was wrong; else 0.
 
 Examples:
@@ -27,26 +54,39 @@ export function registerCheck(program: Command): void {
     .argument("[name]", "one HPA, instead of all");
   addSourceOptions(command)
     .option("-A, --all-namespaces", "check every namespace")
-    .addOption(new Option("-o, --output <format>", "print a List of HpaHealth objects").choices(LIST_FORMATS));
+    .addOption(
+      new Option("-o, --output <format>", "json and yaml are a List of HpaHealth objects").choices(
+        Object.keys(FORMATS),
+      ),
+    )
+    .addOption(
+      new Option("--fail-on <severity>", "the least severity that exits with 1").choices(SEVERITIES).default("warning"),
+    )
+    .option("--baseline <file>", "an earlier -o json: what it holds is shown and fails nothing")
+    .option("--require-hpa", "exit with 2 where no autoscaler is found");
   addCommonOptions(command).addHelpText("after", HELP).action(check);
 }
 
 async function check(name: string | undefined, options: CheckOptions): Promise<void> {
-  const result = await runCheck(options, { name, withSamples: false });
-  process.exitCode = exitCodeOf(result.results);
-  if (options.output) {
-    for (const note of result.notes) printAside(`Note: ${note}`);
-    process.stdout.write(formatList(result.results, options.output));
-    return;
-  }
+  const baseline = options.baseline === undefined ? undefined : await readBaseline(options.baseline);
+  const { results, notes, errors } = await runCheck(options, { name, withSamples: false });
+  const lacksHpa = options.requireHpa && results.length === 0;
+  const result = {
+    results: baseline ? withBaseline(results, baseline) : results,
+    notes,
+    errors: lacksHpa ? [...errors, { message: "no autoscaler was found, and --require-hpa asks for one" }] : errors,
+  };
+  process.exitCode = exitCodeOf(result, options);
+
+  const { format, whole }: Format = options.output ? FORMATS[options.output] : { format: formatText };
+  if (options.output && !whole) for (const note of notes) printAside(`Note: ${note}`);
+  process.stdout.write(format(result));
+  if (!whole) for (const { message } of result.errors) printError(message);
+}
+
+function formatText(result: CheckResult): string {
   // Off a terminal each statement stays on one line, for grep.
   const page = new Page(displayOf(process.stdout, process.env, Infinity));
   writeCheckReport(page, result);
-  process.stdout.write(page.toString());
-}
-
-function exitCodeOf(results: readonly HpaResult[]): number {
-  const states = new Set(results.map(({ verdict }) => verdict.status.state));
-  if (states.has("Failing") || states.has("Degraded")) return 1;
-  return states.has("Unknown") ? 2 : 0;
+  return page.toString();
 }

@@ -3,6 +3,7 @@ import { writeNotes } from "../report/check-report.ts";
 import { writeExplanation } from "../report/explanation.ts";
 import { displayOf, Page } from "../report/terminal.ts";
 import { addCommonOptions } from "./options.ts";
+import { printError } from "./print.ts";
 import { addSourceOptions, runCheck, type SourceOptions } from "./source-options.ts";
 
 interface ExplainOptions extends SourceOptions {
@@ -24,10 +25,12 @@ export function registerExplain(program: Command): void {
 }
 
 async function explain(name: string, options: ExplainOptions): Promise<void> {
-  const { results, notes } = await runCheck(options, { name, withSamples: true });
+  const { results, notes, errors } = await runCheck(options, { name, withSamples: true });
   const page = new Page(displayOf(process.stdout, process.env, 80));
   // Files may hold one name in several namespaces.
   for (const result of results) writeExplanation(page, result, options.allPods === true);
   writeNotes(page, notes);
   process.stdout.write(page.toString());
+  for (const { message } of errors) printError(message);
+  if (errors.length > 0) process.exitCode = 2;
 }

@@ -1,17 +1,12 @@
 import { Command, CommanderError } from "commander";
-import packageJson from "../../package.json" with { type: "json" };
 import { messageOf } from "../common/errors.ts";
-import { plainText } from "../common/plain-text.ts";
 import { registerCheck } from "./check-command.ts";
 import { registerExplain } from "./explain-command.ts";
+import { printError } from "./print.ts";
 import { registerRun } from "./run-command.ts";
+import packageJson from "../../package.json" with { type: "json" };
 
 const EXIT_CALL_FAILED = 2;
-const ERROR_LENGTH_LIMIT = 1000;
-
-function printError(message: string): void {
-  process.stderr.write(`hpa-health: ${plainText(message, ERROR_LENGTH_LIMIT)}\n`);
-}
 
 // A reader such as `head` may leave early. That is no error, and the exit code stays the verdict's.
 for (const stream of [process.stdout, process.stderr]) {

@@ -75,6 +75,12 @@ function parsePeriod(text: string): number {
   return ms;
 }
 
+/** For a flag that may be repeated. */
+export function collect(text: string, earlier: readonly string[] = []): string[] {
+  if (text === "") throw new InvalidArgumentError("It is empty.");
+  return [...earlier, text];
+}
+
 /** For a flag that may be repeated, or given a list with commas. */
 export function addNamespaces(text: string, earlier: readonly string[] = []): string[] {
   return [...new Set([...earlier, ...text.split(",").map(parseNamespace)])];

@@ -1,22 +1,24 @@
 // What `check` and `explain` share: the flags that choose the HPAs, and the check that they start.
 import type { Command } from "commander";
-import { plainText } from "../common/plain-text.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
 import type { CheckRequest, CheckResult } from "../sources/check.ts";
 import { checkFiles } from "../sources/files/check-files.ts";
 import { checkCluster } from "../sources/live/check-cluster.ts";
-import { addNamespaces, type CommonOptions, settingsFrom } from "./options.ts";
+import { addNamespaces, collect, type CommonOptions, settingsFrom } from "./options.ts";
+import { printAside } from "./print.ts";
 
 export interface SourceOptions extends CommonOptions {
   readonly namespace?: readonly string[];
   readonly allNamespaces?: boolean;
   readonly filename?: readonly string[];
+  readonly exclude?: readonly string[];
 }
 
 export function addSourceOptions(command: Command): Command {
   return command
     .option("-n, --namespace <name>", "namespace to check; may be repeated (default: the context's)", addNamespaces)
-    .option("-f, --filename <path...>", "read files, folders or - (standard input), and no cluster");
+    .option("-f, --filename <path...>", "read files, folders or - (standard input), and no cluster")
+    .option("--exclude <glob>", "with -f: paths to pass over; may be repeated", collect);
 }
 
 export function runCheck(
@@ -26,8 +28,8 @@ export function runCheck(
   // `kubectl get hpa -o name` prints names with their kind.
   const bareName = name?.replace(/^(hpa|horizontalpodautoscalers?(\.autoscaling)?)\//i, "");
   const request = { name: bareName, withSamples, settings: settingsFrom(options) };
-  const { filename, allNamespaces, namespace: namespaces = [] } = options;
-  if (filename) return checkFiles(filename, namespaces, request, printAside);
+  const { filename, allNamespaces, namespace: namespaces = [], exclude: excluded = [] } = options;
+  if (filename) return checkFiles({ paths: filename, excluded, namespaces, onProgress: printAside }, request);
   const connection = loadConnection(options);
   return checkCluster(
     connection,
@@ -35,9 +37,4 @@ export function runCheck(
     request,
     printAside,
   );
-}
-
-/** For what must stay out of the output that a program reads. */
-export function printAside(text: string): void {
-  process.stderr.write(`${plainText(text, Infinity)}\n`);
 }

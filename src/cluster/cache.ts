@@ -85,6 +85,10 @@ export class ClusterCache {
         );
       case "owners":
         return this.#change(namespace, (cache) => cache.setOwner({ group, kind, name }, object && ingest.slim(object)));
+      case "companions":
+        return this.#change(namespace, (cache) =>
+          cache.setCompanion({ group, kind, name }, object && ingest.slim(object)),
+        );
       case "apiServices":
         return this.#setApiService(name, object && ingest.slim(object));
     }

@@ -1,5 +1,7 @@
+import type { Companion } from "../autoscaling/companions.ts";
 import type { Hpa, Labels, Workload } from "../autoscaling/objects.ts";
 import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
+import { matches } from "../autoscaling/selector.ts";
 import { nearest } from "../common/nearest.ts";
 import type { Input, Rival, Snapshot, TargetLookup, Unreadable } from "../diagnosis/snapshot.ts";
 import type { ClusterCache } from "./cache.ts";
@@ -12,7 +14,7 @@ import { namesKind, targetKey, type TargetRef } from "./target-ref.ts";
 /** The part of a Snapshot that the caller knows and the cache does not. */
 export type SnapshotContext = Omit<
   Snapshot,
-  "hpa" | "target" | "pods" | "rivals" | "neighbours" | "owners" | "excess" | "apiServices"
+  "hpa" | "target" | "pods" | "rivals" | "neighbours" | "owners" | "companions" | "unjudged" | "apiServices"
 >;
 
 const NOT_LISTED: Unreadable = { state: "unreadable", cause: "it was not among those listed" };
@@ -34,7 +36,7 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
     return {
       ...context,
       hpa: { ...hpa, metrics: [] },
-      excess,
+      unjudged: { reason: "InputUnreadable", message: `cannot tell: ${excess}` },
       target,
       pods,
       rivals: [],
@@ -58,6 +60,7 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
     rivals: target.state === "unknown-kind" ? [] : rivalsOf(cache, hpa, labelSets),
     neighbours: neighboursOf(namespace, hpa, target),
     owners: ownersOf(cache, hpa),
+    companions: target.state === "found" ? companionsOf(namespace, target.value, cohorts) : [],
     apiServices: cache.apiServices(),
   };
 }
@@ -71,6 +74,28 @@ function neighboursOf(namespace: NamespaceCache, hpa: Hpa, target: TargetLookup)
   // A workload that has an HPA already is not the one that a wrong reference meant.
   const near = nearest(hpa.targetRef.name, [...namespace.workloads.values()], ({ name }) => name);
   return near.filter((workload) => namespace.hpasTargeting(workload).length === 0).sort(byName);
+}
+
+function companionsOf(namespace: NamespaceCache, target: Workload, cohorts: readonly Cohort[]): Companion[] {
+  const labels = target.template?.labels ?? cohorts[0]?.labels;
+  const concerning = [...namespace.companions.values()].flatMap((companion): Companion | [] => {
+    switch (companion.kind) {
+      case "PodDisruptionBudget": {
+        const { selector } = companion;
+        if (!selector || !labels || !matches(selector, labels)) return [];
+        return { ...companion, shared: namespace.templatesSelectedBy(selector).length > (target.template ? 1 : 0) };
+      }
+      case "VerticalPodAutoscaler":
+        return targetKey(companion.targetRef) === targetKey(target) ? companion : [];
+      case "PersistentVolumeClaim":
+        return target.claims?.includes(companion.name) ? companion : [];
+      default:
+        return typeof target.selector !== "string" && matches(target.selector, companion.template.labels)
+          ? companion
+          : [];
+    }
+  });
+  return concerning.sort(byName);
 }
 
 function ownersOf(cache: ClusterCache, { namespace, owner, targetRef }: Hpa): Snapshot["owners"] {

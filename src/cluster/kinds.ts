@@ -1,11 +1,13 @@
 // The one table of the kinds that are read from a cluster or from files. Watches, lists and files all go by it.
 import { HPA_HEALTH } from "../api/hpa-health.ts";
+import type { Companion } from "../autoscaling/companions.ts";
 import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
 import type { ApiService, Hpa, Pod, Workload } from "../autoscaling/objects.ts";
 import type { OwnerObject } from "../autoscaling/owners.ts";
 import { LEASES } from "../kube/lease.ts";
 import type { KubeObject, Resource } from "../kube/resource.ts";
 import { projectApiService } from "./project/api-service.ts";
+import { projectBudget, projectClaim, projectJob, projectVerticalAutoscaler } from "./project/companions.ts";
 import { projectHpa } from "./project/hpa.ts";
 import { projectCanary, projectRollout, projectScaledObject } from "./project/owners.ts";
 import { projectPod } from "./project/pod.ts";
@@ -17,6 +19,8 @@ export interface KindRow extends Resource {
   readonly essential?: true;
   /** Another project's kind. A cluster may lack it or not let us read it, and that is no fault. */
   readonly optional?: true;
+  /** Never read from a cluster. */
+  readonly filesOnly?: true;
   /** The bulky arrays that no projection reads, which are skipped while a list is parsed. */
   readonly unread?: readonly string[];
   /** Present for the kinds that are listed whole and kept in a ClusterCache. */
@@ -29,10 +33,11 @@ export type Ingest =
   | { readonly store: "pods"; readonly slim: (object: KubeObject) => Pod }
   | { readonly store: "workloads"; readonly slim: (object: KubeObject) => Workload }
   | { readonly store: "owners"; readonly slim: (object: KubeObject) => OwnerObject }
+  | { readonly store: "companions"; readonly slim: (object: KubeObject) => Companion }
   | { readonly store: "apiServices"; readonly slim: (object: KubeObject) => ApiService | undefined };
 
 /** They are more than half of a pod. */
-const UNREAD_IN_POD_SPEC = ["env", "volumes", "volumeMounts", "tolerations"];
+const UNREAD_IN_POD_SPEC = ["env", "volumeMounts", "tolerations"];
 
 function workloadRow(kind: string, plural: string): KindRow & { readonly ingest: Ingest } {
   const slim = (object: KubeObject): Workload => projectWorkload(object, { group: "apps", kind });
@@ -46,9 +51,16 @@ function ownerRow(
   return {
     ...resource,
     optional: true,
-    unread: ["managedFields", ...UNREAD_IN_POD_SPEC],
+    unread: ["managedFields", "volumes", ...UNREAD_IN_POD_SPEC],
     ingest: { store: "owners", slim },
   };
+}
+
+function companionRow(
+  resource: Resource,
+  slim: (object: KubeObject) => Companion,
+): KindRow & { readonly ingest: Ingest } {
+  return { ...resource, optional: true, unread: ["managedFields"], ingest: { store: "companions", slim } };
 }
 
 function metricsApiService(object: KubeObject): ApiService | undefined {
@@ -69,7 +81,7 @@ const TABLE = {
     group: "",
     version: "v1",
     plural: "pods",
-    unread: ["managedFields", ...UNREAD_IN_POD_SPEC],
+    unread: ["managedFields", "volumes", ...UNREAD_IN_POD_SPEC],
     ingest: { store: "pods", slim: projectPod },
   },
   Deployment: workloadRow("Deployment", "deployments"),
@@ -85,6 +97,17 @@ const TABLE = {
   ScaledObject: ownerRow({ group: "keda.sh", version: "v1alpha1", plural: "scaledobjects" }, projectScaledObject),
   Rollout: ownerRow({ group: "argoproj.io", version: "v1alpha1", plural: "rollouts" }, projectRollout),
   Canary: ownerRow({ group: "flagger.app", version: "v1beta1", plural: "canaries" }, projectCanary),
+  // Read by a single check, and not by the operator.
+  PodDisruptionBudget: companionRow({ group: "policy", version: "v1", plural: "poddisruptionbudgets" }, projectBudget),
+  VerticalPodAutoscaler: companionRow(
+    { group: "autoscaling.k8s.io", version: "v1", plural: "verticalpodautoscalers" },
+    projectVerticalAutoscaler,
+  ),
+  PersistentVolumeClaim: companionRow({ group: "", version: "v1", plural: "persistentvolumeclaims" }, projectClaim),
+  // In a cluster, their pods speak for themselves.
+  Job: { ...companionRow({ group: "batch", version: "v1", plural: "jobs" }, projectJob), filesOnly: true },
+  CronJob: { ...companionRow({ group: "batch", version: "v1", plural: "cronjobs" }, projectJob), filesOnly: true },
+
   // Essential, because a status that was written without the stored one would overwrite its history.
   HpaHealth: { ...HPA_HEALTH, essential: true, unread: ["managedFields"] },
   Lease: LEASES,
@@ -108,9 +131,11 @@ export type Kind = keyof typeof TABLE;
 export type CachedKind = { [K in Kind]: (typeof TABLE)[K] extends { ingest: Ingest } ? K : never }[Kind];
 
 export const KINDS: Readonly<Record<Kind, KindRow> & Record<CachedKind, { readonly ingest: Ingest }>> = TABLE;
-export const CACHED_KINDS = (Object.keys(KINDS) as Kind[]).filter(
-  (kind): kind is CachedKind => "ingest" in KINDS[kind],
-);
+const INGESTED_KINDS = (Object.keys(KINDS) as Kind[]).filter((kind): kind is CachedKind => "ingest" in KINDS[kind]);
+
+/** Those that every source reads. */
+export const CACHED_KINDS = INGESTED_KINDS.filter((kind) => KINDS[kind].ingest.store !== "companions");
+export const COMPANION_KINDS = INGESTED_KINDS.filter((kind) => KINDS[kind].ingest.store === "companions");
 
 export function isWorkloadKind(kind: Kind): boolean {
   return KINDS[kind].ingest?.store === "workloads";

@@ -1,4 +1,4 @@
-// Two indexes that keep label matching from growing with the namespace: pods by selector, and selectors by pod.
+// Indexes that keep label matching from growing with the namespace: pods by selector, and selectors by pod.
 import type { Labels, Pod, Selector } from "../autoscaling/objects.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { Multimap } from "./multimap.ts";
@@ -22,6 +22,27 @@ function narrowestPairs(selector: Selector, index: Multimap<unknown>): string[] 
   return narrowest?.pairs;
 }
 
+export class LabelIndex<Item extends { readonly labels: Labels }> {
+  readonly #all = new Set<Item>();
+  readonly #byPair = new Multimap<Item>();
+
+  add(item: Item): void {
+    this.#all.add(item);
+    for (const pair of pairsOf(item.labels)) this.#byPair.add(pair, item);
+  }
+
+  delete(item: Item): void {
+    this.#all.delete(item);
+    for (const pair of pairsOf(item.labels)) this.#byPair.delete(pair, item);
+  }
+
+  select(selector: Selector): Item[] {
+    const pairs = narrowestPairs(selector, this.#byPair);
+    const candidates = pairs?.flatMap((pair) => [...this.#byPair.get(pair)]) ?? [...this.#all];
+    return candidates.filter(({ labels }) => matches(selector, labels));
+  }
+}
+
 /** The pods that have the very same labels, as those of one ReplicaSet do. They are indexed and matched as one. */
 export interface Cohort {
   readonly labels: Labels;
@@ -31,7 +52,7 @@ export interface Cohort {
 export class PodIndex {
   readonly #byName = new Map<string, Pod>();
   readonly #cohorts = new Map<string, Cohort>();
-  readonly #byPair = new Multimap<Cohort>();
+  readonly #byLabels = new LabelIndex<Cohort>();
 
   get size(): number {
     return this.#byName.size;
@@ -53,7 +74,7 @@ export class PodIndex {
     if (!cohort) {
       cohort = { labels: pod.labels, pods: new Set() };
       this.#cohorts.set(key, cohort);
-      for (const pair of pairsOf(pod.labels)) this.#byPair.add(pair, cohort);
+      this.#byLabels.add(cohort);
     }
     cohort.pods.add(Object.assign(pod, { labels: cohort.labels }));
     this.#byName.set(pod.name, pod);
@@ -67,13 +88,11 @@ export class PodIndex {
     const cohort = this.#cohorts.get(key);
     if (!cohort?.pods.delete(pod) || cohort.pods.size > 0) return;
     this.#cohorts.delete(key);
-    for (const pair of pairsOf(pod.labels)) this.#byPair.delete(pair, cohort);
+    this.#byLabels.delete(cohort);
   }
 
   select(selector: Selector): Cohort[] {
-    const pairs = narrowestPairs(selector, this.#byPair);
-    const candidates = pairs?.flatMap((pair) => [...this.#byPair.get(pair)]) ?? [...this.#cohorts.values()];
-    return candidates.filter(({ labels }) => matches(selector, labels));
+    return this.#byLabels.select(selector);
   }
 }
 

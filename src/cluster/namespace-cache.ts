@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Companion } from "../autoscaling/companions.ts";
 import type { Hpa, Labels, Pod, PodTemplate, Selector, Workload } from "../autoscaling/objects.ts";
 import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { matches } from "../autoscaling/selector.ts";
@@ -37,6 +38,8 @@ export class NamespaceCache {
   readonly workloads = new Map<string, Workload>();
   /** By `targetKey`. */
   readonly owners = new Map<string, OwnerObject>();
+  /** By `targetKey`. No watch fills it, so a change touches nothing. */
+  readonly companions = new Map<string, Companion>();
   readonly #listener: CacheListener;
   // These five hold HPAs by name.
   readonly #scaleTargets = new Map<string, TargetLookup>();
@@ -50,7 +53,7 @@ export class NamespaceCache {
   }
 
   get isEmpty(): boolean {
-    return this.hpas.size + this.pods.size + this.workloads.size + this.owners.size === 0;
+    return this.hpas.size + this.pods.size + this.workloads.size + this.owners.size + this.companions.size === 0;
   }
 
   /** Undefined for a kind that is not cached, until `setScaleTarget`. */
@@ -123,6 +126,10 @@ export class NamespaceCache {
     for (const key of [reference, ...copies].map(targetKey)) {
       this.#touch(this.#named([...this.#byOwner.get(key), ...this.#byTarget.get(key)]));
     }
+  }
+
+  setCompanion(reference: TargetRef, after: Companion | undefined): void {
+    setOrDelete(this.companions, targetKey(reference), after);
   }
 
   setScaleTarget(hpa: Hpa, target: TargetLookup | undefined): void {

@@ -26,13 +26,14 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
     ...sampleRequirements(facts, history),
     ...Object.values(RULES).flatMap((rule) => rule.requires?.(facts, history) ?? []),
   ]);
-  const results = snapshot.excess ? new Map<never, never>() : runRules(facts, history);
+  const results = snapshot.unjudged ? new Map<never, never>() : runRules(facts, history);
   const findings = rankedFindings(facts, results);
   const shortage = shortageOf(facts, history, findings);
   return {
     status: statusOf(facts, history, findings),
     subjects: findings.map(({ memory }) => memory.subject).join(),
     edits: Object.fromEntries(findings.map(({ reason, edit }) => [reason, edit])),
+    ignored: findings.flatMap(({ reason, muted }) => (muted === "ignored" ? reason : [])),
     deployed: facts.deployed,
     signals: signalsOf(history, findings, shortage),
     dependencies: dependenciesOf(facts),

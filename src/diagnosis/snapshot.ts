@@ -1,4 +1,5 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
+import type { Companion } from "../autoscaling/companions.ts";
 import type { ApiService, ClusterEvent, Hpa, Pod, PodSample, ReplicaSet, Workload } from "../autoscaling/objects.ts";
 import type { Canary, Rollout, ScaledObject } from "../autoscaling/owners.ts";
 import type { Memory } from "./memory.ts";
@@ -16,8 +17,12 @@ export interface Snapshot {
    */
   readonly source: "watch" | "once" | "manifest";
   readonly hpa: Hpa;
-  /** Set where the HPA is too large to judge. Its metrics, pods and rivals are then left out. */
-  readonly excess?: string;
+  /** Set where the HPA is invalid, or too large to judge. Its metrics, pods and rivals are then left out. */
+  readonly unjudged?: { readonly reason: "InvalidManifest" | "InputUnreadable"; readonly message: string };
+  /** What only a manifest shows. */
+  readonly written?: { readonly apiVersion: string; readonly fromHelm: boolean; readonly targetSetsReplicas: boolean };
+  /** Those that concern the target, as far as they were read. The operator reads none. */
+  readonly companions?: readonly Companion[];
   readonly target: TargetLookup;
   /** Every pod that the target's selector matches, whoever owns it. Empty without a target or a selector. */
   readonly pods: Input<readonly Pod[]>;

@@ -4,6 +4,7 @@ import { formatDuration } from "../common/duration.ts";
 import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count } from "../common/phrases.ts";
+import { formatPlace, type Place } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../sources/check.ts";
 import { writePatch } from "./patch.ts";
 import { replicasText } from "./phrases.ts";
@@ -36,11 +37,11 @@ export function writeNotes(page: Page, notes: readonly string[]): void {
   for (const note of notes) page.paragraph(0, note, { text: "Note:", colour: "dim" });
 }
 
-function sharedCause({ snapshot: { hpa }, verdict: { status }, places }: HpaResult): string | undefined {
+function sharedCause({ snapshot: { hpa }, verdict: { status }, places, inBaseline }: HpaResult): string | undefined {
   const { state, reason, message, findings } = status;
   const scope = scopeOf(reason);
   // Findings about single HPAs may read alike, yet each needs its own fix.
-  if (places || scope === "hpa") return undefined;
+  if (places || inBaseline?.length || scope === "hpa") return undefined;
   return JSON.stringify([scope === "namespace" ? hpa.namespace : "", state, reason, message, findings[0]?.fix]);
 }
 
@@ -62,10 +63,15 @@ function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[])
   }
 }
 
-function writeOne(page: Page, { snapshot, verdict, places }: HpaResult, findings: readonly Finding[]): void {
+function writeOne(
+  page: Page,
+  { snapshot, verdict, places, inBaseline }: HpaResult,
+  findings: readonly Finding[],
+): void {
   const { state, reason, message, since, replicas } = verdict.status;
   const title = `${keyOf(snapshot.hpa)}: ${reason}`;
-  const place = places ? ` (${places.hpa})` : "";
+  const place =
+    (places ? ` (${formatPlace(places.hpa)})` : "") + (inBaseline?.includes(reason) ? " (in the baseline)" : "");
   const isFault = verdict.status.findings.some((finding) => finding.reason === reason);
   if (findings.length > 0) page.gap();
   if (!isFault) writeHeadline(page, state, `${title}: ${message}${place}`);
@@ -75,7 +81,8 @@ function writeOne(page: Page, { snapshot, verdict, places }: HpaResult, findings
     page.paragraph(INDENT, replicasText(replicas), { text: "Replicas:" });
   }
   for (const finding of findings) {
-    const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity})`;
+    const known = inBaseline?.includes(finding.reason) ? ", in the baseline" : "";
+    const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity}${known})`;
     writeFinding(page, finding, places?.findings[finding.reason], title);
     if (finding.patch && finding.severity !== "info") writePatch(page, INDENT, finding.patch, snapshot.hpa.namespace);
   }
@@ -86,12 +93,12 @@ function writeHeadline(page: Page, state: State, text: string): void {
   page.paragraph(0, text, { text: state.padEnd(STATE_WIDTH), colour: STATE_COLOURS[state] });
 }
 
-function writeFinding(page: Page, { message, fix }: Finding, place?: string, title?: string): void {
-  page.paragraph(INDENT, [place, title, message].filter(Boolean).join(": "));
+function writeFinding(page: Page, { message, fix }: Finding, place?: Place, title?: string): void {
+  page.paragraph(INDENT, [place && formatPlace(place), title, message].filter(Boolean).join(": "));
   page.paragraph(INDENT, fix, { text: "Fix:", colour: "bold" });
 }
 
-function summaryOf(results: readonly HpaResult[]): string {
+export function summaryOf(results: readonly HpaResult[]): string {
   const counts = WORST_FIRST.flatMap((state) => {
     const amount = results.filter(({ verdict }) => verdict.status.state === state).length;
     return amount > 0 ? `${amount} ${state}` : [];

@@ -1,15 +1,10 @@
 import { dump } from "js-yaml";
-import { HPA_HEALTH, type HpaHealth } from "../api/hpa-health.ts";
+import { HPA_HEALTH, type HpaHealth, SOURCE_ANNOTATION } from "../api/hpa-health.ts";
+import { formatPlace } from "../common/place.ts";
 import type { HpaResult } from "../sources/check.ts";
 import { worstFirst } from "./check-report.ts";
 
-export const LIST_FORMATS = ["json", "yaml"] as const;
-export type ListFormat = (typeof LIST_FORMATS)[number];
-
-/** Holds the HPA's `file:line`. With `.Reason` appended, it holds that finding's. */
-const SOURCE_ANNOTATION = "hpahealth.dev/source";
-
-export function formatList(results: readonly HpaResult[], format: ListFormat): string {
+export function formatList(results: readonly HpaResult[], format: "json" | "yaml"): string {
   const list = { apiVersion: "v1", kind: "List", items: worstFirst(results).map(toHpaHealth) };
   return format === "json"
     ? `${JSON.stringify(list, replacer, 2)}\n`
@@ -23,9 +18,12 @@ function replacer(_key: string, value: unknown): unknown {
 
 function toHpaHealth({ snapshot: { hpa }, verdict: { status }, places }: HpaResult): HpaHealth {
   const annotations = places && {
-    [SOURCE_ANNOTATION]: places.hpa,
+    [SOURCE_ANNOTATION]: formatPlace(places.hpa),
     ...Object.fromEntries(
-      Object.entries(places.findings).map(([reason, at]) => [`${SOURCE_ANNOTATION}.${reason}`, at]),
+      Object.entries(places.findings).map(([reason, at]) => [
+        `${SOURCE_ANNOTATION}.${reason}`,
+        formatPlace(at ?? places.hpa),
+      ]),
     ),
   };
   const { apiVersion, kind } = HPA_HEALTH;

@@ -41,7 +41,7 @@ function target({ target: lookup, hpa }: Snapshot, { selector }: Arithmetic): Ob
   if (lookup.state === "not-scalable") return ["-", `${named(hpa.targetRef)} cannot be scaled`];
   if (lookup.state !== "found") return ["-", `${named(hpa.targetRef)} does not exist`];
   const { value } = lookup;
-  const selects = typeof value.selector === "string" ? `a ${value.selector} selector` : `selector ${selector}`;
+  const selects = typeof value.selector === "string" ? `its selector is ${value.selector}` : `selector ${selector}`;
   return ["ok", `${named(value)}, ${count(value.asked, "replica")}, ${selects}`];
 }
 

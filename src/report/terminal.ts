@@ -81,7 +81,7 @@ export class Page {
   }
 
   toString(): string {
-    return `${this.#lines.join("\n").trimEnd()}\n`;
+    return this.#lines.length > 0 ? `${this.#lines.join("\n").trimEnd()}\n` : "";
   }
 
   #paint(text: string, colour: Colour | undefined): string {

@@ -2,6 +2,7 @@ import type { PodSample } from "../autoscaling/objects.ts";
 import { isResource } from "../autoscaling/pod-groups.ts";
 import { mergeEvidence } from "../cluster/read-evidence.ts";
 import { keyOf } from "../common/object-key.ts";
+import type { Place } from "../common/place.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import { evidenceKey, type EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Settings } from "../diagnosis/settings.ts";
@@ -12,8 +13,15 @@ import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 export interface HpaResult {
   readonly snapshot: Snapshot;
   readonly verdict: Verdict;
-  /** As `file:line`, for an HPA that was read from a file. The findings' are by reason. */
-  readonly places?: { readonly hpa: string; readonly findings: Readonly<Record<string, string>> };
+  /** For an HPA that was read from a file. The findings' are by reason. */
+  readonly places?: { readonly hpa: Place; readonly findings: Readonly<Record<string, Place | undefined>> };
+  /** The reasons that a baseline has for it too. Absent without a baseline. */
+  readonly inBaseline?: readonly string[];
+}
+
+export interface Problem {
+  readonly message: string;
+  readonly place?: Place;
 }
 
 /** The result of one check of a cluster or of files. */
@@ -21,6 +29,8 @@ export interface CheckResult {
   readonly results: readonly HpaResult[];
   /** Whole sentences on what could not be read or judged. */
   readonly notes: readonly string[];
+  /** What may have kept a whole autoscaler out of the results. */
+  readonly errors: readonly Problem[];
 }
 
 /** Which HPAs to check, and how. */

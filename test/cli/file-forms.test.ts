@@ -151,15 +151,7 @@ describe.concurrent("bad input ends with one line and exit code 2", () => {
     ["an unknown alias", "a: 1\nb: *nope", /^app.yaml:2: unidentified alias "nope"/],
     ["binary data", "\u0000\u0001", /^app.yaml:1: null byte/],
     ["objects joined without ---", SHOP.replace("---\n", ""), /^app.yaml:23: a second "kind".* --- /],
-    ["a template", SHOP.replace(": 10", ": {{ .Values.max }}"), /^app.yaml:23: .*spec.maxReplicas.*helm template/],
     ["a template's control line", `{{- if .Values.hpa }}\n${SHOP}`, /^app.yaml:1: .*helm template/],
-    ["a quoted count", SHOP.replace(": 10", ': "10"'), /^app.yaml:23: .*spec.maxReplicas is "10".*without quotes/],
-    ["a wrong quantity", SHOP.replace("400m", "0,4"), /^app.yaml:1: .*containers\[0\].resources.requests.cpu is "0,4"/],
-    ["a YAML 1.1 boolean as a label", SHOP.replaceAll("app: search", "app: no"), /matchLabels.app is false.*quotes/],
-    ["no maxReplicas", SHOP.replace("maxReplicas", "maxreplicas"), /^app.yaml:23: .*spec.maxReplicas is missing/],
-    ["bounds the wrong way round", SHOP.replace(": 10", ": 1"), /minReplicas above maxReplicas/],
-    ["a metric without its source", SHOP.replace("type: Resource", "type: Pods"), /metrics\[0\] has no "pods"/],
-    ["an unknown version", SHOP.replace("autoscaling/v2", "autoscaling/v3"), /^app.yaml:23: .*Use autoscaling\/v2/],
     ["an alias bomb", `a0: &a0 [x]\n${bomb}`, /^app.yaml:7: aliases expand past the limit of 1,000,000/],
     ["endless nesting", "[".repeat(100_000), /^app.yaml:1: nesting exceeded/],
   ])("%s", async (_, text, expected) => {
@@ -184,5 +176,23 @@ describe.concurrent("bad input ends with one line and exit code 2", () => {
       code: 2,
       stderr: expect.stringMatching(/^hpa-health: cannot read nope.yaml: no such file or directory.*\n$/),
     });
+  });
+});
+
+describe.concurrent("an object that cannot be judged is Unknown, with its place and the cause", () => {
+  it.each([
+    ["a template", SHOP.replace(": 10", ": {{ .Values.max }}"), /spec.maxReplicas.*helm template/],
+    ["a quoted count", SHOP.replace(": 10", ': "10"'), /spec.maxReplicas is "10".*without quotes/],
+    ["a wrong quantity", SHOP.replace("400m", "0,4"), /app.yaml:1: .*containers\[0\].resources.requests.cpu is "0,4"/],
+    ["a YAML 1.1 boolean as a label", SHOP.replaceAll("app: search", "app: no"), /matchLabels.app is false.*quotes/],
+    ["no maxReplicas", SHOP.replace("maxReplicas", "maxreplicas"), /spec.maxReplicas is missing/],
+    ["bounds the wrong way round", SHOP.replace(": 10", ": 1"), /minReplicas above maxReplicas/],
+    ["a metric without its source", SHOP.replace("type: Resource", "type: Pods"), /metrics\[0\] has no "pods"/],
+    ["an unknown version", SHOP.replace("autoscaling/v2", "autoscaling/v3"), /Use autoscaling\/v2/],
+  ])("%s", async (_, text, expected) => {
+    const { code, stdout } = await hpaHealth(["check", "-f", "app.yaml"], { cwd: folderWith({ "app.yaml": text }) });
+    expect(stdout).toMatch(/^Unknown  default\/search: .* \(app.yaml:23\)\n/);
+    expect(stdout).toMatch(expected);
+    expect(code).toBe(2);
   });
 });

@@ -160,10 +160,12 @@ describe.concurrent("versions and defaults", () => {
       ["cpu 50%"],
     ],
   ])("%s", async (_, object, metrics) => {
-    const { items, stderr } = await checkInput(asDocuments(object, deployment({ spec: { replicas: undefined } })));
+    const { items } = await checkInput(asDocuments(object, deployment({ spec: { replicas: undefined } })));
     expect(items[0]!.status.metrics.map(({ name, target }: any) => `${name} ${target}`)).toEqual(metrics);
     expect(items[0]!.status.replicas).toEqual({ asked: 1, min: 1, max: 5 });
-    expect(stderr.includes("no longer serves")).toBe(object.apiVersion.includes("beta"));
+    expect(items[0]!.status.reason).toBe(
+      object.apiVersion.includes("beta") ? "RemovedAPIVersion" : "NoFaultInManifest",
+    );
   });
 });
 
@@ -176,7 +178,7 @@ describe.concurrent("namespaces", () => {
       "two that differ stay apart",
       [inNamespace("a", hpa()), inNamespace("b", bare)],
       [],
-      ["a/web Failing TargetNotFound"],
+      ["a/web Unknown InputUnreadable"],
     ],
     [
       "all are checked without -n",

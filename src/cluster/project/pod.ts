@@ -26,6 +26,7 @@ interface RawContainer {
 
 interface RawPodSpec {
   readonly nodeName?: string;
+  readonly volumes?: unknown;
   readonly initContainers?: readonly RawContainer[];
   readonly containers?: readonly RawContainer[];
   readonly resources?: RawRequirements;

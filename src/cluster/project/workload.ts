@@ -6,6 +6,7 @@ import {
   lastChangeOf,
   namespaceOf,
   projectCondition,
+  projectName,
   projectOwner,
   type RawCondition,
   type RawQuantity,
@@ -46,6 +47,8 @@ export interface RawScale extends KubeObject {
   readonly status?: { readonly replicas?: number; readonly selector?: string };
 }
 
+type RawVolume = { readonly persistentVolumeClaim?: { readonly claimName?: string } } | null;
+
 type GroupKind = Pick<Workload, "group" | "kind">;
 
 export function projectWorkload({ metadata, spec, status }: RawWorkload, { group, kind }: GroupKind): Workload {
@@ -61,6 +64,7 @@ export function projectWorkload({ metadata, spec, status }: RawWorkload, { group
     statusReplicas: status?.replicas ?? 0,
     selector: projectSelector(spec?.selector),
     template: spec?.template ? projectTemplate(spec.template) : undefined,
+    claims: claimsOf(spec?.template),
     changedAt: lastChangeOf(metadata),
     paused: spec?.paused === true,
     rolloutStuck: findCondition(status?.conditions, "Progressing")?.reason === "ProgressDeadlineExceeded",
@@ -106,7 +110,7 @@ export function replicasWriterOf({ metadata }: KubeObject): { manager?: string; 
 
 const SET_OPERATORS: readonly Requirement["operator"][] = ["In", "NotIn", "Exists", "DoesNotExist"];
 
-function projectSelector(raw: RawLabelSelector | undefined): Workload["selector"] {
+export function projectSelector(raw: RawLabelSelector | undefined): Workload["selector"] {
   const requirements = Object.entries(raw?.matchLabels ?? {}).map(([key, value]): Requirement => ({
     key,
     operator: "In",
@@ -130,6 +134,14 @@ function projectRollingUpdate({
     maxSurge: String(maxSurge),
     maxUnavailable: String(maxUnavailable),
   }));
+}
+
+function claimsOf(template: RawPodTemplate | undefined): string[] | undefined {
+  const volumes = template?.spec?.volumes;
+  const claims = Array.isArray(volumes)
+    ? (volumes as RawVolume[]).flatMap((volume) => volume?.persistentVolumeClaim?.claimName ?? [])
+    : [];
+  return claims.length > 0 ? claims.map(projectName) : undefined;
 }
 
 function creationFailureOf(conditions: readonly RawCondition[] | undefined): ObjectCondition | undefined {

@@ -3,7 +3,7 @@ import type { Behavior, Hpa, ScalingRules } from "../../autoscaling/objects.ts";
 import type { SizedRequest } from "../facts/sizing.ts";
 
 /** Where a fault is fixed, and with `to` or `requests`, how. It says nothing yet of which object is to be edited. */
-export type Edit = SpecEdit | ResourcesEdit;
+export type Edit = SpecEdit | ResourcesEdit | { readonly field: "replicas" };
 
 /** In the HPA's spec. */
 export type SpecEdit =

@@ -4,11 +4,12 @@ import { formatSelector } from "../../autoscaling/selector.ts";
 import { count, distinct, list, named } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { replicaSetRequirement } from "../evidence/requests.ts";
+import type { Facts } from "../facts/facts.ts";
 import { indexesOf } from "../facts/metrics.ts";
 import { replicaSetNames, workloadOf } from "../facts/pods.ts";
 import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
 import { patchOf } from "../patches/edit.ts";
-import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
+import { fault, PASS, PODS_UNKNOWN, type Rule, type RuleResult } from "./rule.ts";
 
 interface Subject {
   readonly case: "blinds" | "holds-back" | "skews";
@@ -22,10 +23,16 @@ interface Subject {
   readonly unrequested: readonly string[];
 }
 
+/** Absent for manifests, which have no pods yet. */
+interface Numbers {
+  readonly foreign?: number;
+  readonly selected?: number;
+}
+
 /** A few are enough to prove the fault, however many workloads share the selector. */
 const MOST_OWNERS_READ = 5;
 
-export const foreignPods: Rule<Subject, { foreign: number; selected: number }> = {
+export const foreignPods: Rule<Subject, Numbers> = {
   // A ReplicaSet's name only suggests its owner, so it is read before its pods are reported as another workload's.
   // Those whose name suggests nothing are the likeliest to be the target's own, and come first.
   requires(facts) {
@@ -35,7 +42,19 @@ export const foreignPods: Rule<Subject, { foreign: number; selected: number }> =
       .slice(0, MOST_OWNERS_READ)
       .map((name) => replicaSetRequirement(facts, name));
   },
-  check({ pods, metrics, context, target, snapshot, hpa, needed, damped, owners: { rollout } }) {
+  check(facts) {
+    const {
+      pods,
+      metrics,
+      context,
+      target,
+      snapshot,
+      hpa,
+      needed,
+      damped,
+      owners: { rollout },
+    } = facts;
+    if (!facts.deployed) return jobsInSelector(facts);
     if (!pods.known || !target || typeof target.selector === "string") return PODS_UNKNOWN;
     const blinds = (pod: Pod, metric: Metric): boolean =>
       lacksRequest(pod.spec, metric, context) || failsOnContainer(pod, metric, context);
@@ -75,7 +94,8 @@ export const foreignPods: Rule<Subject, { foreign: number; selected: number }> =
   },
   describe(subject, { foreign, selected }) {
     const { target, selector, owners, finished, templateSource } = subject;
-    const caught = `${count(foreign, finished === "all" ? "finished pod" : "pod")} of ${list(owners)}`;
+    const noun = finished === "all" ? "finished pod" : "pod";
+    const caught = `${foreign === undefined ? `the ${noun}s` : count(foreign, noun)} of ${list(owners)}`;
     const cleanUp = finished === "none" ? "" : " Delete the finished pods, and set ttlSecondsAfterFinished on Jobs.";
     const trap =
       subject.case === "blinds"
@@ -86,10 +106,31 @@ export const foreignPods: Rule<Subject, { foreign: number; selected: number }> =
       fix: templateSource
         ? `Scale Deployment "${templateSource.name}" to 0${templateSource.replaced ? ", now that" : " once"} the pods of ${target} serve. Its labels cannot differ, since the Rollout borrows its template through workloadRef.`
         : `Separate the labels: change those of the other pods so that ${selector} no longer matches them.${cleanUp}${trap}`,
-      evidence: [`${foreign} of ${count(selected, "selected pod")} not owned by ${target}`],
+      evidence:
+        selected === undefined ? [] : [`${foreign} of ${count(selected, "selected pod")} not owned by ${target}`],
     };
   },
 };
+
+function jobsInSelector({ snapshot: { companions = [] }, target, hpa, context }: Facts): RuleResult<Subject, Numbers> {
+  const jobs = companions.flatMap((companion) => ("podsStay" in companion && companion.podsStay ? companion : []));
+  if (jobs.length === 0 || !hpa.metrics.some(isPerPod) || !target || typeof target.selector === "string") return PASS;
+  const unrequested = hpa.metrics.filter((metric) =>
+    jobs.some(({ template }) => lacksRequest(template.spec, metric, context)),
+  );
+  return fault({
+    subject: {
+      case: unrequested.length > 0 ? "blinds" : "skews",
+      target: named(target),
+      selector: formatSelector(target.selector),
+      owners: distinct(jobs.map(named)),
+      finished: "all",
+      unrequested: unrequested.map(({ name }) => name),
+    },
+    numbers: {},
+    severity: "warning",
+  });
+}
 
 function isCounted(pod: Pod, metric: Metric): boolean {
   if (isPerPod(metric)) return pod.terminatingSince === undefined && pod.phase !== "Failed";

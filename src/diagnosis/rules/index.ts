@@ -4,6 +4,7 @@ import { cappedAtMax } from "./capped-at-max.ts";
 import { conflictingAutoscalers } from "./conflicting-autoscalers.ts";
 import { containerNotFound } from "./container-not-found.ts";
 import { controllerStalled } from "./controller-stalled.ts";
+import { disruptionBlockedAtMin } from "./disruption-blocked-at-min.ts";
 import { flapping } from "./flapping.ts";
 import { foreignPods } from "./foreign-pods.ts";
 import { heldByMemory } from "./held-by-memory.ts";
@@ -21,15 +22,19 @@ import { overshoot } from "./overshoot.ts";
 import { podCreationRefused } from "./pod-creation-refused.ts";
 import { podMetricsMissing } from "./pod-metrics-missing.ts";
 import { podsUnschedulable } from "./pods-unschedulable.ts";
+import { removedApiVersion } from "./removed-api-version.ts";
+import { replicasInManifest } from "./replicas-in-manifest.ts";
 import { replicasOverwritten } from "./replicas-overwritten.ts";
 import { scaleUpBlocked } from "./scale-up-blocked.ts";
 import { scaleWriteRejected } from "./scale-write-rejected.ts";
 import { scalerFailing } from "./scaler-failing.ts";
 import { sidecarSkew } from "./sidecar-skew.ts";
+import { singleNodeVolume } from "./single-node-volume.ts";
 import { targetNotFound } from "./target-not-found.ts";
 import { targetNotScalable } from "./target-not-scalable.ts";
 import { thresholdUnreachable } from "./threshold-unreachable.ts";
 import { unevenLoad } from "./uneven-load.ts";
+import { verticalConflict } from "./vertical-conflict.ts";
 import { zeroRequest } from "./zero-request.ts";
 import type { Rule } from "./rule.ts";
 
@@ -38,6 +43,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   ConflictingAutoscalers: conflictingAutoscalers,
   ContainerNotFound: containerNotFound,
   ControllerStalled: controllerStalled,
+  DisruptionBlockedAtMin: disruptionBlockedAtMin,
   Flapping: flapping,
   ForeignPods: foreignPods,
   HeldByMemory: heldByMemory,
@@ -55,14 +61,18 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   PodCreationRefused: podCreationRefused,
   PodMetricsMissing: podMetricsMissing,
   PodsUnschedulable: podsUnschedulable,
+  RemovedAPIVersion: removedApiVersion,
+  ReplicasInManifest: replicasInManifest,
   ReplicasOverwritten: replicasOverwritten,
   ScaleUpBlocked: scaleUpBlocked,
   ScaleWriteRejected: scaleWriteRejected,
   ScalerFailing: scalerFailing,
   SidecarSkew: sidecarSkew,
+  SingleNodeVolume: singleNodeVolume,
   TargetNotFound: targetNotFound,
   TargetNotScalable: targetNotScalable,
   ThresholdUnreachable: thresholdUnreachable,
   UnevenLoad: unevenLoad,
+  VerticalConflict: verticalConflict,
   ZeroRequest: zeroRequest,
 };

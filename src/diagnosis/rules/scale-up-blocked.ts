@@ -23,6 +23,8 @@ interface Numbers {
   readonly needed?: number;
   readonly asked: number;
   readonly throttled: boolean;
+  /** Set for a manifest, where `asked` is minReplicas and `needed` only an example. */
+  readonly supposed?: boolean;
   /** The time that the policies take to get to `needed`. */
   readonly takesMs: number;
   /** The edit of `behavior.scaleUp` that the model finds quick enough. */
@@ -40,6 +42,7 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
     const { hpa, needed, context, throttled, pods } = facts;
     const { asked } = context;
     if (!hpa.behavior) return PASS;
+    if (!facts.deployed) return onPaper(facts, hpa.behavior);
     if (asked === 0) return atZero(facts, history, hpa.behavior);
     if (needed === undefined) return LOAD_UNKNOWN;
     if (!isBehind(facts)) {
@@ -65,7 +68,8 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
     const { needed, asked, throttled } = numbers;
     const { problem, fix } = explain(obstacle, numbers);
     const amount = needed === undefined ? "needs more replicas" : needText(needed, throttled);
-    const need = asked === 0 ? "has work and no replicas" : `${amount} and has ${asked}`;
+    const actual = asked === 0 ? "has work and no replicas" : `${amount} and has ${asked}`;
+    const need = numbers.supposed ? `if the load came to need ${needed} replicas at ${asked}` : actual;
     const tried = numbers.edit
       ? ` With the patch, the model of the controller catches up within ${formatDuration(QUICK_ENOUGH_MS)}.`
       : "";
@@ -95,6 +99,23 @@ function blocked(
     subject: { case: "paused", annotation },
     numbers: { ...numbers, edit: undefined },
     patch: patchOf(scaledObject, "merge", { metadata: { annotations: { [annotation]: null } } }),
+  });
+}
+
+/** It may be meant, so it is only info. The example is a load that doubles, and needs more than one step. */
+function onPaper(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
+  const { hpa, context } = facts;
+  const asked = Math.max(1, hpa.min);
+  const needed = Math.min(hpa.max, Math.max(2 * asked, asked + 2));
+  if (needed <= asked) return PASS;
+  const { takesMs } = forecastOf({ ...facts, context: { ...context, asked } }, [], needed);
+  const seconds = scaleUp.stabilizationWindowSeconds ?? 0;
+  if (takesMs + seconds * 1000 <= LONGEST_SCALE_UP_SECONDS * 1000) return PASS;
+  const slow: Obstacle = seconds * 1000 >= takesMs ? { case: "window", seconds } : { case: "policies", rules: scaleUp };
+  return fault({
+    subject: scaleUp.selectPolicy === "Disabled" ? { case: "disabled" } : slow,
+    numbers: { asked, needed, takesMs, throttled: false, supposed: true },
+    severity: "info",
   });
 }
 

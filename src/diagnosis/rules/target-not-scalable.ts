@@ -48,7 +48,7 @@ function fromTarget({ snapshot, target, hpa: { targetRef }, switchedOff }: Facts
     const builtIn = !targetRef.group.includes(".");
     return { subject: { case: "no-scale", target: named(targetRef), builtIn }, edit: { field: "scaleTargetRef" } };
   }
-  if (!target || typeof target.selector !== "string") return undefined;
+  if (target?.selector !== "missing" && target?.selector !== "malformed") return undefined;
   return {
     subject: { case: "no-selector", target: named(target), malformed: target.selector === "malformed" },
     severity: switchedOff ? "info" : undefined,

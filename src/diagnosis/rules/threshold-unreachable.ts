@@ -18,7 +18,8 @@ export const thresholdUnreachable: Rule<{ target: string; atLimit: boolean }, { 
           subject: { target: targetText(metric), atLimit },
           numbers: { threshold: 1 + context.tolerance.up, ceiling },
           edit: { field: "metrics" },
-          severity: atLimit ? undefined : "info",
+          // Where nothing else can add a pod, a manifest need not wait for the load that would prove it.
+          severity: atLimit || (!facts.deployed && metrics.length === 1) ? undefined : "info",
         });
       }
       return PASS;

@@ -46,7 +46,8 @@ function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetr
 }
 
 function remedyOf(facts: Facts, edit: Edit | undefined): Remedy {
-  if (!edit) return {};
+  // Taking `replicas` out by a patch would drop the workload to one pod.
+  if (!edit || edit.field === "replicas") return {};
   return edit.field === "resources" ? editTemplate(facts, edit) : editAutoscaler(facts, edit);
 }
 

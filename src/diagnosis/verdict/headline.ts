@@ -32,7 +32,8 @@ function rootCause([root]: readonly RankedFinding[]): Headline | undefined {
 function withoutRootCause(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline {
   const ignored = findings.filter(({ muted }) => muted === "ignored");
   const ignoring = ignored.map(({ reason, message }) => `ignoring ${reason}: ${message}`);
-  if (facts.snapshot.excess) return quiet("InputUnreadable", `cannot tell: ${facts.snapshot.excess}`);
+  const { unjudged } = facts.snapshot;
+  if (unjudged) return quiet(unjudged.reason, unjudged.message);
   const unusual =
     paused(facts) ??
     atZero(facts, findings) ??

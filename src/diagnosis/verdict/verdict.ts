@@ -12,6 +12,8 @@ export interface Verdict {
   readonly subjects: string;
   /** By reason: where each finding is fixed. */
   readonly edits: Readonly<Record<string, Edit | undefined>>;
+  /** The reasons of the findings that an annotation asks to ignore. */
+  readonly ignored: readonly string[];
   /** False for manifests, whose findings have no age. */
   readonly deployed: boolean;
   readonly signals: Signals;

@@ -1,97 +1,79 @@
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
+import type { Unreadable } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "../check.ts";
-import { historyNotes, type OperatorRecords, previousOf } from "../operator-records.ts";
+import { historyNotes, previousOf } from "../operator-records.ts";
 import { unreadNotes } from "../unread.ts";
-import { conform, IncompleteObject } from "./conform.ts";
+import { autoscalersIn } from "./autoscalers.ts";
 import { dumpedEvidence, dumpedRecords } from "./dump.ts";
-import { asV2, REMOVED_VERSIONS } from "./hpa-versions.ts";
-import { ManifestIndex } from "./manifest-index.ts";
-import { formatPlace, isHpa, isLive, type Manifest, manifestsIn, relevantAmong } from "./manifests.ts";
-import { impliedNamespace, type NamespacedManifest } from "./namespaces.ts";
+import { FileCluster } from "./file-cluster.ts";
+import { isLive, type Manifest } from "./manifests.ts";
 import { placesOf } from "./places.ts";
-import { readSources } from "./read-files.ts";
-import { type View, viewsOf } from "./repeats.ts";
-import { WORKLOAD } from "./schemas.ts";
-import { cacheOf, snapshotOf } from "./snapshots.ts";
+import { type FileInput, type FileRequest, readInput } from "./read-input.ts";
 
-/** Text that takes about a second to parse. */
-const LONG_TEXT = 10 * 2 ** 20;
-
-/** `namespaces` are the only ones to check, if any are given. Objects that name none belong to the first. */
-export async function checkFiles(
-  paths: readonly string[],
-  namespaces: readonly string[],
-  request: CheckRequest,
-  onProgress: (text: string) => void,
-): Promise<CheckResult> {
-  const byFile: Manifest[][] = [];
-  for await (const source of readSources(paths)) {
-    if (source.text.length > LONG_TEXT) onProgress(`Reading ${source.file}: ${source.text.length >> 20} MiB`);
-    byFile.push(manifestsIn(source));
-  }
-  const manifests = relevantAmong(byFile.flat());
-  const home = namespaces[0] ?? impliedNamespace(manifests);
-  const namespaced = manifests.map((manifest) => ({ ...manifest, namespace: manifest.namespace ?? home }));
-
-  const named = namespaced.filter((object) => isHpa(object) && (request.name ?? object.name) === object.name);
-  const chosen = new Set(named.filter((hpa) => namespaces.length === 0 || namespaces.includes(hpa.namespace)));
-  if (request.name !== undefined && chosen.size === 0) {
+export async function checkFiles(files: FileRequest, request: CheckRequest): Promise<CheckResult> {
+  const input = await readInput(files);
+  const { index, errors } = input;
+  const autoscalers = autoscalersIn(input);
+  const asked = autoscalers.filter(({ manifest }) => isAskedFor(manifest, request));
+  const chosen = asked.filter(({ hpa }) => files.namespaces.length === 0 || files.namespaces.includes(hpa.namespace));
+  if (request.name !== undefined && chosen.length === 0 && errors.length === 0) {
     throw new UsageError(`no HPA "${request.name}" in the input; hpa-health check -f lists those that it holds`);
   }
-  if (named.length === 0) return { results: [], notes: ["The input holds no HorizontalPodAutoscaler."] };
 
-  const now = Date.now();
-  const records = dumpedRecords(new ManifestIndex(namespaced), now);
-  const { views, notes } = viewsOf(namespaced, isPatch);
+  const records = dumpedRecords(index, Date.now());
+  const cluster = new FileCluster(input, autoscalers);
+  const read = dumpedEvidence(index, records.readAt);
   const results: HpaResult[] = [];
-  for (const view of views) results.push(...(await checkView(view, chosen, records, request)));
-
-  if (chosen.size < named.length)
-    notes.push(`Left out ${count(named.length - chosen.size, "HPA")} of other namespaces.`);
-  const outdated = [...chosen].find(({ apiVersion }) => REMOVED_VERSIONS.includes(apiVersion));
-  if (outdated) {
-    notes.push(
-      `${formatPlace(outdated.place)}: Kubernetes no longer serves ${outdated.apiVersion}. It was read as autoscaling/v2.`,
-    );
-  }
-  return { results, notes: [...notes, ...unreadNotes(results), ...historyNotes(records, results)] };
-}
-
-async function checkView(
-  { hpas, objects }: View,
-  chosen: ReadonlySet<NamespacedManifest>,
-  records: OperatorRecords,
-  request: CheckRequest,
-): Promise<HpaResult[]> {
-  const now = records.readAt;
-  const index = new ManifestIndex(objects);
-  const cache = cacheOf(index, objects.filter(isHpa));
-  const read = dumpedEvidence(index, now);
-  const results: HpaResult[] = [];
-  for (const manifest of hpas.filter((hpa) => chosen.has(hpa))) {
-    const hpa = cache.in(manifest.namespace).hpas.get(manifest.name);
-    if (!hpa) continue;
-    const snapshot = snapshotOf(index, cache, hpa, {
-      now,
+  for (const autoscaler of chosen) {
+    const snapshot = cluster.snapshotOf(autoscaler, {
+      now: records.readAt,
       settings: request.settings,
-      source: isLive(manifest) ? "once" : "manifest",
+      source: isLive(autoscaler.manifest) ? "once" : "manifest",
       evidence: {},
       observedChanges: [],
-      previous: previousOf(records, hpa),
+      previous: previousOf(records, autoscaler.hpa),
     });
-    const result = await checkHpa(snapshot, read, request);
-    results.push({ ...result, places: placesOf(index, manifest, result) });
+    let result = await checkHpa(snapshot, read, request);
+    const doubt = lacksRequestOnPaper(result) ? cluster.defaultsFor(autoscaler).doubt : undefined;
+    if (doubt) result = await checkHpa({ ...snapshot, target: mayGetRequests(doubt) }, read, request);
+    results.push({ ...result, places: placesOf(index, autoscaler, result) });
   }
-  return results;
+
+  const leftOut = asked.length - chosen.length;
+  const notes = [
+    ...(autoscalers.length === 0 ? emptinessNotes(input) : []),
+    ...input.notes,
+    ...(leftOut > 0 ? [`Left out ${count(leftOut, "HPA")} of other namespaces.`] : []),
+    ...unreadNotes(results),
+    ...historyNotes(records, results),
+  ];
+  return { results, notes, errors };
 }
 
-function isPatch(manifest: Manifest): boolean {
-  try {
-    if (isHpa(manifest)) asV2(manifest);
-    else if (manifest.group === "apps" || manifest.kind === "Rollout") conform(manifest, WORKLOAD);
-    return false;
-  } catch (error) {
-    return error instanceof IncompleteObject;
-  }
+function isAskedFor({ name, generatedFrom }: Manifest, request: CheckRequest): boolean {
+  return request.name === undefined || request.name === name || request.name === generatedFrom?.name;
+}
+
+function lacksRequestOnPaper({ verdict }: HpaResult): boolean {
+  return (
+    !verdict.deployed &&
+    verdict.status.findings.some(({ reason, severity }) => reason === "MissingRequest" && severity !== "info")
+  );
+}
+
+function mayGetRequests(doubt: string): Unreadable {
+  return { state: "unreadable", cause: `it lacks a request that a LimitRange may give it, and ${doubt}` };
+}
+
+function emptinessNotes({ errors, kustomizations }: FileInput): string[] {
+  const unbuilt = kustomizations.all.map(({ file }) => file);
+  return [
+    ...(errors.length === 0 ? ["The input holds no HorizontalPodAutoscaler."] : []),
+    ...(unbuilt.length > 0
+      ? [
+          `No kustomization is built, such as ${unbuilt[0]}. To check what it includes: kustomize build DIR | hpa-health check -f -`,
+        ]
+      : []),
+  ];
 }

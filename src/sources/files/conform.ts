@@ -1,26 +1,35 @@
 // Holds an object from a file against the schema of its kind, and puts what is wrong into words.
 import * as v from "valibot";
-import { UsageError } from "../../common/errors.ts";
+import { FileError } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
-import { isMapping, isTemplateHole, type Mapping, RENDER_FIRST } from "./documents.ts";
-import { formatPlace, type Manifest } from "./manifests.ts";
+import { isMapping, type Mapping } from "./documents.ts";
+import { isLive, type Manifest } from "./manifests.ts";
+import { hasPlaceholder, isTemplateHole, looksLikeTemplate, RENDER_FIRST, SUBSTITUTE_FIRST } from "./placeholders.ts";
 
-/** The object lacks a field that it must have, as a kustomize patch does. */
-export class IncompleteObject extends UsageError {}
+/** A field is still a template or a variable, so whether the object is valid cannot be told. */
+export class Unrendered extends FileError {}
 
 type Issue = v.BaseIssue<unknown>;
 
 /** Returns the object as the API server would store it. */
-export function conform({ body, kind, name, place }: Manifest, schema: v.GenericSchema<unknown, Mapping>): Mapping {
-  const { success, output, issues } = v.safeParse(schema, body, { abortPipeEarly: true });
-  if (success) return output;
-  const issue = issues.find((candidate) => !isMissing(candidate)) ?? issues[0];
-  const message = `${formatPlace(place)}: ${kind}${name && ` "${plainText(name)}"`}: ${pathOf(issue)} ${problemOf(issue)}`;
-  throw isMissing(issue) ? new IncompleteObject(message) : new UsageError(message);
+export function conform(manifest: Manifest, schema: v.GenericSchema<unknown, Mapping>): Mapping {
+  const { body, kind, name, place } = manifest;
+  const { output, issues: all = [] } = v.safeParse(schema, body, { abortPipeEarly: true });
+  // A dump may come from a server that knows more fields than we do.
+  const issues = isLive(manifest) ? all.filter((issue) => !isUnknownField(issue)) : all;
+  // A misspelt field explains a missing one.
+  const issue = issues.find(isUnrendered) ?? issues.find((candidate) => candidate.input !== undefined) ?? issues[0];
+  if (!issue) return output as Mapping;
+  const problem = `${kind}${name && ` "${plainText(name)}"`}: ${[pathOf(issue), problemOf(issue)].join(" ").trim()}`;
+  throw new (isUnrendered(issue) ? Unrendered : FileError)(place, problem);
 }
 
-function isMissing({ input }: Issue): boolean {
-  return input === undefined;
+function isUnrendered({ input }: Issue): boolean {
+  return isTemplateHole(input) || hasPlaceholder(input);
+}
+
+function isUnknownField({ type }: Issue): boolean {
+  return type === "raw_check";
 }
 
 function pathOf({ path }: Issue): string {
@@ -31,9 +40,10 @@ function pathOf({ path }: Issue): string {
 /** The message of a rule that spans fields is a whole sentence. Any other says what the value should be. */
 function problemOf(issue: Issue): string {
   const { input, message, type } = issue;
-  if (isMissing(issue)) return "is missing. Add it or, if this is a patch, check the output of kustomize build.";
+  if (input === undefined) return "is missing. Add it or, if this is a patch, check the output of kustomize build.";
   if (isTemplateHole(input)) return `is {{ … }}. ${RENDER_FIRST}`;
-  if (type === "check" && isMapping(input)) return message;
+  if (isUnknownField(issue) || (type === "check" && isMapping(input))) return message;
   const found = Array.isArray(input) ? "a list" : isMapping(input) ? "a mapping" : plainText(JSON.stringify(input), 60);
+  if (isUnrendered(issue)) return `is ${found}. ${looksLikeTemplate(found) ? RENDER_FIRST : SUBSTITUTE_FIRST}`;
   return `is ${found}, which Kubernetes refuses. Make it ${message}.`;
 }

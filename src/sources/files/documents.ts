@@ -1,22 +1,16 @@
 import { loadAll, type LoadOptions, type State, YAMLException } from "js-yaml";
-import { UsageError } from "../../common/errors.ts";
+import { FileError } from "../../common/place.ts";
 import { KUBERNETES_SCHEMA } from "../../common/yaml-schema.ts";
+import { isTemplate, isTemplateHole, RENDER_FIRST } from "./placeholders.ts";
 import type { Source } from "./read-files.ts";
 
 /** The most values that one file's aliases may stand for. */
 const ALIAS_LIMIT = 1_000_000;
 
-export const RENDER_FIRST = "If this is a template, render it first: helm template CHART | hpa-health check -f -";
-
 export type Mapping = Readonly<Record<string, unknown>>;
 
 export function isMapping(value: unknown): value is Mapping {
   return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** YAML reads {{ .Values.x }} as a mapping whose only key is a mapping. */
-export function isTemplateHole(value: unknown): boolean {
-  return isMapping(value) && "[object Object]" in value;
 }
 
 export interface Documents {
@@ -42,13 +36,15 @@ export function parseDocuments({ file, text }: Source): Documents {
   // YAML lets every document begin with a byte order mark, and joining saved files leaves them there.
   const unmarked = text.replaceAll("\n\uFEFF", "\n");
   try {
-    return { values: loadAll(separateJsonValues(unmarked), null, options), lines };
+    const values = loadAll(separateJsonValues(unmarked), null, options);
+    if (values.some(isTemplateHole)) throw new FileError({ file, line: 1 }, `a document is {{ … }}. ${RENDER_FIRST}`);
+    return { values, lines };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // A bracket or quote left open is noticed only past the last line.
     const textLines = text.trimEnd().split(/\r\n?|\n/, error.mark.line + 1);
-    const advice = textLines.at(-1)?.includes("{{") ? RENDER_FIRST : "Correct the syntax at or before that line.";
-    throw new UsageError(`${file}:${textLines.length}: ${error.reason}. ${advice}`);
+    const advice = isTemplate(text) ? RENDER_FIRST : "Correct the syntax at or before that line.";
+    throw new FileError({ file, line: textLines.length }, `${error.reason}. ${advice}`);
   }
 }
 
@@ -96,7 +92,10 @@ function aliasLimiter(file: string): Observer {
     if (isAlias) expanded += sizeOf(state.result);
     if (expanded > ALIAS_LIMIT) {
       const limit = ALIAS_LIMIT.toLocaleString("en");
-      throw new UsageError(`${file}:${state.line + 1}: aliases expand past the limit of ${limit} values. Use fewer.`);
+      throw new FileError(
+        { file, line: state.line + 1 },
+        `aliases expand past the limit of ${limit} values. Use fewer.`,
+      );
     }
   };
 }
@@ -108,8 +107,9 @@ function separatorChecker(file: string): Observer {
     if (state.depth === 1) kinds = 0;
     const isKindKey = state.depth === 2 && state.result === "kind" && state.input[state.position] === ":";
     if (event === "close" && isKindKey && ++kinds > 1) {
-      throw new UsageError(
-        `${file}:${state.line + 1}: a second "kind" in one document. Put a --- line between objects.`,
+      throw new FileError(
+        { file, line: state.line + 1 },
+        `a second "kind" in one document. Put a --- line between objects.`,
       );
     }
   };

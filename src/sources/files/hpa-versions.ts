@@ -1,12 +1,11 @@
 // Converts the older forms of an HPA to autoscaling/v2, as the API server does.
-import { messageOf, UsageError } from "../../common/errors.ts";
-import { conform } from "./conform.ts";
+import { messageOf } from "../../common/errors.ts";
+import { FileError } from "../../common/place.ts";
+import { HPA_V1, HPA_V2, sourceField } from "./autoscaler-schemas.ts";
+import { conform, Unrendered } from "./conform.ts";
 import { isMapping, type Mapping } from "./documents.ts";
-import { formatPlace, type Manifest, valueAt } from "./manifests.ts";
-import { HPA_V1, HPA_V2, sourceField } from "./schemas.ts";
-
-/** Charts still fall back on these when `helm template` has no cluster to ask. */
-export const REMOVED_VERSIONS = ["autoscaling/v2beta1", "autoscaling/v2beta2"];
+import { type Manifest, valueAt } from "./manifests.ts";
+import { hasPlaceholder, isTemplateHole, RENDER_FIRST } from "./placeholders.ts";
 
 export function asV2(manifest: Manifest): Mapping {
   return conform({ ...manifest, body: converted(manifest) }, HPA_V2);
@@ -22,8 +21,11 @@ function converted(manifest: Manifest): Mapping {
     case "autoscaling/v1":
       return fromV1(manifest);
     default:
-      throw new UsageError(
-        `${formatPlace(manifest.place)}: no HorizontalPodAutoscaler has apiVersion "${manifest.apiVersion}". Use autoscaling/v2.`,
+      if (isTemplateHole(manifest.body.apiVersion) || hasPlaceholder(manifest.apiVersion))
+        throw new Unrendered(manifest.place, `its apiVersion is not filled in. ${RENDER_FIRST}`);
+      throw new FileError(
+        manifest.place,
+        `no HorizontalPodAutoscaler has apiVersion "${manifest.apiVersion}". Use autoscaling/v2.`,
       );
   }
 }
@@ -41,13 +43,13 @@ function fromV2Beta1(body: Mapping): Mapping {
 /** autoscaling/v1 has fields for one CPU target, and carries all the rest as JSON in annotations. */
 function fromV1(manifest: Manifest): Mapping {
   const body = conform(manifest, HPA_V1);
-  const spec = mappingOf(body.spec);
+  const { targetCPUUtilizationPercentage, ...spec } = mappingOf(body.spec);
   const status = mappingOf(body.status);
   const cpu = (field: string, percent: unknown): Mapping[] =>
     typeof percent === "number" ? [{ type: "Resource", resource: { name: "cpu", [field]: percent } }] : [];
   const metrics = [
     ...listOf(annotated(manifest, "metrics")),
-    ...cpu("targetAverageUtilization", spec.targetCPUUtilizationPercentage),
+    ...cpu("targetAverageUtilization", targetCPUUtilizationPercentage),
   ].map(metricFromV1);
   const readings = listOf(
     annotated(manifest, "current-metrics") ?? cpu("currentAverageUtilization", status.currentCPUUtilizationPercentage),
@@ -71,7 +73,7 @@ function annotated({ body, place }: Manifest, name: string): unknown {
     // The behavior annotation has Go's field names, such as ScaleUp.
     return JSON.parse(json.replace(/"[A-Z](?=\w*"\s*:)/g, (start) => start.toLowerCase())) as unknown;
   } catch (error) {
-    throw new UsageError(`${formatPlace(place)}: annotation ${key}: ${messageOf(error)}. Make it valid JSON.`);
+    throw new FileError(place, `annotation ${key}: ${messageOf(error)}. Make it valid JSON.`);
   }
 }
 
@@ -114,8 +116,8 @@ function withSource(entry: unknown, valuesOf: (source: Mapping) => Mapping): Map
   const { type = "", ...sources } = mappingOf(entry);
   const source = sources[sourceField(type)];
   if (!isMapping(source)) return { type };
-  const { name, container, metricName } = source;
-  const identity = metricName === undefined ? { name, container } : { metric: { name: metricName } };
+  const { name, container, metricName, target: describedObject } = source;
+  const identity = metricName === undefined ? { name, container } : { metric: { name: metricName }, describedObject };
   return { type, [sourceField(type)]: { ...identity, ...valuesOf(source) } };
 }
 

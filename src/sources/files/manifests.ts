@@ -1,16 +1,9 @@
 import { KINDS } from "../../cluster/kinds.ts";
 import { groupOf } from "../../cluster/project/common.ts";
-import { isMapping, type Mapping, parseDocuments } from "./documents.ts";
+import type { Place } from "../../common/place.ts";
+import { type Documents, isMapping, type Mapping } from "./documents.ts";
+import { findTemplate, helmTemplates } from "./helm-sources.ts";
 import type { Source } from "./read-files.ts";
-
-export interface Place {
-  readonly file: string;
-  readonly line: number;
-}
-
-export function formatPlace({ file, line }: Place): string {
-  return `${file}:${line}`;
-}
 
 /** A Kubernetes object as a file has it: nothing but its identity is checked yet. */
 export interface Manifest {
@@ -20,15 +13,20 @@ export interface Manifest {
   readonly name: string;
   readonly namespace?: string;
   readonly body: Mapping;
+  /** The file that it was read from. */
+  readonly file: string;
+  /** Where a person edits it: in that file, or in the template that Helm rendered it from. */
   readonly place: Place;
+  readonly fromHelm: boolean;
+  /** The ScaledObject, of an HPA that KEDA would make. */
+  readonly generatedFrom?: Manifest;
   /** Where a part of `body` begins, as nearly as is known. */
   readonly placeOf: (part: unknown) => Place;
 }
 
 /** The Kubernetes objects in a file, with lists unpacked and all else passed over. */
-export function manifestsIn(source: Source): Manifest[] {
-  const { file } = source;
-  const { values, lines } = parseDocuments(source);
+export function manifestsIn({ file, text }: Source, { values, lines }: Documents, wasNamed: boolean): Manifest[] {
+  const templateAt = helmTemplates(text);
   const manifests: Manifest[] = [];
   // An alias can make a list contain itself.
   const seen = new Set<unknown>();
@@ -45,7 +43,14 @@ export function manifestsIn(source: Source): Manifest[] {
       visit(value.items, kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) });
     } else if (kind !== "") {
       const metadata = isMapping(value.metadata) ? value.metadata : {};
-      const place = { file, line: lines.get(value) ?? 1 };
+      const line = lines.get(value) ?? 1;
+      const rendered = templateAt(line);
+      // Rendered manifests in a folder may be another project's, whose templates are not there to be edited.
+      const template = rendered && (findTemplate(rendered) ?? (wasNamed ? rendered : undefined));
+      const placeOf = (part: unknown): Place =>
+        template
+          ? { file: template, line: 1 }
+          : { file, line: (isMapping(part) ? lines.get(part) : undefined) ?? line };
       manifests.push({
         apiVersion,
         group: groupOf(apiVersion),
@@ -53,8 +58,10 @@ export function manifestsIn(source: Source): Manifest[] {
         name: textOf(metadata.name ?? metadata.generateName),
         namespace: textOf(metadata.namespace) || undefined,
         body: value,
-        place,
-        placeOf: (part) => ({ file, line: (isMapping(part) ? lines.get(part) : undefined) ?? place.line }),
+        file,
+        place: placeOf(value),
+        placeOf,
+        fromHelm: rendered !== undefined,
       });
     }
   };
@@ -80,12 +87,23 @@ export function isHpa({ group, kind }: Manifest): boolean {
   return kind === "HorizontalPodAutoscaler" && (group === "autoscaling" || group === "");
 }
 
-/** The kinds in the table, and those that an HPA names as its target's. */
+/** The kinds that stand for workloads which are not among the files. */
+export const INSTALLERS = [
+  { group: "helm.toolkit.fluxcd.io", kind: "HelmRelease" },
+  { group: "kustomize.toolkit.fluxcd.io", kind: "Kustomization" },
+  { group: "helm.cattle.io", kind: "HelmChart" },
+  { group: "argoproj.io", kind: "Application" },
+  { group: "argoproj.io", kind: "ApplicationSet" },
+];
+
+/** The kinds in the table, the installers, and those that an HPA names as its target's. */
 export function relevantAmong(manifests: readonly Manifest[]): Manifest[] {
   const targetKinds = manifests
     .filter(isHpa)
     .map(({ body }) => textOf(valueAt(body, "spec", "scaleTargetRef", "kind")));
-  const kinds = new Set([...Object.keys(KINDS), ...targetKinds].map((kind) => kind.toLowerCase()));
+  const kinds = new Set(
+    [...Object.keys(KINDS), ...INSTALLERS.map(({ kind }) => kind), ...targetKinds].map((kind) => kind.toLowerCase()),
+  );
   // A chart's values file may well have a `kind`, but no apiVersion.
-  return manifests.filter((m) => isHpa(m) || (m.apiVersion !== "" && kinds.has(m.kind.toLowerCase())));
+  return manifests.filter((m) => isHpa(m) || (m.apiVersion !== "" && m.name !== "" && kinds.has(m.kind.toLowerCase())));
 }

@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
 import { ClusterCache } from "../../cluster/cache.ts";
 import { gatherSnapshot } from "../../cluster/gather.ts";
-import { CACHED_KINDS, type CachedKind, KINDS, scopesOf } from "../../cluster/kinds.ts";
+import { CACHED_KINDS, type CachedKind, COMPANION_KINDS, KINDS, scopesOf } from "../../cluster/kinds.ts";
 import { readTarget } from "../../cluster/read-target.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
@@ -64,7 +64,9 @@ async function checkOnce(
   const [serverMinor, records] = await Promise.all([
     readServerMinor(api).catch(() => undefined),
     readOperatorRecords(api, now, scopes),
-    ...CACHED_KINDS.flatMap((kind) => scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope))),
+    ...[...CACHED_KINDS, ...COMPANION_KINDS.filter((kind) => !KINDS[kind].filesOnly)].flatMap((kind) =>
+      scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope)),
+    ),
   ]);
   const { name, settings } = request;
   const hpas = cache.hpas().filter((hpa) => name === undefined || hpa.name === name);
@@ -72,7 +74,7 @@ async function checkOnce(
     namespaces.length === 0 ? "any namespace" : `namespace ${namespaces.map((one) => `"${one}"`).join(" or ")}`;
   if (hpas.length === 0) {
     if (name !== undefined) throw new UsageError(`no HPA "${name}" in ${where}; hpa-health check -A lists them all`);
-    return { results: [], notes: [`There is no HorizontalPodAutoscaler in ${where}.`] };
+    return { results: [], notes: [`There is no HorizontalPodAutoscaler in ${where}.`], errors: [] };
   }
 
   // Every HPA's target is needed before any diagnosis, since it may be a rival's.
@@ -87,7 +89,7 @@ async function checkOnce(
       checkHpa(gatherSnapshot(cache, hpa, { ...common, previous: previousOf(records, hpa) }), read, request),
     ),
   );
-  return { results, notes: [...unreadNotes(results), ...historyNotes(records, results)] };
+  return { results, notes: [...unreadNotes(results), ...historyNotes(records, results)], errors: [] };
 }
 
 /** There is something to say without any one kind, except the HPAs. */

@@ -1,0 +1,39 @@
+// The slim forms of objects that stand beside an HPA's target and can work against the HPA.
+import type { Hpa, PodTemplate, Selector } from "./objects.ts";
+
+export type Companion = DisruptionBudget | VerticalAutoscaler | VolumeClaim | Job;
+
+interface Identity {
+  readonly name: string;
+  readonly uid: string;
+}
+
+export interface DisruptionBudget extends Identity {
+  readonly kind: "PodDisruptionBudget";
+  /** Without one it covers no pod. */
+  readonly selector?: Selector;
+  /** Each is a number or a percentage. */
+  readonly minAvailable?: string;
+  readonly maxUnavailable?: string;
+  /** Whether it covers another workload's pods too, which then count as available. */
+  readonly shared?: boolean;
+}
+
+export interface VerticalAutoscaler extends Identity {
+  readonly kind: "VerticalPodAutoscaler";
+  readonly targetRef: Hpa["targetRef"];
+  /** The resources whose requests it rewrites, by container. `*` stands for those without an entry. */
+  readonly rewrites: ReadonlyMap<string, readonly string[]>;
+}
+
+export interface VolumeClaim extends Identity {
+  readonly kind: "PersistentVolumeClaim";
+  readonly accessModes: readonly string[];
+}
+
+export interface Job extends Identity {
+  readonly kind: "Job" | "CronJob";
+  readonly template: PodTemplate;
+  /** Whether nothing deletes its pods soon after they have finished. */
+  readonly podsStay: boolean;
+}

@@ -1,0 +1,39 @@
+// A check as a flat list of things to say about places, which is what CI systems take.
+import type { Severity } from "../api/reasons.ts";
+import { keyOf } from "../common/object-key.ts";
+import type { Place } from "../common/place.ts";
+import { plainText } from "../common/plain-text.ts";
+import type { HpaResult } from "../sources/check.ts";
+import { worstFirst } from "./check-report.ts";
+
+export interface Annotation {
+  /** As namespace/name. */
+  readonly hpa: string;
+  readonly reason: string;
+  /** An HPA that could not be judged counts as a warning. */
+  readonly severity: Severity;
+  readonly text: string;
+  readonly place?: Place;
+  readonly inBaseline: boolean;
+}
+
+export function annotationsOf(results: readonly HpaResult[]): Annotation[] {
+  return worstFirst(results).flatMap(({ snapshot, verdict: { status }, places, inBaseline = [] }) => {
+    const hpa = keyOf(snapshot.hpa);
+    const about = (reason: string, severity: Severity, text: string): Annotation => ({
+      hpa,
+      reason,
+      severity,
+      text: plainText(`${hpa}: ${text}`, Infinity),
+      place: places?.findings[reason] ?? places?.hpa,
+      inBaseline: inBaseline.includes(reason),
+    });
+    const isUnjudged = status.state === "Unknown" && status.findings[0]?.reason !== status.reason;
+    return [
+      ...(isUnjudged ? [about(status.reason, "warning", status.message)] : []),
+      ...status.findings.map(({ reason, severity, message, fix }) =>
+        about(reason, severity, `${message}. Fix: ${fix}`),
+      ),
+    ];
+  });
+}

@@ -1,0 +1,43 @@
+import { keyOf } from "../common/object-key.ts";
+import { formatPlace } from "../common/place.ts";
+import type { CheckResult, HpaResult } from "../sources/check.ts";
+import { summaryOf, worstFirst } from "./check-report.ts";
+import { escaped, patchBlocks, table } from "./markdown.ts";
+
+export function formatCheckMarkdown({ results, notes, errors }: CheckResult): string {
+  const sorted = worstFirst(results);
+  const rows = sorted.map(({ snapshot, verdict: { status }, places }) => [
+    keyOf(snapshot.hpa),
+    status.state,
+    status.reason,
+    ...(places ? [formatPlace(places.hpa)] : []),
+  ]);
+  const header = ["HPA", "State", "Reason", ...(results[0]?.places ? ["Source"] : [])];
+  const blocks = [
+    `## ${results.length > 0 ? summaryOf(results) : "No HPA was checked"}`,
+    ...(rows.length > 0 ? [table([header, ...rows])] : []),
+    ...sorted.flatMap(detailsOf),
+    ...errors.map(({ message }) => `**Error:** ${escaped(message)}`),
+    ...notes.map((note) => `**Note:** ${escaped(note)}`),
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}
+
+function detailsOf({ snapshot: { hpa }, verdict: { status }, places, inBaseline }: HpaResult): string[] {
+  const isUnjudged = status.state === "Unknown" && status.findings[0]?.reason !== status.reason;
+  if (!isUnjudged && status.findings.length === 0) return [];
+  const lead = (reason: string, kind: string): string => {
+    const place = places?.findings[reason] ?? places?.hpa;
+    const remarks = [kind, place && escaped(formatPlace(place)), inBaseline?.includes(reason) && "in the baseline"];
+    return `**${escaped(reason)}** (${remarks.filter(Boolean).join(", ")}):`;
+  };
+  return [
+    `### ${escaped(keyOf(hpa))}`,
+    ...(isUnjudged ? [`${lead(status.reason, "Unknown")} ${escaped(status.message)}`] : []),
+    ...status.findings.flatMap(({ reason, severity, message, fix, patch }) => [
+      `${lead(reason, severity)} ${escaped(message)}`,
+      `Fix: ${escaped(fix)}`,
+      ...(patch && severity !== "info" ? patchBlocks(patch, hpa.namespace) : []),
+    ]),
+  ];
+}

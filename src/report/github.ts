@@ -1,0 +1,30 @@
+// Workflow commands, which GitHub Actions shows as annotations on a pull request.
+import type { Severity } from "../api/reasons.ts";
+import type { Place } from "../common/place.ts";
+import { plainText } from "../common/plain-text.ts";
+import type { CheckResult } from "../sources/check.ts";
+import { annotationsOf } from "./annotations.ts";
+import { summaryOf } from "./check-report.ts";
+
+const COMMANDS: Readonly<Record<Severity, string>> = { critical: "error", warning: "warning", info: "notice" };
+
+export function formatGithub({ results, notes, errors }: CheckResult): string {
+  return [
+    ...annotationsOf(results).map(({ reason, severity, text, place, inBaseline }) =>
+      inBaseline
+        ? command("notice", `${reason} (in the baseline)`, text, place)
+        : command(COMMANDS[severity], reason, text, place),
+    ),
+    ...errors.map(({ message, place }) => command("error", "hpa-health", message, place)),
+    ...notes.map((note) => command("notice", "hpa-health", note)),
+    ...(results.length > 0 ? [`${summaryOf(results)}\n`] : []),
+  ].join("");
+}
+
+function command(name: string, title: string, text: string, place?: Place): string {
+  const escaped = (value: string): string => plainText(value, Infinity).replaceAll("%", "%25");
+  const properties = Object.entries({ ...place, title }).map(
+    ([key, value]) => `${key}=${escaped(String(value)).replaceAll(":", "%3A").replaceAll(",", "%2C")}`,
+  );
+  return `::${name} ${properties.join(",")}::${escaped(text)}\n`;
+}

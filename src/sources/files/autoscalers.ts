@@ -1,0 +1,73 @@
+// Each HPA of the input, validated and with its target.
+import type { Hpa } from "../../autoscaling/objects.ts";
+import { projectHpa } from "../../cluster/project/hpa.ts";
+import { FileError, formatPlace, orFileError } from "../../common/place.ts";
+import type { Snapshot } from "../../diagnosis/snapshot.ts";
+import { SCALED_OBJECT } from "./autoscaler-schemas.ts";
+import { conform, Unrendered } from "./conform.ts";
+import { asV2 } from "./hpa-versions.ts";
+import { blaming, inNamespace } from "./manifest-index.ts";
+import { isHpa, valueAt } from "./manifests.ts";
+import type { NamespacedManifest } from "./namespaces.ts";
+import type { FileInput } from "./read-input.ts";
+import { type FileTarget, lookUpTarget } from "./targets.ts";
+
+export interface Autoscaler {
+  readonly manifest: NamespacedManifest;
+  /** In autoscaling/v2, as the API server would store it. */
+  readonly body: object;
+  readonly hpa: Hpa;
+  readonly target: FileTarget;
+  /** Why it cannot be judged. `hpa` then holds only what could be made out. */
+  readonly unjudged?: Snapshot["unjudged"];
+}
+
+const NO_TARGET: FileTarget = { lookup: { state: "unreadable", cause: "its HPA was not read" } };
+
+export function autoscalersIn(input: FileInput): Autoscaler[] {
+  // A finalizer may keep a deleted HPA long after its target has gone, and that is no fault.
+  const present = input.index.objects.filter(
+    (one) => isHpa(one) && !valueAt(one.body, "metadata", "deletionTimestamp"),
+  );
+  const lost = [...input.lost].map(([manifest, { place }]) =>
+    unjudged(
+      manifest,
+      "InvalidManifest",
+      `the HPA at ${formatPlace(place)} has the same name, and replaces this one. Rename one of the two.`,
+    ),
+  );
+  return [...present.map((manifest) => autoscalerOf(input, manifest)), ...lost];
+}
+
+function autoscalerOf(input: FileInput, manifest: NamespacedManifest): Autoscaler {
+  const read = orFileError(() => {
+    if (manifest.generatedFrom) conform(manifest.generatedFrom, SCALED_OBJECT);
+    const body = inNamespace(asV2(manifest), manifest);
+    return { body, hpa: blaming(manifest, () => projectHpa(body)) };
+  });
+  if (read instanceof Unrendered) return unjudged(manifest, "InputUnreadable", `cannot tell: ${read.problem}`);
+  if (read instanceof FileError) return unjudged(manifest, "InvalidManifest", read.problem);
+  return { manifest, ...read, target: lookUpTarget(input, manifest, read.hpa) };
+}
+
+function unjudged(
+  manifest: NamespacedManifest,
+  reason: NonNullable<Snapshot["unjudged"]>["reason"],
+  message: string,
+): Autoscaler {
+  const bound = (field: string): number | undefined => {
+    const written = valueAt(manifest.body, "spec", field);
+    return Number.isSafeInteger(written) ? Math.max(0, Number(written)) : undefined;
+  };
+  const body = {
+    metadata: { namespace: manifest.namespace, name: manifest.name || "(unnamed)" },
+    spec: { minReplicas: bound("minReplicas"), maxReplicas: bound("maxReplicas") },
+  };
+  return {
+    manifest,
+    body,
+    hpa: { ...projectHpa(body), metrics: [] },
+    target: NO_TARGET,
+    unjudged: { reason, message },
+  };
+}

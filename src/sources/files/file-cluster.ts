@@ -1,0 +1,170 @@
+// The cluster that the files would make, as one HPA would see it.
+import { PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
+import { ClusterCache } from "../../cluster/cache.ts";
+import { gatherSnapshot, type SnapshotContext } from "../../cluster/gather.ts";
+import { CACHED_KINDS, type CachedKind, COMPANION_KINDS, isWorkloadKind, KINDS } from "../../cluster/kinds.ts";
+import { needsNeighbours, selectorOf } from "../../cluster/namespace-cache.ts";
+import { projectOwner } from "../../cluster/project/common.ts";
+import { projectBudget } from "../../cluster/project/companions.ts";
+import { type TargetRef, workloadKindOf } from "../../cluster/target-ref.ts";
+import { nearest } from "../../common/nearest.ts";
+import { FileError, orFileError } from "../../common/place.ts";
+import type { Snapshot } from "../../diagnosis/snapshot.ts";
+import type { KubeObject } from "../../kube/resource.ts";
+import { admitted, type ContainerDefaults, defaultsOf } from "./admission.ts";
+import type { Autoscaler } from "./autoscalers.ts";
+import { conform } from "./conform.ts";
+import { blaming, inNamespace, NOT_IN_INPUT, type Reference } from "./manifest-index.ts";
+import { isLive, valueAt } from "./manifests.ts";
+import type { NamespacedManifest } from "./namespaces.ts";
+import { PassedOver } from "./passed-over.ts";
+import type { FileInput } from "./read-input.ts";
+import { Relations } from "./relations.ts";
+import { LIMIT_RANGE } from "./schemas.ts";
+
+export class FileCluster {
+  readonly #input: FileInput;
+  readonly #relations: Relations;
+  readonly #valid: ReadonlyMap<NamespacedManifest, Autoscaler>;
+  readonly #apiServices: readonly NamespacedManifest[];
+  readonly #absentKinds: readonly CachedKind[];
+  readonly #unreadLimitRange?: PassedOver;
+
+  constructor(input: FileInput, autoscalers: readonly Autoscaler[]) {
+    const { index } = input;
+    const valid = autoscalers.filter(({ unjudged }) => !unjudged);
+    this.#input = input;
+    this.#unreadLimitRange = input.passedOver.find((file) => file.mayHold("LimitRange"));
+    this.#relations = new Relations(index, valid);
+    this.#valid = new Map(valid.map((autoscaler) => [autoscaler.manifest, autoscaler]));
+    this.#apiServices = index.live(KINDS.APIService.group, "APIService");
+    this.#absentKinds = CACHED_KINDS.filter((kind) => !isWorkloadKind(kind) && !KINDS[kind].essential).filter(
+      (kind) => index[KINDS[kind].optional ? "all" : "live"](KINDS[kind].group, kind).length === 0,
+    );
+  }
+
+  snapshotOf(own: Autoscaler, context: SnapshotContext): Snapshot {
+    const { hpa, unjudged, target, manifest } = own;
+    if (unjudged) {
+      return {
+        ...context,
+        hpa,
+        unjudged,
+        target: target.lookup,
+        pods: NOT_IN_INPUT,
+        rivals: [],
+        neighbours: [],
+        apiServices: NOT_IN_INPUT,
+      };
+    }
+    const snapshot = gatherSnapshot(this.#cacheAround(own), hpa, context);
+    if (snapshot.source !== "manifest") {
+      // In a dump, a Job's pods speak for themselves.
+      return { ...snapshot, companions: snapshot.companions?.filter((companion) => !("podsStay" in companion)) };
+    }
+    const targetSetsReplicas =
+      target.manifest !== undefined &&
+      !isLive(target.manifest) &&
+      typeof valueAt(target.manifest.body, "spec", "replicas") === "number";
+    return {
+      ...admitted(snapshot, this.defaultsFor(own).defaults),
+      pods: { state: "found", value: [] },
+      apiServices: NOT_IN_INPUT,
+      written: { apiVersion: manifest.apiVersion, fromHelm: manifest.fromHelm, targetSetsReplicas },
+    };
+  }
+
+  /** What LimitRanges give to containers, and why there may be more. */
+  defaultsFor(own: Autoscaler): { defaults: ContainerDefaults[]; doubt?: string } {
+    const limitRanges = this.#seenBy(own, this.#input.index.namesIn("", "LimitRange", own.hpa.namespace));
+    const read = limitRanges.map((limitRange) => orFileError(() => defaultsOf(conform(limitRange, LIMIT_RANGE))));
+
+    const invalid = read.find((one) => one instanceof FileError);
+    return {
+      defaults: read.flatMap((one) => (one instanceof FileError ? [] : one)),
+      doubt: invalid?.message ?? (this.#unreadLimitRange && `${this.#unreadLimitRange.file} was passed over`),
+    };
+  }
+
+  #cacheAround(own: Autoscaler): ClusterCache {
+    const cache = new ClusterCache();
+    for (const kind of this.#absentKinds) cache.setUnreadable(kind, NOT_IN_INPUT.cause);
+    const related = this.#seenBy(own, this.#referencesAround(own));
+    for (const object of [...related, ...this.#apiServices]) putIfSound(cache, object);
+
+    const isRival = ({ manifest, hpa }: Autoscaler): boolean =>
+      hpa.name !== own.hpa.name && !this.#input.kustomizations.areApart(manifest.file, own.manifest.file);
+    const rivals = related.flatMap((object) => this.#valid.get(object) ?? []).filter(isRival);
+    for (const { body, hpa, target } of [...rivals, own]) {
+      cache.put("HorizontalPodAutoscaler", body);
+      const kind = workloadKindOf(hpa.targetRef);
+      if (!kind) cache.setScaleTarget(hpa, target.lookup);
+      else if (target.body) cache.put(kind, target.body);
+      else if (hpa === own.hpa && target.lookup.state === "unreadable") cache.setUnreadable(kind, target.lookup.cause);
+    }
+    return cache;
+  }
+
+  /** The nearest definition of each, unless it is of another environment than the HPA's target. */
+  #seenBy({ manifest, target }: Autoscaler, references: readonly Reference[]): NamespacedManifest[] {
+    const { index } = this.#input;
+    const objects = new Set(references.flatMap((reference) => index.find(reference, manifest.file) ?? []));
+    return [...objects].filter(({ file }) => !target.manifest || index.goesWith(file, target.manifest));
+  }
+
+  #referencesAround({ hpa, manifest, target: { lookup } }: Autoscaler): Reference[] {
+    const { index } = this.#input;
+    const { namespace, targetRef, owner } = hpa;
+    const here = (reference: TargetRef): Reference => ({ ...reference, namespace });
+    const selected = this.#relations.selectedBy(namespace, selectorOf(lookup));
+    const labelSets = new Map(selected.map(({ labels }) => [JSON.stringify(labels), labels])).values();
+    const selecting = [...labelSets].flatMap((labels) => this.#relations.selecting(namespace, labels));
+
+    // What else a budget covers decides whether it can block a drain.
+    const covered = selecting.flatMap((reference) => {
+      const budget = reference.kind === "PodDisruptionBudget" ? index.find(reference, manifest.file) : undefined;
+      const read = budget && orFileError(() => blaming(budget, () => projectBudget(budget.body)));
+      return read && !(read instanceof FileError) ? this.#relations.selectedBy(namespace, read.selector) : [];
+    });
+    const similar = needsNeighbours(lookup)
+      ? CACHED_KINDS.filter(isWorkloadKind).flatMap((kind) => [
+          here({ group: "apps", kind, name: targetRef.name + PRIMARY_SUFFIX }),
+          ...nearest(targetRef.name, index.namesIn("apps", kind, namespace), ({ name }) => name),
+        ])
+      : [];
+    const workloads = [
+      here(targetRef),
+      ...[...selected, ...covered].map(({ reference }) => reference),
+      ...selecting,
+      ...similar,
+    ];
+
+    const ownerObject = owner && index.find(here(owner), manifest.file);
+    const outer =
+      ownerObject &&
+      orFileError(() => blaming(ownerObject, () => projectOwner((ownerObject.body as KubeObject).metadata)));
+    const owners = [owner, outer instanceof FileError ? undefined : outer].flatMap((one) => (one ? here(one) : []));
+    const claims = lookup.state === "found" ? (lookup.value.claims ?? []) : [];
+    return [
+      ...workloads,
+      ...workloads.flatMap((workload) => this.#relations.autoscalersOf(workload)),
+      ...owners,
+      ...claims.map((name) => here({ group: "", kind: "PersistentVolumeClaim", name })),
+    ];
+  }
+}
+
+/** Only an HPA and its target have to be valid: this is no linter for the rest. */
+function putIfSound(cache: ClusterCache, object: NamespacedManifest): void {
+  const kind = [...CACHED_KINDS, ...COMPANION_KINDS].find(
+    (one) => one === object.kind && KINDS[one].group === object.group,
+  );
+  if (!kind || kind === "HorizontalPodAutoscaler") return;
+  const labels = valueAt(object.body, "spec", "template", "metadata", "labels");
+  // Of a workload that is no target, only the name, the owner and the pods' labels are ever read.
+  const body = isWorkloadKind(kind)
+    ? { metadata: object.body.metadata, spec: { template: { metadata: { labels } } } }
+    : object.body;
+  const failure = orFileError(() => blaming(object, () => cache.put(kind, inNamespace(body, object))));
+  if (failure && !isWorkloadKind(kind)) cache.setUnreadable(kind, failure.message);
+}
