@@ -29,7 +29,7 @@ let cluster: Cluster;
 let operator: Operator;
 
 beforeAll(async () => {
-  cluster = await startCluster({ users: ["viewer"], metricsApis: ["resource", "external"] });
+  cluster = await startCluster({ users: ["viewer"], metricsApis: ["resource", "external"], crds: [VPA_CRD] });
   await cluster.api.apply(namespace("watched"));
   operator = await cluster.startOperator(["--namespace=watched", "--leader-elect"]);
 });
@@ -144,7 +144,7 @@ describe.concurrent("check", () => {
     const target = deployment({ pods: settled });
     target.spec.template.spec.volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
     await stage("company", perPod(70), target, hpa());
-    await cluster.installCrd(VPA_CRD);
+
     const objects = [budget({ minAvailable: 2 }), claim("ReadWriteOnce"), verticalAutoscaler()];
     await cluster.kubectl(
       ["apply", "-n=company", "-f=-"],
