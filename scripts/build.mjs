@@ -7,11 +7,24 @@ const outfile = "dist/hpa-health.mjs";
 
 /** SARIF carries them as help, without their links, which lead nowhere outside the repository. */
 const runbooks = {};
-for (const page of (await readdir("docs/reasons")).sort()) {
-  const text = await readFile(`docs/reasons/${page}`, "utf8");
+for (const name of (await readdir("docs/reasons")).sort()) {
+  const text = await readFile(`docs/reasons/${name}`, "utf8");
   if (text.includes("\n## Fix\n"))
-    runbooks[page.replace(".md", "")] = text.replace(/\[([^\]]+)\]\((?!https:)[^)]+\)/g, "$1");
+    runbooks[name.replace(".md", "")] = text.replace(/\[([^\]]+)\]\((?!https:)[^)]+\)/g, "$1");
 }
+
+const page = await build({
+  entryPoints: ["src/report/tuning/browser/page.ts", "src/report/tuning/browser/page.css"],
+  outdir: "dist",
+  write: false,
+  metafile: true,
+  bundle: true,
+  minify: true,
+  target: "es2022",
+});
+const [script, style] = [".js", ".css"].map(
+  (ending) => page.outputFiles.find(({ path }) => path.endsWith(ending)).text,
+);
 
 const { outputFiles, metafile } = await build({
   entryPoints: ["src/cli/main.ts"],
@@ -19,7 +32,7 @@ const { outputFiles, metafile } = await build({
   write: false,
   metafile: true,
 
-  define: { RUNBOOKS: JSON.stringify(runbooks) },
+  define: { RUNBOOKS: JSON.stringify(runbooks), REPORT_PAGE: JSON.stringify({ script, style }) },
   // The debug package uses it if it is there, and only development tools bring it.
   external: ["supports-color"],
   bundle: true,
@@ -45,4 +58,7 @@ await writeFile(draft, outputFiles[0].contents);
 await chmod(draft, 0o755);
 await rename(draft, outfile);
 
-await writeFile("dist/THIRD-PARTY-NOTICES.txt", await noticesFor(metafile));
+await writeFile(
+  "dist/THIRD-PARTY-NOTICES.txt",
+  await noticesFor({ outputs: { ...metafile.outputs, ...page.metafile.outputs } }),
+);

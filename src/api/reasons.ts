@@ -34,6 +34,8 @@ export interface FindingTraits extends Row {
   readonly waitsOutGrace?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
   readonly dependsOnLoad?: true;
+  /** Its fix is a matter of settings, which `tune` can weigh against the HPA's past. */
+  readonly tunable?: true;
   /** It is about metrics, tuning or the cap, which do not matter while the replica count cannot move. */
   readonly needsRoomToScale?: true;
 }
@@ -172,6 +174,7 @@ const REASONS = {
   ReplicasOverwritten: { means: "Another writer keeps resetting the replicas", stage: "target", severity: "warning" },
   ScaleUpBlocked: {
     means: "`behavior` holds back a needed scale-up",
+    tunable: true,
     stage: "limits",
     severity: "critical",
     waitsOutGrace: true,
@@ -204,6 +207,7 @@ const REASONS = {
   },
   Overshoot: {
     means: "Replicas rose far beyond the load",
+    tunable: true,
     stage: "ratio",
     severity: "warning",
     needsRoomToScale: true,
@@ -223,7 +227,13 @@ const REASONS = {
     dependsOnLoad: true,
     needsRoomToScale: true,
   },
-  Flapping: { means: "The HPA keeps reversing itself", stage: "limits", severity: "warning", needsRoomToScale: true },
+  Flapping: {
+    means: "The HPA keeps reversing itself",
+    tunable: true,
+    stage: "limits",
+    severity: "warning",
+    needsRoomToScale: true,
+  },
 
   RemovedAPIVersion: {
     means: "No supported cluster serves this version; files only",

@@ -154,11 +154,35 @@ function inventedShares({ target }: Metric, accounts: readonly PodAccount[], rat
   return ratio === 1 ? [] : [...missing, ...unready];
 }
 
-function replicasFor({ ratio, pods }: Pass, { tolerance, asked }: ScalingContext): number {
+/** A per-pod target in plain numbers: a percentage of `request`, or milli-units where there is none. */
+export interface PlainTarget {
+  readonly target: number;
+  readonly request?: number;
+}
+
+type Ratio = Pick<Pass, "ratio" | "pods">;
+type Standing = Pick<ScalingContext, "tolerance" | "asked">;
+
+/** As `proposeFromUsage`, where `counted` pods each use the same and the rest of those asked for are unready. */
+export function proposeForAlikePods(metric: PlainTarget, usage: number, counted: number, context: Standing): number {
+  const first = { ratio: ratioOf(metric, usage), pods: counted };
+  if (first.ratio <= 1 || counted === context.asked) return replicasFor(first, context);
+  return dampedReplicas(
+    first,
+    { ratio: ratioOf(metric, (usage * counted) / context.asked), pods: context.asked },
+    context,
+  );
+}
+
+function ratioOf({ target, request }: PlainTarget, usage: number): number {
+  return Math.floor(request === undefined ? usage : (usage * 100) / request) / target;
+}
+
+function replicasFor({ ratio, pods }: Ratio, { tolerance, asked }: Standing): number {
   return isWithin(tolerance, ratio) ? asked : Math.ceil(ratio * pods);
 }
 
-function dampedReplicas(first: Pass, second: Pass, context: ScalingContext): number {
+function dampedReplicas(first: Ratio, second: Ratio, context: Standing): number {
   const { asked } = context;
   if ((first.ratio < 1 && second.ratio > 1) || (first.ratio > 1 && second.ratio < 1)) return asked;
   const replicas = replicasFor(second, context);

@@ -49,16 +49,15 @@ export function enforceBounds(limits: Limits, state: SyncState): Decision | unde
 }
 
 export function decide(limits: Limits, state: SyncState, proposal: number): Decision {
-  const { now, asked, memory } = state;
+  const { now, memory } = state;
   const { upMs, downMs } = windowsOf(limits, state.settings);
   let [low, high] = [proposal, proposal];
   for (const { at, replicas } of memory.proposals) {
     if (at > now - upMs) low = Math.min(low, replicas);
     if (at > now - downMs) high = Math.max(high, replicas);
   }
-  // With `behavior` the past can only hold a change back. Without it, a past spike goes on driving a scale-up.
-  const stable = limits.behavior ? Math.min(Math.max(asked, low), high) : high;
-  const { replicas, limited } = limit(limits, state, stable);
+  const stable = stabilize(limits, state.asked, low, high);
+  const { replicas, limited, memory: changed } = moveTowards(limits, state, stable);
 
   // Of equal proposals in a row, only the last can matter.
   const kept = memory.proposals.filter(
@@ -69,8 +68,20 @@ export function decide(limits: Limits, state: SyncState, proposal: number): Deci
     replicas,
     stabilized: stable === proposal ? undefined : stable < proposal ? "ScaleUpStabilized" : "ScaleDownStabilized",
     limited,
-    memory: { ...withChange(limits, state, replicas), proposals: [...kept, { at: now, replicas: proposal }] },
+    memory: { ...changed, proposals: [...kept, { at: now, replicas: proposal }] },
   };
+}
+
+/** `low` is the least proposal in the scale-up window, and `high` the greatest in the scale-down window. */
+export function stabilize({ behavior }: Limits, asked: number, low: number, high: number): number {
+  // With `behavior` the past can only hold a change back. Without it, a past spike goes on driving a scale-up.
+  return behavior ? Math.min(Math.max(asked, low), high) : high;
+}
+
+/** As far towards the stabilized count as the bounds and the rate limits allow. */
+export function moveTowards(limits: Limits, state: SyncState, stable: number): Omit<Decision, "stabilized"> {
+  const { replicas, limited } = limit(limits, state, stable);
+  return { replicas, limited, memory: withChange(limits, state, replicas) };
 }
 
 export function windowsOf({ behavior }: Limits, settings: ControllerSettings): { upMs: number; downMs: number } {
@@ -87,8 +98,9 @@ function limit(
   stable: number,
 ): Pick<Decision, "replicas" | "limited"> {
   const { asked } = state;
-  const ceiling = behavior ? rateLimit(behavior, "scaleUp", state) : Math.max(2 * asked, 4);
-  const floor = behavior ? rateLimit(behavior, "scaleDown", state) : 0;
+  const ceiling =
+    stable <= asked ? Infinity : behavior ? rateLimit(behavior, "scaleUp", state) : Math.max(2 * asked, 4);
+  const floor = behavior && stable < asked ? rateLimit(behavior, "scaleDown", state) : 0;
   if (stable > Math.min(ceiling, max)) {
     return ceiling < max
       ? { replicas: ceiling, limited: "ScaleUpLimit" }

@@ -7,7 +7,11 @@ export interface Tolerance {
   readonly asRange: boolean;
 }
 
-export function toleranceOf({ behavior }: Hpa, settings: ControllerSettings, features: ControllerFeatures): Tolerance {
+export function toleranceOf(
+  { behavior }: Pick<Hpa, "behavior">,
+  settings: ControllerSettings,
+  features: ControllerFeatures,
+): Tolerance {
   return {
     up: behavior?.scaleUp.tolerance ?? settings.tolerance,
     down: behavior?.scaleDown.tolerance ?? settings.tolerance,

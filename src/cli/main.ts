@@ -1,9 +1,12 @@
+import { isMainThread } from "node:worker_threads";
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../common/errors.ts";
+import { serveTuning } from "../sources/tuning/pool.ts";
 import { registerCheck } from "./check-command.ts";
 import { registerExplain } from "./explain-command.ts";
 import { printError } from "./print.ts";
 import { registerRun } from "./run-command.ts";
+import { registerTuning } from "./tuning-commands.ts";
 import packageJson from "../../package.json" with { type: "json" };
 
 const EXIT_CALL_FAILED = 2;
@@ -26,7 +29,8 @@ const program = new Command("hpa-health")
 Examples:
   hpa-health check -A               every HPA of the cluster, worst first
   hpa-health explain web -n shop    why one HPA does what it does
-  hpa-health check -f manifests/    the same diagnosis without a cluster`,
+  hpa-health check -f manifests/    the same diagnosis without a cluster
+  hpa-health tune web -n shop       the settings that would have done better`,
   )
   .exitOverride()
   .configureOutput({
@@ -40,13 +44,16 @@ Examples:
   });
 registerCheck(program);
 registerExplain(program);
+registerTuning(program);
 registerRun(program);
 
 // kubectl takes -o=json as -o json.
 const args = process.argv.slice(2).flatMap((arg) => (/^-[a-z]=/.test(arg) ? [arg.slice(0, 2), arg.slice(3)] : arg));
 
 try {
-  await program.parseAsync(args, { from: "user" });
+  // `tune -A` starts this same file as its worker threads.
+  if (isMainThread) await program.parseAsync(args, { from: "user" });
+  else serveTuning();
 } catch (error) {
   // Commander has printed its own error, help or version by now.
   if (!(error instanceof CommanderError)) printError(messageOf(error));

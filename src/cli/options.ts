@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Selector } from "../autoscaling/objects.ts";
+import { parseSelector } from "../autoscaling/selector.ts";
 import { parseDuration } from "../common/duration.ts";
 import { DEFAULT_SETTINGS, type Settings } from "../diagnosis/settings.ts";
 
@@ -14,7 +16,7 @@ export interface CommonOptions {
   readonly initialReadinessDelay: number;
 }
 
-export function addCommonOptions(command: Command): Command {
+export function addCommonOptions(command: Command, { diagnoses = true } = {}): Command {
   const { gracePeriodMs, controller } = DEFAULT_SETTINGS;
   const controllerOptions = [
     new Option("--tolerance <ratio>", "how far from its target a metric may be without scaling")
@@ -35,8 +37,9 @@ export function addCommonOptions(command: Command): Command {
   ];
   command
     .option("--kubeconfig <file>", "kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)")
-    .option("--context <name>", "kubeconfig context to use")
-    .addOption(durationOption("--grace-period", "how long a fault that often heals may last", gracePeriodMs));
+    .option("--context <name>", "kubeconfig context to use");
+  if (diagnoses)
+    command.addOption(durationOption("--grace-period", "how long a fault that often heals may last", gracePeriodMs));
   for (const option of controllerOptions) {
     command.addOption(option.helpGroup("Settings of the cluster's HPA controller, which no API reveals:"));
   }
@@ -63,7 +66,7 @@ export function durationOption(flag: string, description: string, defaultMs: num
   return new Option(`${flag} <duration>`, description).argParser(parseDurationFlag).default(defaultMs, shown);
 }
 
-function parseDurationFlag(text: string): number {
+export function parseDurationFlag(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new InvalidArgumentError("Give a duration with a unit, such as 90s, 3m or 1h30m.");
   return ms;
@@ -94,4 +97,16 @@ export function parseNamespace(text: string): string {
 function parseRatio(text: string): number {
   if (!/^(\d+(\.\d*)?|\.\d+)$/.test(text)) throw new InvalidArgumentError("Give a number such as 0.1, which is 10%.");
   return Number(text);
+}
+
+export function parseLabelSelector(text: string): Selector {
+  const selector = parseSelector(text);
+  if (typeof selector === "string")
+    throw new InvalidArgumentError("Give a selector such as team=shop or 'tier in (a,b)'.");
+  return selector;
+}
+
+/** `kubectl get hpa -o name` prints names with their kind. */
+export function withoutKind(name: string): string {
+  return name.replace(/^(hpa|horizontalpodautoscalers?(\.autoscaling)?)\//i, "");
 }

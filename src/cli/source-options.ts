@@ -4,7 +4,7 @@ import { loadConnection } from "../kube/kubeconfig.ts";
 import type { CheckRequest, CheckResult } from "../sources/check.ts";
 import { checkFiles } from "../sources/files/check-files.ts";
 import { checkCluster } from "../sources/live/check-cluster.ts";
-import { addNamespaces, collect, type CommonOptions, settingsFrom } from "./options.ts";
+import { addNamespaces, collect, type CommonOptions, settingsFrom, withoutKind } from "./options.ts";
 import { printAside } from "./print.ts";
 
 export interface SourceOptions extends CommonOptions {
@@ -25,9 +25,7 @@ export function runCheck(
   options: SourceOptions,
   { name, withSamples }: Omit<CheckRequest, "settings">,
 ): Promise<CheckResult> {
-  // `kubectl get hpa -o name` prints names with their kind.
-  const bareName = name?.replace(/^(hpa|horizontalpodautoscalers?(\.autoscaling)?)\//i, "");
-  const request = { name: bareName, withSamples, settings: settingsFrom(options) };
+  const request = { name: name && withoutKind(name), withSamples, settings: settingsFrom(options) };
   const { filename, allNamespaces, namespace: namespaces = [], exclude: excluded = [] } = options;
   if (filename) return checkFiles({ paths: filename, excluded, namespaces, onProgress: printAside }, request);
   const connection = loadConnection(options);

@@ -28,3 +28,15 @@ export function formatDuration(ms: number): string {
   if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
   return seconds < 2 * 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
+
+/** Also takes days and weeks first, as Prometheus does: 14d, 1w, 1d12h. */
+export function parseLongDuration(text: string): number | undefined {
+  const [, weeks = "0", days = "0", rest = ""] = /^(?:(\d+)w)?(?:(\d+(?:\.\d+)?)d)?(.*)$/s.exec(text) ?? [];
+  const restMs = rest === "" && text !== "" ? 0 : parseDuration(rest);
+  return restMs === undefined ? undefined : (7 * Number(weeks) + Number(days)) * 86_400_000 + restMs;
+}
+
+/** A length of history, for which a whole number of days is too coarse. */
+export function formatSpan(ms: number): string {
+  return ms < 2 * 86_400_000 ? formatDuration(ms) : `${Number((ms / 86_400_000).toFixed(1))}d`;
+}

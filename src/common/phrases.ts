@@ -29,3 +29,8 @@ export function commonest(items: readonly string[]): string | undefined {
   for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
   return distinct(items).sort((a, b) => (counts.get(b) ?? 0) - (counts.get(a) ?? 0))[0];
 }
+
+/** As a percentage, with a decimal where it is small. */
+export function formatShare(share: number): string {
+  return `${(100 * share).toFixed(Math.abs(share) < 0.1 ? 1 : 0)}%`;
+}

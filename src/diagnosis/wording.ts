@@ -40,3 +40,5 @@ export function policiesText({ policies, selectPolicy }: ScalingRules): string {
 export function holdsUpText(pod: string | undefined): string {
   return pod === undefined ? "" : `; pod "${pod}" holds up the rest, since podManagementPolicy is OrderedReady`;
 }
+
+export const TUNE_NOTE = "hpa-health tune tries settings on this HPA's own past.";

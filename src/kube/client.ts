@@ -17,6 +17,8 @@ export interface Request {
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: unknown;
   readonly contentType?: string;
+  /** For a Service behind the API server's proxy. */
+  readonly headers?: Readonly<Record<string, string>>;
   /** For a request, its deadline, retries included. For a stream, the longest silence. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
@@ -137,6 +139,7 @@ export class KubeClient implements Api {
         method,
         path: this.#url.pathname.replace(/\/$/, "") + request.path + queryString(request.query),
         headers: {
+          ...request.headers,
           ...(credentials.headers as http.OutgoingHttpHeaders),
           Accept: "application/json",
           "User-Agent": this.#userAgent,

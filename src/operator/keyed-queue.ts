@@ -48,6 +48,8 @@ export class KeyedQueue {
   readonly #options: KeyedQueueOptions;
   readonly #lanes = new Map<number, PQueue>();
   readonly #sidings = new Map<string, PQueue>();
+  /** By priority and namespace. */
+  readonly #waiting = new Map<string, number>();
   readonly #slowRuns = new Set<Promise<void>>();
   readonly #entries = new Map<string, Entry>();
 
@@ -109,11 +111,27 @@ export class KeyedQueue {
     };
     const lane = this.#lanes.get(next.priority) ?? new PQueue({ concurrency: this.#options.concurrency });
     this.#lanes.set(next.priority, lane);
-    const enqueue = (): void => void lane.add(run);
+    const line = `${next.priority} ${namespaceIn(key)}`;
+    const enqueue = (): void => {
+      // Namespaces take turns, so that a hundred faults in one do not hold up the one fault of another.
+      const ahead = this.#countWaiting(line, 1) - 1;
+      const take = (): Promise<void> => {
+        this.#countWaiting(line, -1);
+        return run();
+      };
+      void lane.add(take, { priority: -ahead });
+    };
     const delayMs = next.dueAt - performance.now();
     if (delayMs > 0) next.timer = setTimeout(enqueue, Math.min(Math.ceil(delayMs), MAX_DELAY_MS));
     // Never within `add`, whose caller may be half-way through a change that the work would read.
     else queueMicrotask(enqueue);
+  }
+
+  #countWaiting(line: string, change: 1 | -1): number {
+    const count = (this.#waiting.get(line) ?? 0) + change;
+    if (count > 0) this.#waiting.set(line, count);
+    else this.#waiting.delete(line);
+    return count;
   }
 
   /** Resolves when the run has ended or has turned out slow. */

@@ -7,8 +7,12 @@ import { worstFirst } from "./check-report.ts";
 export function formatList(results: readonly HpaResult[], format: "json" | "yaml"): string {
   const list = { apiVersion: "v1", kind: "List", items: worstFirst(results).map(toHpaHealth) };
   return format === "json"
-    ? `${JSON.stringify(list, replacer, 2)}\n`
+    ? formatJson(list)
     : dump(list, { replacer, noRefs: true, noArrayIndent: true, lineWidth: -1 });
+}
+
+export function formatJson(data: object): string {
+  return `${JSON.stringify(data, replacer, 2)}\n`;
 }
 
 /** Neither format escapes every character that a terminal acts on, and `jq -r` would undo it if they did. */

@@ -24,7 +24,7 @@ it.each([
   expect(matches(parseSelector(text), LABELS)).toBe(expected);
 });
 
-it.each(["app=web,", "app in web", "map[app:web]", "app=a b"])("calls %j malformed", (text) => {
+it.each(["app=web,", "app in web", "map[app:web]", "app=a b", "app in (a,,)"])("calls %j malformed", (text) => {
   expect(parseSelector(text)).toBe("malformed");
 });
 

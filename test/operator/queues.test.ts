@@ -44,6 +44,13 @@ describe("the keyed queue", () => {
     expect(runs.toSorted()).toEqual(["shop/web", "stuck/a", "stuck/b", "stuck/c"]);
   });
 
+  it("lets namespaces take turns", async () => {
+    const { queue, runs } = queueOf(1);
+    for (const key of ["busy/a", "busy/b", "busy/c", "busy/d", "shop/web"]) queue.add(key);
+    await pass(1000);
+    expect(runs).toEqual(["busy/a", "busy/b", "shop/web", "busy/c", "busy/d"]);
+  });
+
   it("keeps the earliest time of a key", async () => {
     const { queue, runs } = queueOf(1);
     for (const delayMs of [2 ** 40, 500, 9000]) queue.add("a", { delayMs });

@@ -6,6 +6,7 @@ import type { Edit, Remedy } from "../patches/edit.ts";
 import { editTemplate } from "../patches/template.ts";
 import { RULES } from "../rules/index.ts";
 import type { Fault } from "../rules/rule.ts";
+import { TUNE_NOTE } from "../wording.ts";
 import { awaitCauses, type DatedFinding, dateFinding, type DescribedFault, holdOver } from "./grace.ts";
 import { ignoreNote, misspellings, muting, type Muting } from "./muting.ts";
 import { blindedMetrics, type RuleResults } from "./run-rules.ts";
@@ -39,7 +40,7 @@ function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetr
     ...fault,
     severity: fault.severity ?? (partly ? "warning" : undefined),
     message: partly ? `${message}; scale-down is blocked, while scale-up on another metric still works` : message,
-    fix: [fix, note ?? [], hints].flat().join(" "),
+    fix: [fix, note ?? [], traitsOf(reason).tunable ? TUNE_NOTE : [], hints].flat().join(" "),
     patch,
     evidence,
   };

@@ -42,7 +42,7 @@ export function admitted(snapshot: Snapshot, defaults: readonly ContainerDefault
   };
 }
 
-function withDefaults(template: PodSpec, defaults: readonly ContainerDefaults[]): PodSpec {
+export function withDefaults(template: PodSpec, defaults: readonly ContainerDefaults[]): PodSpec {
   // A container's own limit becomes its request before any LimitRange is consulted.
   const spec = asPodSpec(template);
   const filled = (container: Container, { requests, limits }: ContainerDefaults): Container => ({

@@ -1,13 +1,15 @@
 // Each HPA of the input, validated and with its target.
-import type { Hpa } from "../../autoscaling/objects.ts";
+import type { Hpa, Labels, Selector } from "../../autoscaling/objects.ts";
+import { matches } from "../../autoscaling/selector.ts";
 import { projectHpa } from "../../cluster/project/hpa.ts";
 import { FileError, formatPlace, orFileError } from "../../common/place.ts";
 import type { Snapshot } from "../../diagnosis/snapshot.ts";
 import { SCALED_OBJECT } from "./autoscaler-schemas.ts";
 import { conform, Unrendered } from "./conform.ts";
+import { isMapping } from "./documents.ts";
 import { asV2 } from "./hpa-versions.ts";
 import { blaming, inNamespace } from "./manifest-index.ts";
-import { isHpa, valueAt } from "./manifests.ts";
+import { isHpa, type Manifest, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 import type { FileInput } from "./read-input.ts";
 import { type FileTarget, lookUpTarget } from "./targets.ts";
@@ -70,4 +72,16 @@ function unjudged(
     target: NO_TARGET,
     unjudged: { reason, message },
   };
+}
+
+/** Which HPAs a command is about. Without either, it is about all. */
+export interface Choice {
+  readonly name?: string;
+  readonly selector?: Selector;
+}
+
+export function isAskedFor({ name, generatedFrom, body }: Manifest, choice: Choice): boolean {
+  const labels = valueAt(body, "metadata", "labels");
+  const isNamed = choice.name === undefined || choice.name === name || choice.name === generatedFrom?.name;
+  return isNamed && matches(choice.selector ?? [], isMapping(labels) ? (labels as Labels) : {});
 }

@@ -4,10 +4,10 @@ import type { Unreadable } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "../check.ts";
 import { historyNotes, previousOf } from "../operator-records.ts";
 import { unreadNotes } from "../unread.ts";
-import { autoscalersIn } from "./autoscalers.ts";
+import { autoscalersIn, isAskedFor } from "./autoscalers.ts";
 import { dumpedEvidence, dumpedRecords } from "./dump.ts";
 import { FileCluster } from "./file-cluster.ts";
-import { isLive, type Manifest } from "./manifests.ts";
+import { isLive } from "./manifests.ts";
 import { placesOf } from "./places.ts";
 import { type FileInput, type FileRequest, readInput } from "./read-input.ts";
 
@@ -49,10 +49,6 @@ export async function checkFiles(files: FileRequest, request: CheckRequest): Pro
     ...historyNotes(records, results),
   ];
   return { results, notes, errors };
-}
-
-function isAskedFor({ name, generatedFrom }: Manifest, request: CheckRequest): boolean {
-  return request.name === undefined || request.name === name || request.name === generatedFrom?.name;
 }
 
 function lacksRequestOnPaper({ verdict }: HpaResult): boolean {

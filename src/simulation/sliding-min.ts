@@ -1,0 +1,28 @@
+/** The least of the last `size` values, in constant time for each. */
+export class SlidingMin {
+  readonly #size: number;
+  /** A ring of the values that may yet be the least, which rise from the oldest to the newest, and their numbers. */
+  readonly #values: Int32Array;
+  readonly #numbers: Int32Array;
+  readonly #mask: number;
+  #oldest = 0;
+  #next = 0;
+  #pushed = 0;
+
+  constructor(size: number) {
+    this.#size = Math.max(1, size);
+    this.#mask = 2 ** Math.ceil(Math.log2(this.#size + 2)) - 1;
+    this.#values = new Int32Array(this.#mask + 1);
+    this.#numbers = new Int32Array(this.#mask + 1);
+  }
+
+  push(value: number): number {
+    const values = this.#values;
+    const mask = this.#mask;
+    while (this.#next > this.#oldest && (values[(this.#next - 1) & mask] ?? 0) >= value) this.#next--;
+    values[this.#next & mask] = value;
+    this.#numbers[this.#next++ & mask] = ++this.#pushed;
+    if ((this.#numbers[this.#oldest & mask] ?? 0) <= this.#pushed - this.#size) this.#oldest++;
+    return values[this.#oldest & mask] ?? value;
+  }
+}

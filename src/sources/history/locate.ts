@@ -1,0 +1,97 @@
+// Where and when a Prometheus has an HPA: under which labels, in which cluster, and how often it was scraped.
+import type { Hpa } from "../../autoscaling/objects.ts";
+import { groupBy } from "../../common/group-by.ts";
+import { distinct, quotedList } from "../../common/phrases.ts";
+import { plainText } from "../../common/plain-text.ts";
+import { earliest, latest } from "../../common/times.ts";
+import { NoHistory } from "./period.ts";
+import { type Matchers, promDuration, Queries, type Series, series } from "./promql.ts";
+
+export interface Location {
+  /** For the series of kube-state-metrics, and for cAdvisor's. */
+  readonly state: Matchers;
+  readonly kubelet: Matchers;
+  /** Without `honor_labels`, this is put before the labels that the scrape has too. */
+  readonly prefix: "" | "exported_";
+  readonly start: number;
+  readonly end: number;
+  readonly scrapeMs: number;
+}
+
+export const HPA_SERIES = "kube_horizontalpodautoscaler_";
+const PROBE_STEPS = 1000;
+const CLUSTER_LABEL = /cluster|^(env|environment|region|location|project_id|.*tenant.*)$/i;
+
+export async function locate(
+  queries: Queries,
+  { namespace, name }: Hpa,
+  match: Matchers,
+  from: number,
+  to: number,
+): Promise<Location | undefined> {
+  const stepMs = 1000 * Math.max(5, Math.ceil((to - from) / PROBE_STEPS / 1000));
+  const length = Math.ceil((to - from) / stepMs);
+  const grid = { start: to - (length - 1) * stepMs, stepMs, length };
+  const styles = [
+    { prefix: "", labels: { namespace, exported_namespace: "" } },
+    { prefix: "exported_", labels: { exported_namespace: namespace } },
+  ] as const;
+  for (const { prefix, labels } of styles) {
+    const replicas = series(`${HPA_SERIES}status_desired_replicas`, {
+      ...labels,
+      ...match,
+      horizontalpodautoscaler: name,
+    });
+    const found = await queries.range(`avg_over_time(${replicas}[${promDuration(stepMs)}])`, grid);
+    const times = found.flatMap(({ values }) => values.map(([seconds]) => seconds * 1000));
+    const [first, last] = [earliest(times), latest(times)];
+    if (first === undefined || last === undefined) continue;
+
+    const cluster = { ...clusterOf(found, `${namespace}/${name}`), ...match };
+    const raw = await queries.instant(`${replicas}[${promDuration(stepMs + 600_000)}]`, last);
+    const gaps = raw.flatMap(({ values }) =>
+      values.slice(1).map(([seconds], before) => seconds - (values[before]?.[0] ?? seconds)),
+    );
+    const scrapeMs = 1000 * (gaps.sort((a, b) => a - b)[gaps.length >> 1] ?? 60);
+    return {
+      state: { ...labels, ...cluster },
+      kubelet: { namespace, ...cluster },
+      prefix,
+      start: Math.max(from, first - stepMs),
+      end: last,
+      scrapeMs,
+    };
+  }
+  return undefined;
+}
+
+/** The labels that name the one cluster. Copies from an HA pair or a restart agree, and those of two clusters do not. */
+function clusterOf(found: readonly Series[], hpa: string): Matchers {
+  const labels = distinct(found.flatMap(({ metric }) => Object.keys(metric)));
+  const valuesOf = (label: string): string[] => distinct(found.map(({ metric }) => metric[label] ?? ""));
+  const differing = labels.filter((label) => valuesOf(label).length > 1);
+  const telling = differing.find((label) => CLUSTER_LABEL.test(label));
+  if (telling || disagree(found)) {
+    const label = telling ?? differing.find((other) => !/^(instance|pod)$|replica/.test(other)) ?? differing[0] ?? "";
+    const values = quotedList(valuesOf(label).map((value) => plainText(value, 60)));
+    throw new NoHistory(
+      `Prometheus has ${hpa} from several clusters, with ${label} ${values}; choose one with --prometheus-match ${label}=VALUE`,
+    );
+  }
+  return Object.fromEntries(
+    labels.filter((label) => /^\w*cluster\w*$/i.test(label)).map((label) => [label, valuesOf(label).join()]),
+  );
+}
+
+function disagree(found: readonly Series[]): boolean {
+  const byTime = groupBy(
+    found.flatMap(({ values }) => values),
+    ([seconds]) => seconds,
+  );
+  const shared = [...byTime.values()]
+    .filter((samples) => samples.length > 1)
+    .map((samples) => samples.map(([, value]) => Number(value)));
+  const apart = shared.filter((values) => Math.max(...values) > 1.15 * Math.min(...values));
+  // A copy that starts or ends within a step averages another part of it.
+  return apart.length > Math.max(2 * found.length, shared.length / 3);
+}

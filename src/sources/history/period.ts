@@ -1,0 +1,42 @@
+import { toTimestamp } from "../../api/hpa-health.ts";
+import { formatSpan } from "../../common/duration.ts";
+import { UsageError } from "../../common/errors.ts";
+import type { LoadHistory } from "../../tuning/study.ts";
+
+/** A time, or a duration before the end of what there is. */
+export type Moment = { readonly at: number } | { readonly agoMs: number };
+
+export interface Period {
+  readonly since?: Moment;
+  readonly until?: Moment;
+}
+
+/** A history, with whole sentences on where it is from and what it lacks. */
+export interface ReadHistory {
+  readonly history: LoadHistory;
+  readonly notes: readonly string[];
+}
+
+/** The history of this HPA is not there, or cannot be told from another's. Other HPAs may fare better. */
+export class NoHistory extends UsageError {}
+
+/** Half a year at the default sync period. It bounds the memory and the time of a replay. */
+const MOST_SYNCS = 1_100_000;
+
+export function timeOf(moment: Moment, end: number): number {
+  return "at" in moment ? moment.at : end - moment.agoMs;
+}
+
+/** How many syncs there are from `start` to `end`, both included. */
+export function syncsBetween(start: number, end: number, syncPeriodMs: number): number {
+  const syncs = Math.floor((end - start) / syncPeriodMs) + 1;
+  if (syncs <= MOST_SYNCS) return syncs;
+  const [span, limit] = [end - start, MOST_SYNCS * syncPeriodMs].map(formatSpan);
+  throw new UsageError(
+    `the history spans ${span}, which is over the limit of ${limit} at this sync period. Narrow it with --since.`,
+  );
+}
+
+export function spanText(start: number, end: number): string {
+  return `${formatSpan(end - start)}, from ${toTimestamp(start)} to ${toTimestamp(end)}`;
+}
