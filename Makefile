@@ -6,12 +6,12 @@ BIN := node_modules/.bin
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: bench generate promtool e2e-kind help demo test lint typecheck unit e2e format build node control-plane test-programs
+.PHONY: browser bench generate promtool e2e-kind help demo test lint typecheck unit e2e format build node control-plane test-programs
 
 help: ## Show this help
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
-demo: control-plane build ## Diagnose failing autoscalers on a local control plane
+demo: control-plane build ## Diagnose failing autoscalers on a local control plane, and tune one
 	@$(BIN)/tsx e2e/demo.ts
 
 test: control-plane lint typecheck unit e2e ## Run every check; KUBERNETES_VERSION=1.30.3 picks another control plane
@@ -29,6 +29,9 @@ unit: test-programs build ## Run the tests that need no cluster
 
 e2e: control-plane test-programs build ## Run the tests on a real control plane; SCENARIO=capped runs one alone
 	$(BIN)/vitest run --project e2e $(if $(SCENARIO),e2e/scenarios.test.ts)
+
+browser: build ## Test the HTML report in a real browser; needs chromium
+	$(BIN)/vitest run --project browser
 
 promtool: control-plane build ## Test the alert rules, and lint a real scrape; needs promtool
 	@command -v $(PROMTOOL) >/dev/null || { echo "Install promtool first, or set PROMTOOL to its path." >&2; exit 1; }

@@ -7,12 +7,10 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { budget, deployment, hpa } from "../e2e/harness/manifests.ts";
 import { BUNDLE } from "../e2e/harness/operator.ts";
-import { NODE } from "./programs.ts";
+import { NODE, PRINT_USAGE, usageIn } from "./programs.ts";
 import type { Run } from "./report.ts";
 
 const ENVIRONMENTS = ["dev", "staging", "prod"];
-/** Has the program print its own CPU time as it ends. */
-const PRINT_CPU = 'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.cpuUsage())))';
 
 function cpuSeconds(apps: number, nameOf: (n: number) => string) {
   const root = mkdtempSync(join(tmpdir(), "hpa-health-bench-"));
@@ -30,12 +28,11 @@ function cpuSeconds(apps: number, nameOf: (n: number) => string) {
       }
     }
   }
-  const args = ["--import", PRINT_CPU, BUNDLE, "check", "-f", root];
+  const args = ["--import", PRINT_USAGE, BUNDLE, "check", "-f", root];
   const { stdout, stderr } = spawnSync(NODE, args, { encoding: "utf8", maxBuffer: Infinity });
   rmSync(root, { recursive: true });
   assert(stdout.includes(`${apps * ENVIRONMENTS.length} Healthy`), stderr);
-  const { user, system } = JSON.parse(stderr);
-  return (user + system) / 1e6;
+  return usageIn(stderr).cpuSeconds;
 }
 
 export async function files({ report }: Run): Promise<undefined> {

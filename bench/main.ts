@@ -9,11 +9,17 @@ import { misses, reporter } from "./report.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { scale: { type: "string", default: "1" }, soak: { type: "string", default: "600" } },
+  options: {
+    scale: { type: "string", default: "1" },
+    soak: { type: "string", default: "600" },
+    traces: { type: "string" },
+  },
 });
 const [scale, soakSeconds] = [Number(values.scale), Number(values.soak)];
 if (!positionals.every((name) => Object.hasOwn(PARTS, name)) || !(scale > 0) || !(soakSeconds >= 30)) {
-  console.error(`Usage: make bench BENCH="[${Object.keys(PARTS).join("] [")}] [--scale 1] [--soak 600]"`);
+  console.error(
+    `Usage: make bench BENCH="[${Object.keys(PARTS).join("] [")}] [--scale 1] [--soak 600] [--traces FOLDER]"`,
+  );
   process.exit(2);
 }
 if (process.platform !== "linux") {
@@ -29,7 +35,7 @@ const tls = await loopbackCertificate();
 const soaks = [];
 for (const [name, part] of Object.entries(PARTS)) {
   if (positionals.length > 0 && !positionals.includes(name)) continue;
-  soaks.push(await part({ report: reporter(name), tls, scale, soakSeconds }));
+  soaks.push(await part({ report: reporter(name), tls, scale, soakSeconds, traces: values.traces }));
 }
 await Promise.all(soaks.map(async (soak) => soak?.()));
 

@@ -10,6 +10,7 @@ import { startRealSite } from "./real-site.ts";
 import { percentile, type Report, type Run } from "./report.ts";
 import { StandIn } from "./stand-in.ts";
 import { tenants } from "./tenants.ts";
+import { tuning } from "./tuning.ts";
 import * as table from "./table.ts";
 
 /** What a part still has to watch for minutes. It needs little CPU, so those of all parts run together at the end. */
@@ -139,6 +140,7 @@ export const PARTS: Record<string, (run: Run) => Promise<Soak | undefined>> = {
   rollout,
   tenants,
   files,
+  tuning,
   real,
   large,
   churn,

@@ -113,3 +113,12 @@ export class MeasuredOperator extends Operator {
     return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)![1]) / 1024;
   }
 }
+
+/** For `node --import`: has the program print what it has used, as the last line of its standard error. */
+export const PRINT_USAGE =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
+
+export function usageIn(stderr: string) {
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.trim().split("\n").at(-1)!);
+  return { cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMiB: maxRSS / 1024 };
+}

@@ -27,4 +27,6 @@ export interface Run {
   /** Shrinks the clusters, for a quick look. */
   scale: number;
   soakSeconds: number;
+  /** A folder of CSVs to tune on, instead of generated loads. */
+  traces?: string;
 }

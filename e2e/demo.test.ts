@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { ROOT } from "./harness/control-plane.ts";
@@ -31,6 +31,8 @@ test.concurrent("shows the right verdicts, ends outside a terminal, and leaves n
     expect(stdout).toMatch(new RegExp(`^${name} +web +${expected.state} +${expected.reason} `, "m"));
   }
   expect(stdout.split("$ hpa-health explain")[1]).toContain("log-agent");
+  expect(stdout.split("$ hpa-health tune")[1]).toContain("Improvable");
+  expect(readFileSync(/report: (.*)\n$/.exec(stdout)![1]!, "utf8")).toContain("data-chart");
   expect(await leftovers()).toEqual([]);
 });
 

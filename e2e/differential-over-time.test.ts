@@ -5,6 +5,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../src/autoscaling/controller.ts";
 import { projectHpa } from "../src/cluster/project/hpa.ts";
 import { projectTemplate } from "../src/cluster/project/pod.ts";
+import { replay } from "../src/simulation/replay.ts";
+import { replayOf } from "../src/tuning/study.ts";
 import { Simulation } from "../src/simulation/simulation.ts";
 import { randomFrom } from "../test/simulation/random.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
@@ -101,40 +103,69 @@ beforeAll(async () => {
 }, 600_000);
 afterAll(() => cluster?.stop());
 
-/** Σ|model − real| ÷ Σ real, over the replicas that each sync left. The model gets the times of the syncs and the load. */
-function errorOf({ namespace, syncs, deployment, startup, loadAt }: Run) {
-  const start = syncs[0]!;
-  const simulation = new Simulation({
-    start,
-    settings: { ...DEFAULT_CONTROLLER_SETTINGS, downscaleStabilizationMs: PERIODS.downscaleStabilization * 1000 },
-    hpa: projectHpa(hpas.versions(namespace)[0]!),
-    revision: { name: "v1", spec: projectTemplate(deployment.spec.template).spec, startupMs: startup * 1000 },
-    replicas: 4,
-    load: (now) => loadAt(now - start),
-    sampleWindowMs: SAMPLE_WINDOW_MS / 10,
-  });
-  let [difference, total] = [0, 0];
-  for (const [nth, at] of syncs.slice(0, -1).entries()) {
-    simulation.advanceTo(at);
-    simulation.sync();
-    const real = sizes.get(namespace)!.findLast((size) => size.at < syncs[nth + 1]!)!.replicas;
-    difference += Math.abs(simulation.deployment.asked - real);
-    total += real;
-  }
-  return difference / total;
+const SETTINGS = {
+  ...DEFAULT_CONTROLLER_SETTINGS,
+  syncPeriodMs: PERIODS.sync * 1000,
+  downscaleStabilizationMs: PERIODS.downscaleStabilization * 1000,
+};
+
+/** Each gives the replicas that each sync left. Both get the load at the times of the real syncs. */
+const MODELS = {
+  simulation({ namespace, syncs, deployment, startup, loadAt }: Run) {
+    const start = syncs[0]!;
+    const simulation = new Simulation({
+      start,
+      settings: SETTINGS,
+      hpa: projectHpa(hpas.versions(namespace)[0]!),
+      revision: { name: "v1", spec: projectTemplate(deployment.spec.template).spec, startupMs: startup * 1000 },
+      replicas: 4,
+      load: (now) => loadAt(now - start),
+      sampleWindowMs: SAMPLE_WINDOW_MS / 10,
+    });
+    return syncs.map((at) => {
+      simulation.advanceTo(at);
+      simulation.sync();
+      return simulation.deployment.asked;
+    });
+  },
+  replay({ namespace, syncs, deployment, startup, loadAt }: Run) {
+    const study = {
+      hpa: projectHpa(hpas.versions(namespace)[0]!),
+      pod: projectTemplate(deployment.spec.template).spec,
+      history: { start: 0, loads: [Float64Array.from(syncs, (at) => loadAt(at - syncs[0]!))] },
+      initial: 4,
+      settings: SETTINGS,
+      startupMs: startup * 1000,
+      sampleWindowMs: SAMPLE_WINDOW_MS / 10,
+      ceilings: [],
+    };
+    return [...replay(replayOf(study)).replicas];
+  },
+};
+
+/** Σ|model − real| ÷ Σ real. */
+function errorOf({ namespace, syncs }: Run, modelled: number[]) {
+  const real = syncs.slice(1).map((next) => sizes.get(namespace)!.findLast(({ at }) => at < next)!.replicas);
+  const sum = (values: number[]) => values.reduce((a, b) => a + b);
+  return sum(real.map((replicas, nth) => Math.abs(modelled[nth]! - replicas))) / sum(real);
 }
 
-test("the model stays within 3% of the real replicas in the median run, and within 8% in the worst", () => {
-  const errors = ALL.map((run) => ({ run, error: errorOf(run) })).sort((a, b) => a.error - b.error);
-  const [median, worst] = [errors[Math.floor(RUNS / 2)]!, errors.at(-1)!];
-  const percent = ({ error }: typeof worst) => `${(100 * error).toFixed(1)}%`;
-  console.log(`seed ${SEED}, ${RUNS} runs: median ${percent(median)}, worst ${percent(worst)}`);
-  expect(median.error, `seed ${SEED}`).toBeLessThanOrEqual(0.03);
-  expect(
-    worst.error,
-    `seed ${SEED}, ${worst.run.namespace}: ${JSON.stringify(worst.run.hpa.spec)}`,
-  ).toBeLessThanOrEqual(0.08);
-});
+test.for(Object.keys(MODELS) as (keyof typeof MODELS)[])(
+  "the %s stays within 3 percent of the real replicas in the median run, and within 8 in the worst",
+  (name) => {
+    const errors = ALL.map((run) => ({ run, error: errorOf(run, MODELS[name](run)) })).sort(
+      (a, b) => a.error - b.error,
+    );
+    const [median, worst] = [errors[Math.floor(RUNS / 2)]!, errors.at(-1)!];
+    const percent = ({ error }: typeof worst) => `${(100 * error).toFixed(1)}%`;
+    console.log(`${name}, seed ${SEED}, ${RUNS} runs: median ${percent(median)}, worst ${percent(worst)}`);
+    expect(median.error, `seed ${SEED}`).toBeLessThanOrEqual(0.03);
+    expect(
+      worst.error,
+      `seed ${SEED}, ${worst.run.namespace}: ${JSON.stringify(worst.run.hpa.spec)}`,
+    ).toBeLessThanOrEqual(0.08);
+  },
+);
 
 test("the runs meet both windows and every limit", () => {
   const reasons = ALL.flatMap(({ namespace }) => hpas.statuses(namespace))

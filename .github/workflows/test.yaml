@@ -28,6 +28,7 @@ jobs:
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
       - run: make test
+      - run: make browser CHROMIUM=/usr/bin/google-chrome
       - run: sudo apt-get update
       - run: scripts/unpack-promtool.sh
       - run: make promtool PROMTOOL=.tools/promtool/usr/bin/promtool

@@ -38,8 +38,10 @@ export function addCommonOptions(command: Command, { diagnoses = true } = {}): C
   command
     .option("--kubeconfig <file>", "kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)")
     .option("--context <name>", "kubeconfig context to use");
-  if (diagnoses)
-    command.addOption(durationOption("--grace-period", "how long a fault that often heals may last", gracePeriodMs));
+  // Every command takes it, so that one list of flags serves them all.
+  command.addOption(
+    durationOption("--grace-period", "how long a fault that often heals may last", gracePeriodMs).hideHelp(!diagnoses),
+  );
   for (const option of controllerOptions) {
     command.addOption(option.helpGroup("Settings of the cluster's HPA controller, which no API reveals:"));
   }

@@ -61,8 +61,6 @@ function replayStretch(
   const belowMax = overLast(downMs);
   const standing = { tolerance: toleranceOf(limits, settings, featuresOf()), asked: stretch.replicas };
   let memory = EMPTY_MEMORY;
-  lows.push(stretch.replicas);
-  belowMax.push(max - stretch.replicas);
 
   for (let sync = stretch.from; sync < stretch.to; sync++) {
     const { asked } = standing;
@@ -79,7 +77,11 @@ function replayStretch(
         proposal = Math.min(max, Math.max(proposal, replicas)) | 0;
       }
     }
-    const stable = Math.max(min, stabilize(limits, asked, lows.push(proposal), max - belowMax.push(max - proposal)));
+    // At its first sync the controller takes the present count for a proposal too.
+    const first = sync === stretch.from ? asked : proposal;
+    const low = lows.push(upMs > 0 ? Math.min(first, proposal) : proposal);
+    const high = max - belowMax.push(max - (downMs > 0 ? Math.max(first, proposal) : proposal));
+    const stable = Math.max(min, stabilize(limits, asked, low, high));
     if (stable !== asked || asked > max) {
       const state = { now: sync * settings.syncPeriodMs, settings, asked, memory };
       ({ replicas: standing.asked, memory } = enforceBounds(limits, state) ?? moveTowards(limits, state, stable));

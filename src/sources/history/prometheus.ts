@@ -58,6 +58,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
 
   const [replicas, blind, seam] = await Promise.all([reader.replicas(), reader.blindness(), reader.lastEdit()]);
   const measuredReady = await reader.readyPods(replicas);
+  const asked = await reader.replicasBeforeSync(replicas);
   const ready = measuredReady ?? readyAfter(replicas, Math.ceil(request.startupMs / stepMs));
   const lag = Math.ceil((syncPeriodMs + request.sampleWindowMs + location.scrapeMs) / stepMs);
   const notes: string[] = [];
@@ -66,7 +67,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     const isCpu = isResource(metric, "cpu");
     const means = await reader.reading(metric, replicas);
     const total = means
-      ? totalsOf(means, isCpu ? ready : ((await reader.existingPods(replicas)) ?? replicas), lag)
+      ? totalsOf(means, isCpu ? ready : ((await reader.existingPods(replicas)) ?? replicas), asked, lag)
       : isCpu && (await reader.cpuUsage(metric, replicas));
     if (!total)
       throw lack(

@@ -25,6 +25,10 @@ export class SeriesReader {
     return this.#values(this.#latest(this.#ofHpa("status_desired_replicas")));
   }
 
+  replicasBeforeSync(recorded: Float64Array): Promise<Float64Array | undefined> {
+    return this.#fullest([this.#latest(this.#ofHpa("status_current_replicas"))], recorded);
+  }
+
   /** 1 where a condition was false. The reading then keeps its last value, or is absent. */
   blindness(): Promise<Float64Array> {
     const failing = this.#ofHpa("status_condition", { status: "false" }, 'condition=~"AbleToScale|ScalingActive"');

@@ -2,19 +2,27 @@
 import { SlidingMin } from "../../simulation/sliding-min.ts";
 
 /**
- * A reading may be up to `lag` steps older than the count of pods beside it, and so be of another number of them. Of
- * the totals that those counts allow, the one nearest to the last is taken, so that scaling leaves no spike in the load.
+ * A reading may be up to `lag` steps older than the count of pods beside it. `asked` is the count at its own sync, so
+ * pods that went since are no riddle. Where pods came, it may be of any of those counts, and the total that lies best
+ * between its neighbours is taken, so that scaling leaves no spike in the load.
  */
-export function totalsOf(means: Float64Array, pods: Float64Array, lag: number): Float64Array {
+export function totalsOf(
+  means: Float64Array,
+  pods: Float64Array,
+  asked: Float64Array | undefined,
+  lag: number,
+): Float64Array {
   let total = NaN;
   return means.map((mean, step) => {
-    let [fewest, most] = [pods[step] ?? NaN, pods[step] ?? NaN];
-    for (const count of pods.subarray(Math.max(0, step - lag), step)) {
-      if (count > 0) [fewest, most] = [Math.min(fewest, count), Math.max(most, count)];
-    }
-    if (!(fewest > 0)) return (total = NaN);
-    const now = mean * (pods[step] ?? NaN);
-    return (total = Number.isNaN(total) ? now : Math.min(mean * most, Math.max(mean * fewest, total)));
+    const recent = pods.subarray(Math.max(0, step - lag), step + 1).filter((count) => count > 0);
+    if (!((pods[step] ?? 0) > 0)) return (total = NaN);
+    const askedThen = asked?.[step] || Infinity;
+    const most = Math.min(askedThen, Math.max(...recent));
+    const fewest = askedThen < Infinity ? Math.min(most, recent[0] ?? most) : Math.min(...recent);
+    const next = (means[step + 1] ?? NaN) * (pods[step] ?? NaN);
+    const neighbours = [total, next].filter(Number.isFinite);
+    const expected = neighbours.reduce((sum, value) => sum + value, 0) / neighbours.length || 0;
+    return (total = Math.min(mean * most, Math.max(mean * fewest, expected)));
   });
 }
 

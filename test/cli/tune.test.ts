@@ -1,0 +1,157 @@
+import { describe, expect, it } from "vitest";
+import { averageValue, cpu, externalMetric, hpa, memory, value } from "../../e2e/harness/manifests.ts";
+import { EXAMPLE, manifestsOf, webDeployment } from "../tuning/example.ts";
+import { csvOf, dailyLoad, DAY, MINUTE } from "../tuning/loads.ts";
+import { folderWith, hpaHealth } from "./program.ts";
+
+const WEEK = csvOf(dailyLoad(7), 7 * DAY);
+const withHpa = (autoscaler: object) => ({ "web.yaml": manifestsOf(webDeployment(), autoscaler) });
+const runOn = (files: object, command: string, ...args: string[]) =>
+  hpaHealth([command, "web", "-f", "web.yaml", "--load", "cores.csv", ...args], {
+    cwd: folderWith({ ...EXAMPLE, "cores.csv": WEEK, ...files }),
+  });
+const jsonOf = async (files: object, command: string, ...args: string[]) =>
+  JSON.parse((await runOn(files, command, "-o=json", ...args)).stdout);
+const adviceOf = async (files: object, ...args: string[]) => (await jsonOf(files, "tune", ...args)).items[0];
+const specsOf = ({ options }: any) => options.map(({ patch }: any) => JSON.parse(patch.body).spec);
+
+describe.concurrent("replay", () => {
+  it("starts at the target's replicas, and scores a step as worked out by hand", async () => {
+    // 3 cores need 12 pods at 50% of 500m. After ten minutes 7.5 cores need 30, which take two steps.
+    const csv = `0,3\n599,3\n600,7.5\n3585,7.5`;
+    const { runs, fit, notes } = await jsonOf({ "cores.csv": csv }, "replay", "--max=20");
+    expect(
+      runs.map(({ name, changes }: any) => [
+        name,
+        ...changes.map(({ time, replicas }: any) => `${time.slice(14, 19)} ${replicas}`),
+      ]),
+    ).toEqual([
+      ["current", "00:00 12", "10:00 24", "10:15 30"],
+      ["proposed", "00:00 12", "10:00 20"],
+    ]);
+    expect(runs[1].score).toMatchObject({
+      replicaHours: expect.closeTo((12 + 5 * 20) / 6),
+      hoursAboveCeiling: expect.closeTo(1 / 60),
+      reversals: 0,
+    });
+    expect(fit).toBeUndefined();
+    expect(notes.join("\n")).toMatch(/start-up takes 60s, which is assumed[^]*ceiling is assumed to be 100%/);
+  });
+
+  it.each([
+    [["--min=70"], {}, /minReplicas of 70 is above maxReplicas/],
+    [["--target=0.5"], {}, /whole percentage/],
+    [["--target=rps=5"], {}, /names none of its metrics/],
+    [["--patch=p.yaml"], { "p.yaml": "spec: {behaviour: {}}" }, /p.yaml:1: .*"behaviour"/],
+    [
+      ["--patch=p.yaml"],
+      { "p.yaml": "spec: {behavior: {scaleDown: {stabilizationWindowSeconds: 7200}}}" },
+      /7200, which Kubernetes refuses/,
+    ],
+    [["--patch=p.yaml"], { "p.yaml": JSON.stringify({ spec: { metrics: [memory(50)] } }) }, /changes which metrics/],
+    [["--since=tomorrow"], {}, /Give a duration/],
+    [[], withHpa(hpa({ metrics: [externalMetric("age", value("5"))] })), /Value target/],
+    [[], { "web.yaml": manifestsOf(hpa()) }, /cpu request is missing/],
+  ])("refuses %j with one line", async (args, files, expected) => {
+    const { code, stdout, stderr } = await runOn(files, "replay", ...args);
+    expect(stderr).toMatch(expected);
+    expect([code, stdout, stderr.split("\n").length]).toEqual([2, "", 2]);
+  });
+});
+
+describe.concurrent("tune", () => {
+  it("offers from seven days what a replay of its patch bears out, and what holds on another week", async () => {
+    const advice = await adviceOf({});
+    expect(advice.outcome).toBe("Improvable");
+    expect(advice.options.map(({ goal }: any) => goal)).toEqual(["cheaper", "calmer"]);
+    for (const { patch, score, heldOut, goal } of advice.options) {
+      const measure = goal === "cheaper" ? "replicaHours" : "reversals";
+      expect(heldOut.proposed[measure]).toBeLessThan(0.9 * heldOut.current[measure]);
+      expect((await jsonOf({ p: patch.body }, "replay", "--patch=p")).runs.map((run: any) => run.score)).toEqual([
+        advice.current,
+        score,
+      ]);
+      const unseen = { p: patch.body, "cores.csv": csvOf(dailyLoad(7, "another"), 7 * DAY) };
+      const [current, proposed] = (await jsonOf(unseen, "replay", "--patch=p")).runs.map((run: any) => run.score);
+      expect(proposed[measure]).toBeLessThan(0.9 * current[measure]);
+      expect(proposed.hoursAboveCeiling).toBeLessThanOrEqual(1.1 * current.hoursAboveCeiling + 0.1);
+    }
+  });
+
+  it("offers nothing that holds only on the earlier part", async () => {
+    const burstsLater = (ms: number) => (ms > 5 * DAY && ms % (60 * MINUTE) < 20 * MINUTE ? 5.7 : 3);
+    const advice = await adviceOf({ "cores.csv": csvOf(burstsLater, 7 * DAY, MINUTE) });
+    expect(advice).toMatchObject({
+      outcome: "KeepAsIs",
+      message: expect.stringContaining("did not hold"),
+      options: [],
+    });
+  });
+
+  it("keeps targets within 80% of the ceiling, and lowers minReplicas only to the floor", async () => {
+    const files = withHpa(hpa({ min: 30, max: 60, metrics: [cpu(50)] }));
+    const [kept, lowered] = [
+      specsOf(await adviceOf(files, "--ceiling=80")),
+      specsOf(await adviceOf(files, "--min-floor=8")),
+    ];
+    expect(
+      Math.max(...kept.map((spec: any) => spec.metrics?.[0].resource.target.averageUtilization ?? 0)),
+    ).toBeLessThanOrEqual(64);
+    expect(Math.min(...kept.map((spec: any) => spec.minReplicas ?? 30))).toBe(30);
+    expect(Math.min(...lowered.map((spec: any) => spec.minReplicas ?? 30))).toBeLessThan(30);
+    expect(Math.min(...lowered.map((spec: any) => spec.minReplicas ?? 30))).toBeGreaterThanOrEqual(8);
+  });
+
+  it("tunes several metrics at once, and keeps all else in them", async () => {
+    const requests = externalMetric("rps", averageValue("100"));
+    requests.external.metric.selector = { matchLabels: { route: "web" } };
+    const csv = WEEK.replace("load", "cpu,rps").replace(/,([\d.]+)$/gm, (_, cores) => `,${cores},${100 * cores}`);
+    const [cheaper] = specsOf(
+      await adviceOf({ ...withHpa(hpa({ max: 60, metrics: [cpu(50), requests] })), "cores.csv": csv }),
+    );
+    expect(cheaper.metrics[0].resource.target.averageUtilization).toBeGreaterThan(50);
+    expect(cheaper.metrics[1]).toEqual(requests);
+  });
+
+  it("patches a ScaledObject, and repeats no trigger", async () => {
+    const triggers = [{ type: "cpu", metricType: "Utilization", metadata: { value: "50" } }];
+    const scaledObject = {
+      apiVersion: "keda.sh/v1alpha1",
+      kind: "ScaledObject",
+      metadata: { name: "web" },
+      spec: { scaleTargetRef: { name: "web" }, triggers },
+    };
+    const [{ patch }] = (await adviceOf(withHpa(scaledObject))).options;
+    expect(patch).toMatchObject({ kind: "ScaledObject", name: "web", type: "json" });
+    expect(JSON.parse(patch.body)).toContainEqual({
+      op: "replace",
+      path: "/spec/triggers/0/metadata/value",
+      value: expect.stringMatching(/^[678]\d$/),
+    });
+    expect(patch.body).not.toContain("minReplicaCount");
+  });
+
+  it.each([
+    ["too short", { "cores.csv": csvOf(dailyLoad(2), 2 * DAY) }],
+    ["memory", withHpa(hpa({ metrics: [memory(70)] }))],
+    ["Value target", withHpa(hpa({ metrics: [externalMetric("age", value("5"))] }))],
+  ])("cannot tell: %s", async (words, files) => {
+    expect(await adviceOf(files)).toMatchObject({
+      outcome: "CannotTell",
+      message: expect.stringContaining(words),
+      options: [],
+    });
+  });
+
+  it("says when the maximum is what is wrong", async () => {
+    const { message, notes } = await adviceOf(withHpa(hpa({ max: 12 })));
+    expect(message).toContain("a higher --max");
+    expect(notes.join()).toMatch(/at maxReplicas for .* lower bound/);
+  });
+
+  it("prints a chart, the scores side by side and the patch; in Markdown too", async () => {
+    const [text, markdown] = await Promise.all([runOn({}, "tune"), runOn({}, "tune", "-o=markdown")]);
+    expect(text.stdout).toMatch(/cpu +[▁-█]{50}[^]*held out[^]*current +cheaper +calmer[^]*kubectl -n default patch/);
+    expect(markdown.stdout).toMatch(/\| Replica-hours \| \d+ \| \d+[^]*```sh\nkubectl/);
+  });
+});

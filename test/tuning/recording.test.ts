@@ -1,0 +1,37 @@
+import { expect, it } from "vitest";
+import { totalsOf } from "../../src/sources/history/totals.ts";
+import { followsPods, hoursAtCpuLimit } from "../../src/tuning/recording.ts";
+
+const LENGTH = 2000;
+const ready = new Int32Array(LENGTH).map((_, sync) => 20 - 4 * (Math.floor(sync / 50) % 4));
+const base = { stretches: [{ from: 0, to: LENGTH }], settings: { syncPeriodMs: 3_600_000 }, sampleWindowMs: 0 };
+const loadOf = (total) => ({ load: new Float64Array(LENGTH).map((_, sync) => total(sync)) });
+
+it("tells a total that goes with the pods from one that falls by itself", () => {
+  expect(
+    followsPods(
+      base,
+      loadOf((sync) => 300 * ready[sync] + 500),
+      { ready },
+    ),
+  ).toBe(true);
+  expect(
+    followsPods(
+      base,
+      loadOf((sync) => 9000 * 0.98 ** (sync % 200)),
+      { ready },
+    ),
+  ).toBe(false);
+});
+
+it("counts the time at the CPU limit", () => {
+  const metrics = [{ ...loadOf(() => 4000), cpu: { limit: 500 } }];
+  expect(hoursAtCpuLimit({ ...base, metrics }, { ready })).toBe(LENGTH / 4);
+});
+
+it("makes no spike of a reading that is older than the count of pods", () => {
+  const [means, pods] = [Float64Array.of(3, 3, 2, 2, 2, 6, 6, 7), Float64Array.of(4, 6, 6, 6, 2, 2, 2, 2)];
+  for (const asked of [undefined, Float64Array.of(4, 6, 6, 6, 6, 2, 2, 2)]) {
+    expect([...totalsOf(means, pods, asked, 1)].slice(0, 6)).toEqual([12, 12, 12, 12, 12, 12]);
+  }
+});
