@@ -4,6 +4,8 @@ import type { Chart, Points } from "../../../tuning/chart.ts";
 
 interface Panel {
   readonly title: string;
+  /** The most that its axis shows, so that one spike does not flatten the rest. */
+  readonly top?: number;
   readonly lines: readonly { readonly name: string; readonly points: Points; readonly dash?: number[] }[];
 }
 
@@ -24,6 +26,7 @@ function panelsOf({ loads, runs }: Chart): Panel[] {
     { title: "Replicas", lines: runs.map(({ name, replicas }) => ({ name, points: replicas })) },
     {
       title: "Utilization: % of a pod's ceiling",
+      top: 200,
       lines: [...runs.map(({ name, utilization }) => ({ name, points: utilization })), ceiling],
     },
   ];
@@ -57,7 +60,7 @@ function zoomByTouch(plot: uPlot): void {
   });
 }
 
-function optionsOf({ title, lines }: Panel, width: number, key: string): uPlot.Options {
+function optionsOf({ title, top = Infinity, lines }: Panel, width: number, key: string): uPlot.Options {
   const axis = {
     stroke: () => colour("muted"),
     grid: { stroke: () => colour("line"), width: 1 },
@@ -72,7 +75,7 @@ function optionsOf({ title, lines }: Panel, width: number, key: string): uPlot.O
     padding: [18, 10, 0, 0],
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     cursor: { sync: { key } },
-    scales: { y: { range: (_plot, _min, max) => [0, 1.05 * max || 1] } },
+    scales: { y: { range: (_plot, _min, max) => [0, Math.min(top, 1.05 * max || 1)] } },
     axes: [axis, { ...axis, size: 44, values: (_plot, ticks) => ticks.map((tick) => COMPACT.format(tick)) }],
     series: [
       { label: "time", value: (_plot, seconds) => timeText(seconds) },
