@@ -2,11 +2,12 @@ KUBERNETES_VERSION ?= 1.34.3
 export KUBERNETES_VERSION
 
 PROMTOOL ?= promtool
+ALERTMANAGER ?= prometheus-alertmanager
 BIN := node_modules/.bin
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: browser bench generate promtool e2e-kind help demo test lint typecheck unit e2e format build node control-plane test-programs
+.PHONY: on-call browser bench generate promtool e2e-kind help demo test lint typecheck unit e2e format build node control-plane test-programs
 
 help: ## Show this help
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +33,9 @@ e2e: control-plane test-programs build ## Run the tests on a real control plane;
 
 browser: build ## Test the HTML report in a real browser; needs chromium
 	$(BIN)/vitest run --project browser
+
+on-call: control-plane test-programs build ## Follow one incident to its page; needs Alertmanager
+	ALERTMANAGER=$(ALERTMANAGER) $(BIN)/vitest run --project on-call
 
 promtool: control-plane build ## Test the alert rules, and lint a real scrape; needs promtool
 	@command -v $(PROMTOOL) >/dev/null || { echo "Install promtool first, or set PROMTOOL to its path." >&2; exit 1; }

@@ -62,7 +62,7 @@ let operator: Operator;
 let prometheus: Prometheus;
 beforeAll(async () => {
   cluster = await startCluster({ graceSeconds: 30, periods: { sync: 3, downscaleStabilization: 8 } });
-  operator = await cluster.startOperator();
+  operator = await cluster.startOperator(["--copy-label=team"]);
   prometheus = await startPrometheus(cluster.sandbox, operator.url);
 });
 afterAll(() => cluster?.stop());
@@ -119,28 +119,50 @@ it("fires for a capped, a flapping and a blind HPA, and names the reason", async
   expect(await descriptionOf("HpaCapacityShort")).toContain("CappedAtMax");
 });
 
-const dashboard = JSON.parse(monitoringObject("dashboard").data["hpa-health.json"]);
+const dashboards: KubeObject[] = Object.values<string>(monitoringObject("dashboard").data).map((text) =>
+  JSON.parse(text),
+);
+const ONE_HPA = { cluster: "", namespace: "capped", hpa: "web", label: "label_team" };
 
-function withVariables(expression: string) {
-  const variables = dashboard.templating.list.filter(({ allValue }: KubeObject) => allValue);
-  for (const { name, allValue } of variables) expression = expression.replaceAll(`$${name}`, allValue);
+function withVariables({ templating }: KubeObject, expression: string, chosen: Record<string, string> = {}) {
+  for (const { name, allValue } of templating.list) {
+    expression = expression.replaceAll(`$${name}`, chosen[name] ?? allValue ?? ONE_HPA[name as keyof typeof ONE_HPA]);
+  }
   return expression.replaceAll("$__rate_interval", "1m");
 }
 
-it.for<KubeObject>(dashboard.panels)("has data for the dashboard panel $title", async ({ targets }) => {
-  for (const { expr } of targets) expect(await prometheus.query(withVariables(expr))).not.toEqual([]);
+it.for<KubeObject>(
+  dashboards.flatMap((dashboard) => dashboard.panels.map((panel: object) => ({ ...panel, dashboard }))),
+)("has data for the dashboard panel $title", async ({ targets, dashboard }) => {
+  for (const { expr } of targets) expect(await prometheus.query(withVariables(dashboard, expr))).not.toEqual([]);
 });
 
-it("offers values for the dashboard's variables", async () => {
+it("filters the fleet by a copied label, whose rows lead to the view of one HPA", async () => {
+  const [fleet, one] = dashboards as [KubeObject, KubeObject];
+  await cluster.kubectl(["label", "hpa/web", "-n=capped", "team=checkout"]);
+  const { targets, fieldConfig } = fleet.panels.find(({ type }: KubeObject) => type === "table");
+  await eventually(async () =>
+    expect(await prometheus.query(withVariables(fleet, targets[0].expr, { value: "checkout" }))).toMatchObject([
+      { metric: { namespace: "capped" } },
+    ]),
+  );
+  const [{ url }] = fieldConfig.overrides[0].properties[0].value;
+  expect([url.split("?")[0], ...url.match(/(?<=var-)\w+/g)]).toEqual([
+    `/d/${one.uid}`,
+    ...one.templating.list.slice(1).map(({ name }: KubeObject) => name),
+  ]);
+});
+
+it.for(dashboards)("offers values for the variables of $title", async (dashboard) => {
   const values: Record<string, string[]> = {};
   for (const { name, query } of dashboard.templating.list.filter(({ type }: KubeObject) => type === "query")) {
-    const [, series, label] = /^label_values\((.*), (\w+)\)$/.exec(withVariables(query))!;
+    const [, series, label] = /^label_values\((.*), (\w+)\)$/.exec(withVariables(dashboard, query))!;
     values[name] = await prometheus.get(`label/${label}/values`, { "match[]": series! });
   }
-  expect(values).toEqual({
+  expect(values).toMatchObject({
     cluster: [],
     namespace: expect.arrayContaining(["fleet", "capped"]),
-    hpa: expect.arrayContaining(["web", "web-0"]),
+    hpa: expect.arrayContaining(["web"]),
   });
 });
 

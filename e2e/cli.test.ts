@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { type KubeObject, pathOf } from "./harness/api.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { programPath } from "./harness/control-plane.ts";
@@ -24,6 +25,7 @@ import {
   verticalAutoscaler,
 } from "./harness/manifests.ts";
 import { BUNDLE, type Operator } from "./harness/operator.ts";
+import { freePort } from "./harness/ports.ts";
 
 let cluster: Cluster;
 let operator: Operator;
@@ -153,6 +155,45 @@ describe.concurrent("check", () => {
     const { stdout } = await prints("SingleNodeVolume", ["check", "-n=company"]);
     expect(stdout).toMatch(/DisruptionBlockedAtMin \(info\)[^]*VerticalConflict \(info\)[^]*SingleNodeVolume \(info\)/);
     expect(stdout).not.toContain("ReplicasInManifest");
+  });
+
+  it("checks several contexts, by label, and names the one that it cannot reach", async () => {
+    const team = { metadata: { labels: { team: "shop" } } };
+    const api = [deployment({ name: "api", pods: settled }), hpa({ name: "api", target: { name: "api" }, ...team })];
+    await stage(
+      "fleet",
+      perPod(70),
+      withSidecar(),
+      hpa(team),
+      ...api,
+      hpa({ name: "other", target: { name: "gone" } }),
+    );
+    const config = parse(readFileSync(cluster.kubeconfig, "utf8"));
+    const [{ context }] = config.contexts;
+    config.clusters.push({ name: "down", cluster: { server: `https://127.0.0.1:${await freePort()}` } });
+    config.contexts.push(
+      { name: "east", context },
+      { name: "west", context },
+      { name: "down", context: { ...context, cluster: "down" } },
+    );
+    const kubeconfig = join(cluster.sandbox.dir, "fleet.json");
+    writeFileSync(kubeconfig, JSON.stringify(config));
+
+    const args = [
+      "check",
+      "-n=fleet",
+      "-l=team=shop",
+      "--only-problems",
+      ...["east", "down", "west"].map((name) => `--context=${name}`),
+    ];
+    const { code, stdout, stderr } = await prints("4 HPAs: 2 Failing, 2 Healthy", args, { kubeconfig });
+    expect(stdout.match(/^\w+ +\S+\/\w+/gm)).toEqual(["Failing  east:fleet/web", "Failing  west:fleet/web"]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^hpa-health: down: cannot list HPAs.*\n$/)]);
+    for (const format of ["json", "yaml", "sarif", "github", "markdown"]) {
+      expect((await cluster.hpaHealth([...args, `-o=${format}`], { kubeconfig })).stdout, format).toMatch(
+        /east[^]*west/,
+      );
+    }
   });
 
   it("gives a cause that many HPAs share once, and still their own", async () => {

@@ -163,7 +163,7 @@ describe("through the API server", () => {
         ],
       },
     });
-    await cluster.api.apply({ apiVersion: "v1", kind: "Endpoints", metadata });
+    await cluster.api.send("POST", "/api/v1/namespaces/default/endpoints", { metadata });
     // The real server understands the path. It proxies to no loopback address, so a front does that last step.
     expect(await failure(cluster.kubeconfig)).toContain("no endpoints available");
     const proxied = `${pathOf("Service", "default", "stack-prometheus")}%3A9090/proxy`;

@@ -23,6 +23,9 @@ crd:
   # Turn off where something else installs the CRD, such as another release.
   install: true
 
+# Label keys to copy from each HPA, or else from its target, to its HpaHealth, its gauges and its alerts. Such as [team].
+copyLabels: []
+
 logLevel: info
 # Further flags of `hpa-health run`, such as --grace-period=5m.
 extraArgs: []
@@ -55,6 +58,8 @@ serviceMonitor:
   # Extra labels, such as the one that your Prometheus selects ServiceMonitors by.
   labels: {}
   interval: 30s
+  relabelings: []
+  metricRelabelings: []
 
 prometheusRule:
   enabled: false
@@ -71,6 +76,11 @@ prometheusRule:
     HpaCapped: true
     HpaFlapping: true
     HpaDegraded: true
+  # Added to every alert.
+  ruleLabels: {}
+  ruleAnnotations: {}
+  # By alert: for, severity, labels and annotations. Such as {HpaCapped: {for: 30m, severity: info}}.
+  overrides: {}
 
 dashboard:
   enabled: false

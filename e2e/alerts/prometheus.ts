@@ -13,8 +13,7 @@ const SPEED_UP = 150;
 export const monitoringObject = (name: string): KubeObject =>
   parse(readFileSync(join(ROOT, "config/components/monitoring", `${name}.yaml`), "utf8"));
 
-function hurriedRules() {
-  const { spec } = monitoringObject("prometheus-rule");
+function hurried(spec: KubeObject) {
   for (const rule of spec.groups.flatMap(({ rules }: KubeObject) => rules)) {
     rule.for &&= `${(Number.parseInt(rule.for) * (rule.for.endsWith("h") ? 3600 : 60)) / SPEED_UP}s`;
   }
@@ -24,10 +23,15 @@ function hurriedRules() {
 export type Prometheus = Awaited<ReturnType<typeof startPrometheus>>;
 
 /** A real Prometheus with the shipped rules, in which only the `for` times are shortened. */
-export async function startPrometheus(sandbox: Sandbox, operatorUrl: string) {
+export async function startPrometheus(
+  sandbox: Sandbox,
+  operatorUrl: string,
+  { rules = monitoringObject("prometheus-rule").spec, alertmanager = "", cluster = "" } = {},
+) {
   const file = (name: string) => join(sandbox.dir, name);
   const config = {
-    global: { scrape_interval: "2s", evaluation_interval: "1s" },
+    global: { scrape_interval: "2s", evaluation_interval: "1s", external_labels: cluster ? { cluster } : {} },
+    alerting: { alertmanagers: alertmanager ? [{ static_configs: [{ targets: [alertmanager] }] }] : [] },
     rule_files: [file("rules.json")],
     scrape_configs: [
       {
@@ -38,7 +42,7 @@ export async function startPrometheus(sandbox: Sandbox, operatorUrl: string) {
       },
     ],
   };
-  writeFileSync(file("rules.json"), JSON.stringify(hurriedRules()));
+  writeFileSync(file("rules.json"), JSON.stringify(hurried(rules)));
   writeFileSync(file("prometheus.json"), JSON.stringify(config));
   const address = `127.0.0.1:${await freePort()}`;
   const flags = [`--config.file=${file("prometheus.json")}`, `--storage.tsdb.path=${file("tsdb")}`];

@@ -10,6 +10,8 @@ export const HPA_HEALTH = {
 
 /** In the output of `check -f`, it holds the HPA's `file:line`. With `.Reason` appended, it holds that finding's. */
 export const SOURCE_ANNOTATION = "hpahealth.dev/source";
+/** In the output of `check` for several contexts, it holds the one of this HPA. */
+export const CLUSTER_ANNOTATION = "hpahealth.dev/cluster";
 export const IGNORE_REASONS_ANNOTATION = "hpahealth.dev/ignore-reasons";
 export const IGNORE_UNTIL_ANNOTATION = "hpahealth.dev/ignore-until";
 
@@ -17,6 +19,7 @@ export const IGNORE_UNTIL_ANNOTATION = "hpahealth.dev/ignore-until";
 export const LEASE_NAME = "hpa-health";
 
 export const HISTORY_LIMIT = 100;
+export const EPISODE_LIMIT = 20;
 
 /** RFC 3339, in UTC, to the second. */
 export type Timestamp = string;
@@ -31,7 +34,9 @@ export interface HpaHealth {
   readonly metadata: {
     readonly namespace: string;
     readonly name: string;
-    readonly annotations?: Readonly<Record<string, string>>;
+    /** In a merge patch, null removes one. */
+    readonly labels?: Readonly<Record<string, string | null>>;
+    readonly annotations?: Readonly<Record<string, string | null | undefined>>;
     readonly ownerReferences?: readonly {
       readonly apiVersion: string;
       readonly kind: string;
@@ -55,6 +60,20 @@ export interface HpaHealthStatus {
   readonly conditions: readonly Condition[];
   readonly history: readonly ReplicaChange[];
   readonly overshoot?: Overshoot;
+  /** Oldest first. */
+  readonly episodes?: readonly Episode[];
+}
+
+/** A fault that has ended. */
+export interface Episode {
+  readonly reason: string;
+  readonly state: State;
+  readonly message: string;
+  readonly start: Timestamp;
+  readonly end: Timestamp;
+  /** At the worst shortfall, where one was seen. */
+  readonly needed?: number;
+  readonly ready?: number;
 }
 
 export interface Replicas {

@@ -87,6 +87,8 @@ export interface Workload {
   /** As discovery spells it, whatever the HPA's reference says. */
   readonly kind: string;
   readonly owner?: Owner;
+  /** Only those that the cache was told to keep, if it has any. */
+  readonly labels?: Labels;
   readonly generation?: number;
   /** `spec.replicas`. */
   readonly asked: number;
@@ -172,6 +174,8 @@ export interface Hpa {
   readonly name: string;
   readonly uid: string;
   readonly createdAt: number;
+  /** Only those that the cache was told to keep, if it has any. */
+  readonly labels?: Labels;
   /** The latest time in its managedFields: the last change of its spec or status. */
   readonly changedAt?: number;
   readonly owner?: Owner;

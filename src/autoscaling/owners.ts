@@ -1,5 +1,5 @@
 // The slim forms of other projects' objects that generate an HPA, or that an HPA scales.
-import type { Hpa, ObjectCondition, Owner } from "./objects.ts";
+import type { Hpa, Labels, ObjectCondition, Owner } from "./objects.ts";
 
 export type OwnerObject = ScaledObject | Rollout | Canary;
 
@@ -31,6 +31,7 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
 /** Argo Rollouts'. */
 export interface Rollout extends Identity {
   readonly kind: "Rollout";
+  readonly labels?: Labels;
   /** A canary that has `spec.paused` set takes no notice of its replicas. A blue-green one does. */
   readonly ignoresReplicas: boolean;
   /** The Deployment whose pod template it borrows. */

@@ -1,6 +1,7 @@
 import packageJson from "../../package.json" with { type: "json" };
 import { type Command, Option } from "commander";
 import { SEVERITIES } from "../api/reasons.ts";
+import type { Selector } from "../autoscaling/objects.ts";
 import { formatCheckMarkdown } from "../report/check-markdown.ts";
 import { writeCheckReport } from "../report/check-report.ts";
 import { formatGithub } from "../report/github.ts";
@@ -8,9 +9,10 @@ import { formatList } from "../report/object-list.ts";
 import { formatSarif } from "../report/sarif.ts";
 import { displayOf, Page } from "../report/terminal.ts";
 import { readBaseline, withBaseline } from "../sources/baseline.ts";
-import type { CheckResult } from "../sources/check.ts";
+import { type CheckResult, withOnlyProblems } from "../sources/check.ts";
 import { exitCodeOf, type Gate } from "../sources/gate.ts";
-import { addCommonOptions } from "./options.ts";
+import { checkFleet } from "../sources/live/check-fleet.ts";
+import { addCommonOptions, parseLabelSelector } from "./options.ts";
 import { printAside, printError } from "./print.ts";
 import { addSourceOptions, runCheck, type SourceOptions } from "./source-options.ts";
 
@@ -31,7 +33,10 @@ interface Format {
   readonly whole?: boolean;
 }
 
-interface CheckOptions extends SourceOptions, Gate {
+interface CheckOptions extends Omit<SourceOptions, "context">, Gate {
+  readonly context?: readonly string[];
+  readonly selector?: Selector;
+  readonly onlyProblems?: boolean;
   readonly output?: keyof typeof FORMATS;
   readonly baseline?: string;
   readonly requireHpa?: boolean;
@@ -54,6 +59,8 @@ export function registerCheck(program: Command): void {
     .argument("[name]", "one HPA, instead of all");
   addSourceOptions(command)
     .option("-A, --all-namespaces", "check every namespace")
+    .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
+    .option("--only-problems", "leave out the HPAs that have nothing to report")
     .addOption(
       new Option("-o, --output <format>", "json and yaml are a List of HpaHealth objects").choices(
         Object.keys(FORMATS),
@@ -64,12 +71,17 @@ export function registerCheck(program: Command): void {
     )
     .option("--baseline <file>", "an earlier -o json: what it holds is shown and fails nothing")
     .option("--require-hpa", "exit with 2 where no autoscaler is found");
-  addCommonOptions(command).addHelpText("after", HELP).action(check);
+  addCommonOptions(command, { manyContexts: true }).addHelpText("after", HELP).action(check);
 }
 
 async function check(name: string | undefined, options: CheckOptions): Promise<void> {
   const baseline = options.baseline === undefined ? undefined : await readBaseline(options.baseline);
-  const { results, notes, errors } = await runCheck(options, { name, withSamples: false });
+  const contexts = [...new Set(options.context)];
+  const checkIn = (context?: string): Promise<CheckResult> =>
+    runCheck({ ...options, context }, { name, selector: options.selector, withSamples: false });
+  const { results, notes, errors } = await (contexts.length > 1 && !options.filename
+    ? checkFleet(contexts, checkIn)
+    : checkIn(contexts[0]));
   const lacksHpa = options.requireHpa && results.length === 0;
   const result = {
     results: baseline ? withBaseline(results, baseline) : results,
@@ -80,7 +92,7 @@ async function check(name: string | undefined, options: CheckOptions): Promise<v
 
   const { format, whole }: Format = options.output ? FORMATS[options.output] : { format: formatText };
   if (options.output && !whole) for (const note of notes) printAside(`Note: ${note}`);
-  process.stdout.write(format(result));
+  process.stdout.write(format(options.onlyProblems ? withOnlyProblems(result) : result));
   if (!whole) for (const { message } of result.errors) printError(message);
 }
 

@@ -16,7 +16,7 @@ export interface CommonOptions {
   readonly initialReadinessDelay: number;
 }
 
-export function addCommonOptions(command: Command, { diagnoses = true } = {}): Command {
+export function addCommonOptions(command: Command, { diagnoses = true, manyContexts = false } = {}): Command {
   const { gracePeriodMs, controller } = DEFAULT_SETTINGS;
   const controllerOptions = [
     new Option("--tolerance <ratio>", "how far from its target a metric may be without scaling")
@@ -37,7 +37,11 @@ export function addCommonOptions(command: Command, { diagnoses = true } = {}): C
   ];
   command
     .option("--kubeconfig <file>", "kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)")
-    .option("--context <name>", "kubeconfig context to use");
+    .addOption(
+      manyContexts
+        ? new Option("--context <name>", "kubeconfig context to check; may be repeated").argParser(collect)
+        : new Option("--context <name>", "kubeconfig context to use"),
+    );
   // Every command takes it, so that one list of flags serves them all.
   command.addOption(
     durationOption("--grace-period", "how long a fault that often heals may last", gracePeriodMs).hideHelp(!diagnoses),

@@ -3,11 +3,12 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { pino } from "pino";
-import packageJson from "../../package.json" with { type: "json" };
+import { isLabelKey } from "../autoscaling/selector.ts";
 import { messageOf, UsageError } from "../common/errors.ts";
 import { DEFAULT_SETTINGS } from "../diagnosis/settings.ts";
 import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
+import { gaugeLabelOf } from "../operator/gauges.ts";
 import { keepHeapSmall } from "../operator/heap.ts";
 import { type ListenAddress, serve } from "../operator/http-server.ts";
 import { Operator } from "../operator/operator.ts";
@@ -19,10 +20,12 @@ import {
   parseNamespace,
   settingsFrom,
 } from "./options.ts";
+import packageJson from "../../package.json" with { type: "json" };
 
 interface RunOptions extends CommonOptions {
   readonly listen: ListenAddress;
   readonly namespace?: readonly string[];
+  readonly copyLabel?: readonly string[];
   readonly flapWindow: number;
   readonly clearAfter: number;
   readonly numberInterval: number;
@@ -50,6 +53,7 @@ export function registerRun(program: Command): void {
         .default({ port: 8080 }, ":8080"),
     )
     .option("-n, --namespace <name>", "watch only this namespace; may be repeated (default: all)", addNamespaces)
+    .option("--copy-label <key>", "copy this label from each HPA or its target; may be repeated", addLabelKey)
     .addOption(durationOption("--flap-window", "how far back replica changes count as flapping", flapWindowMs))
     .addOption(durationOption("--clear-after", "how long a load-dependent finding must be gone to clear", clearAfterMs))
     .addOption(durationOption("--number-interval", "least time between writes that change only numbers", 60_000))
@@ -85,6 +89,7 @@ async function run(options: RunOptions): Promise<void> {
     settings: { ...settingsFrom(options), flapWindowMs: options.flapWindow, clearAfterMs: options.clearAfter },
     namespaces,
     leaseNamespace: options.leaderElect && (options.leaderElectNamespace ?? connection.namespace),
+    copyLabels: options.copyLabel ?? [],
     numberIntervalMs: options.numberInterval,
     requestsPerSecond: options.requestRate,
     version,
@@ -123,4 +128,11 @@ function parseRate(text: string): number {
   const rate = Number(text);
   if (Number.isFinite(rate) && rate >= 0.1) return rate;
   throw new InvalidArgumentError("Give a number of at least 0.1, such as 50.");
+}
+
+function addLabelKey(key: string, earlier: readonly string[] = []): string[] {
+  if (!isLabelKey(key)) throw new InvalidArgumentError("Give a label's key, such as team or app.kubernetes.io/name.");
+  const twin = earlier.find((other) => other !== key && gaugeLabelOf(other) === gaugeLabelOf(key));
+  if (twin) throw new InvalidArgumentError(`In Prometheus it would have the same name as ${twin}. Copy only one.`);
+  return [...new Set([...earlier, key])];
 }

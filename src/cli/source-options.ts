@@ -21,11 +21,11 @@ export function addSourceOptions(command: Command): Command {
     .option("--exclude <glob>", "with -f: paths to pass over; may be repeated", collect);
 }
 
-export function runCheck(
+export async function runCheck(
   options: SourceOptions,
-  { name, withSamples }: Omit<CheckRequest, "settings">,
+  { name, ...rest }: Omit<CheckRequest, "settings">,
 ): Promise<CheckResult> {
-  const request = { name: name && withoutKind(name), withSamples, settings: settingsFrom(options) };
+  const request = { name: name && withoutKind(name), ...rest, settings: settingsFrom(options) };
   const { filename, allNamespaces, namespace: namespaces = [], exclude: excluded = [] } = options;
   if (filename) return checkFiles({ paths: filename, excluded, namespaces, onProgress: printAside }, request);
   const connection = loadConnection(options);

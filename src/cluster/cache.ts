@@ -9,12 +9,15 @@ import { workloadKindOf } from "./target-ref.ts";
 /** The slim objects of a cluster. It does no I/O: informers, a one-off list or a file's objects fill it. */
 export class ClusterCache {
   readonly #listener: CacheListener;
+  readonly #keptLabels: readonly string[];
   readonly #namespaces = new Map<string, NamespaceCache>();
   readonly #apiServices = new Map<string, ApiService>();
   /** By kind, or by kind and namespace. */
   readonly #unreadable = new Map<string, Unreadable>();
 
-  constructor(listener: CacheListener = {}) {
+  /** Of the labels of HPAs and their targets, only `keptLabels` are kept. */
+  constructor(listener: CacheListener = {}, keptLabels: readonly string[] = []) {
+    this.#keptLabels = keptLabels;
     this.#listener = listener;
   }
 
@@ -76,15 +79,19 @@ export class ClusterCache {
     const { group, ingest } = KINDS[kind];
     switch (ingest.store) {
       case "hpas":
-        return this.#change(namespace, (cache) => cache.setHpa(name, object && ingest.slim(object)));
+        return this.#change(namespace, (cache) =>
+          cache.setHpa(name, object && this.#labelled(ingest.slim(object), object)),
+        );
       case "pods":
         return this.#change(namespace, (cache) => cache.setPod(name, object && ingest.slim(object)));
       case "workloads":
         return this.#change(namespace, (cache) =>
-          cache.setWorkload({ group, kind, name }, object && ingest.slim(object)),
+          cache.setWorkload({ group, kind, name }, object && this.#labelled(ingest.slim(object), object)),
         );
       case "owners":
-        return this.#change(namespace, (cache) => cache.setOwner({ group, kind, name }, object && ingest.slim(object)));
+        return this.#change(namespace, (cache) =>
+          cache.setOwner({ group, kind, name }, object && this.#labelled(ingest.slim(object), object)),
+        );
       case "companions":
         return this.#change(namespace, (cache) =>
           cache.setCompanion({ group, kind, name }, object && ingest.slim(object)),
@@ -92,6 +99,12 @@ export class ClusterCache {
       case "apiServices":
         return this.#setApiService(name, object && ingest.slim(object));
     }
+  }
+
+  #labelled<Slim>(slim: Slim, { metadata }: KubeObject): Slim {
+    const all = metadata?.labels ?? {};
+    const kept = this.#keptLabels.filter((key) => Object.hasOwn(all, key));
+    return slim && kept.length > 0 ? { ...slim, labels: Object.fromEntries(kept.map((key) => [key, all[key]])) } : slim;
   }
 
   #objectsOf(kind: CachedKind, namespace: string): Iterable<{ name: string; uid: string }> {

@@ -1,18 +1,46 @@
 import { HPA_HEALTH, type HpaHealth } from "../api/hpa-health.ts";
-import type { Hpa } from "../autoscaling/objects.ts";
+import type { Hpa, Labels } from "../autoscaling/objects.ts";
+import { isLabelKey } from "../autoscaling/selector.ts";
+import type { Snapshot } from "../diagnosis/snapshot.ts";
+import type { KubeObject } from "../kube/resource.ts";
 
 /** Keeps Argo CD from refreshing an application each time that a status changes. */
 export const QUIET_ANNOTATION = "argocd.argoproj.io/ignore-resource-updates";
 
-/** An HPA's HpaHealth, less its status. No label of the HPA is copied: GitOps tools would claim and prune it. */
-export function healthObjectFor({ namespace, name, uid }: Hpa): HpaHealth {
+/** Names the labels that were copied, so that they can be told from anyone else's and removed. */
+const COPIED_ANNOTATION = "hpahealth.dev/copied-labels";
+
+/** Null for one that somebody has removed. */
+export type CopiedLabels = Readonly<Record<string, string | null>>;
+
+export function copiedLabelsOn({ metadata }: KubeObject): CopiedLabels | undefined {
+  const keys = metadata?.annotations?.[COPIED_ANNOTATION]?.split(",").filter(isLabelKey);
+  return keys && Object.fromEntries(keys.map((key) => [key, metadata?.labels?.[key] ?? null]));
+}
+
+/** Each from the HPA, else from its target. The cache keeps only the labels that are to be copied. */
+export function labelsToCopy({ hpa, target, owners }: Snapshot): Labels | undefined {
+  const [ofTarget, ofRollout] = [target, owners?.rollout].map((input) =>
+    input?.state === "found" ? input.value.labels : undefined,
+  );
+  return (hpa.labels ?? ofTarget ?? ofRollout) && { ...ofRollout, ...ofTarget, ...hpa.labels };
+}
+
+/**
+ * An HPA's HpaHealth, less its status; with `before`, as a merge patch. It gets no label but those that were asked for:
+ * GitOps tools would claim and prune it.
+ */
+export function healthObjectFor({ namespace, name, uid }: Hpa, labels?: Labels, before?: CopiedLabels): HpaHealth {
+  const removals = before && Object.fromEntries(Object.keys(before).map((key) => [key, null]));
+  const copied = labels ? Object.keys(labels).join() : before && null;
   return {
     apiVersion: HPA_HEALTH.apiVersion,
     kind: HPA_HEALTH.kind,
     metadata: {
       namespace,
       name,
-      annotations: { [QUIET_ANNOTATION]: "true" },
+      labels: (labels ?? removals) && { ...removals, ...labels },
+      annotations: { [QUIET_ANNOTATION]: "true", [COPIED_ANNOTATION]: copied },
       ownerReferences: [{ apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", name, uid, controller: true }],
     },
   };

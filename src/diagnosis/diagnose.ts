@@ -10,6 +10,7 @@ import type { Memory } from "./memory.ts";
 import { RULES } from "./rules/index.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { arithmeticOf } from "./verdict/arithmetic.ts";
+import { episodesOf } from "./verdict/episodes.ts";
 import { type RankedFinding, rankedFindings } from "./verdict/findings.ts";
 import { dependenciesOf } from "./verdict/metrics-apis.ts";
 import { recheckTime } from "./verdict/recheck.ts";
@@ -29,8 +30,11 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
   const results = snapshot.unjudged ? new Map<never, never>() : runRules(facts, history);
   const findings = rankedFindings(facts, results);
   const shortage = shortageOf(facts, history, findings);
+  const status = statusOf(facts, history, findings);
+  // As it was given, since the faults of an earlier target belong in the record too.
+  const { ended: episodes, worst } = episodesOf(given, status);
   return {
-    status: statusOf(facts, history, findings),
+    status: episodes ? { ...status, episodes } : status,
     subjects: findings.map(({ memory }) => memory.subject).join(),
     edits: Object.fromEntries(findings.map(({ reason, edit }) => [reason, edit])),
     ignored: findings.flatMap(({ reason, muted }) => (muted === "ignored" ? reason : [])),
@@ -38,7 +42,7 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
     signals: signalsOf(history, findings, shortage),
     dependencies: dependenciesOf(facts),
     arithmetic: withArithmetic ? arithmeticOf(facts, results, findings) : undefined,
-    memory: { ...memoryOf(facts, history, findings), target: historyTarget(snapshot), shortage },
+    memory: { ...memoryOf(facts, history, findings), target: historyTarget(snapshot), shortage, worst },
     missingEvidence: missing,
     recheckAt: recheckTime(facts, history, [
       ...expiries,

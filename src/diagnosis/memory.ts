@@ -1,4 +1,4 @@
-import type { MetricStatus, Overshoot } from "../api/hpa-health.ts";
+import type { Episode, MetricStatus, Overshoot } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 
 /** What one diagnosis hands to the next. It is not stored, so a restarted operator starts from the status alone. */
@@ -22,6 +22,8 @@ export interface Memory {
   readonly hotSince?: ReadonlyMap<string, number>;
   /** Present while the load is short of Ready pods. The times are set once that is no longer seen. */
   readonly shortage?: { readonly absentSince?: number; readonly endsAt?: number };
+  /** By reason: the worst so far of each fault that lasts. */
+  readonly worst?: Readonly<Record<string, Shortfall | undefined>>;
   readonly scaleUps?: ScaleUpSeries;
   /** The fewest Ready pods seen in the rollout that is under way. */
   readonly fewestReadyInRollout?: number;
@@ -64,3 +66,5 @@ export interface ScaleUpSeries extends Omit<Overshoot, "mechanism"> {
   /** Whether there are too many replicas now, for a known mechanism. */
   readonly overshot: boolean;
 }
+
+export type Shortfall = Required<Pick<Episode, "needed" | "ready" | "message">>;

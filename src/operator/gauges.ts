@@ -1,6 +1,6 @@
 // The gauges about HPAs are rendered straight from the verdicts, so no series outlives its cause. Through prom-client,
 // a large cluster's would take ten times as long and several times the memory.
-import type { Hpa } from "../autoscaling/objects.ts";
+import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { MetricsApiStatus } from "../diagnosis/verdict/metrics-apis.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 
@@ -9,6 +9,8 @@ export interface FleetEntry {
   readonly verdict: Verdict | "stale";
   /** A metrics API refuses it, and every other HPA that uses that API. */
   readonly refusedWithAll?: boolean;
+  /** Absent where the operator copies none. */
+  readonly labels?: Labels;
 }
 
 export interface Fleet {
@@ -26,7 +28,7 @@ interface HpaGauge {
   readonly name: string;
   readonly help: string;
   readonly samples: (verdict: Verdict, entry: FleetEntry) => readonly Sample[];
-  readonly whileStale?: readonly Sample[];
+  readonly whileStale?: (entry: FleetEntry) => readonly Sample[];
 }
 
 const HPA_GAUGES: readonly HpaGauge[] = [
@@ -34,13 +36,13 @@ const HPA_GAUGES: readonly HpaGauge[] = [
     name: "hpa_health_state",
     help: "1 for the current state of the HPA.",
     samples: ({ status }) => [[label("state", status.state), 1]],
-    whileStale: [[label("state", "Unknown"), 1]],
+    whileStale: () => [[label("state", "Unknown"), 1]],
   },
   {
     name: "hpa_health_reason",
     help: "1 for the reason of the current state, which is the root cause of a fault.",
     samples: ({ status }) => [[label("reason", status.reason), 1]],
-    whileStale: [[label("reason", "InputUnreadable"), 1]],
+    whileStale: () => [[label("reason", "InputUnreadable"), 1]],
   },
   {
     name: "hpa_health_finding",
@@ -84,6 +86,27 @@ const HPA_GAUGES: readonly HpaGauge[] = [
     samples: ({ status }) => plain(status.replicas.needed),
   },
   {
+    name: "hpa_health_asked_replicas",
+    help: "The target's spec.replicas.",
+    samples: ({ status }) => plain(status.replicas.asked),
+  },
+  {
+    name: "hpa_health_min_replicas",
+    help: "The HPA's minReplicas.",
+    samples: ({ status }) => plain(status.replicas.min),
+  },
+  {
+    name: "hpa_health_max_replicas",
+    help: "The HPA's maxReplicas.",
+    samples: ({ status }) => plain(status.replicas.max),
+  },
+  {
+    name: "hpa_health_labels",
+    help: "1, with the labels that are copied from the HPA or its target.",
+    samples: (_, entry) => copied(entry),
+    whileStale: copied,
+  },
+  {
     name: "hpa_health_direction_changes",
     help: "Reversals by the HPA itself within the flap window.",
     samples: ({ signals }) => plain(signals.directionChanges),
@@ -99,11 +122,11 @@ export function* renderFleet(fleet: Fleet): Generator<string> {
     identity: `namespace="${escaped(entry.hpa.namespace)}"${label("horizontalpodautoscaler", entry.hpa.name)}`,
     entry,
   }));
-  for (const { name, help, samples, whileStale = [] } of HPA_GAUGES) {
+  for (const { name, help, samples, whileStale = (): Sample[] => [] } of HPA_GAUGES) {
     for (let start = 0; start < rows.length; start += HPAS_PER_CHUNK) {
       let text = start === 0 ? header(name, help) : "";
       for (const { identity, entry } of rows.slice(start, start + HPAS_PER_CHUNK)) {
-        for (const [labels, value] of entry.verdict === "stale" ? whileStale : samples(entry.verdict, entry)) {
+        for (const [labels, value] of entry.verdict === "stale" ? whileStale(entry) : samples(entry.verdict, entry)) {
           text += `${name}{${identity}${labels}} ${value}\n`;
         }
       }
@@ -134,6 +157,24 @@ function renderCluster({ metricsApis, evaluatedAt }: Fleet): string {
 
 function header(name: string, help: string): string {
   return `# HELP ${name} ${help}\n# TYPE ${name} gauge\n`;
+}
+
+/** The name that a copied label has in the gauge. */
+export function gaugeLabelOf(key: string): string {
+  return `label_${key.replace(/\W/g, "_")}`;
+}
+
+function copied({ labels }: FleetEntry): readonly Sample[] {
+  return labels
+    ? [
+        [
+          Object.entries(labels)
+            .map(([key, value]) => label(gaugeLabelOf(key), value))
+            .join(""),
+          1,
+        ],
+      ]
+    : [];
 }
 
 function plain(value: number | undefined): readonly Sample[] {

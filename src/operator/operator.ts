@@ -32,6 +32,7 @@ export interface OperatorOptions {
   readonly namespaces: readonly string[];
   /** Absent where this is the only copy. */
   readonly leaseNamespace?: string;
+  readonly copyLabels: readonly string[];
   readonly numberIntervalMs: number;
   readonly requestsPerSecond: number;
   readonly version: string;
@@ -55,6 +56,7 @@ export class Operator implements Endpoints {
   readonly #reconciler: Reconciler;
   readonly #telemetry: Telemetry;
   readonly #now: () => number;
+  readonly #copiesLabels: boolean;
   #evaluatedAt?: number;
   #stopped = false;
 
@@ -72,12 +74,16 @@ export class Operator implements Endpoints {
       problems.report("cannot diagnose an HPA; trying again", { err, hpa: key }, String(err));
     };
 
-    const cache = (this.#cache = new ClusterCache({
-      followsTouches: isActive,
-      touched: (hpa) => touch(keyOf(hpa)),
-      hpaChanged: (before, after) => this.#hpaChanged(before, after),
-      podCountChanged: (hpa) => this.#poller.podCountChanged(hpa),
-    }));
+    const cache = (this.#cache = new ClusterCache(
+      {
+        followsTouches: isActive,
+        touched: (hpa) => touch(keyOf(hpa)),
+        hpaChanged: (before, after) => this.#hpaChanged(before, after),
+        podCountChanged: (hpa) => this.#poller.podCountChanged(hpa),
+      },
+      options.copyLabels,
+    ));
+    this.#copiesLabels = options.copyLabels.length > 0;
     const stored = (this.#stored = new StoredHealths(
       (key) => this.#reconciler.has(key),
       (key) => this.#writer.review(key),
@@ -169,11 +175,18 @@ export class Operator implements Endpoints {
   #fleet(role: "leader" | "lapsed"): Fleet {
     if (role === "leader" && this.#watches.allCurrent) this.#evaluatedAt = this.#now();
     const isStale = (namespace: string): boolean => role === "lapsed" || this.#watches.isStale(namespace);
-    const hpas = this.#reconciler.tracked().flatMap(({ hpa, verdict }): Fleet["hpas"] => {
+    const hpas = this.#reconciler.tracked().flatMap(({ hpa, verdict, labels = {} }): Fleet["hpas"] => {
       // One that has no verdict yet is left out, or every start would begin with a fleet of Unknowns.
       if (!verdict) return [];
       const refusedWithAll = this.#apiRefusals.isInOutage(keyOf(hpa));
-      return [{ hpa, verdict: isStale(hpa.namespace) ? "stale" : verdict, refusedWithAll }];
+      return [
+        {
+          hpa,
+          verdict: isStale(hpa.namespace) ? "stale" : verdict,
+          refusedWithAll,
+          labels: this.#copiesLabels ? labels : undefined,
+        },
+      ];
     });
     const knowsCluster = role === "leader" && !this.#watches.allStale;
     const dependencies = hpas.flatMap(({ verdict }) => (verdict === "stale" ? [] : verdict.dependencies));

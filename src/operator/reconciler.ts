@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
-import type { Hpa } from "../autoscaling/objects.ts";
+import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
 import { gatherSnapshot } from "../cluster/gather.ts";
+import { labelsToCopy } from "../cluster/health-object.ts";
 import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
@@ -39,6 +40,8 @@ export interface Tracked {
   hpa: Hpa;
   /** The last one that was not provisional. */
   verdict?: Verdict;
+  /** Those to copy. */
+  labels?: Labels;
 }
 
 interface Entry extends Tracked {
@@ -134,9 +137,10 @@ export class Reconciler {
     if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
     entry.verdict = verdict;
+    entry.labels = labelsToCopy(snapshot);
     changes.forget(key);
     apiRefusals.update(key, verdict.dependencies);
-    writer.publish(entry.hpa, verdict, priority);
+    writer.publish(entry.hpa, verdict, priority, entry.labels);
     if (status.state !== previous?.state || status.reason !== previous.reason) {
       const level = isFault(status) || (previous && isFault(previous)) ? "info" : "debug";
       log[level]({ hpa: key, state: status.state, reason: status.reason, detail: status.message }, "verdict changed");

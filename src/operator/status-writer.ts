@@ -1,22 +1,23 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import { scopeOf } from "../api/reasons.ts";
-import type { Hpa } from "../autoscaling/objects.ts";
+import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import { healthObjectFor } from "../cluster/health-object.ts";
 import { KINDS } from "../cluster/kinds.ts";
 import type { RawHpaHealth } from "../cluster/project/stored-status.ts";
 import { keyOf } from "../common/object-key.ts";
+import { distinct } from "../common/phrases.ts";
 import { isSameData } from "../common/same-data.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 import type { Api } from "../kube/client.ts";
 import { explainFailure, hasCode, isRefusedByRbac, stableCause } from "../kube/errors.ts";
 import { pathOf } from "../kube/resource.ts";
 import { ApiRefusals } from "./api-refusals.ts";
+import { alarmOf, endedAmong, eventOf, type Notice, resolutionOf, warningOf } from "./events.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
 import type { ProblemLog } from "./problem-log.ts";
 import { PRIORITY, type RequestBudget } from "./request-budget.ts";
 import { compareStatus, prunedFields } from "./status-change.ts";
-import type { StoredHealths } from "./stored-healths.ts";
-import { alarmOf, warningEvent } from "./warning-event.ts";
+import type { StoredHealth, StoredHealths } from "./stored-healths.ts";
 
 export interface StatusWriterOptions {
   readonly budget: Pick<RequestBudget, "at">;
@@ -37,6 +38,10 @@ interface Publication {
   storedSubjects: string;
   /** The alarm of the last status that was written, whose Event has been sent. */
   announced: string | undefined;
+  /** The faults that have had a Warning Event, and are owed a Normal one. */
+  warned: readonly string[];
+  /** Those to copy to the HpaHealth. */
+  labels: Labels | undefined;
   numbersWrittenAt: number;
   /** The status that this copy last wrote, and when it has had to write that very one again. */
   written?: HpaHealthStatus;
@@ -50,12 +55,13 @@ const TERMINATING_PAUSE_MS = 10_000;
 
 /** An object that is changed back again and again has a second writer, whom answering at once would only spur on. */
 const REPAIRS = { atOnce: 3, withinMs: 5 * 60_000, thenEveryMs: 60_000 };
+const NONE: readonly string[] = [];
 const FIELD_MANAGER = "hpa-health";
 
 /** The write was called off just before it was sent. */
 class Withdrawn extends Error {}
 
-/** Brings each HpaHealth in line with its latest verdict, and puts an Event on an HPA whose trouble has begun. */
+/** Brings each HpaHealth in line with its latest verdict, and puts an Event on an HPA whose trouble begins or ends. */
 export class StatusWriter {
   readonly #options: StatusWriterOptions;
   readonly #publications = new Map<string, Publication>();
@@ -82,11 +88,18 @@ export class StatusWriter {
     return refusal ? [refusal] : [];
   }
 
-  publish(hpa: Hpa, { status, subjects }: Pick<Verdict, "status" | "subjects">, priority: number): void {
+  publish(
+    hpa: Hpa,
+    { status, subjects }: Pick<Verdict, "status" | "subjects">,
+    priority: number,
+    labels?: Labels,
+  ): void {
     const key = keyOf(hpa);
     const publication = this.#publications.get(key);
     if (publication) {
-      Object.assign(publication, { hpa, status, subjects });
+      // A write for new labels is no repair.
+      if (!isSameData(publication.labels, labels)) Object.assign(publication, { written: undefined, repairs: [] });
+      Object.assign(publication, { hpa, status, subjects, labels });
     } else {
       const announced = alarmOf(this.#options.stored.statusOf(hpa));
       this.#publications.set(key, {
@@ -95,6 +108,9 @@ export class StatusWriter {
         subjects,
         storedSubjects: subjects,
         announced,
+        // A refusal by a metrics API may have been an outage, which has no Event.
+        warned: announced && scopeOf(announced) !== "metrics API" ? [announced] : NONE,
+        labels,
         numbersWrittenAt: -Infinity,
         repairs: [],
       });
@@ -125,7 +141,7 @@ export class StatusWriter {
     const { hpa, status, subjects, numbersWrittenAt } = publication;
     const stored = this.#options.stored.get(keyOf(hpa));
     const repairDueIn = this.#repairDueIn(publication);
-    if (stored?.ownerUid !== hpa.uid || !stored.annotated) return repairDueIn;
+    if (!stored || !hasMetadataOf(stored, publication)) return repairDueIn;
     const change = compareStatus(stored.status, status, subjects === publication.storedSubjects);
     if (change === "none") {
       stored.status = status;
@@ -133,7 +149,11 @@ export class StatusWriter {
     }
     const numbersDueIn = Math.max(0, numbersWrittenAt + this.#options.numberIntervalMs - performance.now());
     const statusDueIn = { substance: 0, numbers: numbersDueIn, none: Infinity }[change];
-    const dueIn = Math.min(Math.max(statusDueIn, repairDueIn), this.#alarmDueIn(publication));
+    const dueIn = Math.min(
+      Math.max(statusDueIn, repairDueIn),
+      this.#alarmDueIn(publication),
+      endedAmong(publication.warned, status).length > 0 ? 0 : Infinity,
+    );
     return dueIn < Infinity ? dueIn : undefined;
   }
 
@@ -207,32 +227,39 @@ export class StatusWriter {
     const { hpa, status, subjects } = publication;
     const key = keyOf(hpa);
     const before = stored.get(key);
-    if (!before) await this.#putMetadata(api, hpa, "application/apply-patch+yaml");
+    if (!before) await this.#putMetadata(api, publication, "application/apply-patch+yaml");
     const change = compareStatus(stored.get(key)?.status, status, subjects === publication.storedSubjects);
     if (change !== "none") await this.#replaceStatus(api, hpa, status);
     publication.storedSubjects = subjects;
     if (change === "numbers") publication.numbersWrittenAt = performance.now();
     // After the status: an object left by an earlier HPA must never show that one's history under the new owner.
     // A merge patch replaces the owners, where an apply would add a second controller and be refused.
-    const written = stored.get(key);
-    if (written?.ownerUid !== hpa.uid || !written.annotated)
-      await this.#putMetadata(api, hpa, "application/merge-patch+json");
+    if (!hasMetadataOf(stored.get(key), publication))
+      await this.#putMetadata(api, publication, "application/merge-patch+json");
     if (stored.get(key) !== before) this.#noteWrite(publication, status);
   }
 
   async #announceIfDue(api: Api, publication: Publication, status: HpaHealthStatus): Promise<void> {
     const { hpa } = publication;
     const alarm = alarmOf(status);
+    const ended = endedAmong(publication.warned, status);
+    if (ended.length > 0) {
+      await this.#announce(api, hpa, resolutionOf(ended, status));
+      publication.warned = publication.warned.filter((reason) => !ended.includes(reason));
+    }
     const alarmDueIn = this.#alarmDueIn({ ...publication, status });
     if (alarmDueIn === 0) {
-      if (alarm) await this.#announce(api, hpa, status);
+      if (alarm) {
+        await this.#announce(api, hpa, warningOf(status));
+        publication.warned = distinct([...publication.warned, alarm]);
+      }
       publication.announced = alarm;
     } else if (alarmDueIn < Infinity) {
       this.#queue.add(keyOf(hpa), { priority: PRIORITY.prompt, delayMs: alarmDueIn });
     }
   }
 
-  async #putMetadata(api: Api, hpa: Hpa, contentType: string): Promise<void> {
+  async #putMetadata(api: Api, { hpa, labels }: Publication, contentType: string): Promise<void> {
     const path = pathOf(KINDS.HpaHealth, { namespace: hpa.namespace, name: hpa.name });
     this.#options.stored.record(
       await api.request({
@@ -240,7 +267,7 @@ export class StatusWriter {
         path,
         contentType,
         query: { fieldManager: FIELD_MANAGER, force: contentType.includes("apply") ? "true" : undefined },
-        body: healthObjectFor(hpa),
+        body: healthObjectFor(hpa, labels, this.#options.stored.get(keyOf(hpa))?.copiedLabels),
       }),
     );
   }
@@ -262,10 +289,10 @@ export class StatusWriter {
     if (recorded?.resourceVersion === Number(written.metadata?.resourceVersion)) recorded.status = status;
   }
 
-  async #announce(api: Api, hpa: Hpa, status: HpaHealthStatus): Promise<void> {
+  async #announce(api: Api, hpa: Hpa, notice: Notice): Promise<void> {
     const path = pathOf(KINDS.Event, { namespace: hpa.namespace });
     try {
-      await api.request({ method: "POST", path, body: warningEvent(hpa, status, this.#options.now()) });
+      await api.request({ method: "POST", path, body: eventOf(hpa, notice, this.#options.now()) });
     } catch (error) {
       // Trying a refused Event again would hold up the status, which matters more.
       if (!hasCode(error, 400, 403, 422) || error.causes.includes("NamespaceTerminating")) throw error;
@@ -286,4 +313,8 @@ export class StatusWriter {
       `write: ${hasCode(error, 400, 403, 422, 500) ? error.message.replace(/"[^"]*"|\d+/g, "") : stableCause(error)}`,
     );
   }
+}
+
+function hasMetadataOf(stored: StoredHealth | undefined, { hpa, labels }: Publication): boolean {
+  return stored?.ownerUid === hpa.uid && stored.annotated === true && isSameData(stored.copiedLabels, labels);
 }

@@ -1,6 +1,6 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
-import { QUIET_ANNOTATION } from "../cluster/health-object.ts";
+import { type CopiedLabels, copiedLabelsOn, QUIET_ANNOTATION } from "../cluster/health-object.ts";
 import { projectStoredStatus, type RawHpaHealth } from "../cluster/project/stored-status.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { Store } from "../kube/informer.ts";
@@ -11,6 +11,7 @@ export interface StoredHealth {
   readonly resourceVersion: number;
   readonly ownerUid?: string;
   readonly annotated?: boolean;
+  readonly copiedLabels?: CopiedLabels;
   /** May be replaced by an equal object, so that the verdict's and this one are held once. */
   status?: HpaHealthStatus;
 }
@@ -83,6 +84,7 @@ function project(object: RawHpaHealth): StoredHealth {
     uid: object.metadata?.uid,
     resourceVersion: versionOf(object),
     annotated: object.metadata?.annotations?.[QUIET_ANNOTATION] === "true",
+    copiedLabels: copiedLabelsOn(object),
     ...projectStoredStatus(object),
   };
 }

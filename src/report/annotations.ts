@@ -1,10 +1,10 @@
 // A check as a flat list of things to say about places, which is what CI systems take.
 import type { Severity } from "../api/reasons.ts";
-import { keyOf } from "../common/object-key.ts";
 import type { Place } from "../common/place.ts";
 import { plainText } from "../common/plain-text.ts";
 import type { HpaResult } from "../sources/check.ts";
 import { worstFirst } from "./check-report.ts";
+import { titleOf } from "./phrases.ts";
 
 export interface Annotation {
   /** As namespace/name. */
@@ -18,8 +18,13 @@ export interface Annotation {
 }
 
 export function annotationsOf(results: readonly HpaResult[]): Annotation[] {
-  return worstFirst(results).flatMap(({ snapshot, verdict: { status }, places, inBaseline = [] }) => {
-    const hpa = keyOf(snapshot.hpa);
+  return worstFirst(results).flatMap((result) => {
+    const {
+      verdict: { status },
+      places,
+      inBaseline = [],
+    } = result;
+    const hpa = titleOf(result);
     const about = (reason: string, severity: Severity, text: string): Annotation => ({
       hpa,
       reason,

@@ -1,20 +1,19 @@
-import { keyOf } from "../common/object-key.ts";
 import { formatPlace } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../sources/check.ts";
 import { summaryOf, worstFirst } from "./check-report.ts";
 import { escaped, patchBlocks, table } from "./markdown.ts";
+import { titleOf } from "./phrases.ts";
 
-export function formatCheckMarkdown({ results, notes, errors }: CheckResult): string {
+export function formatCheckMarkdown(check: CheckResult): string {
+  const { results, notes, errors } = check;
   const sorted = worstFirst(results);
-  const rows = sorted.map(({ snapshot, verdict: { status }, places }) => [
-    keyOf(snapshot.hpa),
-    status.state,
-    status.reason,
-    ...(places ? [formatPlace(places.hpa)] : []),
-  ]);
+  const rows = sorted.map((result) => {
+    const { verdict, places } = result;
+    return [titleOf(result), verdict.status.state, verdict.status.reason, ...(places ? [formatPlace(places.hpa)] : [])];
+  });
   const header = ["HPA", "State", "Reason", ...(results[0]?.places ? ["Source"] : [])];
   const blocks = [
-    `## ${results.length > 0 ? summaryOf(results) : "No HPA was checked"}`,
+    `## ${summaryOf(check) ?? "No HPA was checked"}`,
     ...(rows.length > 0 ? [table([header, ...rows])] : []),
     ...sorted.flatMap(detailsOf),
     ...errors.map(({ message }) => `**Error:** ${escaped(message)}`),
@@ -23,7 +22,14 @@ export function formatCheckMarkdown({ results, notes, errors }: CheckResult): st
   return `${blocks.join("\n\n")}\n`;
 }
 
-function detailsOf({ snapshot: { hpa }, verdict: { status }, places, inBaseline }: HpaResult): string[] {
+function detailsOf(result: HpaResult): string[] {
+  const {
+    snapshot: { hpa },
+    verdict: { status },
+    places,
+    inBaseline,
+    cluster,
+  } = result;
   const isUnjudged = status.state === "Unknown" && status.findings[0]?.reason !== status.reason;
   if (!isUnjudged && status.findings.length === 0) return [];
   const lead = (reason: string, kind: string): string => {
@@ -32,12 +38,12 @@ function detailsOf({ snapshot: { hpa }, verdict: { status }, places, inBaseline 
     return `**${escaped(reason)}** (${remarks.filter(Boolean).join(", ")}):`;
   };
   return [
-    `### ${escaped(keyOf(hpa))}`,
+    `### ${escaped(titleOf(result))}`,
     ...(isUnjudged ? [`${lead(status.reason, "Unknown")} ${escaped(status.message)}`] : []),
     ...status.findings.flatMap(({ reason, severity, message, fix, patch }) => [
       `${lead(reason, severity)} ${escaped(message)}`,
       `Fix: ${escaped(fix)}`,
-      ...(patch && severity !== "info" ? patchBlocks(patch, hpa.namespace) : []),
+      ...(patch && severity !== "info" ? patchBlocks(patch, hpa.namespace, cluster) : []),
     ]),
   ];
 }

@@ -2,12 +2,11 @@ import type { Finding } from "../api/hpa-health.ts";
 import { scopeOf, type State } from "../api/reasons.ts";
 import { formatDuration } from "../common/duration.ts";
 import { groupBy } from "../common/group-by.ts";
-import { keyOf } from "../common/object-key.ts";
 import { count } from "../common/phrases.ts";
 import { formatPlace, type Place } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../sources/check.ts";
 import { writePatch } from "./patch.ts";
-import { replicasText } from "./phrases.ts";
+import { replicasText, titleOf } from "./phrases.ts";
 import { type Page, STATE_COLOURS } from "./terminal.ts";
 
 const WORST_FIRST: readonly State[] = ["Failing", "Degraded", "Unknown", "Pending", "Inactive", "Healthy"];
@@ -18,18 +17,20 @@ const MOST_NAMED = 2;
 
 export function worstFirst(results: readonly HpaResult[]): HpaResult[] {
   const rank = ({ verdict }: HpaResult): number => WORST_FIRST.indexOf(verdict.status.state);
-  const nameOf = ({ snapshot }: HpaResult): string => keyOf(snapshot.hpa);
-  return results.toSorted((a, b) => rank(a) - rank(b) || nameOf(a).localeCompare(nameOf(b), "en"));
+
+  return results.toSorted((a, b) => rank(a) - rank(b) || titleOf(a).localeCompare(titleOf(b), "en"));
 }
 
-export function writeCheckReport(page: Page, { results, notes }: CheckResult): void {
+export function writeCheckReport(page: Page, check: CheckResult): void {
+  const { results, notes } = check;
   const byCause = groupBy(worstFirst(results), (result) => sharedCause(result) ?? result);
   for (const [first, ...others] of byCause.values()) {
     if (first && others.length > 0) writeShared(page, first, others);
     else if (first) writeOne(page, first, first.verdict.status.findings);
   }
   page.gap();
-  if (results.length > 0) page.paragraph(0, summaryOf(results));
+  const summary = summaryOf(check);
+  if (summary) page.paragraph(0, summary);
   writeNotes(page, notes);
 }
 
@@ -37,18 +38,31 @@ export function writeNotes(page: Page, notes: readonly string[]): void {
   for (const note of notes) page.paragraph(0, note, { text: "Note:", colour: "dim" });
 }
 
-function sharedCause({ snapshot: { hpa }, verdict: { status }, places, inBaseline }: HpaResult): string | undefined {
+function sharedCause({
+  snapshot: { hpa },
+  verdict: { status },
+  places,
+  inBaseline,
+  cluster,
+}: HpaResult): string | undefined {
   const { state, reason, message, findings } = status;
   const scope = scopeOf(reason);
   // Findings about single HPAs may read alike, yet each needs its own fix.
   if (places || inBaseline?.length || scope === "hpa") return undefined;
-  return JSON.stringify([scope === "namespace" ? hpa.namespace : "", state, reason, message, findings[0]?.fix]);
+  return JSON.stringify([
+    cluster,
+    scope === "namespace" ? hpa.namespace : "",
+    state,
+    reason,
+    message,
+    findings[0]?.fix,
+  ]);
 }
 
 function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[]): void {
   const all = [first, ...others];
   const { state, reason, message, findings } = first.verdict.status;
-  const names = all.slice(0, MOST_NAMED).map(({ snapshot }) => keyOf(snapshot.hpa));
+  const names = all.slice(0, MOST_NAMED).map(titleOf);
   const more = all.length > MOST_NAMED ? ` and ${all.length - MOST_NAMED} more` : "";
   page.gap();
   writeHeadline(page, state, `${all.length} HPAs: ${reason} (${names.join(", ")}${more})`);
@@ -63,13 +77,10 @@ function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[])
   }
 }
 
-function writeOne(
-  page: Page,
-  { snapshot, verdict, places, inBaseline }: HpaResult,
-  findings: readonly Finding[],
-): void {
+function writeOne(page: Page, result: HpaResult, findings: readonly Finding[]): void {
+  const { snapshot, verdict, places, inBaseline, cluster } = result;
   const { state, reason, message, since, replicas } = verdict.status;
-  const title = `${keyOf(snapshot.hpa)}: ${reason}`;
+  const title = `${titleOf(result)}: ${reason}`;
   const place =
     (places ? ` (${formatPlace(places.hpa)})` : "") + (inBaseline?.includes(reason) ? " (in the baseline)" : "");
   const isFault = verdict.status.findings.some((finding) => finding.reason === reason);
@@ -84,7 +95,8 @@ function writeOne(
     const known = inBaseline?.includes(finding.reason) ? ", in the baseline" : "";
     const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity}${known})`;
     writeFinding(page, finding, places?.findings[finding.reason], title);
-    if (finding.patch && finding.severity !== "info") writePatch(page, INDENT, finding.patch, snapshot.hpa.namespace);
+    if (finding.patch && finding.severity !== "info")
+      writePatch(page, INDENT, finding.patch, snapshot.hpa.namespace, cluster);
   }
   if (findings.length > 0) page.gap();
 }
@@ -98,7 +110,9 @@ function writeFinding(page: Page, { message, fix }: Finding, place?: Place, titl
   page.paragraph(INDENT, fix, { text: "Fix:", colour: "bold" });
 }
 
-export function summaryOf(results: readonly HpaResult[]): string {
+export function summaryOf(check: CheckResult): string | undefined {
+  const results = [...check.results, ...(check.quiet ?? [])];
+  if (results.length === 0) return undefined;
   const counts = WORST_FIRST.flatMap((state) => {
     const amount = results.filter(({ verdict }) => verdict.status.state === state).length;
     return amount > 0 ? `${amount} ${state}` : [];

@@ -1,9 +1,8 @@
-import type { Finding, ReplicaChange } from "../api/hpa-health.ts";
+import type { Finding } from "../api/hpa-health.ts";
 import { formatDuration } from "../common/duration.ts";
 import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
 import { list } from "../common/phrases.ts";
-import type { Snapshot } from "../diagnosis/snapshot.ts";
 import type { Arithmetic } from "../diagnosis/verdict/arithmetic.ts";
 import type { MetricArithmetic } from "../diagnosis/verdict/metric-arithmetic.ts";
 import type { HpaResult } from "../sources/check.ts";
@@ -13,10 +12,9 @@ import { replicasText } from "./phrases.ts";
 import { type Mark, pipelineLines } from "./pipeline.ts";
 import { podTable } from "./pod-table.ts";
 import { type Colour, type Page, STATE_COLOURS } from "./terminal.ts";
+import { writeTimeline } from "./timeline.ts";
 
 const INDENT = 2;
-const MOST_CHANGES = 10;
-const LONGEST_BAR = 16;
 
 const MARK_COLOURS: Readonly<Record<Mark, Colour>> = {
   ok: "green",
@@ -48,7 +46,7 @@ export function writeExplanation(page: Page, { snapshot, verdict }: HpaResult, a
     for (const metric of arithmetic.metrics) writeMetric(page, metric, allPods);
     if (deployed) writeUnchecked(page, arithmetic);
   }
-  if (deployed) writeTimeline(page, snapshot, status.history);
+  if (deployed) writeTimeline(page, snapshot, status);
   page.gap();
 }
 
@@ -75,26 +73,4 @@ function writeUnchecked(page: Page, { unchecked }: Arithmetic): void {
   for (const [because, rules] of groupBy(unchecked, (rule) => rule.because)) {
     page.paragraph(INDENT, `${list(rules.map(({ reason }) => reason))}: ${because}.`);
   }
-}
-
-function writeTimeline(page: Page, { hpa, now, previous }: Snapshot, history: readonly ReplicaChange[]): void {
-  const recent = history.slice(-MOST_CHANGES);
-  page.heading(`Replica changes${recent.length < history.length ? `, the last ${recent.length}` : ""}`);
-  if (recent.length === 0) {
-    const { lastScaleAt } = hpa.status;
-    const last =
-      lastScaleAt === undefined ? "has never scaled" : `last scaled ${formatDuration(now - lastScaleAt)} ago`;
-    page.paragraph(INDENT, `${previous ? "None recorded" : "No history"}. The HPA ${last}.`);
-    return;
-  }
-  const scale = Math.min(1, LONGEST_BAR / Math.max(...recent.map(({ to }) => to)));
-  page.table(INDENT, [
-    ["AGO", "CHANGE", "REPLICAS", "BY"],
-    ...recent.map(({ time, from, to, by, manager }) => [
-      formatDuration(now - Date.parse(time)),
-      `${from} → ${to}`,
-      "█".repeat(Math.ceil(to * scale)),
-      by === "Other" && manager ? manager : by,
-    ]),
-  ]);
 }

@@ -8,7 +8,9 @@ import { summaryOf } from "./check-report.ts";
 
 const COMMANDS: Readonly<Record<Severity, string>> = { critical: "error", warning: "warning", info: "notice" };
 
-export function formatGithub({ results, notes, errors }: CheckResult): string {
+export function formatGithub(check: CheckResult): string {
+  const { results, notes, errors } = check;
+  const summary = summaryOf(check);
   return [
     ...annotationsOf(results).map(({ reason, severity, text, place, inBaseline }) =>
       inBaseline
@@ -17,7 +19,7 @@ export function formatGithub({ results, notes, errors }: CheckResult): string {
     ),
     ...errors.map(({ message, place }) => command("error", "hpa-health", message, place)),
     ...notes.map((note) => command("notice", "hpa-health", note)),
-    ...(results.length > 0 ? [`${summaryOf(results)}\n`] : []),
+    ...(summary ? [`${summary}\n`] : []),
   ].join("");
 }
 

@@ -25,6 +25,6 @@ export function codeBlock(language: string, lines: readonly string[]): string {
   return `${fence}${language}\n${code}\n${fence}`;
 }
 
-export function patchBlocks(patch: Patch, namespace: string): string[] {
-  return [codeBlock("sh", [kubectlLine(patch, namespace)]), codeBlock("yaml", yamlLines(patch))];
+export function patchBlocks(patch: Patch, namespace: string, context?: string): string[] {
+  return [codeBlock("sh", [kubectlLine(patch, namespace, context)]), codeBlock("yaml", yamlLines(patch))];
 }

@@ -1,5 +1,5 @@
 import { dump } from "js-yaml";
-import { HPA_HEALTH, type HpaHealth, SOURCE_ANNOTATION } from "../api/hpa-health.ts";
+import { CLUSTER_ANNOTATION, HPA_HEALTH, type HpaHealth, SOURCE_ANNOTATION } from "../api/hpa-health.ts";
 import { formatPlace } from "../common/place.ts";
 import type { HpaResult } from "../sources/check.ts";
 import { worstFirst } from "./check-report.ts";
@@ -20,16 +20,19 @@ function replacer(_key: string, value: unknown): unknown {
   return typeof value === "string" ? value.replace(/[\p{Cc}\p{Cf}]/gu, " ") : value;
 }
 
-function toHpaHealth({ snapshot: { hpa }, verdict: { status }, places }: HpaResult): HpaHealth {
-  const annotations = places && {
-    [SOURCE_ANNOTATION]: formatPlace(places.hpa),
-    ...Object.fromEntries(
-      Object.entries(places.findings).map(([reason, at]) => [
-        `${SOURCE_ANNOTATION}.${reason}`,
-        formatPlace(at ?? places.hpa),
-      ]),
-    ),
-  };
+function toHpaHealth({ snapshot: { hpa }, verdict: { status }, places, cluster }: HpaResult): HpaHealth {
+  const annotations =
+    cluster !== undefined
+      ? { [CLUSTER_ANNOTATION]: cluster }
+      : places && {
+          [SOURCE_ANNOTATION]: formatPlace(places.hpa),
+          ...Object.fromEntries(
+            Object.entries(places.findings).map(([reason, at]) => [
+              `${SOURCE_ANNOTATION}.${reason}`,
+              formatPlace(at ?? places.hpa),
+            ]),
+          ),
+        };
   const { apiVersion, kind } = HPA_HEALTH;
   return { apiVersion, kind, metadata: { namespace: hpa.namespace, name: hpa.name, annotations }, status };
 }

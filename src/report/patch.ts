@@ -12,16 +12,31 @@ interface Operation {
   readonly value: unknown;
 }
 
-export function writePatch(page: Page, indent: number, patch: Patch, namespace: string): void {
-  page.verbatim(indent, [kubectlLine(patch, namespace)], { text: "Apply:", colour: "bold" });
+export function writePatch(page: Page, indent: number, patch: Patch, namespace: string, context?: string): void {
+  page.verbatim(indent, [kubectlLine(patch, namespace, context)], { text: "Apply:", colour: "bold" });
   page.verbatim(indent, yamlLines(patch), { text: "In Git:", colour: "bold" });
 }
 
-export function kubectlLine({ apiVersion, kind, name, type, body }: Patch, namespace: string): string {
+export function kubectlLine(
+  { apiVersion, kind, name, type, body }: Patch,
+  namespace: string,
+  context?: string,
+): string {
   const [group = ""] = apiVersion.split("/");
   // Knative's Service is not the only kind of that name.
   const resource = BUILT_IN_GROUPS.includes(group) ? kind.toLowerCase() : `${kind.toLowerCase()}.${group}`;
-  const words = ["kubectl", "-n", namespace, "patch", `${resource}/${name}`, "--type", type, "-p", withEscapes(body)];
+  const words = [
+    "kubectl",
+    ...(context === undefined ? [] : ["--context", context]),
+    "-n",
+    namespace,
+    "patch",
+    `${resource}/${name}`,
+    "--type",
+    type,
+    "-p",
+    withEscapes(body),
+  ];
   return words.map(shellWord).join(" ");
 }
 

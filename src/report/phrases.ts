@@ -1,7 +1,14 @@
 import type { Replicas } from "../api/hpa-health.ts";
+import { keyOf } from "../common/object-key.ts";
+import type { HpaResult } from "../sources/check.ts";
 
 export function replicasText({ ready, asked, needed, min, max }: Replicas): string {
   return Object.entries({ ready, asked, needed, min, max })
     .flatMap(([name, amount]) => (amount === undefined ? [] : `${name} ${amount}`))
     .join(", ");
+}
+
+/** As namespace/name, after its context where several were checked. */
+export function titleOf({ cluster, snapshot }: HpaResult): string {
+  return `${cluster === undefined ? "" : `${cluster}:`}${keyOf(snapshot.hpa)}`;
 }

@@ -1,5 +1,5 @@
 import { normalize } from "node:path";
-import { SOURCE_ANNOTATION } from "../api/hpa-health.ts";
+import { CLUSTER_ANNOTATION, SOURCE_ANNOTATION } from "../api/hpa-health.ts";
 import { isAtLeast, type Severity } from "../api/reasons.ts";
 import { projectStoredStatus } from "../cluster/project/stored-status.ts";
 import { UsageError } from "../common/errors.ts";
@@ -13,6 +13,7 @@ import { readSource } from "./files/read-files.ts";
 
 interface Entry {
   readonly file?: string;
+  readonly cluster?: string;
   /** The severity of each finding, and of an Unknown state by its reason. */
   readonly known: ReadonlyMap<string, Severity>;
 }
@@ -34,6 +35,7 @@ export async function readBaseline(file: string): Promise<Baseline> {
     return {
       key: keyOf({ namespace: at("namespace"), name: at("name") }),
       file: source ? normalize(source) : undefined,
+      cluster: at("annotations", CLUSTER_ANNOTATION) || undefined,
       known,
     };
   });
@@ -46,7 +48,7 @@ export function withBaseline(results: readonly HpaResult[], baseline: Baseline):
   const present = new Set(results.map((result) => `${keyOf(result.snapshot.hpa)} ${fileOf(result)}`));
   return results.map((result) => {
     const key = keyOf(result.snapshot.hpa);
-    const namesakes = baseline.get(key) ?? [];
+    const namesakes = (baseline.get(key) ?? []).filter(({ cluster }) => cluster === result.cluster);
     const ofFile = namesakes.filter(({ file }) => file === fileOf(result));
     const entries = ofFile.length > 0 ? ofFile : namesakes.filter(({ file }) => !present.has(`${key} ${file}`));
     const wasAsBad = (reason: string, severity: Severity): boolean =>

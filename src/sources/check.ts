@@ -1,4 +1,4 @@
-import type { PodSample } from "../autoscaling/objects.ts";
+import type { PodSample, Selector } from "../autoscaling/objects.ts";
 import { isResource } from "../autoscaling/pod-groups.ts";
 import { mergeEvidence } from "../cluster/read-evidence.ts";
 import { keyOf } from "../common/object-key.ts";
@@ -15,6 +15,8 @@ export interface HpaResult {
   readonly verdict: Verdict;
   /** For an HPA that was read from a file. The findings' are by reason. */
   readonly places?: { readonly hpa: Place; readonly findings: Readonly<Record<string, Place | undefined>> };
+  /** Its context, where several were checked. */
+  readonly cluster?: string;
   /** The reasons that a baseline has for it too. Absent without a baseline. */
   readonly inBaseline?: readonly string[];
 }
@@ -27,6 +29,8 @@ export interface Problem {
 /** The result of one check of a cluster or of files. */
 export interface CheckResult {
   readonly results: readonly HpaResult[];
+  /** Those that were checked, have nothing to report, and are only counted. */
+  readonly quiet?: readonly HpaResult[];
   /** Whole sentences on what could not be read or judged. */
   readonly notes: readonly string[];
   /** What may have kept a whole autoscaler out of the results. */
@@ -36,6 +40,7 @@ export interface CheckResult {
 /** Which HPAs to check, and how. */
 export interface CheckRequest {
   readonly name?: string;
+  readonly selector?: Selector;
   readonly settings: Settings;
   /** Read the pods' samples even where the verdict does without them. */
   readonly withSamples: boolean;
@@ -69,4 +74,10 @@ export async function checkHpa(
 /** The samples of the selected pods, out of many by `keyOf`. */
 export function samplesOf({ pods }: Snapshot, all: ReadonlyMap<string, PodSample>): PodSample[] {
   return pods.state === "found" ? pods.value.flatMap((pod) => all.get(keyOf(pod)) ?? []) : [];
+}
+
+export function withOnlyProblems(all: CheckResult): CheckResult {
+  const isQuiet = ({ verdict: { status } }: HpaResult): boolean =>
+    status.findings.length === 0 && status.state !== "Unknown";
+  return { ...all, results: all.results.filter((result) => !isQuiet(result)), quiet: all.results.filter(isQuiet) };
 }

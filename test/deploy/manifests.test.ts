@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { GENERATED_FILES } from "../../scripts/generated-files.ts";
+import { FINDING_REASONS, scopeOf, traitsOf } from "../../src/api/reasons.ts";
 import { chartYaml, EVERY_OPTION, ofKind, readDocuments, renderChart, renderKustomization, runTool } from "./render.ts";
 
 const RUNBOOKS = "docs/metrics-and-alerts.md";
@@ -55,6 +56,8 @@ describe("the chart", () => {
     [{ namespaces: ["Not A Name"] }, /namespaces/],
     [{ prometheusRule: { alerts: { HpaCaped: false } } }, /HpaCaped/],
     [{ image: { tag: 1.1 } }, /tag/],
+    [{ prometheusRule: { overrides: { HpaCaped: { for: "1m" } } } }, /HpaCaped/],
+    [{ prometheusRule: { enabled: true }, copyLabels: ["severity"] }, /severity of their own/],
   ])("refuses the values %j", (values, cause) => {
     expect(() => chartYaml(values)).toThrow(cause);
   });
@@ -66,6 +69,7 @@ describe("the chart", () => {
     expect(ofKind(objects, "PrometheusRule")[0].spec).toEqual(readDocuments("config/chart/files/rules.yaml")[0]);
     expect(ofKind(objects, "ConfigMap")[0].data).toEqual({
       "hpa-health.json": readFileSync("config/chart/files/dashboard.json", "utf8"),
+      "hpa-health-one.json": readFileSync("config/chart/files/dashboard-one.json", "utf8"),
     });
   });
 
@@ -98,6 +102,31 @@ describe("the chart", () => {
     expect(alertsOf(ofKind(objects, "PrometheusRule")[0].spec)).toEqual(alerts.filter(({ alert }) => alert !== name));
   });
 
+  it("takes labels and annotations for all alerts, and a wait and a severity for one", () => {
+    const overrides = { HpaCapped: { for: "30m", severity: "info", labels: { tier: "two" } } };
+    const prometheusRule = { enabled: true, ruleLabels: { tier: "one" }, ruleAnnotations: { board: "x" }, overrides };
+    const rendered = alertsOf(ofKind(renderChart({ prometheusRule }), "PrometheusRule")[0].spec);
+    expect(rendered.filter(({ alert }) => /Capped|Flapping/.test(alert))).toMatchObject([
+      { for: "30m", labels: { severity: "info", tier: "two" }, annotations: { board: "x" } },
+      { for: "15m", labels: { severity: "warning", tier: "one" }, annotations: { board: "x" } },
+    ]);
+  });
+
+  it("passes on relabelings, and the labels to copy", () => {
+    const lists = {
+      relabelings: [{ targetLabel: "cluster", replacement: "prod" }],
+      metricRelabelings: [{ action: "labeldrop", regex: "pod" }],
+    };
+    const objects = renderChart({
+      ...EVERY_OPTION,
+      serviceMonitor: { enabled: true, ...lists },
+      copyLabels: ["example.com/owner"],
+    });
+    expect(ofKind(objects, "ServiceMonitor")[0].spec.endpoints).toMatchObject([lists]);
+    expect(containerOf(objects).args).toContain("--copy-label=example.com/owner");
+    expect(ofKind(objects, "ConfigMap")[0].data["hpa-health.json"]).toContain("label_example_com_owner");
+  });
+
   it("links runbooks under the given address", () => {
     const objects = renderChart({ prometheusRule: { enabled: true, runbookBaseUrl: "https://example.com/docs/" } });
     expect(alertsOf(ofKind(objects, "PrometheusRule")[0].spec).map((alert) => alert.annotations.runbook_url)).toEqual(
@@ -124,6 +153,14 @@ describe("the chart", () => {
 });
 
 describe("the alerts", () => {
+  it("say what to do for each reason that can fire one for an HPA", () => {
+    const { description } = alerts.find(({ alert }) => alert === "HpaFailing").annotations;
+    const firing = FINDING_REASONS.filter(
+      (reason) => traitsOf(reason).severity !== "info" && scopeOf(reason) !== "cluster",
+    );
+    expect(firing.filter((reason) => !description.includes(`"${reason}"`))).toEqual(["RemovedAPIVersion"]);
+  });
+
   it.each(alerts)("$alert has a summary, a description and a runbook", ({ alert, annotations }) => {
     expect(annotations).toEqual({
       summary: expect.any(String),

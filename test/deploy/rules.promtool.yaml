@@ -35,7 +35,7 @@ tests:
           - exp_labels: { severity: warning, namespace: shop, horizontalpodautoscaler: web }
             exp_annotations:
               summary: HPA shop/web cannot follow its load.
-              description: "The root cause is NoReadyPods. For the evidence and the fix, run: kubectl describe hpahealth -n shop web"
+              description: "The root cause is NoReadyPods. Find why the new pods do not start, and roll back if they are a new release. Runbook: docs/reasons/NoReadyPods.md - For the evidence and the patch, run: hpa-health explain web -n shop"
               runbook_url: docs/metrics-and-alerts.md#hpafailing
 
   - name: hand-overs with a gap of 90 s neither restart a timer nor resolve an alert
@@ -137,7 +137,7 @@ tests:
           - exp_labels: { severity: warning, namespace: shop, horizontalpodautoscaler: web }
             exp_annotations:
               summary: HPA shop/web cannot follow its load.
-              description: "The root cause is MissingRequest. For the evidence and the fix, run: kubectl describe hpahealth -n shop web"
+              description: "The root cause is MissingRequest. Give every container a request for the metric's resource. Runbook: docs/reasons/MissingRequest.md - For the evidence and the patch, run: hpa-health explain web -n shop"
               runbook_url: docs/metrics-and-alerts.md#hpafailing
 
   - name: stale caches hold an alert for three minutes and no longer
@@ -231,7 +231,7 @@ tests:
           - exp_labels: { severity: warning, namespace: shop, horizontalpodautoscaler: web, cluster: east }
             exp_annotations:
               summary: HPA shop/web cannot follow its load.
-              description: "The root cause is MissingRequest. For the evidence and the fix, run: kubectl describe hpahealth -n shop web"
+              description: "The root cause is MissingRequest. Give every container a request for the metric's resource. Runbook: docs/reasons/MissingRequest.md - For the evidence and the patch, run: hpa-health explain web -n shop"
               runbook_url: docs/metrics-and-alerts.md#hpafailing
 
   - name: a metrics outage is one alert, through a hand-over

@@ -7,7 +7,6 @@ import { ApiError } from "../../src/kube/errors.ts";
 import { compareStatus } from "../../src/operator/status-change.ts";
 import { StatusWriter } from "../../src/operator/status-writer.ts";
 import { StoredHealths } from "../../src/operator/stored-healths.ts";
-import { warningEvent } from "../../src/operator/warning-event.ts";
 import { rawHpa } from "../cluster/raw.ts";
 import { degraded, healthy, pass, TIME, useFakeClock } from "./support.ts";
 

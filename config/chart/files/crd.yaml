@@ -251,6 +251,39 @@ spec:
                         description: >-
                           The bound that the replicas were outside of, as after an edit of it. The HPA then moves them
                           whatever the load, which is no flapping.
+                episodes:
+                  type: array
+                  maxItems: 20
+                  description: >-
+                    The last 20 faults that ended, oldest first. Past that number the oldest of the commonest reason
+                    goes.
+                  items:
+                    type: object
+                    required: [reason, state, message, start, end]
+                    properties:
+                      reason:
+                        type: string
+                        description: The reason of the finding.
+                      state:
+                        type: string
+                        description: The state that it gave the HPA, or would have given as the root cause.
+                      message:
+                        type: string
+                        description: Its message at the worst shortfall, or else its last.
+                      start:
+                        type: string
+                        format: date-time
+                        description: When it began.
+                      end:
+                        type: string
+                        format: date-time
+                        description: When the operator first saw it gone.
+                      needed:
+                        type: integer
+                        description: The replicas needed at the worst shortfall since the operator last started.
+                      ready:
+                        type: integer
+                        description: The Ready pods at that time.
                 overshoot:
                   type: object
                   description: The sizes behind an Overshoot finding. Present only with that finding.

@@ -9,5 +9,8 @@ metadata:
   {{- end }}
 data:
   hpa-health.json: |
-    {{- .Files.Get "files/dashboard.json" | trim | nindent 4 }}
+    {{- $label := regexReplaceAll "[^a-zA-Z0-9_]" (first (.Values.copyLabels | default list) | default "team") "_" }}
+    {{- .Files.Get "files/dashboard.json" | replace "label_team" (print "label_" $label) | trim | nindent 4 }}
+  hpa-health-one.json: |
+    {{- .Files.Get "files/dashboard-one.json" | trim | nindent 4 }}
 {{- end }}

@@ -44,6 +44,9 @@ spec:
             {{- range .Values.namespaces }}
             - --namespace={{ . }}
             {{- end }}
+            {{- range .Values.copyLabels }}
+            - --copy-label={{ . }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

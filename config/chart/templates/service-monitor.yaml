@@ -12,4 +12,10 @@ spec:
       interval: {{ .Values.serviceMonitor.interval }}
       # Otherwise the operator's own namespace replaces the HPA's in the namespace label.
       honorLabels: true
+      {{- range $field := list "relabelings" "metricRelabelings" }}
+      {{- with get $.Values.serviceMonitor $field }}
+      {{ $field }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
 {{- end }}

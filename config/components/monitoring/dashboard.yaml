@@ -33,6 +33,26 @@ data:
             "current": { "text": "All", "value": "$__all" }
           },
           {
+            "name": "label",
+            "label": "Copied label",
+            "type": "textbox",
+            "query": "label_team",
+            "current": { "text": "label_team", "value": "label_team" }
+          },
+          {
+            "name": "value",
+            "label": "Its value",
+            "type": "query",
+            "datasource": { "type": "prometheus", "uid": "${datasource}" },
+            "query": "label_values(hpa_health_labels{cluster=~\"$cluster\"}, $label)",
+            "refresh": 2,
+            "sort": 1,
+            "multi": true,
+            "includeAll": true,
+            "allValue": ".*",
+            "current": { "text": "All", "value": "$__all" }
+          },
+          {
             "name": "namespace",
             "label": "Namespace",
             "type": "query",
@@ -71,7 +91,7 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "sum(hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\", state=\"Failing\"}) or 0 * count(hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\"})",
+              "expr": "sum((hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\", state=\"Failing\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"})) or 0 * count((hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
               "instant": true
             }
           ],
@@ -99,7 +119,7 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "sum(hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\", state=\"Degraded\"}) or 0 * count(hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\"})",
+              "expr": "sum((hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\", state=\"Degraded\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"})) or 0 * count((hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
               "instant": true
             }
           ],
@@ -127,7 +147,7 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "sum(hpa_health_metrics_unknown{cluster=~\"$cluster\", namespace=~\"$namespace\"})",
+              "expr": "sum((hpa_health_metrics_unknown{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
               "instant": true
             }
           ],
@@ -155,8 +175,8 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "min by (group) (hpa_health_metrics_api_available{cluster=~\"$cluster\"} and hpa_health_metrics_api_dependents > 0)",
-              "legendFormat": "{{group}}",
+              "expr": "min by (cluster, group) (hpa_health_metrics_api_available{cluster=~\"$cluster\"} and hpa_health_metrics_api_dependents > 0)",
+              "legendFormat": "{{cluster}} {{group}}",
               "instant": true
             }
           ],
@@ -214,7 +234,7 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "sum by (state) (hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\"})",
+              "expr": "sum by (state) ((hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
               "legendFormat": "{{state}}"
             }
           ],
@@ -262,7 +282,7 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "sum by (reason) (hpa_health_reason{cluster=~\"$cluster\", namespace=~\"$namespace\"} and on (cluster, namespace, horizontalpodautoscaler) hpa_health_state{state=~\"Degraded|Failing|Unknown\"})",
+              "expr": "sum by (reason) ((hpa_health_reason{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) and on (cluster, namespace, horizontalpodautoscaler) hpa_health_state{state=~\"Degraded|Failing|Unknown\"})",
               "legendFormat": "{{reason}}"
             }
           ],
@@ -279,13 +299,13 @@ data:
           "id": 8,
           "type": "table",
           "title": "HPAs in trouble",
-          "description": "kubectl describe hpahealth shows the evidence and the fix.",
+          "description": "Click a name for that HPA over time. hpa-health explain shows the evidence and the fix.",
           "datasource": { "type": "prometheus", "uid": "${datasource}" },
           "gridPos": { "x": 0, "y": 12, "w": 24, "h": 8 },
           "targets": [
             {
               "refId": "A",
-              "expr": "max by (cluster, namespace, horizontalpodautoscaler, state) (hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\", state=~\"Degraded|Failing|Unknown\"}) * on (cluster, namespace, horizontalpodautoscaler) group_right (state) max by (cluster, namespace, horizontalpodautoscaler, reason) (hpa_health_reason)",
+              "expr": "max by (cluster, namespace, horizontalpodautoscaler, state) ((hpa_health_state{cluster=~\"$cluster\", namespace=~\"$namespace\", state=~\"Degraded|Failing|Unknown\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"})) * on (cluster, namespace, horizontalpodautoscaler) group_right (state) max by (cluster, namespace, horizontalpodautoscaler, reason) (hpa_health_reason)",
               "instant": true,
               "format": "table"
             }
@@ -298,7 +318,26 @@ data:
                 "indexByName": { "cluster": 0, "namespace": 1, "horizontalpodautoscaler": 2, "state": 3, "reason": 4 }
               }
             }
-          ]
+          ],
+          "fieldConfig": {
+            "defaults": {},
+            "overrides": [
+              {
+                "matcher": { "id": "byName", "options": "horizontalpodautoscaler" },
+                "properties": [
+                  {
+                    "id": "links",
+                    "value": [
+                      {
+                        "title": "This HPA",
+                        "url": "/d/hpa-health-one?${__url_time_range}&${datasource:queryparam}&var-cluster=${__data.fields.cluster}&var-namespace=${__data.fields.namespace}&var-hpa=${__data.fields.horizontalpodautoscaler}"
+                      }
+                    ]
+                  }
+                ]
+              }
+            ]
+          }
         },
         {
           "id": 9,
@@ -310,12 +349,12 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "sum(hpa_health_needed_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} and hpa_health_ready_replicas)",
+              "expr": "sum((hpa_health_needed_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) and hpa_health_ready_replicas)",
               "legendFormat": "needed"
             },
             {
               "refId": "B",
-              "expr": "sum(hpa_health_ready_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} and hpa_health_needed_replicas)",
+              "expr": "sum((hpa_health_ready_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) and hpa_health_needed_replicas)",
               "legendFormat": "ready"
             }
           ],
@@ -334,12 +373,22 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "topk(10, max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_needed_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} - hpa_health_ready_replicas > 0))",
-              "legendFormat": "{{namespace}}/{{horizontalpodautoscaler}}"
+              "expr": "topk(10, max by (cluster, namespace, horizontalpodautoscaler) ((hpa_health_needed_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) - hpa_health_ready_replicas > 0))",
+              "legendFormat": "{{cluster}} {{namespace}}/{{horizontalpodautoscaler}}"
             }
           ],
           "fieldConfig": {
-            "defaults": { "decimals": 0, "min": 0, "custom": { "lineInterpolation": "stepAfter" } },
+            "defaults": {
+              "decimals": 0,
+              "min": 0,
+              "custom": { "lineInterpolation": "stepAfter" },
+              "links": [
+                {
+                  "title": "This HPA",
+                  "url": "/d/hpa-health-one?${__url_time_range}&${datasource:queryparam}&var-cluster=${__field.labels.cluster}&var-namespace=${__field.labels.namespace}&var-hpa=${__field.labels.horizontalpodautoscaler}"
+                }
+              ]
+            },
             "overrides": []
           }
         },
@@ -353,12 +402,22 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_needed_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} and hpa_health_capped == 1)",
-              "legendFormat": "{{namespace}}/{{horizontalpodautoscaler}}"
+              "expr": "max by (cluster, namespace, horizontalpodautoscaler) ((hpa_health_needed_replicas{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) and hpa_health_capped == 1)",
+              "legendFormat": "{{cluster}} {{namespace}}/{{horizontalpodautoscaler}}"
             }
           ],
           "fieldConfig": {
-            "defaults": { "decimals": 0, "min": 0, "custom": { "lineInterpolation": "stepAfter" } },
+            "defaults": {
+              "decimals": 0,
+              "min": 0,
+              "custom": { "lineInterpolation": "stepAfter" },
+              "links": [
+                {
+                  "title": "This HPA",
+                  "url": "/d/hpa-health-one?${__url_time_range}&${datasource:queryparam}&var-cluster=${__field.labels.cluster}&var-namespace=${__field.labels.namespace}&var-hpa=${__field.labels.horizontalpodautoscaler}"
+                }
+              ]
+            },
             "overrides": []
           }
         },
@@ -372,12 +431,22 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_direction_changes{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} and hpa_health_flapping == 1)",
-              "legendFormat": "{{namespace}}/{{horizontalpodautoscaler}}"
+              "expr": "max by (cluster, namespace, horizontalpodautoscaler) ((hpa_health_direction_changes{cluster=~\"$cluster\", namespace=~\"$namespace\", horizontalpodautoscaler=~\"$hpa\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) and hpa_health_flapping == 1)",
+              "legendFormat": "{{cluster}} {{namespace}}/{{horizontalpodautoscaler}}"
             }
           ],
           "fieldConfig": {
-            "defaults": { "decimals": 0, "min": 0, "custom": { "lineInterpolation": "stepAfter" } },
+            "defaults": {
+              "decimals": 0,
+              "min": 0,
+              "custom": { "lineInterpolation": "stepAfter" },
+              "links": [
+                {
+                  "title": "This HPA",
+                  "url": "/d/hpa-health-one?${__url_time_range}&${datasource:queryparam}&var-cluster=${__field.labels.cluster}&var-namespace=${__field.labels.namespace}&var-hpa=${__field.labels.horizontalpodautoscaler}"
+                }
+              ]
+            },
             "overrides": []
           }
         },
@@ -427,11 +496,164 @@ data:
           "targets": [
             {
               "refId": "A",
-              "expr": "time() - min by (resource) (hpa_health_informer_last_contact_timestamp_seconds{cluster=~\"$cluster\"} > 0)",
-              "legendFormat": "{{resource}}"
+              "expr": "time() - min by (cluster, resource) (hpa_health_informer_last_contact_timestamp_seconds{cluster=~\"$cluster\"} > 0)",
+              "legendFormat": "{{cluster}} {{resource}}"
             }
           ],
           "fieldConfig": { "defaults": { "unit": "s" }, "overrides": [] }
         }
       ]
+    }
+  hpa-health-one.json: |
+    {
+      "uid": "hpa-health-one",
+      "title": "HPA health: one HPA",
+      "tags": ["kubernetes", "autoscaling"],
+      "schemaVersion": 39,
+      "refresh": "1m",
+      "time": { "from": "now-6h", "to": "now" },
+      "templating": {
+        "list": [
+          { "name": "datasource", "label": "Data source", "type": "datasource", "query": "prometheus" },
+          {
+            "name": "cluster",
+            "label": "Cluster",
+            "type": "query",
+            "datasource": { "type": "prometheus", "uid": "${datasource}" },
+            "query": "label_values(hpa_health_leader, cluster)",
+            "refresh": 2,
+            "sort": 1
+          },
+          {
+            "name": "namespace",
+            "label": "Namespace",
+            "type": "query",
+            "datasource": { "type": "prometheus", "uid": "${datasource}" },
+            "query": "label_values(hpa_health_state{cluster=\"$cluster\"}, namespace)",
+            "refresh": 2,
+            "sort": 1
+          },
+          {
+            "name": "hpa",
+            "label": "HPA",
+            "type": "query",
+            "datasource": { "type": "prometheus", "uid": "${datasource}" },
+            "query": "label_values(hpa_health_state{cluster=\"$cluster\", namespace=\"$namespace\"}, horizontalpodautoscaler)",
+            "refresh": 2,
+            "sort": 1
+          }
+        ]
+      },
+      "panels": [
+        {
+          "id": 1,
+          "type": "state-timeline",
+          "title": "State",
+          "description": "A row for each state that it has had.",
+          "datasource": { "type": "prometheus", "uid": "${datasource}" },
+          "gridPos": { "x": 0, "y": 0, "w": 24, "h": 5 },
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "max by (state) (hpa_health_state{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "{{state}}"
+            }
+          ],
+          "options": { "showValue": "never", "mergeValues": true, "legend": { "showLegend": false } },
+          "fieldConfig": {
+            "defaults": { "color": { "mode": "palette-classic" } },
+            "overrides": [
+              {
+                "matcher": { "id": "byName", "options": "Healthy" },
+                "properties": [{ "id": "color", "value": { "mode": "fixed", "fixedColor": "green" } }]
+              },
+              {
+                "matcher": { "id": "byName", "options": "Pending" },
+                "properties": [{ "id": "color", "value": { "mode": "fixed", "fixedColor": "blue" } }]
+              },
+              {
+                "matcher": { "id": "byName", "options": "Inactive" },
+                "properties": [{ "id": "color", "value": { "mode": "fixed", "fixedColor": "gray" } }]
+              },
+              {
+                "matcher": { "id": "byName", "options": "Degraded" },
+                "properties": [{ "id": "color", "value": { "mode": "fixed", "fixedColor": "orange" } }]
+              },
+              {
+                "matcher": { "id": "byName", "options": "Failing" },
+                "properties": [{ "id": "color", "value": { "mode": "fixed", "fixedColor": "red" } }]
+              },
+              {
+                "matcher": { "id": "byName", "options": "Unknown" },
+                "properties": [{ "id": "color", "value": { "mode": "fixed", "fixedColor": "purple" } }]
+              }
+            ]
+          }
+        },
+        {
+          "id": 2,
+          "type": "state-timeline",
+          "title": "Reason",
+          "description": "The root cause of a fault, or what a healthy HPA was doing.",
+          "datasource": { "type": "prometheus", "uid": "${datasource}" },
+          "gridPos": { "x": 0, "y": 5, "w": 24, "h": 7 },
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "max by (reason) (hpa_health_reason{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "{{reason}}"
+            }
+          ],
+          "options": { "showValue": "never", "mergeValues": true, "legend": { "showLegend": false } },
+          "fieldConfig": { "defaults": { "color": { "mode": "palette-classic" } }, "overrides": [] }
+        },
+        {
+          "id": 3,
+          "type": "timeseries",
+          "title": "Replicas",
+          "description": "Needed is what the load calls for before any limit, and is absent while that cannot be known.",
+          "datasource": { "type": "prometheus", "uid": "${datasource}" },
+          "gridPos": { "x": 0, "y": 12, "w": 24, "h": 11 },
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "max(hpa_health_ready_replicas{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "ready"
+            },
+            {
+              "refId": "B",
+              "expr": "max(hpa_health_asked_replicas{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "asked"
+            },
+            {
+              "refId": "C",
+              "expr": "max(hpa_health_needed_replicas{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "needed"
+            },
+            {
+              "refId": "D",
+              "expr": "max(hpa_health_min_replicas{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "min"
+            },
+            {
+              "refId": "E",
+              "expr": "max(hpa_health_max_replicas{cluster=\"$cluster\", namespace=\"$namespace\", horizontalpodautoscaler=\"$hpa\"})",
+              "legendFormat": "max"
+            }
+          ],
+          "fieldConfig": {
+            "defaults": { "decimals": 0, "min": 0, "custom": { "lineInterpolation": "stepAfter" } },
+            "overrides": [
+              {
+                "matcher": { "id": "byRegexp", "options": "^(min|max)$" },
+                "properties": [
+                  { "id": "color", "value": { "mode": "fixed", "fixedColor": "gray" } },
+                  { "id": "custom.lineStyle", "value": { "fill": "dash", "dash": [8, 8] } }
+                ]
+              }
+            ]
+          }
+        }
+      ],
+      "links": [{ "title": "All HPAs", "type": "link", "url": "/d/hpa-health", "keepTime": true }]
     }

@@ -35,8 +35,8 @@ spec:
           $labels.cluster | query -}} {{ .Value }} HPAs report MetricsAPIForbidden.
           {{ end -}} Run: kubectl get hpahealth --all-namespaces'
         runbook_url: docs/metrics-and-alerts.md#hpametricsapidown
-        summary: A metrics API that HPAs depend on is absent, unavailable or refuses
-          them all.
+        summary: A metrics API that HPAs depend on{{ with or $labels.cluster $externalLabels.cluster
+          }} in cluster {{ . }}{{ end }} is absent, unavailable or refuses them all.
       expr: |
         max by (cluster) (
           (hpa_health_metrics_api_dependents > 0 and hpa_health_metrics_api_available == 0)
@@ -51,7 +51,8 @@ spec:
         description: 'HPAs report ControllerStalled: nothing syncs them, so their replicas
           stay as they are whatever the load. Look at kube-controller-manager.'
         runbook_url: docs/metrics-and-alerts.md#hpacontrollerstalled
-        summary: The HPA controller is not syncing.
+        summary: The HPA controller{{ with or $labels.cluster $externalLabels.cluster
+          }} in cluster {{ . }}{{ end }} is not syncing.
       expr: |
         count by (cluster) (hpa_health_finding{reason="ControllerStalled", severity!="info"})
         or max by (cluster) (ALERTS{alertname="HpaControllerStalled"}) and on (cluster) cluster:hpa_health_reporting_gap:max3m
@@ -64,7 +65,8 @@ spec:
           data from the API server. Its other alerts cannot fire, and stored HpaHealth
           statuses may be out of date.
         runbook_url: docs/metrics-and-alerts.md#hpahealthoperatordown
-        summary: hpa-health is not diagnosing HPAs.
+        summary: hpa-health is not diagnosing HPAs{{ with or $labels.cluster $externalLabels.cluster
+          }} in cluster {{ . }}{{ end }}.
       expr: |
         (
           group by (cluster) (max_over_time(hpa_health_leader[1d]))
@@ -76,16 +78,66 @@ spec:
         severity: warning
     - alert: HpaCapacityShort
       annotations:
-        description: '{{ $series := printf "hpa_health_reason{cluster=%q, namespace=%q,
-          horizontalpodautoscaler=%q, reason!=''InputUnreadable''}" $labels.cluster
-          $labels.namespace $labels.horizontalpodautoscaler -}} {{ with printf "%s or
-          on () last_over_time(%s[3m])" $series $series | query -}} The root cause is
-          {{ . | first | label "reason" }}. {{ end -}} For the evidence and the fix,
-          run: kubectl describe hpahealth -n {{ $labels.namespace }} {{ $labels.horizontalpodautoscaler
-          }}'
+        description: '{{ $hpa := printf "cluster=%q, namespace=%q, horizontalpodautoscaler=%q"
+          $labels.cluster $labels.namespace $labels.horizontalpodautoscaler -}} {{ $series
+          := printf "hpa_health_reason{%s, reason!=''InputUnreadable''}" $hpa -}} {{
+          $reason := "" -}} {{ with printf "%s or on () last_over_time(%s[3m])" $series
+          $series | query -}} {{ $reason = . | first | label "reason" -}} The root cause
+          is {{ $reason }}. {{ end -}} {{ with printf "hpa_health_ready_replicas{%s}"
+          $hpa | query }}Ready {{ . | first | value -}} {{ with printf "hpa_health_needed_replicas{%s}"
+          $hpa | query }}, needed {{ . | first | value }}{{ end -}} {{ with printf "hpa_health_max_replicas{%s}"
+          $hpa | query }}, max {{ . | first | value }}{{ end }}. {{ end -}} {{ $advice
+          := "" -}} {{ if eq $reason "TargetNotFound" }}{{ $advice = "Correct scaleTargetRef,
+          or create the target." }}{{ end -}} {{ if eq $reason "TargetNotScalable" }}{{
+          $advice = "Point the HPA at a kind that has a scale subresource with a selector."
+          }}{{ end -}} {{ if eq $reason "ConflictingAutoscalers" }}{{ $advice = "Keep
+          one HPA for these pods." }}{{ end -}} {{ if eq $reason "ScaleWriteRejected"
+          }}{{ $advice = "Find the webhook or policy that refuses the controller''s
+          write, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricsAPIForbidden"
+          }}{{ $advice = "Let the HPA controller read that metrics API." }}{{ end -}}
+          {{ if eq $reason "PodCreationRefused" }}{{ $advice = "Raise the quota or satisfy
+          the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
+          eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
+          constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
+          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
+          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
+          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
+          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
+          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
+          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
+          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
+          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
+          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
+          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
+          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
+          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
+          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
+          = "Correct the metric''s name or selector, or the adapter''s rule for it."
+          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
+          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
+          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
+          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
+          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
+          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
+          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
+          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
+          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
+          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
+          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpacapacityshort
-        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} has
-          too few Ready pods for its load.
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} has too few Ready pods for its load.
       expr: |
         (
           max by (cluster, namespace, horizontalpodautoscaler) (
@@ -104,16 +156,66 @@ spec:
         severity: critical
     - alert: HpaFailing
       annotations:
-        description: '{{ $series := printf "hpa_health_reason{cluster=%q, namespace=%q,
-          horizontalpodautoscaler=%q, reason!=''InputUnreadable''}" $labels.cluster
-          $labels.namespace $labels.horizontalpodautoscaler -}} {{ with printf "%s or
-          on () last_over_time(%s[3m])" $series $series | query -}} The root cause is
-          {{ . | first | label "reason" }}. {{ end -}} For the evidence and the fix,
-          run: kubectl describe hpahealth -n {{ $labels.namespace }} {{ $labels.horizontalpodautoscaler
-          }}'
+        description: '{{ $hpa := printf "cluster=%q, namespace=%q, horizontalpodautoscaler=%q"
+          $labels.cluster $labels.namespace $labels.horizontalpodautoscaler -}} {{ $series
+          := printf "hpa_health_reason{%s, reason!=''InputUnreadable''}" $hpa -}} {{
+          $reason := "" -}} {{ with printf "%s or on () last_over_time(%s[3m])" $series
+          $series | query -}} {{ $reason = . | first | label "reason" -}} The root cause
+          is {{ $reason }}. {{ end -}} {{ with printf "hpa_health_ready_replicas{%s}"
+          $hpa | query }}Ready {{ . | first | value -}} {{ with printf "hpa_health_needed_replicas{%s}"
+          $hpa | query }}, needed {{ . | first | value }}{{ end -}} {{ with printf "hpa_health_max_replicas{%s}"
+          $hpa | query }}, max {{ . | first | value }}{{ end }}. {{ end -}} {{ $advice
+          := "" -}} {{ if eq $reason "TargetNotFound" }}{{ $advice = "Correct scaleTargetRef,
+          or create the target." }}{{ end -}} {{ if eq $reason "TargetNotScalable" }}{{
+          $advice = "Point the HPA at a kind that has a scale subresource with a selector."
+          }}{{ end -}} {{ if eq $reason "ConflictingAutoscalers" }}{{ $advice = "Keep
+          one HPA for these pods." }}{{ end -}} {{ if eq $reason "ScaleWriteRejected"
+          }}{{ $advice = "Find the webhook or policy that refuses the controller''s
+          write, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricsAPIForbidden"
+          }}{{ $advice = "Let the HPA controller read that metrics API." }}{{ end -}}
+          {{ if eq $reason "PodCreationRefused" }}{{ $advice = "Raise the quota or satisfy
+          the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
+          eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
+          constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
+          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
+          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
+          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
+          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
+          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
+          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
+          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
+          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
+          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
+          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
+          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
+          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
+          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
+          = "Correct the metric''s name or selector, or the adapter''s rule for it."
+          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
+          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
+          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
+          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
+          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
+          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
+          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
+          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
+          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
+          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
+          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpafailing
-        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} cannot
-          follow its load.
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} cannot follow its load.
       expr: |
         (
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_state{state="Failing"} == 1)
@@ -129,16 +231,66 @@ spec:
       record: hpa:hpa_health_alerted_elsewhere:max
     - alert: HpaCapped
       annotations:
-        description: '{{ $series := printf "hpa_health_reason{cluster=%q, namespace=%q,
-          horizontalpodautoscaler=%q, reason!=''InputUnreadable''}" $labels.cluster
-          $labels.namespace $labels.horizontalpodautoscaler -}} {{ with printf "%s or
-          on () last_over_time(%s[3m])" $series $series | query -}} The root cause is
-          {{ . | first | label "reason" }}. {{ end -}} For the evidence and the fix,
-          run: kubectl describe hpahealth -n {{ $labels.namespace }} {{ $labels.horizontalpodautoscaler
-          }}'
+        description: '{{ $hpa := printf "cluster=%q, namespace=%q, horizontalpodautoscaler=%q"
+          $labels.cluster $labels.namespace $labels.horizontalpodautoscaler -}} {{ $series
+          := printf "hpa_health_reason{%s, reason!=''InputUnreadable''}" $hpa -}} {{
+          $reason := "" -}} {{ with printf "%s or on () last_over_time(%s[3m])" $series
+          $series | query -}} {{ $reason = . | first | label "reason" -}} The root cause
+          is {{ $reason }}. {{ end -}} {{ with printf "hpa_health_ready_replicas{%s}"
+          $hpa | query }}Ready {{ . | first | value -}} {{ with printf "hpa_health_needed_replicas{%s}"
+          $hpa | query }}, needed {{ . | first | value }}{{ end -}} {{ with printf "hpa_health_max_replicas{%s}"
+          $hpa | query }}, max {{ . | first | value }}{{ end }}. {{ end -}} {{ $advice
+          := "" -}} {{ if eq $reason "TargetNotFound" }}{{ $advice = "Correct scaleTargetRef,
+          or create the target." }}{{ end -}} {{ if eq $reason "TargetNotScalable" }}{{
+          $advice = "Point the HPA at a kind that has a scale subresource with a selector."
+          }}{{ end -}} {{ if eq $reason "ConflictingAutoscalers" }}{{ $advice = "Keep
+          one HPA for these pods." }}{{ end -}} {{ if eq $reason "ScaleWriteRejected"
+          }}{{ $advice = "Find the webhook or policy that refuses the controller''s
+          write, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricsAPIForbidden"
+          }}{{ $advice = "Let the HPA controller read that metrics API." }}{{ end -}}
+          {{ if eq $reason "PodCreationRefused" }}{{ $advice = "Raise the quota or satisfy
+          the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
+          eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
+          constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
+          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
+          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
+          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
+          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
+          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
+          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
+          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
+          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
+          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
+          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
+          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
+          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
+          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
+          = "Correct the metric''s name or selector, or the adapter''s rule for it."
+          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
+          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
+          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
+          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
+          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
+          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
+          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
+          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
+          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
+          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
+          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpacapped
-        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} needs
-          more than its maxReplicas.
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} needs more than its maxReplicas.
       expr: |
         (
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capped == 1)
@@ -150,16 +302,66 @@ spec:
         severity: warning
     - alert: HpaFlapping
       annotations:
-        description: '{{ $series := printf "hpa_health_reason{cluster=%q, namespace=%q,
-          horizontalpodautoscaler=%q, reason!=''InputUnreadable''}" $labels.cluster
-          $labels.namespace $labels.horizontalpodautoscaler -}} {{ with printf "%s or
-          on () last_over_time(%s[3m])" $series $series | query -}} The root cause is
-          {{ . | first | label "reason" }}. {{ end -}} For the evidence and the fix,
-          run: kubectl describe hpahealth -n {{ $labels.namespace }} {{ $labels.horizontalpodautoscaler
-          }}'
+        description: '{{ $hpa := printf "cluster=%q, namespace=%q, horizontalpodautoscaler=%q"
+          $labels.cluster $labels.namespace $labels.horizontalpodautoscaler -}} {{ $series
+          := printf "hpa_health_reason{%s, reason!=''InputUnreadable''}" $hpa -}} {{
+          $reason := "" -}} {{ with printf "%s or on () last_over_time(%s[3m])" $series
+          $series | query -}} {{ $reason = . | first | label "reason" -}} The root cause
+          is {{ $reason }}. {{ end -}} {{ with printf "hpa_health_ready_replicas{%s}"
+          $hpa | query }}Ready {{ . | first | value -}} {{ with printf "hpa_health_needed_replicas{%s}"
+          $hpa | query }}, needed {{ . | first | value }}{{ end -}} {{ with printf "hpa_health_max_replicas{%s}"
+          $hpa | query }}, max {{ . | first | value }}{{ end }}. {{ end -}} {{ $advice
+          := "" -}} {{ if eq $reason "TargetNotFound" }}{{ $advice = "Correct scaleTargetRef,
+          or create the target." }}{{ end -}} {{ if eq $reason "TargetNotScalable" }}{{
+          $advice = "Point the HPA at a kind that has a scale subresource with a selector."
+          }}{{ end -}} {{ if eq $reason "ConflictingAutoscalers" }}{{ $advice = "Keep
+          one HPA for these pods." }}{{ end -}} {{ if eq $reason "ScaleWriteRejected"
+          }}{{ $advice = "Find the webhook or policy that refuses the controller''s
+          write, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricsAPIForbidden"
+          }}{{ $advice = "Let the HPA controller read that metrics API." }}{{ end -}}
+          {{ if eq $reason "PodCreationRefused" }}{{ $advice = "Raise the quota or satisfy
+          the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
+          eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
+          constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
+          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
+          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
+          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
+          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
+          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
+          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
+          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
+          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
+          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
+          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
+          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
+          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
+          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
+          = "Correct the metric''s name or selector, or the adapter''s rule for it."
+          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
+          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
+          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
+          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
+          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
+          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
+          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
+          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
+          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
+          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
+          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpaflapping
-        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} keeps
-          scaling up and down.
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} keeps scaling up and down.
       expr: |
         (
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_flapping == 1)
@@ -171,16 +373,66 @@ spec:
         severity: warning
     - alert: HpaDegraded
       annotations:
-        description: '{{ $series := printf "hpa_health_reason{cluster=%q, namespace=%q,
-          horizontalpodautoscaler=%q, reason!=''InputUnreadable''}" $labels.cluster
-          $labels.namespace $labels.horizontalpodautoscaler -}} {{ with printf "%s or
-          on () last_over_time(%s[3m])" $series $series | query -}} The root cause is
-          {{ . | first | label "reason" }}. {{ end -}} For the evidence and the fix,
-          run: kubectl describe hpahealth -n {{ $labels.namespace }} {{ $labels.horizontalpodautoscaler
-          }}'
+        description: '{{ $hpa := printf "cluster=%q, namespace=%q, horizontalpodautoscaler=%q"
+          $labels.cluster $labels.namespace $labels.horizontalpodautoscaler -}} {{ $series
+          := printf "hpa_health_reason{%s, reason!=''InputUnreadable''}" $hpa -}} {{
+          $reason := "" -}} {{ with printf "%s or on () last_over_time(%s[3m])" $series
+          $series | query -}} {{ $reason = . | first | label "reason" -}} The root cause
+          is {{ $reason }}. {{ end -}} {{ with printf "hpa_health_ready_replicas{%s}"
+          $hpa | query }}Ready {{ . | first | value -}} {{ with printf "hpa_health_needed_replicas{%s}"
+          $hpa | query }}, needed {{ . | first | value }}{{ end -}} {{ with printf "hpa_health_max_replicas{%s}"
+          $hpa | query }}, max {{ . | first | value }}{{ end }}. {{ end -}} {{ $advice
+          := "" -}} {{ if eq $reason "TargetNotFound" }}{{ $advice = "Correct scaleTargetRef,
+          or create the target." }}{{ end -}} {{ if eq $reason "TargetNotScalable" }}{{
+          $advice = "Point the HPA at a kind that has a scale subresource with a selector."
+          }}{{ end -}} {{ if eq $reason "ConflictingAutoscalers" }}{{ $advice = "Keep
+          one HPA for these pods." }}{{ end -}} {{ if eq $reason "ScaleWriteRejected"
+          }}{{ $advice = "Find the webhook or policy that refuses the controller''s
+          write, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricsAPIForbidden"
+          }}{{ $advice = "Let the HPA controller read that metrics API." }}{{ end -}}
+          {{ if eq $reason "PodCreationRefused" }}{{ $advice = "Raise the quota or satisfy
+          the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
+          eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
+          constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
+          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
+          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
+          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
+          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
+          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
+          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
+          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
+          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
+          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
+          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
+          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
+          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
+          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
+          = "Correct the metric''s name or selector, or the adapter''s rule for it."
+          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
+          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
+          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
+          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
+          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
+          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
+          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
+          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
+          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
+          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
+          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpadegraded
-        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }} scales,
-          but not as it should.
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} scales, but not as it should.
       expr: |
         (
           max by (cluster, namespace, horizontalpodautoscaler) (

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { HISTORY_LIMIT, type HpaHealthStatus, PATCH_TYPES } from "../../api/hpa-health.ts";
+import { EPISODE_LIMIT, HISTORY_LIMIT, type HpaHealthStatus, PATCH_TYPES } from "../../api/hpa-health.ts";
 import { SEVERITIES, STATES } from "../../api/reasons.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 
@@ -19,7 +19,8 @@ export function projectStoredStatus({ metadata, status }: RawHpaHealth): StoredS
   const parts = v.safeParse(PARTS, status);
   if (!parts.success) return { ownerUid, status: undefined };
   const history = parts.output.history.slice(-HISTORY_LIMIT);
-  return { ownerUid, status: { ...v.parse(HEADLINE, status), ...parts.output, history } };
+  const episodes = parts.output.episodes.length > 0 ? parts.output.episodes.slice(-EPISODE_LIMIT) : undefined;
+  return { ownerUid, status: { ...v.parse(HEADLINE, status), ...parts.output, history, episodes } };
 }
 
 const text = v.string();
@@ -97,6 +98,17 @@ const PARTS = v.object({
       viaScale: v.optional(v.boolean()),
       generation: v.optional(count),
       forcedBy: v.optional(v.picklist(["minReplicas", "maxReplicas"])),
+    }),
+  ),
+  episodes: soundItems(
+    v.object({
+      reason: text,
+      state: v.picklist(STATES),
+      message: text,
+      start: time,
+      end: time,
+      needed: v.optional(count),
+      ready: v.optional(count),
     }),
   ),
   overshoot: v.fallback(

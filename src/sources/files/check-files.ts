@@ -43,6 +43,7 @@ export async function checkFiles(files: FileRequest, request: CheckRequest): Pro
   const leftOut = asked.length - chosen.length;
   const notes = [
     ...(autoscalers.length === 0 ? emptinessNotes(input) : []),
+    ...(autoscalers.length > 0 && asked.length === 0 && request.selector ? ["No HPA has those labels."] : []),
     ...input.notes,
     ...(leftOut > 0 ? [`Left out ${count(leftOut, "HPA")} of other namespaces.`] : []),
     ...unreadNotes(results),

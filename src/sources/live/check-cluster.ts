@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { matches } from "../../autoscaling/selector.ts";
 import { ClusterCache } from "../../cluster/cache.ts";
 import { gatherSnapshot } from "../../cluster/gather.ts";
 import { CACHED_KINDS, type CachedKind, COMPANION_KINDS, KINDS, scopesOf } from "../../cluster/kinds.ts";
@@ -59,7 +60,12 @@ async function checkOnce(
   namespaces: readonly string[],
   request: CheckRequest,
 ): Promise<CheckResult> {
-  const cache = new ClusterCache();
+  const { name, settings, selector = [] } = request;
+  // The other HPAs are listed too, since one of them may be a rival.
+  const cache = new ClusterCache(
+    {},
+    selector.map(({ key }) => key),
+  );
   const scopes = namespaces.length > 0 ? namespaces : [undefined];
   const [serverMinor, records] = await Promise.all([
     readServerMinor(api).catch(() => undefined),
@@ -68,13 +74,19 @@ async function checkOnce(
       scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope)),
     ),
   ]);
-  const { name, settings } = request;
-  const hpas = cache.hpas().filter((hpa) => name === undefined || hpa.name === name);
+
+  const hpas = cache
+    .hpas()
+    .filter((hpa) => (name === undefined || hpa.name === name) && matches(selector, hpa.labels ?? {}));
   const where =
     namespaces.length === 0 ? "any namespace" : `namespace ${namespaces.map((one) => `"${one}"`).join(" or ")}`;
   if (hpas.length === 0) {
     if (name !== undefined) throw new UsageError(`no HPA "${name}" in ${where}; hpa-health check -A lists them all`);
-    return { results: [], notes: [`There is no HorizontalPodAutoscaler in ${where}.`], errors: [] };
+    return {
+      results: [],
+      notes: [`There is no HorizontalPodAutoscaler${selector.length > 0 ? " with those labels" : ""} in ${where}.`],
+      errors: [],
+    };
   }
 
   // Every HPA's target is needed before any diagnosis, since it may be a rival's.

@@ -1,6 +1,7 @@
 import { type HpaHealthStatus, toTimestamp } from "../api/hpa-health.ts";
 import { scopeOf } from "../api/reasons.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
+import { list } from "../common/phrases.ts";
 import { plainText } from "../common/plain-text.ts";
 
 const MESSAGE_LIMIT = 1000;
@@ -14,17 +15,40 @@ export function alarmOf(status: HpaHealthStatus | undefined): string | undefined
   return isFault && scopeOf(status.reason) !== "cluster" ? status.reason : undefined;
 }
 
-export function warningEvent({ namespace, name, uid }: Hpa, status: HpaHealthStatus, now: number): object {
+export interface Notice {
+  readonly type: "Warning" | "Normal";
+  readonly reason: string;
+  readonly message: string;
+}
+
+export function warningOf({ reason, message, findings }: HpaHealthStatus): Notice {
+  const fix = findings[0]?.fix;
+  return { type: "Warning", reason, message: fix ? `${message.replace(/\.$/, "")}. Fix: ${fix}` : message };
+}
+
+/** Those of the reasons that are no longer a fault. */
+export function endedAmong(reasons: readonly string[], { findings }: HpaHealthStatus): string[] {
+  return reasons.filter((ended) => !findings.some(({ reason, severity }) => reason === ended && severity !== "info"));
+}
+
+export function resolutionOf(ended: readonly string[], { state, reason }: HpaHealthStatus): Notice {
+  return {
+    type: "Normal",
+    reason: "Resolved",
+    message: `No longer reported: ${list(ended)}. The HPA is now ${state} (${reason}).`,
+  };
+}
+
+export function eventOf({ namespace, name, uid }: Hpa, { type, reason, message }: Notice, now: number): object {
   const prefix = name.slice(0, NAME_PREFIX_LIMIT).replace(/[.-]+$/, "");
-  const fix = status.findings[0]?.fix;
   return {
     apiVersion: "v1",
     kind: "Event",
-    metadata: { namespace, name: `${prefix}.${now.toString(16)}${uid.slice(0, 8)}` },
+    metadata: { namespace, name: `${prefix}.${now.toString(16)}${uid.slice(0, 8)}${type === "Normal" ? "n" : ""}` },
     involvedObject: { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", namespace, name, uid },
-    type: "Warning",
-    reason: status.reason,
-    message: plainText(fix ? `${status.message.replace(/\.$/, "")}. Fix: ${fix}` : status.message, MESSAGE_LIMIT),
+    type,
+    reason,
+    message: plainText(message, MESSAGE_LIMIT),
     source: { component: "hpa-health" },
     reportingComponent: "hpa-health",
     firstTimestamp: toTimestamp(now),

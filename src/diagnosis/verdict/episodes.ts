@@ -1,0 +1,56 @@
+// The record of faults that have ended. It changes only with the write that ends one.
+import { type Episode, EPISODE_LIMIT, type HpaHealthStatus, toTimestamp } from "../../api/hpa-health.ts";
+import { groupBy } from "../../common/group-by.ts";
+import type { Memory, Shortfall } from "../memory.ts";
+import type { Snapshot } from "../snapshot.ts";
+
+export interface Episodes {
+  readonly ended?: readonly Episode[];
+  readonly worst?: Memory["worst"];
+}
+
+export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealthStatus): Episodes {
+  const stored = previous?.status.episodes;
+  // A single check cannot know when a stored finding ended.
+  if (!previous || source !== "watch") return { ended: stored };
+
+  const ended: Episode[] = [];
+  const worst: Record<string, Shortfall> = {};
+  for (const { reason, severity, message, since } of previous.status.findings) {
+    if (severity === "info") continue;
+    const soFar = worseOf(previous.memory?.worst?.[reason], shortfallOf(previous.status, message));
+    if (status.findings.some((finding) => finding.reason === reason && finding.severity !== "info")) {
+      if (soFar) worst[reason] = soFar;
+      continue;
+    }
+    ended.push({
+      reason,
+      state:
+        previous.status.reason === reason ? previous.status.state : severity === "critical" ? "Failing" : "Degraded",
+      message,
+      start: since,
+      end: toTimestamp(previous.memory?.findings[reason]?.absentSince ?? now),
+      // What a blind HPA has missed shows only once it sees again.
+      ...worseOf(soFar, previous.status.replicas.needed === undefined ? shortfallOf(status, message) : undefined),
+    });
+  }
+  return {
+    ended: ended.length > 0 ? withinLimit([...(stored ?? []), ...ended]) : stored,
+    worst: Object.keys(worst).length > 0 ? worst : undefined,
+  };
+}
+
+function shortfallOf({ replicas: { needed, ready } }: HpaHealthStatus, message: string): Shortfall | undefined {
+  return needed !== undefined && ready !== undefined && needed > ready ? { needed, ready, message } : undefined;
+}
+
+function worseOf(one: Shortfall | undefined, other: Shortfall | undefined): Shortfall | undefined {
+  return !one || (other && other.needed - other.ready > one.needed - one.ready) ? other : one;
+}
+
+/** The oldest of the commonest reason goes first, so that a fault that comes and goes does not wipe out the others. */
+function withinLimit(episodes: readonly Episode[]): readonly Episode[] {
+  if (episodes.length <= EPISODE_LIMIT) return episodes;
+  const [commonest] = [...groupBy(episodes, ({ reason }) => reason).values()].sort((a, b) => b.length - a.length);
+  return withinLimit(episodes.filter((episode) => episode !== commonest?.[0]));
+}
