@@ -143,9 +143,9 @@ async function measureFleet(cwd: string, report: Run["report"]) {
     );
     return { ...usageIn(stderr), seconds: secondsSince(start) };
   }
-  const [few, many] = [await fleet(20), await fleet(80)];
-  report("tune -A: peak RSS for 20 HPAs", few.peakMiB, "MiB");
-  report("tune -A: for 80 against that", many.peakMiB / few.peakMiB, "x", 1.3);
+  const [few, many] = [await fleet(40), await fleet(160)];
+  report("tune -A: peak RSS for 40 HPAs", few.peakMiB, "MiB");
+  report("tune -A: for 160 against that", many.peakMiB / few.peakMiB, "x", 1.3);
   report("tune -A: cores in use", many.cpuSeconds / many.seconds, "");
   await sandbox.close();
 }

@@ -30,7 +30,7 @@ jobs:
       - run: make test
       - run: make browser CHROMIUM=/usr/bin/google-chrome
       - run: sudo apt-get update
-      - run: scripts/unpack-alertmanager.sh
+      - run: sudo scripts/unpack-alertmanager.sh
       - run: make on-call ALERTMANAGER=.tools/alertmanager/usr/bin/prometheus-alertmanager
       - run: scripts/unpack-promtool.sh
       - run: make promtool PROMTOOL=.tools/promtool/usr/bin/promtool

@@ -266,6 +266,7 @@ spec:
                         description: The reason of the finding.
                       state:
                         type: string
+                        enum: [Healthy, Pending, Inactive, Degraded, Failing, Unknown]
                         description: The state that it gave the HPA, or would have given as the root cause.
                       message:
                         type: string

@@ -45,6 +45,7 @@ async function startAlertmanager() {
     `--storage.path=${file}.data`,
     `--web.listen-address=${address}`,
     "--cluster.listen-address=",
+    "--log.level=error",
   ];
   cluster.sandbox.spawn(process.env.ALERTMANAGER!, flags, { stdio: ["ignore", "ignore", "inherit"] });
   await eventually(() => fetch(`http://${address}/-/ready`));

@@ -230,7 +230,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, namespace: shop, horizontalpodautoscaler: web, cluster: east }
             exp_annotations:
-              summary: HPA shop/web cannot follow its load.
+              summary: HPA shop/web in cluster east cannot follow its load.
               description: "The root cause is MissingRequest. Give every container a request for the metric's resource. Runbook: docs/reasons/MissingRequest.md - For the evidence and the patch, run: hpa-health explain web -n shop"
               runbook_url: docs/metrics-and-alerts.md#hpafailing
 

@@ -25,6 +25,8 @@ it("renders a verdict, and no count that it lacks", () => {
     `hpa_health_metrics_unknown{${WEB}} 0`,
     `hpa_health_capacity_short{${WEB}} 1`,
     `hpa_health_needed_replicas{${WEB}} 8`,
+    `hpa_health_min_replicas{${WEB}} 1`,
+    `hpa_health_max_replicas{${WEB}} 5`,
     `hpa_health_direction_changes{${WEB}} 2`,
   ]);
 });
@@ -56,4 +58,15 @@ it("renders the metrics APIs", () => {
     'hpa_health_metrics_api_available{group="metrics.k8s.io"} 0',
     'hpa_health_metrics_api_dependents{group="metrics.k8s.io"} 3',
   ]);
+});
+
+it("keeps the copied labels while the verdict is stale", () => {
+  const entry = {
+    hpa: { namespace: "shop", name: "web" },
+    verdict: "stale",
+    labels: { "app.kubernetes.io/name": "cart" },
+  } as const;
+  expect([...renderFleet({ hpas: [entry] })].join("")).toContain(
+    'hpa_health_labels{namespace="shop",horizontalpodautoscaler="web",label_app_kubernetes_io_name="cart"} 1',
+  );
 });

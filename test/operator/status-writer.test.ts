@@ -4,6 +4,7 @@ import { healthObjectFor } from "../../src/cluster/health-object.ts";
 import { projectHpa } from "../../src/cluster/project/hpa.ts";
 import type { Api, Request } from "../../src/kube/client.ts";
 import { ApiError } from "../../src/kube/errors.ts";
+import { eventOf, resolutionOf } from "../../src/operator/events.ts";
 import { compareStatus } from "../../src/operator/status-change.ts";
 import { StatusWriter } from "../../src/operator/status-writer.ts";
 import { StoredHealths } from "../../src/operator/stored-healths.ts";
@@ -98,6 +99,11 @@ describe("the status writer", () => {
     expect(await setUp(degraded()).publish(degraded())).toEqual([]);
   });
 
+  it("ends with an Event only the fault that began with one, also after a restart", async () => {
+    expect(await setUp(degraded()).publish(healthy())).toEqual(["status", "events"]);
+    expect(await setUp(degraded("MetricsAPIUnavailable")).publish(healthy())).toEqual(["status"]);
+  });
+
   it("holds numbers back for the interval, and then writes the latest", async () => {
     const { publish, sentWithin, status } = setUp(degraded());
     expect(await publish(degraded("CappedAtMax", 9))).toEqual(["status"]);
@@ -112,7 +118,8 @@ describe("the status writer", () => {
     const { publish } = setUp(degraded());
     await publish(degraded("CappedAtMax", 9));
     expect(await publish({ ...degraded(), history: [change] })).toEqual(["status"]);
-    expect(await publish(degraded("Flapping"))).toEqual(["status", "events"]);
+    // One Event ends the old fault, and one begins the new.
+    expect(await publish(degraded("Flapping"))).toEqual(["status", "events", "events"]);
   });
 
   it("does not take a new name that has digits in it for a number", async () => {
@@ -198,7 +205,7 @@ describe("the status writer", () => {
 
 it("gives an Event a legal name wherever the longest HPA name is cut", () => {
   for (const name of [`${"a.".repeat(126)}a`, `b${"a-".repeat(125)}aa`]) {
-    const { metadata } = warningEvent({ ...hpa, name }, degraded(), Date.parse(TIME)) as any;
+    const { metadata } = eventOf({ ...hpa, name }, resolutionOf(["Flapping"], degraded()), Date.parse(TIME)) as any;
     expect(metadata.name).toMatch(/^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/);
   }
 });

@@ -49,6 +49,7 @@ it.each([
   ["an ambiguous number", 'time,load\n0,"1,234"\n60,"2,345"', /:2: "1,234" is ambiguous/],
   ["decimal commas between commas", "time,load\n0,1,5\n60,2,5", /:2: this row has more cells/],
   ["a day that there is not", withTimes("2030-02-30", "2030-03-01"), /:2: "2030-02-30" is no time/],
+  ["a word in the first row", CLEAN.replace("1.5", "about 1.5"), /:2: "about 1.5" is no load/],
   ["a negative load", `${CLEAN}2030-01-14T13:02:00Z,-1`, /:4: "-1" is no load/],
   ["formatted data", `${CLEAN}2030-01-14T13:02:00Z,1.2 req/s`, /:4: .*Grafana/],
   ["a column for each pod", "time,a,b\n0,1,2\n60,1,2", /needs one column named "cpu".*"a" and "b"/],

@@ -113,7 +113,8 @@ function rowsOf(file: string, text: string, delimiter: string, most?: number): R
 function isData({ cells }: Row): boolean {
   const filled = cells.filter(Boolean);
   const numeric = filled.filter((cell) => looksLikeTime(cell) || /^[+-]?[\d.,]/.test(cell));
-  return numeric.length > 1 && filled.some(looksLikeTime);
+  // A row that begins with a time is data even if its load is not a number, which is then reported.
+  return (numeric.length > 1 && filled.some(looksLikeTime)) || (filled.length > 1 && looksLikeTime(filled[0] ?? ""));
 }
 
 /** Two where the date and the time of day are apart. */
