@@ -11,7 +11,7 @@ COPY src src
 RUN npm run build
 
 FROM node:24-slim
-COPY --from=build /build/dist/hpa-health.mjs /build/dist/THIRD-PARTY-NOTICES.txt /app/
+COPY --from=build /build/dist/hpa-health.mjs /build/dist/hpa-health.cdx.json /build/dist/THIRD-PARTY-NOTICES.txt /app/
 # A number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080

@@ -7,7 +7,8 @@ BIN := node_modules/.bin
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: on-call browser bench generate promtool e2e-kind help demo test lint typecheck unit e2e format build node control-plane test-programs
+.PHONY: help demo test lint typecheck unit e2e browser on-call promtool upgrade image e2e-kind bench release
+.PHONY: generate format build node control-plane test-programs
 
 help: ## Show this help
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -42,6 +43,17 @@ promtool: control-plane build ## Test the alert rules, and lint a real scrape; n
 	$(PROMTOOL) check rules config/chart/files/rules.yaml
 	$(PROMTOOL) test rules test/deploy/rules.promtool.yaml
 	$(BIN)/tsx e2e/alerts/check-metrics.ts $(PROMTOOL)
+
+upgrade: control-plane test-programs build ## Test the upgrade from each release, and the way back; needs the git history
+	$(BIN)/vitest run --project upgrade
+
+image: control-plane test-programs node_modules/.installed ## Build the image with buildah and run it on a control plane; needs root and Debian's packages
+	@scripts/install-programs.sh .tools/buildah buildah=1.43.0
+	@scripts/unpack-debian.sh netavark
+	$(BIN)/vitest run --project image
+
+release: test-programs build ## Write install.yaml, the chart, the package and their sums to release/; needs IMAGE=YOUR_REGISTRY/hpa-health
+	@$(BIN)/tsx scripts/release.ts
 
 bench: control-plane test-programs build ## Measure memory, time and requests; BENCH="real large" picks parts
 	@$(BIN)/tsx bench/main.ts $(BENCH)

@@ -7,6 +7,8 @@ export default defineConfig({
     projects: [
       { test: { name: "unit", include: ["test/**/*.test.ts"], testTimeout: 60_000 } },
       { test: { name: "on-call", include: ["e2e/on-call/*.check.ts"], testTimeout: 300_000, hookTimeout: 180_000 } },
+      { test: { name: "upgrade", include: ["e2e/upgrade/*.check.ts"], testTimeout: 300_000, hookTimeout: 300_000 } },
+      { test: { name: "image", include: ["e2e/image/*.check.ts"], testTimeout: 300_000, hookTimeout: 600_000 } },
       { test: { name: "browser", include: ["browser/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 } },
       {
         test: {

@@ -3,8 +3,10 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../e2e/harness/eventually.ts";
 import { serialOf, type Workload } from "./objects.ts";
-import type { MeasuredOperator } from "./programs.ts";
+import { type MeasuredOperator, PATIENTLY } from "./programs.ts";
 import type { Site } from "./site.ts";
+
+const PODS_EXPIRED = '"resource":"pods","msg":"the watch has expired';
 
 /** Starts `count` actions at a steady pace, whether or not the earlier ones have ended. */
 export async function paced(count: number, perSecond: number, action: (n: number) => Promise<unknown>) {
@@ -66,7 +68,7 @@ export async function faultLatencies(site: Site) {
   });
   await churn;
   await eventually(() => assert.equal(latencies.length, count));
-  await paced(count, 200, (n) => site.setHpa(victim(n), "healthy"));
+  await paced(count, 200, (n) => site.setHpa(victim(n), "mended"));
   return { latencies, changes };
 }
 
@@ -80,4 +82,25 @@ export async function scrapeTimes(operator: MeasuredOperator) {
   for (; scrapes.length < 20; await sleep(100)) scrapes.push(await operator.timeOf("/metrics"));
   await probing;
   return { scrapes, stallMs };
+}
+
+/** Takes the metrics API away or brings it back, and waits until every HPA's gauges show that. */
+export async function switchMetrics(operator: MeasuredOperator, available: boolean) {
+  const { site } = operator;
+  const { length } = site.workloads;
+  await site.setMetricsApi(available);
+  // The controller reaches every HPA within one sync period.
+  await paced(length, length / 15, (n) => site.setHpa(site.workloads[n]!, available ? "healthy" : "blind"));
+  const state = available ? "Healthy" : "Failing";
+  await eventually(async () => assert.equal(await operator.countInState(state), length), {
+    ...PATIENTLY,
+    intervalMs: 500,
+  });
+}
+
+export async function relist(operator: MeasuredOperator) {
+  const [timesCurrent, expiries] = ["caches are current", PODS_EXPIRED].map(operator.timesLogged);
+  await operator.site.forceRelist();
+  await eventually(() => assert(operator.timesLogged("caches are current") > timesCurrent!), PATIENTLY);
+  assert(operator.timesLogged(PODS_EXPIRED) > expiries!, "the pods were not listed again");
 }

@@ -1,5 +1,7 @@
 // The objects of a benchmark cluster. Every workload has a sidecar, so every HPA is sampled: the costly case.
+// Every tenth HPA is KEDA's.
 import type { KubeObject } from "../e2e/harness/api.ts";
+import { SCALED_OBJECT } from "../e2e/scenarios/custom-resources.ts";
 
 export interface Workload {
   namespace: string;
@@ -126,11 +128,34 @@ export function deployment(workload: Workload): KubeObject {
   };
 }
 
-/** `faulty` adds a memory metric, for which the sidecar has no request. `blind` is how a metrics outage shows. */
-export type HpaCondition = "healthy" | "faulty" | "blind";
+export const isUnderKeda = ({ index }: Workload) => index % 10 === 9;
+
+export function scaledObject(workload: Workload): KubeObject {
+  const { namespace, name, replicas } = workload;
+  const triggers = [{ type: "cpu", metricType: "Utilization", metadata: { value: "70" } }];
+  const ready = {
+    type: "Ready",
+    status: "True",
+    reason: "ScaledObjectReady",
+    message: "ScaledObject is defined correctly",
+  };
+  return {
+    ...SCALED_OBJECT,
+    metadata: { namespace, name, labels: labelsOf(workload) },
+    spec: { scaleTargetRef: { name }, minReplicaCount: 1, maxReplicaCount: replicas * 2, triggers },
+    status: { conditions: [ready, { type: "Fallback", status: "False", reason: "NoFallbackFound" }] },
+  };
+}
+
+/**
+ * `faulty` adds a memory metric, for which the sidecar has no request, and `mended` takes it out again.
+ * `blind` is how a metrics outage shows in the status, and `healthy` how its end does.
+ */
+export type HpaCondition = "healthy" | "faulty" | "mended" | "blind";
 
 export function hpa(workload: Workload, state: HpaCondition = "healthy"): KubeObject {
   const { namespace, name, replicas } = workload;
+  const owner = { ...SCALED_OBJECT, name, uid: uidOf(4, workload), controller: true };
   const target = { type: "Utilization", averageUtilization: 70 };
   const condition = (type: string, status: string, reason: string, message: string) => ({
     type,
@@ -162,7 +187,12 @@ export function hpa(workload: Workload, state: HpaCondition = "healthy"): KubeOb
   return {
     apiVersion: "autoscaling/v2",
     kind: "HorizontalPodAutoscaler",
-    metadata: { namespace, name, labels: labelsOf(workload) },
+    metadata: {
+      namespace,
+      name,
+      labels: labelsOf(workload),
+      ownerReferences: isUnderKeda(workload) ? [owner] : undefined,
+    },
     spec: {
       scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name },
       minReplicas: 1,

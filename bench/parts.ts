@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { eventually } from "../e2e/harness/eventually.ts";
 import { BUNDLE } from "../e2e/harness/operator.ts";
 import { CHANGES_PER_REPLACEMENT, churnPods, paced, pick, replacePod } from "./activity.ts";
 import { files } from "./files.ts";
 import type { Size } from "./objects.ts";
-import { baseline, MeasuredOperator, PATIENTLY, secondsSince, timed } from "./programs.ts";
+import { baseline, MeasuredOperator, secondsSince, timed } from "./programs.ts";
 import { startRealSite } from "./real-site.ts";
 import { percentile, type Report, type Run } from "./report.ts";
 import { StandIn } from "./stand-in.ts";
@@ -24,7 +23,7 @@ const sized = (hpas: number, podsEach: number, namespaces: number, { scale }: Ru
 
 async function real(run: Run): Promise<Soak> {
   const { report } = run;
-  const limits = { peakMiB: 140, latencyMs: 250, scrapeMs: 30, restPercent: 1 };
+  const limits = { peakMiB: 110, latencyMs: 250, scrapeMs: 30, restPercent: 1 };
   const site = await startRealSite(sized(1000, 10, 50, run));
   report(`${site.label}: HPAs, with 10 pods each`, site.workloads.length, "");
   await table.measureFirstStart(site, report, limits);
@@ -44,13 +43,14 @@ async function real(run: Run): Promise<Soak> {
   return async () => {
     await settled;
     await table.measureRest(operator, run.soakSeconds, report, limits);
+    await table.measureOutage(operator, report, limits);
     await site.close();
   };
 }
 
 async function large(run: Run): Promise<Soak> {
   const { report } = run;
-  const limits = { peakMiB: 400, latencyMs: 1000, scrapeMs: 300, restPercent: 5 };
+  const limits = { peakMiB: 320, latencyMs: 1000, scrapeMs: 300, restPercent: 4 };
   const site = await new StandIn(sized(10_000, 15, 500, run), run.tls).start();
   report(`${site.label}: HPAs, with 15 pods each`, site.workloads.length, "");
   await table.measureFirstStart(site, report, limits);
@@ -58,28 +58,20 @@ async function large(run: Run): Promise<Soak> {
   const { operator } = await table.measureRestart(site, report);
   return async () => {
     await table.measureRest(operator, run.soakSeconds, report, limits);
-    await measureOutage(site, operator, report);
+    const { events } = site.counts;
+    reportOutageRequests(site, await table.measureOutage(operator, report, limits), report);
+    report("outage: Events", site.counts.events - events, "", 0);
     await site.close();
   };
 }
 
-async function measureOutage(site: StandIn, operator: MeasuredOperator, report: Report) {
-  const [start, events] = [performance.now(), site.counts.events];
-  site.setMetricsApi(false);
-  // The controller reaches every HPA within one sync period.
-  await paced(site.workloads.length, site.workloads.length / 15, (n) => site.setHpa(site.workloads[n]!, "blind"));
-  await eventually(async () => assert.equal(await operator.countInState("Failing"), site.workloads.length), PATIENTLY);
-  report("outage: until the gauges show all Failing, of which 15 s to blind", secondsSince(start), "s");
-  await sleep(10_000);
-
+function reportOutageRequests(site: StandIn, start: number, report: Report) {
   const requests = site.times.limited.filter((at) => at > start);
   const inTenSeconds = requests.map((from) => requests.filter((at) => at >= from && at < from + 10_000).length);
   report("outage: requests a second, in the busiest 10 s", Math.max(...inTenSeconds) / 10, "/s", 50);
   const renewals = [start, ...site.times.renewals.filter((at) => at > start), performance.now()];
   const gaps = renewals.slice(1).map((at, n) => (at - renewals[n]!) / 1000);
   report("outage: longest time between renewals of the Lease", Math.max(...gaps), "s", 5);
-  report("outage: Events", site.counts.events - events, "", 0);
-  report("outage: peak RSS", operator.peakMiB(), "MiB", 400);
 }
 
 async function churn(run: Run): Promise<Soak> {

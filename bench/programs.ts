@@ -14,9 +14,11 @@ import type { Site } from "./site.ts";
 export const NODE = process.env.BENCH_NODE ?? join(ROOT, ".tools", "node-24", "bin", "node");
 export const PATIENTLY = { timeoutMs: 600_000, intervalMs: 25 };
 
-const LIST_PATHS = [...CACHED_KINDS.filter((kind) => !KINDS[kind].optional), "HpaHealth" as const].map((kind) =>
-  pathOf(KINDS[kind]),
-);
+/** The heap that Node 24 takes under the chart's memory limit of 512Mi. The collector's log shows how full it gets. */
+const HEAP = { limitMiB: 259, flags: ["--max-old-space-size=256", "--max-semi-space-size=1"] };
+const LOG_COLLECTIONS = ["--trace-gc", "--trace-gc-ignore-scavenger"];
+
+const LIST_PATHS = [...CACHED_KINDS, "HpaHealth" as const].map((kind) => pathOf(KINDS[kind]));
 const CLOCK_TICKS_PER_SECOND = 100;
 
 export const secondsSince = (start: number) => (performance.now() - start) / 1000;
@@ -35,7 +37,7 @@ export async function baseline(site: Site, name: "bare-list" | "stock-informer")
   return { seconds, peakMiB: peakKiB / 1024, failure: failure as string | undefined };
 }
 
-/** The built program, with the arguments of the shipped Deployment and no flag for Node. */
+/** The built program, with the arguments and the heap of the shipped Deployment, and one label to copy. */
 export class MeasuredOperator extends Operator {
   readonly startedAt = performance.now();
 
@@ -44,11 +46,19 @@ export class MeasuredOperator extends Operator {
     args: string[] = [],
   ) {
     const run = [BUNDLE, "run", "--leader-elect", `--kubeconfig=${site.kubeconfig}`, "--listen=127.0.0.1:0"];
-    super(site.sandbox.spawn(NODE, [...run, ...args]));
+    const copying = "--copy-label=app.kubernetes.io/part-of";
+    super(site.sandbox.spawn(NODE, [...HEAP.flags, ...LOG_COLLECTIONS, ...run, copying, ...args]));
   }
 
   peakMiB = () => this.memory("VmHWM");
   rssMiB = () => this.memory("VmRSS");
+
+  /** The heap is fullest just before a full collection. */
+  fullestHeap() {
+    const before = [...this.output.matchAll(/Mark-Compact.*? ([\d.]+) \([\d.]+\) ->/g)].map(([, used]) => Number(used));
+    assert(before.length > 0, "no collection was logged");
+    return Math.max(...before) / HEAP.limitMiB;
+  }
 
   cpuSeconds() {
     const fields = readFileSync(`/proc/${this.pid}/stat`, "utf8").split(") ")[1]!.split(" ");

@@ -7,6 +7,7 @@ import { eventually } from "../e2e/harness/eventually.ts";
 import { serve } from "../e2e/harness/https-server.ts";
 import { namespace } from "../e2e/harness/manifests.ts";
 import { Sandbox } from "../e2e/harness/processes.ts";
+import { CRDS } from "../e2e/scenarios/custom-resources.ts";
 import * as objects from "./objects.ts";
 import type { Site } from "./site.ts";
 
@@ -32,6 +33,9 @@ export async function startRealSite(size: objects.Size): Promise<Site & { adminK
   const installed = await sandbox.run(programPath("kubectl"), [...install, join(ROOT, "config", "default")]);
   assert.equal(installed.code, 0, installed.stderr);
 
+  for (const crd of CRDS) await api.apply(crd);
+  await eventually(() => api.get(pathOf("ScaledObject")));
+
   const workloads = objects.workloadsOf(size);
   const serials = workloads.map(() => Array.from({ length: size.podsEach }, (_, n) => objects.serialOf(n)));
   let sampleReads = 0;
@@ -42,7 +46,7 @@ export async function startRealSite(size: objects.Size): Promise<Site & { adminK
     const names = serials[workload.index]!.map((serial) => objects.podName(workload, serial));
     return { code: 200, body: objects.samples(names, workload.name) };
   });
-  await registerMetrics(api, metrics.port);
+  await registerMetrics(api, metrics.port, true);
 
   const putStatus = (object: KubeObject) =>
     api.patch(`${pathOfObject(object)}/status?fieldManager=kubelet`, { status: object.status });
@@ -51,7 +55,8 @@ export async function startRealSite(size: objects.Size): Promise<Site & { adminK
   await queue.addAll(
     workloads.map((workload) => async () => {
       const pods = serials[workload.index]!.map((serial) => objects.pod(workload, serial, objects.LONG_AGO));
-      for (const object of [objects.deployment(workload), ...pods, objects.hpa(workload)]) {
+      const owners = objects.isUnderKeda(workload) ? [objects.scaledObject(workload)] : [];
+      for (const object of [objects.deployment(workload), ...pods, ...owners, objects.hpa(workload)]) {
         await api.create(object);
         await putStatus(object);
       }
@@ -73,8 +78,11 @@ export async function startRealSite(size: objects.Size): Promise<Site & { adminK
       api.delete(pathOf("Pod", workload.namespace, objects.podName(workload, serial)), { gracePeriodSeconds: 0 }),
     setHpa(workload, state) {
       const hpa = objects.hpa(workload, state);
-      return api.patch(pathOfObject(hpa), { spec: hpa.spec });
+      return state === "faulty" || state === "mended"
+        ? api.patch(pathOfObject(hpa), { spec: hpa.spec })
+        : putStatus(hpa);
     },
+    setMetricsApi: (available) => registerMetrics(api, metrics.port, available),
     async writes() {
       const lines: string[] = (await api.get("/metrics")).text.split("\n");
       return lines
@@ -96,7 +104,8 @@ export async function startRealSite(size: objects.Size): Promise<Site & { adminK
   return site;
 }
 
-async function registerMetrics(api: Api, port: number) {
+/** An APIService that names a Service which does not exist is unavailable at once. */
+async function registerMetrics(api: Api, port: number, available: boolean) {
   const service = { namespace: "kube-system", name: "metrics-server" };
   const spec = { type: "ExternalName", externalName: "127.0.0.1" };
   await api.apply({ apiVersion: "v1", kind: "Service", metadata: service, spec });
@@ -107,13 +116,13 @@ async function registerMetrics(api: Api, port: number) {
     spec: {
       group: "metrics.k8s.io",
       version: "v1beta1",
-      service: { ...service, port },
+      service: { ...service, port, ...(!available && { name: "absent" }) },
       insecureSkipTLSVerify: true,
       groupPriorityMinimum: 100,
       versionPriority: 100,
     },
   });
   await eventually(async () => {
-    assert.equal((await api.get(pathOfObject(apiService))).status.conditions[0].status, "True");
+    assert.equal((await api.get(pathOfObject(apiService))).status.conditions[0].status, available ? "True" : "False");
   });
 }

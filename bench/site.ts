@@ -14,6 +14,7 @@ export interface Site {
   startPod(workload: Workload, serial: string): Promise<unknown>;
   deletePod(workload: Workload, serial: string): Promise<unknown>;
   setHpa(workload: Workload, state: HpaCondition): Promise<unknown>;
+  setMetricsApi(available: boolean): Promise<unknown>;
   /** Called with each HpaHealth as it is stored. */
   onHealth?: (health: KubeObject) => void;
   /** Requests so far that wrote an HpaHealth or an Event, whether or not they changed anything. */

@@ -74,10 +74,10 @@ export class StandIn implements Site {
     this.workloads = objects.workloadsOf(size);
     this.serials = this.workloads.map(() => Array.from({ length: size.podsEach }, (_, n) => objects.serialOf(n)));
     for (const workload of this.workloads) this.seed(workload);
-    this.setMetricsApi(true);
   }
 
   async start() {
+    await this.setMetricsApi(true);
     await once(this.server.listen(0, "127.0.0.1"), "listening");
     const cluster = {
       server: `https://127.0.0.1:${(this.server.address() as AddressInfo).port}`,
@@ -115,7 +115,7 @@ export class StandIn implements Site {
     await this.setHpa(workload, "healthy", objects.uidOf(3, workload, objects.serialOf(++this.uids)));
   }
 
-  setMetricsApi(available: boolean) {
+  async setMetricsApi(available: boolean) {
     const condition = { type: "Available", status: available ? "True" : "False" };
     this.collection("apiservices").change("metrics", {
       metadata: { name: "v1beta1.metrics.k8s.io", uid: "metrics" },
@@ -145,6 +145,7 @@ export class StandIn implements Site {
     const [deployment, hpa] = [json(objects.deployment(workload), 2), json(objects.hpa(workload), 3)];
     this.collection("deployments").objects.set(workload.name, () => deployment);
     this.collection("horizontalpodautoscalers").objects.set(workload.name, () => hpa);
+    if (objects.isUnderKeda(workload)) this.put(objects.scaledObject(workload));
   }
 
   private putPod(workload: objects.Workload, serial: string, since?: string) {
@@ -163,8 +164,7 @@ export class StandIn implements Site {
     const collection = this.collection(plural);
     response.setHeader("Content-Type", "application/json");
     if (url.pathname === "/version") return response.end('{"major":"1","minor":"34"}');
-    if (/^(keda|argoproj|flagger)/.test(group ?? "") || (!plural && group === undefined))
-      return response.writeHead(404).end("{}");
+    if (!plural && group === undefined) return response.writeHead(404).end("{}");
     if (plural === "hpahealths" && namespace && namespace === this.hangsIn) return undefined;
     if (request.method !== "GET") return response.end(this.write(plural, name, JSON.parse(await text(request))));
     if (plural === "replicasets") this.counts.replicaSetReads++;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../e2e/harness/eventually.ts";
-import { faultLatencies, scrapeTimes } from "./activity.ts";
+import { faultLatencies, relist, scrapeTimes, switchMetrics } from "./activity.ts";
 import { baseline, MeasuredOperator, PATIENTLY, secondsSince } from "./programs.ts";
 import { percentile, type Report } from "./report.ts";
 import type { Site } from "./site.ts";
@@ -35,7 +35,7 @@ export async function measureFirstStart(site: Site, report: Report, limits: Limi
   const seconds = await operator.allDiagnosed();
   report("first start: bare list", bare.seconds, "s");
   report("first start: until all are diagnosed", seconds, "s");
-  report("first start: against the bare list", seconds / bare.seconds, "x", 1.5);
+  report("first start: against the bare list", seconds / bare.seconds, "x", 1.25);
   await measureLatency(site, (figure, ...rest) => report(`first fill: ${figure}`, ...rest), limits);
   report("first start: peak RSS", operator.peakMiB(), "MiB", limits.peakMiB);
   await operator.stop();
@@ -49,18 +49,18 @@ export async function measurePeak(site: Site, report: Report, limits: Limits) {
   await operator.allWritten();
   await allSampled(site, readsBefore);
   const { scrapes, stallMs } = await scrapeTimes(operator);
-  report("scrape, median", percentile(scrapes, 0.5), "ms", limits.scrapeMs);
-  report("scrape, slowest of 20", Math.max(...scrapes), "ms");
+  report("scrape, median", percentile(scrapes, 0.5), "ms");
+  report("scrape, slowest of 20", Math.max(...scrapes), "ms", limits.scrapeMs);
   report("longest event-loop stall during scrapes", stallMs, "ms", 100);
 
-  const timesCurrent = operator.timesLogged("caches are current");
-  await site.forceRelist();
-  await eventually(() => assert(operator.timesLogged("caches are current") > timesCurrent), PATIENTLY);
-  assert(operator.timesLogged('"resource":"pods","msg":"the watch has expired') > 0, "the pods were not listed again");
+  await relist(operator);
   await scrapeTimes(operator);
-  await operator.allWritten();
-  const peakMiB = operator.peakMiB();
-  report("peak RSS through start, scrapes and a re-list", peakMiB, "MiB", limits.peakMiB);
+  // This also leaves an episode in every status, for the restart to load.
+  for (const available of [false, true]) {
+    await switchMetrics(operator, available);
+    await operator.allWritten();
+  }
+  const peakMiB = reportPeak(operator, "unthrottled", report, limits);
   await operator.stop();
 
   const stock = await baseline(site, "stock-informer");
@@ -76,7 +76,7 @@ export async function measureRestart(site: Site, report: Report) {
   const seconds = await operator.allDiagnosed();
   report("restart: bare list", bare.seconds, "s");
   report("restart: until all are diagnosed", seconds, "s");
-  report("restart: against the bare list", seconds / bare.seconds, "x", 1.5);
+  report("restart: against the bare list", seconds / bare.seconds, "x", 1.25);
   await operator.allWritten();
   report("restart: writes", (await site.writes()) - writesBefore, "", 0);
   return { operator, readsBefore };
@@ -106,5 +106,21 @@ export async function measureRest(operator: MeasuredOperator, seconds: number, r
   report("at rest: writes", (await site.writes()) - writes, "", 0);
   report("at rest: reads of samples", site.sampleReads() - reads, "");
   report("at rest: RSS", operator.rssMiB(), "MiB");
-  report("at rest: peak RSS since the restart", operator.peakMiB(), "MiB", limits.peakMiB);
+}
+
+/** At the default rate the writes lag far behind, so each HPA holds a new verdict beside its stored one. */
+export async function measureOutage(operator: MeasuredOperator, report: Report, limits: Limits) {
+  await relist(operator);
+  const start = performance.now();
+  await switchMetrics(operator, false);
+  report("outage: until the gauges show all Failing, of which 15 s to blind", secondsSince(start), "s");
+  await sleep(10_000);
+  reportPeak(operator, "default rate", report, limits);
+  return start;
+}
+
+function reportPeak(operator: MeasuredOperator, rate: string, report: Report, limits: Limits) {
+  report(`${rate}: peak RSS through start, a re-list and an outage`, operator.peakMiB(), "MiB", limits.peakMiB);
+  report(`${rate}: the heap at its fullest`, 100 * operator.fullestHeap(), "%", 75);
+  return operator.peakMiB();
 }

@@ -338,11 +338,12 @@ describe.concurrent("an Event", () => {
     await site.reaches({ state: "Degraded", replicas: { needed: 9 } });
     await site.scaleTo(3);
     await site.isHealthyAt(3);
-    expect(await reasons()).toEqual(["Warning CappedAtMax"]);
+    const ended = ["Normal Resolved", "Warning CappedAtMax"];
+    await eventually(async () => expect(await reasons()).toEqual(ended));
 
     await site.create(queueHpa({ name: "rival" }));
     await site.reaches({ state: "Failing", reason: "ConflictingAutoscalers" });
     const conflict = "Warning ConflictingAutoscalers";
-    await eventually(async () => expect(await reasons()).toEqual(["Warning CappedAtMax", conflict, conflict]));
+    await eventually(async () => expect(await reasons()).toEqual([...ended, conflict, conflict]));
   });
 });

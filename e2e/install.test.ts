@@ -1,40 +1,20 @@
 import assert from "node:assert/strict";
-import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { type KubeObject, pathOf } from "./harness/api.ts";
+import { readDocuments } from "../test/deploy/render.ts";
+import { MONITORING_CRDS } from "./alerts/prometheus.ts";
+import { pathOf } from "./harness/api.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { ROOT } from "./harness/control-plane.ts";
 import { eventually } from "./harness/eventually.ts";
 import { namespace } from "./harness/manifests.ts";
-import { Operator } from "./harness/operator.ts";
 import { CORE } from "./scenarios/core.ts";
 import { stage } from "./scenarios/stage.ts";
 
 const CHART = join(ROOT, "config/chart");
 const CRD = pathOf("CustomResourceDefinition", undefined, "hpahealths.hpahealth.dev");
 const BLIND = CORE.find(({ name }) => name === "no-requests")!;
-
-/** Stand-ins for the Prometheus Operator's CRDs, which check no field. */
-const monitoringCrd = (kind: string) => ({
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `${kind.toLowerCase()}s.monitoring.coreos.com` },
-  spec: {
-    group: "monitoring.coreos.com",
-    scope: "Namespaced",
-    names: { kind, plural: `${kind.toLowerCase()}s` },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-      },
-    ],
-  },
-});
 
 let cluster: Cluster;
 beforeAll(async () => {
@@ -55,29 +35,6 @@ const podsAreAdmitted = (namespace: string, count: number) =>
   eventually(async () => {
     expect((await cluster.api.get(pathOf("Deployment", namespace, "hpa-health"))).status.readyReplicas).toBe(count);
   });
-
-/** Follows the Dockerfile's COPY lines and its build, and returns a read-only folder with what the image holds. */
-async function buildLikeTheImage() {
-  const dockerfile = readFileSync(join(ROOT, "Dockerfile"), "utf8");
-  const root = mkdtempSync(join(tmpdir(), "hpa-health-image-"));
-  const [build, app] = [join(root, "build"), join(root, "app")];
-  mkdirSync(app);
-  onTestFinished(() => {
-    chmodSync(app, 0o755);
-    rmSync(root, { recursive: true });
-  });
-  const copied = (pattern: RegExp) => [...dockerfile.matchAll(pattern)].flatMap(([, paths]) => paths!.split(" "));
-  for (const path of copied(/^COPY (?!--)(.*) \S+$/gm))
-    cpSync(join(ROOT, path), join(build, path), { recursive: true });
-  symlinkSync(join(ROOT, "node_modules"), join(build, "node_modules"));
-  expect(await cluster.sandbox.run("npm", ["run", "build", "--prefix", build])).toMatchObject({ code: 0 });
-  for (const path of copied(/^COPY --from=build (.*) \/app\/$/gm)) cpSync(join(root, path), join(app, basename(path)));
-  rmSync(build, { recursive: true });
-  chmodSync(root, 0o755);
-  chmodSync(app, 0o555);
-  const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1]!);
-  return { root, app, nodeArgs: entrypoint.slice(1).map((arg) => arg.replace(/^\/app/, app)) };
-}
 
 describe("kubectl apply -k config/default", () => {
   const account = "system:serviceaccount:hpa-health:hpa-health";
@@ -126,31 +83,10 @@ describe("kubectl apply -k config/default", () => {
     expect(await may(account, "get argoproj.io/rollouts")).toBe(false);
   });
 
-  it("runs the bundle alone, read-only and not as root, on Node 24 with the Deployment's arguments", async () => {
-    const { root, app, nodeArgs } = await buildLikeTheImage();
+  it("runs with the Deployment's arguments, answers its probes, and ends cleanly", async () => {
     const pod = (await cluster.api.get(pathOf("Deployment", "hpa-health", "hpa-health"))).spec.template.spec;
-    const [{ args, env = [], livenessProbe, readinessProbe }] = pod.containers;
-    const user = { token: await cluster.serviceAccountToken() };
-    const config = JSON.parse(readFileSync(cluster.writeKubeconfig(user, { namespace: "hpa-health" }), "utf8"));
-    config.clusters[0].cluster = { server: cluster.server, "certificate-authority-data": btoa(cluster.tls.cert) };
-    writeFileSync(join(root, "kubeconfig"), JSON.stringify(config), { mode: 0o444 });
-    // Copied, since the other user may not be able to enter the checkout.
-    cpSync(join(ROOT, ".tools/node-24"), join(root, "node"), {
-      recursive: true,
-      verbatimSymlinks: true,
-      filter: (path) => !/node-24\/(include|share|lib\/node_modules)$/.test(path),
-    });
-
-    const { runAsUser: uid, runAsGroup: gid } = pod.securityContext;
-    const flags = [...nodeArgs, ...args, `--kubeconfig=${join(root, "kubeconfig")}`, "--listen=127.0.0.1:0"];
-    const operator = new Operator(
-      cluster.sandbox.spawn(join(root, "node/bin/node"), flags, {
-        cwd: app,
-        env: Object.fromEntries(env.map(({ name, value }: KubeObject) => [name, value])),
-        ...(process.getuid?.() === 0 && { uid, gid }),
-      }),
-    );
-    await operator.ready();
+    const [{ args, livenessProbe, readinessProbe }] = pod.containers;
+    const operator = await cluster.startOperator(args.slice(1));
     await (await stage(cluster, BLIND)).settles();
     for (const probe of [livenessProbe, readinessProbe])
       expect(await operator.httpStatus(probe.httpGet.path)).toBe(200);
@@ -167,7 +103,7 @@ describe("kubectl apply -k config/default", () => {
   });
 
   it("takes the optional components", async () => {
-    for (const kind of ["ServiceMonitor", "PrometheusRule"]) await cluster.api.apply(monitoringCrd(kind));
+    for (const crd of MONITORING_CRDS) await cluster.api.apply(crd);
     await cluster.kubectl(["wait", "crd", "--all", "--for=condition=Established"]);
     const applied = await cluster.kubectl(["apply", "-k", join(ROOT, "config/examples/kustomize"), "--dry-run=server"]);
     expect(applied.match(/^\w+(?=\S+ created)/gm)!.toSorted()).toEqual([
@@ -179,19 +115,22 @@ describe("kubectl apply -k config/default", () => {
   });
 });
 
-it("accepts the workloads that make e2e-kind stages", async () => {
+it("accepts the workloads that make e2e-kind stages, which fit a node of two cores", async () => {
   const applied = await cluster.kubectl(["apply", "-f", join(ROOT, "e2e/kind/workloads.yaml"), "--dry-run=server"]);
   expect(applied.match(/ created /g)).toHaveLength(6);
+
+  // Of a node's 2000m, kind's own pods ask for 950m, metrics-server for 100m and the operator for 50m.
+  const requested = readDocuments(join(ROOT, "e2e/kind/workloads.yaml")).flatMap(({ spec: { replicas, template } }) =>
+    (template?.spec.containers ?? []).map(
+      ({ resources }) => replicas * Number.parseInt(resources?.requests.cpu ?? "0"),
+    ),
+  );
+  expect(requested.reduce((sum, milli) => sum + milli)).toBeLessThan(900);
 });
 
 describe("the Helm chart", () => {
   async function helm(...args: string[]) {
-    const home = join(cluster.sandbox.dir, "helm");
-    const flags = [`--kubeconfig=${cluster.kubeconfig}`, "--namespace=addons"];
-    const env = { ...process.env, HOME: home };
-    const { code, stderr } = await cluster.sandbox.run(join(ROOT, ".tools/test/bin/helm"), [...args, ...flags], {
-      env,
-    });
+    const { code, stderr } = await cluster.helm([...args, "--namespace=addons"]);
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   }
 
@@ -262,13 +201,9 @@ it("lets the admin of a namespace install the narrow chart there, after one step
   const site = await stage(cluster, { ...BLIND, name: "tenant" });
   await site.kubectl("create", "rolebinding", "admin", "--clusterrole=admin", "--user=tenant");
   const kubeconfig = cluster.writeKubeconfig({ token: cluster.tokens.tenant }, { namespace: "tenant" });
-  async function install(...values: string[]) {
-    const flags = [`--kubeconfig=${kubeconfig}`, "--set=namespaces={tenant}", "--set=crd.install=false", ...values];
-    const env = { ...process.env, HOME: join(cluster.sandbox.dir, "helm") };
-    return cluster.sandbox.run(join(ROOT, ".tools/test/bin/helm"), ["upgrade", "--install", "own", CHART, ...flags], {
-      env,
-    });
-  }
+  const values = ["--set=namespaces={tenant}", "--set=crd.install=false"];
+  const install = (...more: string[]) =>
+    cluster.helm(["upgrade", "--install", "own", CHART, ...values, ...more], kubeconfig);
   await cluster.kubectl(["apply", "-f", join(ROOT, "crds"), "-f", join(ROOT, "config/namespace-admins.yaml")]);
   await eventually(async () =>
     expect(await may("tenant", "patch hpahealth.dev/hpahealths/status", "tenant")).toBe(true),

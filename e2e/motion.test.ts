@@ -333,7 +333,9 @@ describe.concurrent("in motion", () => {
     await stage.patch("HorizontalPodAutoscaler", "web", { spec: { maxReplicas: 8 } });
     await stage.recovers(6);
     const afterwards = stage.statuses().filter(({ replicas }) => replicas.max === 8);
-    expect(JSON.stringify(afterwards)).not.toContain("CappedAtMax");
+    expect(JSON.stringify(afterwards.map((status) => ({ ...status, episodes: undefined })))).not.toContain(
+      "CappedAtMax",
+    );
   });
 
   test.for([

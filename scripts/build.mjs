@@ -1,7 +1,7 @@
 // Bundles the program and all its libraries into one file, which is what the image and the npm package ship.
 import { chmod, mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
-import { noticesFor } from "./notices.mjs";
+import { billOfMaterials, bundledLibraries, noticesFor } from "./libraries.mjs";
 
 const outfile = "dist/hpa-health.mjs";
 
@@ -31,7 +31,6 @@ const { outputFiles, metafile } = await build({
   outfile,
   write: false,
   metafile: true,
-
   define: { RUNBOOKS: JSON.stringify(runbooks), REPORT_PAGE: JSON.stringify({ script, style }) },
   // The debug package uses it if it is there, and only development tools bring it.
   external: ["supports-color"],
@@ -58,7 +57,7 @@ await writeFile(draft, outputFiles[0].contents);
 await chmod(draft, 0o755);
 await rename(draft, outfile);
 
-await writeFile(
-  "dist/THIRD-PARTY-NOTICES.txt",
-  await noticesFor({ outputs: { ...metafile.outputs, ...page.metafile.outputs } }),
-);
+const libraries = await bundledLibraries(metafile, page.metafile);
+const program = JSON.parse(await readFile("package.json", "utf8"));
+await writeFile("dist/THIRD-PARTY-NOTICES.txt", noticesFor(libraries));
+await writeFile("dist/hpa-health.cdx.json", billOfMaterials(program, libraries));

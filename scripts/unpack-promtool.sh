@@ -1,13 +1,5 @@
 #!/bin/sh
-# Unpacks Debian's prometheus package, which holds promtool, into .tools/promtool. Installing it would start a server.
+# Unpacks promtool into .tools/promtool. Later Debian and Ubuntu releases have split it off the prometheus package.
 set -eu
-rm -rf .tools/promtool
-mkdir -p .tools/promtool
-cd .tools/promtool
-apt-get download prometheus
-dpkg-deb --extract prometheus_*.deb .
-test -x usr/bin/promtool || {
-  # Later Debian and Ubuntu releases have split it off.
-  apt-get download promtool
-  dpkg-deb --extract promtool_*.deb .
-}
+scripts/unpack-debian.sh prometheus promtool
+test -x .tools/promtool/usr/bin/promtool || scripts/unpack-debian.sh promtool

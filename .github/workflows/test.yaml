@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -11,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
@@ -22,12 +23,16 @@ jobs:
       KUBERNETES_VERSION: ${{ matrix.kubernetes }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          # `make upgrade` builds the earlier releases from their commits.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
       - run: make test
+      - run: make upgrade
       - run: make browser CHROMIUM=/usr/bin/google-chrome
       - run: sudo apt-get update
       - run: sudo scripts/unpack-alertmanager.sh

@@ -1,5 +1,5 @@
 image:
-  # No image is published: build and push one, and name it here (docs/install.md).
+  # A release's chart names its image here. With the chart of a checkout, name your own (docs/install.md).
   repository: hpa-health
   # Empty means the chart's appVersion.
   tag: ""

@@ -13,20 +13,42 @@ const SPEED_UP = 150;
 export const monitoringObject = (name: string): KubeObject =>
   parse(readFileSync(join(ROOT, "config/components/monitoring", `${name}.yaml`), "utf8"));
 
-function hurried(spec: KubeObject) {
+/** Stand-ins for the Prometheus Operator's CRDs, which check no field. */
+export const MONITORING_CRDS = ["ServiceMonitor", "PrometheusRule"].map((kind) => ({
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: `${kind.toLowerCase()}s.monitoring.coreos.com` },
+  spec: {
+    group: "monitoring.coreos.com",
+    scope: "Namespaced",
+    names: { kind, plural: `${kind.toLowerCase()}s` },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
+  },
+}));
+
+function hurried(shipped: KubeObject, except: string) {
+  const spec = structuredClone(shipped);
   for (const rule of spec.groups.flatMap(({ rules }: KubeObject) => rules)) {
-    rule.for &&= `${(Number.parseInt(rule.for) * (rule.for.endsWith("h") ? 3600 : 60)) / SPEED_UP}s`;
+    if (rule.alert !== except)
+      rule.for &&= `${(Number.parseInt(rule.for) * (rule.for.endsWith("h") ? 3600 : 60)) / SPEED_UP}s`;
   }
   return spec;
 }
 
 export type Prometheus = Awaited<ReturnType<typeof startPrometheus>>;
 
-/** A real Prometheus with the shipped rules, in which only the `for` times are shortened. */
+/** A real Prometheus with the shipped rules, in which only the `for` times are shortened, but for one `unhurried` alert. */
 export async function startPrometheus(
   sandbox: Sandbox,
   operatorUrl: string,
-  { rules = monitoringObject("prometheus-rule").spec, alertmanager = "", cluster = "" } = {},
+  { rules = monitoringObject("prometheus-rule").spec, alertmanager = "", cluster = "", unhurried = "" } = {},
 ) {
   const file = (name: string) => join(sandbox.dir, name);
   const config = {
@@ -37,15 +59,24 @@ export async function startPrometheus(
       {
         job_name: "hpa-health",
         honor_labels: monitoringObject("service-monitor").spec.endpoints[0].honorLabels,
-        // As the Prometheus Operator does, give the target the namespace that it runs in.
-        static_configs: [{ targets: [new URL(operatorUrl).host], labels: { namespace: "hpa-health" } }],
+        file_sd_configs: [{ files: [file("targets.json")] }],
       },
     ],
   };
-  writeFileSync(file("rules.json"), JSON.stringify(hurried(rules)));
   writeFileSync(file("prometheus.json"), JSON.stringify(config));
+  function configure(spec: KubeObject, urls: string[]) {
+    writeFileSync(file("rules.json"), JSON.stringify(hurried(spec, unhurried)));
+    // As the Prometheus Operator does, give the target the namespace that it runs in.
+    const targets = [{ targets: urls.map((url) => new URL(url).host), labels: { namespace: "hpa-health" } }];
+    writeFileSync(file("targets.json"), JSON.stringify(targets));
+  }
+  configure(rules, [operatorUrl]);
   const address = `127.0.0.1:${await freePort()}`;
-  const flags = [`--config.file=${file("prometheus.json")}`, `--storage.tsdb.path=${file("tsdb")}`];
+  const flags = [
+    `--config.file=${file("prometheus.json")}`,
+    `--storage.tsdb.path=${file("tsdb")}`,
+    "--web.enable-lifecycle",
+  ];
   sandbox.spawn(join(ROOT, ".tools/test/bin/prometheus"), [...flags, `--web.listen-address=${address}`], {
     stdio: ["ignore", "ignore", "ignore"],
   });
@@ -69,6 +100,17 @@ export async function startPrometheus(
   return {
     get,
     query,
+    /** Puts other rules in force, and scrapes other operators. */
+    async reload(spec: KubeObject, urls: string[]) {
+      configure(spec, urls);
+      const response = await fetch(`http://${address}/-/reload`, { method: "POST" });
+      assert(response.ok, await response.text());
+    },
+    /** When the timer of each firing alert began, by its labels. */
+    async activeSince() {
+      const alerts: KubeObject[] = (await get("alerts")).alerts.filter(({ state }: KubeObject) => state === "firing");
+      return Object.fromEntries(alerts.map(({ labels, activeAt }) => [JSON.stringify(labels), activeAt]));
+    },
     /** As `alertname namespace`. */
     firing: () => alertsOf('ALERTS{alertstate="firing"}'),
     everFired: () => alertsOf(`max_over_time(ALERTS{alertstate="firing"}[${Date.now() - scrapedAt}ms])`),

@@ -28,6 +28,7 @@ const API_VERSIONS: Record<string, string> = {
   HpaHealth: "hpahealth.dev/v1alpha1",
   Job: "batch/v1",
   Lease: "coordination.k8s.io/v1",
+  PrometheusRule: "monitoring.coreos.com/v1",
   ReplicaSet: "apps/v1",
   Role: "rbac.authorization.k8s.io/v1",
   RoleBinding: "rbac.authorization.k8s.io/v1",

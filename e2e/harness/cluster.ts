@@ -36,6 +36,8 @@ export interface OperatorOptions {
   /** Whether to wait for `/readyz`. */
   ready?: boolean;
   env?: NodeJS.ProcessEnv;
+  /** By default, the one built from this checkout. */
+  bundle?: string;
 }
 
 const PERIODS: Periods = { sync: 2, downscaleStabilization: 300, cpuInitialization: 300, initialReadinessDelay: 30 };
@@ -81,6 +83,11 @@ async function assemble(options: ClusterOptions, sandbox: Sandbox, closers: (() 
     return stdout;
   }
 
+  function helm(args: string[], kubeconfig = plane.kubeconfig) {
+    const env = { ...process.env, HOME: join(sandbox.dir, "helm") };
+    return sandbox.run(join(ROOT, ".tools/test/bin/helm"), [...args, `--kubeconfig=${kubeconfig}`], { env });
+  }
+
   async function serviceAccountToken(namespace = "hpa-health", name = "hpa-health"): Promise<string> {
     const request = { spec: { expirationSeconds: 24 * 3600 } };
     return (await api.send("POST", `${pathOf("ServiceAccount", namespace, name)}/token`, request)).status.token;
@@ -96,19 +103,24 @@ async function assemble(options: ClusterOptions, sandbox: Sandbox, closers: (() 
   ];
 
   /** Starts the built operator. A flag in `args` overrides the same one among the defaults. */
-  async function startOperator(args: string[] = [], { kubeconfig, ready = true, env }: OperatorOptions = {}) {
+  async function startOperator(
+    args: string[] = [],
+    { kubeconfig, ready = true, env, bundle = BUNDLE }: OperatorOptions = {},
+  ) {
     kubeconfig ??= plane.writeKubeconfig({ token: await serviceAccountToken() }, { namespace: "hpa-health" });
     const defaults = [`--kubeconfig=${kubeconfig}`, "--listen=127.0.0.1:0", "--clear-after=4s", "--number-interval=2s"];
-    const command = [BUNDLE, "run", ...defaults, ...settingsFlags, ...args];
+    const command = [bundle, "run", ...defaults, ...settingsFlags, ...args];
     const operator = new Operator(sandbox.spawn(process.execPath, command, { env }));
     if (ready) await operator.ready();
     return operator;
   }
 
   /** Runs a one-off command of the built program, such as `check`, with this cluster's settings. */
-  function hpaHealth([command, ...args]: string[], { kubeconfig = plane.kubeconfig, input = "" } = {}) {
+  async function hpaHealth([command, ...args]: string[], { kubeconfig = plane.kubeconfig, input = "" } = {}) {
     const all = [BUNDLE, command!, `--kubeconfig=${kubeconfig}`, ...settingsFlags, ...args];
-    return sandbox.run(process.execPath, all, { input });
+    const result = await sandbox.run(process.execPath, all, { input });
+    // Whether it reports its progress depends on how busy this machine is.
+    return { ...result, stderr: result.stderr.replace(/^Reading \S+: \d+ answers? so far\n/gm, "") };
   }
 
   async function installCrd(crd: KubeObject) {
@@ -140,6 +152,7 @@ async function assemble(options: ClusterOptions, sandbox: Sandbox, closers: (() 
     healths: new Recorder(api, "HpaHealth"),
     operatorRequests: () => operatorRequests(sandbox.dir),
     kubectl,
+    helm,
     serviceAccountToken,
     startOperator,
     hpaHealth,

@@ -1,3 +1,4 @@
+# A two-core node has under 1000m left beside its control plane and metrics-server. These ask for under a third of that.
 # The only container has no resources.
 apiVersion: apps/v1
 kind: Deployment
@@ -39,7 +40,7 @@ spec:
         - name: web
           image: hpa-health:workload
           command: [sleep, infinity]
-          resources: { requests: { cpu: 400m } }
+          resources: { requests: { cpu: 20m } }
         - name: log-agent
           image: hpa-health:workload
           command: [sleep, infinity]
@@ -68,7 +69,7 @@ spec:
         - name: web
           image: hpa-health:workload
           command: [sh, -c, "while :; do :; done"]
-          resources: { requests: { cpu: 100m }, limits: { cpu: 112m } }
+          resources: { requests: { cpu: 50m }, limits: { cpu: 56m } }
 ---
 apiVersion: autoscaling/v1
 kind: HorizontalPodAutoscaler

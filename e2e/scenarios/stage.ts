@@ -113,9 +113,12 @@ export class Stage {
   statuses = () => this.cluster.healths.statuses(this.namespace, this.hpaName);
 
   /** Applies the root cause's patch as `kubectl patch` takes it. */
-  applyPatch() {
-    const { patch } = this.status()!.findings[0];
-    assert(patch, `the root cause has no patch:\n${this.timeline()}`);
+  async applyPatch() {
+    // One that is sized from usage comes with the first samples.
+    const patch = await eventually(() => {
+      assert(this.status()!.findings[0].patch, `the root cause has no patch:\n${this.timeline()}`);
+      return this.status()!.findings[0].patch;
+    });
     const [group, version] = patch.apiVersion.split("/");
     return this.kubectl(
       "patch",

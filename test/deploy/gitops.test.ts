@@ -1,18 +1,17 @@
 import { describe, expect, it } from "vitest";
 import { type State, STATES } from "../../src/api/reasons.ts";
-import { ofKind, readDocuments, renderChart, runTool } from "./render.ts";
-
-const imageOf = (objects) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0].image;
+import { imageOf, readDocuments, renderChart, runTool, VERSION } from "./render.ts";
 
 describe("the GitOps examples", () => {
-  it("Argo CD's Application points at the chart, with values that it accepts", () => {
+  it("Argo CD's Application points at the chart of this version, with values that it accepts", () => {
     const [{ spec }] = readDocuments("config/examples/argocd/application.yaml");
-    expect(spec.source.path).toBe("config/chart");
+    expect(spec.source).toMatchObject({ path: "config/chart", targetRevision: `v${VERSION}` });
     expect(imageOf(renderChart(spec.source.helm.valuesObject, spec.destination.namespace))).toMatch(/^YOUR_REGISTRY/);
   });
 
-  it("Flux's HelmRelease points at the chart, with values that it accepts", () => {
+  it("Flux's HelmRelease points at the chart of this version, with values that it accepts", () => {
     const [source, { spec }] = readDocuments("config/examples/flux/helm-release.yaml");
+    expect(source.spec.ref).toEqual({ tag: `v${VERSION}` });
     expect(spec.chart.spec).toMatchObject({
       chart: "config/chart",
       sourceRef: { kind: source.kind, name: source.metadata.name },
@@ -56,8 +55,6 @@ describe("the Argo CD health check", () => {
   });
 });
 
-describe("the GitHub workflow", () => {
-  it("passes actionlint", () => {
-    expect(runTool("actionlint", [".github/workflows/test.yaml"])).toBe("");
-  });
+it.each(["test", "release"])("the GitHub workflow %s passes actionlint", (name) => {
+  expect(runTool("actionlint", [`.github/workflows/${name}.yaml`])).toBe("");
 });

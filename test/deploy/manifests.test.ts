@@ -2,7 +2,16 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { GENERATED_FILES } from "../../scripts/generated-files.ts";
 import { FINDING_REASONS, scopeOf, traitsOf } from "../../src/api/reasons.ts";
-import { chartYaml, EVERY_OPTION, ofKind, readDocuments, renderChart, renderKustomization, runTool } from "./render.ts";
+import {
+  chartYaml,
+  EVERY_OPTION,
+  ofKind,
+  readDocuments,
+  renderChart,
+  renderKustomization,
+  runTool,
+  VERSION,
+} from "./render.ts";
 
 const RUNBOOKS = "docs/metrics-and-alerts.md";
 const alertsOf = (ruleFile) => ruleFile.groups.flatMap((group) => group.rules).filter((rule) => rule.alert);
@@ -26,7 +35,7 @@ describe("kustomize", () => {
   it("sets the image, the monitoring labels and the runbook address in the example overlay", () => {
     const objects = renderKustomization("config/examples/kustomize");
     const [rule] = ofKind(objects, "PrometheusRule");
-    expect(containerOf(objects).image).toMatch(/^YOUR_REGISTRY\/hpa-health:/);
+    expect(containerOf(objects).image).toBe(`YOUR_REGISTRY/hpa-health:${VERSION}`);
     expect(ofKind(objects, "ServiceMonitor")[0].metadata.labels.release).toBe("YOUR_PROMETHEUS_RELEASE");
     expect(ofKind(objects, "NetworkPolicy")).toHaveLength(1);
     expect(alertsOf(rule.spec).map((alert) => alert.annotations.runbook_url)).toEqual(
@@ -43,8 +52,7 @@ describe("the chart", () => {
   });
 
   it("has the package's version", () => {
-    const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-    expect(readDocuments("config/chart/Chart.yaml")[0]).toMatchObject({ version, appVersion: version });
+    expect(readDocuments("config/chart/Chart.yaml")[0]).toMatchObject({ version: VERSION, appVersion: VERSION });
   });
 
   it("renders the same text every time", () => {

@@ -38,3 +38,7 @@ export const EVERY_OPTION = {
   dashboard: { enabled: true },
   networkPolicy: { enabled: true },
 };
+
+export const VERSION: string = JSON.parse(readFileSync("package.json", "utf8")).version;
+
+export const imageOf = (objects: any[]) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0].image;

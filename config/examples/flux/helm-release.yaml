@@ -8,7 +8,7 @@ spec:
   interval: 10m
   url: YOUR_GIT_URL
   ref:
-    branch: main
+    tag: v0.2.0
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
@@ -27,7 +27,6 @@ spec:
   chart:
     spec:
       chart: config/chart
-      reconcileStrategy: Revision
       sourceRef:
         kind: GitRepository
         name: hpa-health
