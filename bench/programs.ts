@@ -47,7 +47,7 @@ export class MeasuredOperator extends Operator {
   ) {
     const run = [BUNDLE, "run", "--leader-elect", `--kubeconfig=${site.kubeconfig}`, "--listen=127.0.0.1:0"];
     const copying = "--copy-label=app.kubernetes.io/part-of";
-    super(site.sandbox.spawn(NODE, [...HEAP.flags, ...LOG_COLLECTIONS, ...run, copying, ...args]));
+    super(site.sandbox.spawn(NODE, [...HEAP.flags, ...LOG_COLLECTIONS, ...run, copying, ...args], { env: {} }));
   }
 
   peakMiB = () => this.memory("VmHWM");
@@ -71,12 +71,16 @@ export class MeasuredOperator extends Operator {
   async allDiagnosed() {
     const { length } = this.site.workloads;
     await eventually(() => assert(this.timesLogged("caches are current") > 0, this.output), PATIENTLY);
-    return eventually(async () => {
-      assert((await this.own("reconciles_total")) >= length);
-      const seconds = secondsSince(this.startedAt);
-      assert.equal(await this.countInState("\\w+"), length);
-      return seconds;
-    }, PATIENTLY);
+    return eventually(
+      async () => {
+        assert((await this.own("reconciles_total")) >= length);
+        const seconds = secondsSince(this.startedAt);
+        assert.equal(await this.countInState("\\w+"), length);
+        return seconds;
+        // Each look begins a scrape, which takes the operator's time.
+      },
+      { ...PATIENTLY, intervalMs: Math.max(25, length / 50) },
+    );
   }
 
   async allWritten() {

@@ -1,5 +1,6 @@
 // Bundles the program and all its libraries into one file, which is what the image and the npm package ship.
 import { chmod, mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { build } from "esbuild";
 import { billOfMaterials, bundledLibraries, noticesFor } from "./libraries.mjs";
 
@@ -26,6 +27,19 @@ const [script, style] = [".js", ".css"].map(
   (ending) => page.outputFiles.find(({ path }) => path.endsWith(ending)).text,
 );
 
+/** An `import` of one of Node's modules loads all that it offers: for node:http, a whole second HTTP client. */
+const requireBuiltIns = {
+  name: "require-built-ins",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\w/ }, ({ path, kind }) =>
+      kind === "import-statement" && isBuiltin(path) ? { path, namespace: "built-in" } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: "built-in" }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)});`,
+    }));
+  },
+};
+
 const { outputFiles, metafile } = await build({
   entryPoints: ["src/cli/main.ts"],
   outfile,
@@ -34,6 +48,7 @@ const { outputFiles, metafile } = await build({
   define: { RUNBOOKS: JSON.stringify(runbooks), REPORT_PAGE: JSON.stringify({ script, style }) },
   // The debug package uses it if it is there, and only development tools bring it.
   external: ["supports-color"],
+  plugins: [requireBuiltIns],
   bundle: true,
   minify: true,
   platform: "node",

@@ -1,5 +1,5 @@
 // Builds the Dockerfile as it stands, on a stand-in for its base image, and runs the result as its pod would.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { VERSION } from "../../test/deploy/render.ts";
@@ -45,6 +45,12 @@ async function serviceAccount() {
     `--env=KUBERNETES_SERVICE_HOST=${hostname}`,
     `--env=KUBERNETES_SERVICE_PORT=${port}`,
   ];
+}
+
+function lastDescendant(pid: number): number {
+  const threads = readdirSync(`/proc/${pid}/task`);
+  const child = Number.parseInt(threads.map((id) => readFileSync(`/proc/${pid}/task/${id}/children`, "utf8")).join(""));
+  return child ? lastDescendant(child) : pid;
 }
 
 const inImage = (...command: string[]) => buildah.run("run", container, "--", ...command);
@@ -93,6 +99,8 @@ it("diagnoses with in-cluster credentials and the shipped RBAC, and hands its Le
   expect(answers).toContain(200);
   expect(answers).not.toContain(403);
 
-  expect(await operator.stop("SIGTERM")).toEqual({ code: 0, signal: null });
+  // A kubelet signals the container's process, which is the last in buildah's line of children.
+  process.kill(lastDescendant(operator.pid), "SIGTERM");
+  expect(await operator.exited).toEqual({ code: 0, signal: null });
   expect((await cluster.api.get(pathOf("Lease", "hpa-health", "hpa-health"))).spec.holderIdentity).toBe("");
 });

@@ -162,7 +162,7 @@ describe.each(RELEASES)("$commit", ({ commit }) => {
       await losesNothing(4);
 
       await stages.mended.create(hpa({ name: "rival" }));
-      await stages.mended.reaches({ reason: "ConflictingAutoscalers" });
+      await stages.mended.reaches({ state: "Failing", reason: "ConflictingAutoscalers" });
       await stages.mended.delete("HorizontalPodAutoscaler", "rival");
       await stages.mended.recovers(2);
       ({ episodes } = stages.mended.status()!);

@@ -16,7 +16,7 @@ function narrowestPairs(selector: Selector, index: Multimap<unknown>): string[] 
   for (const { key, operator, values } of selector) {
     if (operator !== "In") continue;
     const pairs = [...new Set(values)].map((value) => `${key}=${value}`);
-    const size = pairs.reduce((sum, pair) => sum + index.get(pair).size, 0);
+    const size = pairs.reduce((sum, pair) => sum + index.count(pair), 0);
     if (!narrowest || size < narrowest.size) narrowest = { pairs, size };
   }
   return narrowest?.pairs;

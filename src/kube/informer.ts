@@ -107,6 +107,8 @@ export class Informer {
       this.#deliver(object, () => store.put(object, false));
     });
     store.retain(uids);
+    // A kept-alive connection may hold on to the callback above, and with it this set.
+    uids.clear();
     this.#resourceVersion = resourceVersion;
     this.lastContactAt = Date.now();
     // After a failed watch, a list alone proves too little: the next watch may fail in the same way.

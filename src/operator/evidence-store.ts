@@ -1,4 +1,5 @@
 import { deserialize, serialize } from "node:v8";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { ReplicaSet } from "../autoscaling/objects.ts";
 import { formatSelector } from "../autoscaling/selector.ts";
 import { selectorOf } from "../cluster/namespace-cache.ts";
@@ -23,12 +24,15 @@ export interface EvidenceStoreOptions {
 interface File {
   /** The target and selector that the evidence is about. */
   readonly about: string;
-  /** Serialized, which takes a third of the memory: there may be a sample of every pod in the cluster. */
+  /** Serialized and compressed, which takes a small part of the memory: there may be a sample of every pod in the cluster. */
   packed?: string;
 }
 
 /** Enough that reads which hang on one adapter leave room for the others. */
 const CONCURRENCY = 32;
+
+/** A file is a few KiB. By default, zlib would set up hundreds for each call. */
+const ZLIB = { windowBits: 10, memLevel: 3, chunkSize: 2048 };
 
 /** Reads the evidence that verdicts ask for, and keeps it for each HPA. */
 export class EvidenceStore {
@@ -101,11 +105,11 @@ export class EvidenceStore {
 }
 
 function pack(evidence: Evidence): string {
-  return serialize(evidence).toString("latin1");
+  return deflateRawSync(serialize(evidence), ZLIB).toString("latin1");
 }
 
 function unpack(file: File | undefined): Evidence {
-  return file?.packed ? (deserialize(Buffer.from(file.packed, "latin1")) as Evidence) : {};
+  return file?.packed ? (deserialize(inflateRawSync(Buffer.from(file.packed, "latin1"), ZLIB)) as Evidence) : {};
 }
 
 function describe(target: TargetLookup): string {

@@ -1,6 +1,7 @@
 import PQueue from "p-queue";
 import { backoffMs } from "../kube/backoff.ts";
 import { retryAfterMs } from "../kube/errors.ts";
+import { Lane, namespaceIn } from "./lane.ts";
 
 /** The priority of a run. It rises when a more pressing run of the same key has to wait for this one. */
 export interface Urgency {
@@ -46,10 +47,8 @@ const SIDING = { concurrency: 2, forMs: 60_000 };
  */
 export class KeyedQueue {
   readonly #options: KeyedQueueOptions;
-  readonly #lanes = new Map<number, PQueue>();
+  readonly #lanes = new Map<number, Lane>();
   readonly #sidings = new Map<string, PQueue>();
-  /** By priority and namespace. */
-  readonly #waiting = new Map<string, number>();
   readonly #slowRuns = new Set<Promise<void>>();
   readonly #entries = new Map<string, Entry>();
 
@@ -73,7 +72,7 @@ export class KeyedQueue {
     const dueAt = Math.max(performance.now() + delayMs, entry.notBefore);
     const { next = { priority, dueAt } } = entry;
     if (entry.next && next.dueAt <= dueAt && next.priority >= priority) return;
-    clearTimeout(entry.next?.timer);
+    this.#unschedule(key, entry);
     entry.next = { priority: Math.max(priority, next.priority), dueAt: Math.min(dueAt, next.dueAt) };
     if (!entry.running) this.#schedule(key, entry);
   }
@@ -82,7 +81,7 @@ export class KeyedQueue {
   cancel(key: string): void {
     const entry = this.#entries.get(key);
     if (!entry) return;
-    clearTimeout(entry.next?.timer);
+    this.#unschedule(key, entry);
     entry.next = undefined;
     if (!entry.running) this.#entries.delete(key);
   }
@@ -93,45 +92,34 @@ export class KeyedQueue {
 
   /** Resolves when nothing runs or is due. Delayed runs do not count. */
   async idle(): Promise<void> {
-    await Promise.all([...this.#lanes.values()].map((lane) => lane.onIdle()));
+    await Promise.all([...this.#lanes.values()].map((lane) => lane.idle()));
     await Promise.all([...this.#slowRuns, ...[...this.#sidings.values()].map((siding) => siding.onIdle())]);
   }
 
-  #schedule(key: string, entry: Entry): void {
-    const { next } = entry;
+  #schedule(key: string, { next }: Entry): void {
     if (!next) return;
-    // p-queue cannot drop a task, so one that has been superseded finds that out when its turn comes.
-    const isWanted = (): boolean => entry.next === next;
-    const run = async (): Promise<void> => {
-      if (!isWanted()) return;
-      const { priority } = next;
-      const siding = this.#sidings.get(namespaceIn(key));
-      if (!siding) return this.#runWhileQuick(key, entry, priority);
-      void siding.add(async () => (isWanted() ? this.#run(key, entry, { priority }) : undefined), { priority });
-    };
-    const lane = this.#lanes.get(next.priority) ?? new PQueue({ concurrency: this.#options.concurrency });
+    const lane = this.#lanes.get(next.priority) ?? new Lane(this.#options.concurrency, this.#take.bind(this));
     this.#lanes.set(next.priority, lane);
-    const line = `${next.priority} ${namespaceIn(key)}`;
-    const enqueue = (): void => {
-      // Namespaces take turns, so that a hundred faults in one do not hold up the one fault of another.
-      const ahead = this.#countWaiting(line, 1) - 1;
-      const take = (): Promise<void> => {
-        this.#countWaiting(line, -1);
-        return run();
-      };
-      void lane.add(take, { priority: -ahead });
-    };
     const delayMs = next.dueAt - performance.now();
-    if (delayMs > 0) next.timer = setTimeout(enqueue, Math.min(Math.ceil(delayMs), MAX_DELAY_MS));
-    // Never within `add`, whose caller may be half-way through a change that the work would read.
-    else queueMicrotask(enqueue);
+    if (delayMs <= 0) lane.add(key);
+    else next.timer = setTimeout(() => lane.add(key), Math.min(Math.ceil(delayMs), MAX_DELAY_MS));
   }
 
-  #countWaiting(line: string, change: 1 | -1): number {
-    const count = (this.#waiting.get(line) ?? 0) + change;
-    if (count > 0) this.#waiting.set(line, count);
-    else this.#waiting.delete(line);
-    return count;
+  #unschedule(key: string, { next }: Entry): void {
+    if (!next) return;
+    clearTimeout(next.timer);
+    this.#lanes.get(next.priority)?.delete(key);
+  }
+
+  async #take(key: string): Promise<void> {
+    const entry = this.#entries.get(key);
+    if (!entry?.next) return;
+    const { next } = entry;
+    const { priority } = next;
+    const siding = this.#sidings.get(namespaceIn(key));
+    if (!siding) return this.#runWhileQuick(key, entry, priority);
+    // p-queue cannot drop a task, so one that has been superseded finds that out when its turn comes.
+    void siding.add(async () => (entry.next === next ? this.#run(key, entry, { priority }) : undefined), { priority });
   }
 
   /** Resolves when the run has ended or has turned out slow. */
@@ -171,8 +159,4 @@ export class KeyedQueue {
     if (entry.next) this.#schedule(key, entry);
     else this.#entries.delete(key);
   }
-}
-
-function namespaceIn(key: string): string {
-  return key.slice(0, key.indexOf("/"));
 }

@@ -5,6 +5,7 @@ import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
 import { gatherSnapshot } from "../cluster/gather.ts";
 import { labelsToCopy } from "../cluster/health-object.ts";
+import { shareSentences } from "../cluster/project/pool.ts";
 import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
@@ -136,6 +137,7 @@ export class Reconciler {
     if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - snapshot.now });
     if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
+    shareSentences(verdict);
     entry.verdict = verdict;
     entry.labels = labelsToCopy(snapshot);
     changes.forget(key);

@@ -1,3 +1,4 @@
+import { shareSentences } from "../cluster/project/pool.ts";
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { type CopiedLabels, copiedLabelsOn, QUIET_ANNOTATION } from "../cluster/health-object.ts";
@@ -80,11 +81,14 @@ function versionOf({ metadata }: RawHpaHealth): number {
 }
 
 function project(object: RawHpaHealth): StoredHealth {
+  const { ownerUid, status } = projectStoredStatus(object);
+  if (status) shareSentences(status);
   return {
     uid: object.metadata?.uid,
     resourceVersion: versionOf(object),
     annotated: object.metadata?.annotations?.[QUIET_ANNOTATION] === "true",
     copiedLabels: copiedLabelsOn(object),
-    ...projectStoredStatus(object),
+    ownerUid,
+    status,
   };
 }

@@ -48,7 +48,7 @@ describe("the keyed queue", () => {
     const { queue, runs } = queueOf(1);
     for (const key of ["busy/a", "busy/b", "busy/c", "busy/d", "shop/web"]) queue.add(key);
     await pass(1000);
-    expect(runs).toEqual(["busy/a", "busy/b", "shop/web", "busy/c", "busy/d"]);
+    expect(runs).toEqual(["busy/a", "shop/web", "busy/b", "busy/c", "busy/d"]);
   });
 
   it("keeps the earliest time of a key", async () => {

@@ -60,7 +60,7 @@ export function projectCondition(raw: RawCondition | undefined): ObjectCondition
   return {
     status: raw.status ?? "Unknown",
     reason: sharedText(raw.reason ?? ""),
-    message: projectMessage(raw.message),
+    message: sharedText(projectMessage(raw.message)),
     changedAt: projectTime(raw.lastTransitionTime),
   };
 }

@@ -6,7 +6,6 @@ import type {
   MetricReading,
   MetricTarget,
   MetricType,
-  ObjectCondition,
   ScalingPolicy,
   ScalingRules,
 } from "../../autoscaling/objects.ts";
@@ -24,7 +23,6 @@ import {
   type RawCondition,
   type RawQuantity,
 } from "./common.ts";
-import { sharedText } from "./pool.ts";
 
 interface RawValues {
   readonly averageUtilization?: number;
@@ -116,9 +114,9 @@ export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
       desiredReplicas: status?.desiredReplicas ?? 0,
       lastScaleAt: projectTime(status?.lastScaleTime),
       readings: status?.currentMetrics?.map(projectReading) ?? [],
-      ableToScale: conditionOf(status?.conditions, "AbleToScale"),
-      scalingActive: conditionOf(status?.conditions, "ScalingActive"),
-      scalingLimited: conditionOf(status?.conditions, "ScalingLimited"),
+      ableToScale: projectCondition(findCondition(status?.conditions, "AbleToScale")),
+      scalingActive: projectCondition(findCondition(status?.conditions, "ScalingActive")),
+      scalingLimited: projectCondition(findCondition(status?.conditions, "ScalingLimited")),
     },
   };
 }
@@ -132,13 +130,6 @@ function knativeOf(metadata: ObjectMeta | undefined): Hpa["knative"] {
     service: metadata?.labels?.["serving.knative.dev/service"],
     maxScaleAnnotation: olderName in annotations && !(name in annotations) ? olderName : name,
   };
-}
-
-function conditionOf(conditions: readonly RawCondition[] | undefined, type: string): ObjectCondition | undefined {
-  const condition = projectCondition(findCondition(conditions, type));
-  // Most HPAs carry the same few sentences. A failure's text may be unique and long, so it stays out of the pool.
-  const routine = condition && !condition.reason.startsWith("Failed");
-  return routine ? { ...condition, message: sharedText(condition.message) } : condition;
 }
 
 function isKnown(type: string | undefined): type is MetricType {

@@ -32,3 +32,16 @@ const texts = new Pool<string>();
 export function sharedText(text: string): string {
   return texts.share(text, () => text);
 }
+
+/** Longer than a timestamp, of which there are too many for the pool. */
+const SHORTEST_SENTENCE = 21;
+
+/** Replaces each sentence in plain data by the pool's equal one. Most HPAs have the same few said of them. */
+export function shareSentences(data: object): void {
+  const fields = data as Record<string, unknown>;
+  for (const key in fields) {
+    const value = fields[key];
+    if (typeof value === "string" && value.length >= SHORTEST_SENTENCE) fields[key] = sharedText(value);
+    else if (typeof value === "object" && value !== null) shareSentences(value);
+  }
+}

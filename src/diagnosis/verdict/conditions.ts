@@ -23,16 +23,16 @@ const HEALTHY: Record<State, Condition["status"]> = {
 export function conditionsOf(
   facts: Facts,
   history: History,
-  { state, reason, message }: Headline,
+  headline: Headline,
   findings: readonly RankedFinding[],
   metrics: readonly MetricStatus[],
 ): Condition[] {
   const { hpa, report, snapshot, now } = facts;
-  const stalled = reason === "ControllerStalled";
+  const stalled = headline.reason === "ControllerStalled";
   const copy = (key: "ableToScale" | "scalingActive" | "scalingLimited"): Undated =>
     copyOf(hpa.status[key], !stalled && report[key] !== undefined);
   const conditions: Record<string, Undated> = {
-    Healthy: { status: HEALTHY[state], reason, message },
+    Healthy: { status: HEALTHY[headline.state], reason: headline.reason, message: headline.message },
     AbleToScale: copy("ableToScale"),
     ScalingActive: copy("scalingActive"),
     ScalingLimited: copy("scalingLimited"),
@@ -40,10 +40,10 @@ export function conditionsOf(
     Flapping: flapping(history, findings),
   };
   const timeNow = toTimestamp(now);
-  return Object.entries(conditions).map(([type, condition]) => {
+  return Object.entries(conditions).map(([type, { status, reason, message }]) => {
     const before = snapshot.previous?.status.conditions.find((past) => past.type === type);
-    const lastTransitionTime = before?.status === condition.status ? before.lastTransitionTime : timeNow;
-    return { type, ...condition, lastTransitionTime };
+    const lastTransitionTime = before?.status === status ? before.lastTransitionTime : timeNow;
+    return { type, status, reason, message, lastTransitionTime };
   });
 }
 

@@ -51,14 +51,14 @@ export class Kustomizations {
 
   roleOf(file: string): "patch" | "resource" | "unlisted" | undefined {
     const path = resolve(file);
-    if (this.#builds.get(path).size > 0) return "resource";
+    if (this.#builds.count(path) > 0) return "resource";
     if (this.#patches.has(path)) return "patch";
     return this.#byFolder.has(dirname(path)) ? "unlisted" : undefined;
   }
 
   /** Whether both are built, and never together, as those of two overlays are. */
   areApart(one: string, other: string): boolean {
-    const [ours, theirs] = [this.#builds.get(resolve(one)), this.#builds.get(resolve(other))];
+    const [ours, theirs] = [new Set(this.#builds.get(resolve(one))), new Set(this.#builds.get(resolve(other)))];
     return ours.size > 0 && theirs.size > 0 && ![...ours].some((build) => theirs.has(build));
   }
 
