@@ -12,6 +12,8 @@ RUN npm run build
 
 FROM node:24-slim
 COPY --from=build /build/dist/hpa-health.mjs /build/dist/hpa-health.cdx.json /build/dist/THIRD-PARTY-NOTICES.txt /app/
+# With an arena for each thread, malloc keeps more of what is freed.
+ENV MALLOC_ARENA_MAX=1
 # A number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080

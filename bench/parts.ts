@@ -4,8 +4,8 @@ import { BUNDLE } from "../e2e/harness/operator.ts";
 import { CHANGES_PER_REPLACEMENT, churnPods, paced, pick, replacePod } from "./activity.ts";
 import { files } from "./files.ts";
 import type { Size } from "./objects.ts";
-import { baseline, MeasuredOperator, secondsSince, timed } from "./programs.ts";
-import { startRealSite } from "./real-site.ts";
+import { baseline, cpuSecondsOf, MeasuredOperator, secondsSince, timed } from "./programs.ts";
+import { type RealSite, startRealSite } from "./real-site.ts";
 import { percentile, type Report, type Run } from "./report.ts";
 import { StandIn } from "./stand-in.ts";
 import { tenants } from "./tenants.ts";
@@ -28,6 +28,7 @@ async function real(run: Run): Promise<Soak> {
   report(`${site.label}: HPAs, with 10 pods each`, site.workloads.length, "");
   await table.measureFirstStart(site, report, limits);
   await table.measurePeak(site, report, limits);
+  await measureGzip(site, report);
 
   const bare = await baseline(site, "bare-list");
   const check = await timed(site, [BUNDLE, "check", "-A", "-o", "json", `--kubeconfig=${site.adminKubeconfig}`]);
@@ -46,6 +47,24 @@ async function real(run: Run): Promise<Soak> {
     await table.measureOutage(operator, report, limits);
     await site.close();
   };
+}
+
+/** The bare list, as it is and compressed, three times each in turn. */
+async function measureGzip(site: RealSite, report: Report) {
+  const lists = [];
+  for (const gzip of [false, true, false, true, false, true]) {
+    const before = cpuSecondsOf(site.serverPid());
+    const { bytes, cpuSeconds, seconds } = await baseline(site, "bare-list", gzip ? ["--gzip"] : []);
+    const serverCpu = cpuSecondsOf(site.serverPid()) - before;
+    lists.push({ gzip, bytes, "the client's CPU": cpuSeconds, "the server's CPU": serverCpu, time: seconds });
+  }
+  report("a list without gzip", lists[0]!.bytes / 2 ** 20, "MiB");
+  for (const figure of ["bytes", "the client's CPU", "the server's CPU", "time"] as const) {
+    const [plain, zipped] = [false, true].map((gzip) =>
+      lists.filter((list) => list.gzip === gzip).map((list) => list[figure]),
+    );
+    report(`with gzip against without: ${figure}`, percentile(zipped!, 0.5) / percentile(plain!, 0.5), "x");
+  }
 }
 
 async function large(run: Run): Promise<Soak> {
@@ -75,7 +94,9 @@ function reportOutageRequests(site: StandIn, start: number, report: Report) {
 }
 
 async function churn(run: Run): Promise<Soak> {
-  const { report, soakSeconds } = run;
+  const { report } = run;
+  // A slow leak shows later than anything at rest does.
+  const soakSeconds = 3 * run.soakSeconds;
   const site = await new StandIn(sized(1000, 10, 50, run), run.tls).start();
   await table.fill(site);
   return async () => {

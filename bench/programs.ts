@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseEnv } from "node:util";
 import { ROOT } from "../e2e/harness/control-plane.ts";
 import { eventually } from "../e2e/harness/eventually.ts";
 import { BUNDLE, Operator } from "../e2e/harness/operator.ts";
@@ -18,6 +19,12 @@ export const PATIENTLY = { timeoutMs: 600_000, intervalMs: 25 };
 const HEAP = { limitMiB: 259, flags: ["--max-old-space-size=256", "--max-semi-space-size=1"] };
 const LOG_COLLECTIONS = ["--trace-gc", "--trace-gc-ignore-scavenger"];
 
+const IMAGE_ENV = parseEnv(
+  readFileSync(join(ROOT, "Dockerfile"), "utf8")
+    .match(/(?<=^ENV ).*/gm)!
+    .join("\n"),
+);
+
 const LIST_PATHS = [...CACHED_KINDS, "HpaHealth" as const].map((kind) => pathOf(KINDS[kind]));
 const CLOCK_TICKS_PER_SECOND = 100;
 
@@ -28,13 +35,18 @@ export async function timed(site: Site, args: string[]) {
   return { ...(await site.sandbox.run(NODE, args)), seconds: secondsSince(start) };
 }
 
-export async function baseline(site: Site, name: "bare-list" | "stock-informer") {
+export async function baseline(site: Site, name: "bare-list" | "stock-informer", flags: string[] = []) {
   const script = join(ROOT, "bench", "baselines", `${name}.mjs`);
-  const { stdout, stderr, seconds } = await timed(site, [script, site.kubeconfig, ...LIST_PATHS]);
+  const { stdout, stderr, seconds } = await timed(site, [script, ...flags, site.kubeconfig, ...LIST_PATHS]);
   assert(stdout, `${name} printed nothing:\n${stderr}`);
-  const { peakKiB, objects, failure } = JSON.parse(stdout);
+  const { peakKiB, objects, failure, bytes, cpuSeconds } = JSON.parse(stdout);
   assert(failure || objects > site.serials.flat().length, `${name} saw only ${objects} objects`);
-  return { seconds, peakMiB: peakKiB / 1024, failure: failure as string | undefined };
+  return { seconds, peakMiB: peakKiB / 1024, failure: failure as string | undefined, bytes, cpuSeconds };
+}
+
+export function cpuSecondsOf(pid: number) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ");
+  return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_PER_SECOND;
 }
 
 /** The built program, with the arguments and the heap of the shipped Deployment, and one label to copy. */
@@ -47,7 +59,7 @@ export class MeasuredOperator extends Operator {
   ) {
     const run = [BUNDLE, "run", "--leader-elect", `--kubeconfig=${site.kubeconfig}`, "--listen=127.0.0.1:0"];
     const copying = "--copy-label=app.kubernetes.io/part-of";
-    super(site.sandbox.spawn(NODE, [...HEAP.flags, ...LOG_COLLECTIONS, ...run, copying, ...args], { env: {} }));
+    super(site.sandbox.spawn(NODE, [...HEAP.flags, ...LOG_COLLECTIONS, ...run, copying, ...args], { env: IMAGE_ENV }));
   }
 
   peakMiB = () => this.memory("VmHWM");
@@ -60,10 +72,7 @@ export class MeasuredOperator extends Operator {
     return Math.max(...before) / HEAP.limitMiB;
   }
 
-  cpuSeconds() {
-    const fields = readFileSync(`/proc/${this.pid}/stat`, "utf8").split(") ")[1]!.split(" ");
-    return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_PER_SECOND;
-  }
+  cpuSeconds = () => cpuSecondsOf(this.pid);
 
   timesLogged = (message: string) => this.output.split(message).length - 1;
 

@@ -24,8 +24,13 @@ export async function loopbackCertificate() {
   return tls;
 }
 
+export interface RealSite extends Site {
+  adminKubeconfig: string;
+  serverPid(): number;
+}
+
 /** A real API server and etcd. No controller runs: the statuses are written once, as they would leave them. */
-export async function startRealSite(size: objects.Size): Promise<Site & { adminKubeconfig: string }> {
+export async function startRealSite(size: objects.Size): Promise<RealSite> {
   const sandbox = new Sandbox();
   const plane = await startControlPlane(sandbox, CONTROL_PLANE);
   const api = new Api(plane.server, plane.tls.cert, plane.tokens.admin!);
@@ -65,11 +70,12 @@ export async function startRealSite(size: objects.Size): Promise<Site & { adminK
 
   const tokenPath = `${pathOf("ServiceAccount", "hpa-health", "hpa-health")}/token`;
   const { token } = (await api.send("POST", tokenPath, { spec: { expirationSeconds: 86_400 } })).status;
-  const site: Site & { adminKubeconfig: string } = {
+  const site: RealSite = {
     label: "real API server",
     sandbox,
     kubeconfig: plane.writeKubeconfig({ token }, { namespace: "hpa-health" }),
     adminKubeconfig: plane.kubeconfig,
+    serverPid: () => plane.apiServer.pid!,
     workloads,
     serials,
     createPod: (workload, serial) => api.create(objects.pod(workload, serial)),

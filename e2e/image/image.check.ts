@@ -1,7 +1,7 @@
 // Builds the Dockerfile as it stands, on a stand-in for its base image, and runs the result as its pod would.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, onTestFailed } from "vitest";
 import { VERSION } from "../../test/deploy/render.ts";
 import { type KubeObject, pathOf } from "../harness/api.ts";
 import { type Cluster, startCluster } from "../harness/cluster.ts";
@@ -85,6 +85,12 @@ it("diagnoses with in-cluster credentials and the shipped RBAC, and hands its Le
   const command = [...config.Entrypoint, ...args, ...cluster.settingsFlags, "--listen=127.0.0.1:0"];
   const operator = new Operator(buildah.spawn("run", ...(await serviceAccount()), container, "--", ...command));
   await operator.ready();
+  // A kubelet signals the container's process, which is the last in buildah's line of children.
+  const pid = lastDescendant(operator.pid);
+  // Ending buildah would leave it running.
+  onTestFailed(() => {
+    if (existsSync(`/proc/${pid}`)) process.kill(pid, "SIGKILL");
+  });
   const blind = await stage(
     cluster,
     CORE.find(({ name }) => name === "sidecar-without-request")!,
@@ -99,8 +105,7 @@ it("diagnoses with in-cluster credentials and the shipped RBAC, and hands its Le
   expect(answers).toContain(200);
   expect(answers).not.toContain(403);
 
-  // A kubelet signals the container's process, which is the last in buildah's line of children.
-  process.kill(lastDescendant(operator.pid), "SIGTERM");
+  process.kill(pid, "SIGTERM");
   expect(await operator.exited).toEqual({ code: 0, signal: null });
   expect((await cluster.api.get(pathOf("Lease", "hpa-health", "hpa-health"))).spec.holderIdentity).toBe("");
 });

@@ -1,14 +1,15 @@
+import http, { type IncomingMessage } from "node:http";
+import https, { type RequestOptions } from "node:https";
+import { pipeline, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
+import { createGunzip } from "node:zlib";
 import { type Connection, readPem } from "./connection.ts";
 import { Credentials } from "./credentials.ts";
 import { ApiError, ConnectionError, type FailureStatus, hasCode, retryAfterMs, TooLargeError } from "./errors.ts";
 import { ListSplitter } from "./list-splitter.ts";
 import { agentFor, proxyFromEnvironment, trustOf } from "./proxy.ts";
 import { ServerClock } from "./server-clock.ts";
-
-import http, { type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
 
 export interface Request {
   readonly method?: "GET" | "POST" | "PUT" | "PATCH";
@@ -58,7 +59,7 @@ export class KubeClient implements Api {
   readonly #transport: typeof http | typeof https;
   readonly #agent: http.Agent;
   readonly #credentials: Credentials;
-  readonly #userAgent: string;
+  readonly #headers: http.OutgoingHttpHeaders;
 
   constructor(connection: Connection, userAgent = "hpa-health") {
     this.#url = new URL(connection.cluster.server);
@@ -68,7 +69,11 @@ export class KubeClient implements Api {
     const proxyCa = proxyUrl?.startsWith("https:") ? readPem("certificate authority", ca) : undefined;
     this.#agent = agentFor(this.#url, proxyUrl, trustOf(this.#url, proxyCa, undefined, skipTlsVerify));
     this.#credentials = new Credentials(connection);
-    this.#userAgent = userAgent;
+    this.#headers = {
+      Accept: "application/json",
+      "User-Agent": userAgent,
+      ...(!connection.cluster.disableCompression && { "Accept-Encoding": "gzip" }),
+    };
   }
 
   async request<T>(request: Request): Promise<T> {
@@ -108,14 +113,15 @@ export class KubeClient implements Api {
     this.#agent.destroy();
   }
 
-  async #open(request: Request, patience: Patience, mayRenewCredentials = true): Promise<IncomingMessage> {
+  async #open(request: Request, patience: Patience, mayRenewCredentials = true): Promise<Readable> {
     const credentials = this.#credentials.get();
     const response = await this.#send(request, await credentials, patience);
     const code = response.statusCode ?? 0;
-    if (code >= 200 && code < 300) return response;
+    const body = bodyOf(response);
+    if (code >= 200 && code < 300) return body;
 
     // A proxy or an aggregated API may answer in plain text or HTML.
-    const status = await this.#readJson<FailureStatus | null>(response).catch(() => null);
+    const status = await this.#readJson<FailureStatus | null>(body).catch(() => null);
     if (code === 401 && mayRenewCredentials) {
       this.#credentials.discard(credentials);
       return this.#open(request, patience, false);
@@ -141,8 +147,7 @@ export class KubeClient implements Api {
         headers: {
           ...request.headers,
           ...(credentials.headers as http.OutgoingHttpHeaders),
-          Accept: "application/json",
-          "User-Agent": this.#userAgent,
+          ...this.#headers,
           ...(body !== undefined && { "Content-Type": contentType }),
         },
         timeout: silenceMs,
@@ -183,13 +188,13 @@ export class KubeClient implements Api {
     for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
   }
 
-  async #readJson<T>(response: IncomingMessage, maxBytes = DEFAULT_MAX_BYTES): Promise<T> {
+  async #readJson<T>(response: Readable, maxBytes = DEFAULT_MAX_BYTES): Promise<T> {
     const chunks: Buffer[] = [];
     await this.#read<Buffer>(response, maxBytes, (chunk) => chunks.push(chunk));
     return this.#parse(Buffer.concat(chunks).toString());
   }
 
-  async #readList<T>(response: IncomingMessage, { onItem, unread, maxBytes = Infinity }: Request): Promise<T> {
+  async #readList<T>(response: Readable, { onItem, unread, maxBytes = Infinity }: Request): Promise<T> {
     const splitter = new ListSplitter((json) => onItem?.(this.#parse(json)), unread);
     await this.#read<Buffer>(response, maxBytes, (chunk) => splitter.write(chunk));
     return this.#parse(splitter.end());
@@ -204,7 +209,7 @@ export class KubeClient implements Api {
   }
 
   #read<Chunk extends Buffer | string>(
-    response: IncomingMessage,
+    response: Readable,
     maxBytes: number,
     onChunk: (chunk: Chunk) => void,
   ): Promise<void> {
@@ -231,6 +236,11 @@ export class KubeClient implements Api {
       : "check that the cluster is up and the kubeconfig's server is right";
     return new ConnectionError(`cannot reach the API server at ${this.server} (${message || code}); ${advice}`);
   }
+}
+
+/** An error on either side of the pipeline ends both, and reaches the reader of the body. */
+function bodyOf(response: IncomingMessage): Readable {
+  return response.headers["content-encoding"] === "gzip" ? pipeline(response, createGunzip(), () => {}) : response;
 }
 
 function queryString(query: Request["query"] = {}): string {

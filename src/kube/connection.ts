@@ -23,6 +23,7 @@ export interface Cluster {
   readonly skipTlsVerify?: boolean;
   readonly tlsServerName?: string;
   readonly proxyUrl?: string;
+  readonly disableCompression?: boolean;
   /** What the kubeconfig holds for credential plugins under this cluster. */
   readonly pluginConfig?: unknown;
 }

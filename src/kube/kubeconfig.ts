@@ -74,7 +74,6 @@ function fromFiles(paths: readonly string[], chosenContext: string | undefined):
   return {
     cluster: toCluster(findEntry(files, "cluster", text(context.cluster) ?? "")),
     user: toUser(user),
-
     namespace: text(context.namespace) ?? "default",
   };
 }
@@ -115,6 +114,7 @@ function toCluster(entry: Entry): Cluster {
     skipTlsVerify,
     tlsServerName: text(fields["tls-server-name"]),
     proxyUrl: text(fields["proxy-url"]),
+    disableCompression: fields["disable-compression"] === true,
     pluginConfig: listOf(fields.extensions).find((one) => one.name === "client.authentication.k8s.io/exec")?.extension,
   };
 }

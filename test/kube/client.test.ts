@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { Discovery, readServerMinor } from "../../src/kube/discovery.ts";
+import { TooLargeError } from "../../src/kube/errors.ts";
 import { listEach } from "../../src/kube/list.ts";
 import { pathOf } from "../../src/kube/resource.ts";
 import { type Answer, json, silence, stubServer } from "./stub-server.ts";
@@ -33,6 +35,50 @@ describe("the client", () => {
     expect(items).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
     expect(requests.map(({ url }) => url.searchParams.get("continue"))).toEqual([null, "next"]);
     expect(connections()).toBe(1);
+  });
+
+  describe("with gzip", () => {
+    const zipped =
+      (body: unknown, code = 200, keep = Infinity): Answer =>
+      (response, request) =>
+        request.headers["accept-encoding"] === "gzip"
+          ? response
+              .writeHead(code, { "Content-Encoding": "gzip" })
+              .end(gzipSync(JSON.stringify(body)).subarray(0, keep))
+          : response.end('"plain"');
+
+    it("reads objects, lists and failures over one connection", async () => {
+      const failure = zipped({ message: "no such pod" }, 404);
+      const { client, connections } = await stubServer([zipped("größe"), zipped({ items: [{ n: 1 }] }), failure]);
+      const items: unknown[] = [];
+      expect(await client.request({ path: "/" })).toBe("größe");
+      await listEach(client, { path: "/pods" }, (item) => items.push(item));
+      expect(items).toEqual([{ n: 1 }]);
+      await expect(client.request({ path: "/" })).rejects.toThrow("no such pod");
+      expect(connections()).toBe(1);
+    });
+
+    it("limits the size after unpacking", async () => {
+      const { client } = await stubServer([zipped("x".repeat(100_000))]);
+      await expect(client.request({ path: "/", maxBytes: 10_000 })).rejects.toBeInstanceOf(TooLargeError);
+    });
+
+    it("takes no answer that is cut short for a whole one", async () => {
+      const { client } = await stubServer([zipped({ items: [{ n: 1 }] }, 200, -4)]);
+      await expect(listEach(client, { path: "/pods" }, () => {})).rejects.toThrow("unexpected end of file");
+    });
+
+    it("gives up on a server that falls silent", async () => {
+      const { client } = await stubServer([
+        (response) => response.writeHead(200, { "Content-Encoding": "gzip" }).write(gzipSync("{}").subarray(0, 12)),
+      ]);
+      await expect(client.request({ path: "/", timeoutMs: 200 })).rejects.toThrow(/cannot reach .* \(no answer/);
+    });
+
+    it("does not ask for it where compression is disabled", async () => {
+      const { client } = await stubServer([zipped("zipped")], {}, { disableCompression: true });
+      expect(await client.request({ path: "/" })).toBe("plain");
+    });
   });
 
   it("joins lines and characters that arrive in pieces", async () => {

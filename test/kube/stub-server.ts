@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import { KubeClient } from "../../src/kube/client.ts";
-import type { Connection } from "../../src/kube/connection.ts";
+import type { Cluster, Connection } from "../../src/kube/connection.ts";
 
 export type Answer = (response: ServerResponse, request: IncomingMessage) => void;
 
@@ -15,7 +15,11 @@ export const json =
 export const silence: Answer = () => {};
 
 /** A loopback server that gives these answers in turn and then none, for faults that a real one shows only by chance. */
-export async function stubServer(answers: Answer[], connection: Partial<Connection> = {}) {
+export async function stubServer(
+  answers: Answer[],
+  connection: Partial<Connection> = {},
+  settings: Partial<Cluster> = {},
+) {
   const requests: { url: URL; authorization?: string; at: number }[] = [];
   let connections = 0;
   const server = createServer((request, response) => {
@@ -25,7 +29,7 @@ export async function stubServer(answers: Answer[], connection: Partial<Connecti
   }).on("connection", () => connections++);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const cluster = { server: address };
+  const cluster = { server: address, ...settings };
   const client = new KubeClient({ cluster, user: { name: "tester" }, namespace: "default", ...connection });
   onTestFinished(() => {
     client.close();
