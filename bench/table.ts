@@ -15,7 +15,7 @@ export interface Limits {
 }
 
 /** The first status of every HPA takes minutes at the default rate. This is for getting past that. */
-export const UNTHROTTLED = ["--request-rate=2000"];
+const UNTHROTTLED = ["--request-rate=2000"];
 
 export async function fill(site: Site) {
   const operator = new MeasuredOperator(site, UNTHROTTLED);

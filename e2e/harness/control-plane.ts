@@ -29,7 +29,7 @@ export interface ControlPlaneOptions {
 }
 
 /** One program of the control plane. It comes back on the same port with the same data. */
-export class Component {
+class Component {
   private program?: Program;
 
   constructor(

@@ -97,10 +97,6 @@ export class MetricsApis {
     await this.awaitAvailability(api, "True");
   }
 
-  async unregister(api: MetricsApi) {
-    await this.api.delete(apiServicePath(api));
-  }
-
   /** Takes the backend down or brings it back, and waits until the APIService says so. */
   async setOutage(api: MetricsApi, down: boolean) {
     this.fail(api, down ? { code: 503 } : undefined);

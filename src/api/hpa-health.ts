@@ -64,6 +64,15 @@ export interface HpaHealthStatus {
   readonly episodes?: readonly Episode[];
 }
 
+export function isFault({ state }: HpaHealthStatus): boolean {
+  return state === "Degraded" || state === "Failing";
+}
+
+/** Unknown for a reason that is no finding, so that a list of the findings would not show it. */
+export function isUnjudged({ state, reason, findings }: HpaHealthStatus): boolean {
+  return state === "Unknown" && findings[0]?.reason !== reason;
+}
+
 /** A fault that has ended. */
 export interface Episode {
   readonly reason: string;

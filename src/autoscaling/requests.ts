@@ -15,6 +15,9 @@ export function measuredContainers(spec: PodSpec, metric: Metric): readonly Cont
   );
 }
 
+/** The share of its CPU limit from which a pod counts as throttled: its average stays a little under the limit. */
+export const AT_LIMIT = 0.95;
+
 /** The denominator that one pod gives a Utilization target. */
 export function requestOf(spec: PodSpec, metric: Metric, features: ControllerFeatures): PodRequest {
   if (metric.container === undefined && features.podLevelRequests && hasPodLevelRequests(spec)) {

@@ -3,7 +3,14 @@ import type { Hpa, Labels, Workload } from "../autoscaling/objects.ts";
 import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { nearest } from "../common/nearest.ts";
-import type { Input, Rival, Snapshot, TargetLookup, Unreadable } from "../diagnosis/snapshot.ts";
+import {
+  type Input,
+  type Rival,
+  type Snapshot,
+  type TargetLookup,
+  type Unreadable,
+  valueOf,
+} from "../diagnosis/snapshot.ts";
 import type { ClusterCache } from "./cache.ts";
 import { KINDS } from "./kinds.ts";
 import type { Cohort } from "./label-index.ts";
@@ -27,7 +34,7 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
   const selector = selectorOf(target);
   const podsUnreadable = selector && cache.unreadable("Pod", hpa.namespace);
   const select = (): Cohort[] => (selector && !podsUnreadable ? namespace.pods.select(selector) : []);
-  const template = target.state === "found" ? target.value.template : undefined;
+  const template = valueOf(target)?.template;
   const excess = excessOf(hpa, selector, () =>
     [...select().flatMap(({ pods }) => [...pods]), template ?? []].flat().map(({ spec }) => spec),
   );
@@ -119,7 +126,7 @@ function rivalsOf(cache: ClusterCache, hpa: Hpa, labelSets: readonly Labels[]): 
     // A kind in the wrong case, such as DEPLOYMENT, has the same key and yet names nothing.
     if (target?.state === "unknown-kind") return [];
     const sameTarget = targetKey(other.targetRef) === targetKey(hpa.targetRef);
-    return { hpa: other, sameTarget, asked: target?.state === "found" ? target.value.asked : undefined };
+    return { hpa: other, sameTarget, asked: valueOf(target)?.asked };
   });
 }
 

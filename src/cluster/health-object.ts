@@ -1,7 +1,7 @@
 import { HPA_HEALTH, type HpaHealth } from "../api/hpa-health.ts";
 import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import { isLabelKey } from "../autoscaling/selector.ts";
-import type { Snapshot } from "../diagnosis/snapshot.ts";
+import { type Snapshot, valueOf } from "../diagnosis/snapshot.ts";
 import type { KubeObject } from "../kube/resource.ts";
 
 /** Keeps Argo CD from refreshing an application each time that a status changes. */
@@ -20,9 +20,7 @@ export function copiedLabelsOn({ metadata }: KubeObject): CopiedLabels | undefin
 
 /** Each from the HPA, else from its target. The cache keeps only the labels that are to be copied. */
 export function labelsToCopy({ hpa, target, owners }: Snapshot): Labels | undefined {
-  const [ofTarget, ofRollout] = [target, owners?.rollout].map((input) =>
-    input?.state === "found" ? input.value.labels : undefined,
-  );
+  const [ofTarget, ofRollout] = [valueOf(target)?.labels, valueOf(owners?.rollout)?.labels];
   return (hpa.labels ?? ofTarget ?? ofRollout) && { ...ofRollout, ...ofTarget, ...hpa.labels };
 }
 

@@ -4,7 +4,7 @@ import type { Hpa, Labels, Pod, PodTemplate, Selector, Workload } from "../autos
 import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { nearest } from "../common/nearest.ts";
-import type { TargetLookup } from "../diagnosis/snapshot.ts";
+import { type TargetLookup, valueOf } from "../diagnosis/snapshot.ts";
 import { PodIndex, SelectorIndex } from "./label-index.ts";
 import { Multimap } from "./multimap.ts";
 import { targetKey, type TargetRef, workloadKindOf } from "./target-ref.ts";
@@ -68,7 +68,7 @@ export class NamespaceCache {
   }
 
   templatesSelectedBy(selector: Selector): PodTemplate[] {
-    const scaled = [...this.#scaleTargets.values()].flatMap((target) => (target.state === "found" ? target.value : []));
+    const scaled = [...this.#scaleTargets.values()].flatMap((target) => valueOf(target) ?? []);
     return [...this.workloads.values(), ...scaled].flatMap(({ template }) =>
       template && matches(selector, template.labels) ? template : [],
     );

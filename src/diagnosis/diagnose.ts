@@ -1,5 +1,4 @@
-// From a Snapshot to a Verdict. The steps are the folders here: facts, history, evidence, rules, patches,
-// verdict.
+// From a Snapshot to a Verdict. The steps are the folders here: facts, history, evidence, rules, patches, verdict.
 import { checkFreshness } from "./evidence/requests.ts";
 import { sampleRequirements } from "./evidence/samples.ts";
 import { type Facts, factsOf } from "./facts/facts.ts";

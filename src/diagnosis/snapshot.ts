@@ -62,6 +62,11 @@ export type TargetLookup =
   /** The kind exists and has no `/scale`. */
   | { readonly state: "not-scalable" };
 
+/** For a reader to which an input that is absent, unreadable or not yet read is all the same. */
+export function valueOf<T>(input: Input<T> | Exclude<TargetLookup, Input<Workload>> | undefined): T | undefined {
+  return input?.state === "found" ? input.value : undefined;
+}
+
 export interface Rival {
   readonly hpa: Hpa;
   readonly sameTarget: boolean;

@@ -1,3 +1,5 @@
+import { messageOf } from "../common/errors.ts";
+
 /** The Status object in which an API server explains a failure. */
 export interface FailureStatus {
   readonly code?: number;
@@ -69,5 +71,5 @@ export function explainFailure(error: unknown): string {
   if (isRefusedByRbac(error)) return `${error.message}; grant that with a Role or ClusterRole`;
   if (hasCode(error, 403) && error.message.includes("exceeded quota"))
     return `${error.message}; raise that ResourceQuota`;
-  return error instanceof Error ? error.message : String(error);
+  return messageOf(error);
 }

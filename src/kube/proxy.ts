@@ -38,7 +38,7 @@ function covers(entry: string, server: URL): boolean {
   return range.check(host, family);
 }
 
-export function hostOf(url: URL): string {
+function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|\]$/g, "");
 }
 

@@ -1,4 +1,4 @@
-import { type HpaHealthStatus, toTimestamp } from "../api/hpa-health.ts";
+import { type HpaHealthStatus, isFault, toTimestamp } from "../api/hpa-health.ts";
 import { scopeOf } from "../api/reasons.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { list } from "../common/phrases.ts";
@@ -10,9 +10,8 @@ const NAME_PREFIX_LIMIT = 230;
 
 /** The reason that deserves an Event on the HPA when it begins, if this status has one. */
 export function alarmOf(status: HpaHealthStatus | undefined): string | undefined {
-  const isFault = status?.state === "Degraded" || status?.state === "Failing";
   // A fault of the cluster hits every HPA at once, and an Event on each would say nothing about any of them.
-  return isFault && scopeOf(status.reason) !== "cluster" ? status.reason : undefined;
+  return status && isFault(status) && scopeOf(status.reason) !== "cluster" ? status.reason : undefined;
 }
 
 export interface Notice {

@@ -165,16 +165,9 @@ export function gaugeLabelOf(key: string): string {
 }
 
 function copied({ labels }: FleetEntry): readonly Sample[] {
-  return labels
-    ? [
-        [
-          Object.entries(labels)
-            .map(([key, value]) => label(gaugeLabelOf(key), value))
-            .join(""),
-          1,
-        ],
-      ]
-    : [];
+  if (!labels) return [];
+  const pairs = Object.entries(labels).map(([key, value]) => label(gaugeLabelOf(key), value));
+  return [[pairs.join(""), 1]];
 }
 
 function plain(value: number | undefined): readonly Sample[] {

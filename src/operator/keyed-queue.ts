@@ -86,10 +86,6 @@ export class KeyedQueue {
     if (!entry.running) this.#entries.delete(key);
   }
 
-  clear(): void {
-    for (const key of this.#entries.keys()) this.cancel(key);
-  }
-
   /** Resolves when nothing runs or is due. Delayed runs do not count. */
   async idle(): Promise<void> {
     await Promise.all([...this.#lanes.values()].map((lane) => lane.idle()));

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { HpaHealthStatus } from "../api/hpa-health.ts";
+import { type HpaHealthStatus, isFault } from "../api/hpa-health.ts";
 import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
 import { gatherSnapshot } from "../cluster/gather.ts";
@@ -163,10 +163,6 @@ export class Reconciler {
     });
     return { ...snapshot, evidence: evidence.evidenceFor(snapshot) };
   }
-}
-
-function isFault({ state }: HpaHealthStatus): boolean {
-  return state === "Degraded" || state === "Failing";
 }
 
 function writePriority(previous: HpaHealthStatus | undefined, status: HpaHealthStatus, isNews: boolean): number {

@@ -3,10 +3,7 @@ import { isSameData } from "../common/same-data.ts";
 
 export type StatusChange = "none" | "numbers" | "substance";
 
-/**
- * How a status differs from the stored one. A sentence that has
- * changed differs only in its numbers, unless its subject has changed too.
- */
+/** How a status differs from the stored one. A changed sentence with the same subject differs only in its numbers. */
 export function compareStatus(
   stored: HpaHealthStatus | undefined,
   status: HpaHealthStatus,

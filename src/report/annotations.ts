@@ -1,4 +1,5 @@
 // A check as a flat list of things to say about places, which is what CI systems take.
+import { isUnjudged } from "../api/hpa-health.ts";
 import type { Severity } from "../api/reasons.ts";
 import type { Place } from "../common/place.ts";
 import { plainText } from "../common/plain-text.ts";
@@ -33,9 +34,8 @@ export function annotationsOf(results: readonly HpaResult[]): Annotation[] {
       place: places?.findings[reason] ?? places?.hpa,
       inBaseline: inBaseline.includes(reason),
     });
-    const isUnjudged = status.state === "Unknown" && status.findings[0]?.reason !== status.reason;
     return [
-      ...(isUnjudged ? [about(status.reason, "warning", status.message)] : []),
+      ...(isUnjudged(status) ? [about(status.reason, "warning", status.message)] : []),
       ...status.findings.map(({ reason, severity, message, fix }) =>
         about(reason, severity, `${message}. Fix: ${fix}`),
       ),

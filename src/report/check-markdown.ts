@@ -1,3 +1,4 @@
+import { isUnjudged } from "../api/hpa-health.ts";
 import { formatPlace } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../sources/check.ts";
 import { summaryOf, worstFirst } from "./check-report.ts";
@@ -30,8 +31,7 @@ function detailsOf(result: HpaResult): string[] {
     inBaseline,
     cluster,
   } = result;
-  const isUnjudged = status.state === "Unknown" && status.findings[0]?.reason !== status.reason;
-  if (!isUnjudged && status.findings.length === 0) return [];
+  if (!isUnjudged(status) && status.findings.length === 0) return [];
   const lead = (reason: string, kind: string): string => {
     const place = places?.findings[reason] ?? places?.hpa;
     const remarks = [kind, place && escaped(formatPlace(place)), inBaseline?.includes(reason) && "in the baseline"];
@@ -39,7 +39,7 @@ function detailsOf(result: HpaResult): string[] {
   };
   return [
     `### ${escaped(titleOf(result))}`,
-    ...(isUnjudged ? [`${lead(status.reason, "Unknown")} ${escaped(status.message)}`] : []),
+    ...(isUnjudged(status) ? [`${lead(status.reason, "Unknown")} ${escaped(status.message)}`] : []),
     ...status.findings.flatMap(({ reason, severity, message, fix, patch }) => [
       `${lead(reason, severity)} ${escaped(message)}`,
       `Fix: ${escaped(fix)}`,

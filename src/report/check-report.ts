@@ -83,9 +83,9 @@ function writeOne(page: Page, result: HpaResult, findings: readonly Finding[]): 
   const title = `${titleOf(result)}: ${reason}`;
   const place =
     (places ? ` (${formatPlace(places.hpa)})` : "") + (inBaseline?.includes(reason) ? " (in the baseline)" : "");
-  const isFault = verdict.status.findings.some((finding) => finding.reason === reason);
+  const isFinding = verdict.status.findings.some((finding) => finding.reason === reason);
   if (findings.length > 0) page.gap();
-  if (!isFault) writeHeadline(page, state, `${title}: ${message}${place}`);
+  if (!isFinding) writeHeadline(page, state, `${title}: ${message}${place}`);
   else if (!verdict.deployed) writeHeadline(page, state, title + place);
   else {
     writeHeadline(page, state, `${title} for ${formatDuration(snapshot.now - Date.parse(since))}${place}`);

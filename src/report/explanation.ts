@@ -27,11 +27,11 @@ const MARK_COLOURS: Readonly<Record<Mark, Colour>> = {
 
 export function writeExplanation(page: Page, { snapshot, verdict }: HpaResult, allPods: boolean): void {
   const { status, deployed, arithmetic } = verdict;
-  const isFault = status.findings.some(({ reason }) => reason === status.reason);
-  const lasted = isFault && deployed ? ` for ${formatDuration(snapshot.now - Date.parse(status.since))}` : "";
+  const isFinding = status.findings.some(({ reason }) => reason === status.reason);
+  const lasted = isFinding && deployed ? ` for ${formatDuration(snapshot.now - Date.parse(status.since))}` : "";
   const title = `${keyOf(snapshot.hpa)}: ${status.reason}${lasted}`;
   page.paragraph(0, title, { text: status.state, colour: STATE_COLOURS[status.state] });
-  if (!isFault) page.paragraph(INDENT, status.message);
+  if (!isFinding) page.paragraph(INDENT, status.message);
   page.paragraph(INDENT, replicasText(status.replicas), { text: "Replicas:" });
   for (const finding of status.findings) {
     writeFinding(page, finding);

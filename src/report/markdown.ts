@@ -19,7 +19,7 @@ export function table([header = [], ...rows]: readonly (readonly string[])[]): s
   );
 }
 
-export function codeBlock(language: string, lines: readonly string[]): string {
+function codeBlock(language: string, lines: readonly string[]): string {
   const code = lines.map((line) => line.replace(/[\p{Cc}\p{Cf}\p{Cs}]/gu, " ")).join("\n");
   const fence = "`".repeat(Math.max(2, ...(code.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return `${fence}${language}\n${code}\n${fence}`;

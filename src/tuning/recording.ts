@@ -1,10 +1,10 @@
 // What the recording of the real controller says of the model, and of the load.
+import { AT_LIMIT } from "../autoscaling/requests.ts";
 import type { Replay, ReplayedMetric, Run } from "../simulation/replay.ts";
 import { hoursOf, type Study } from "./study.ts";
 
 /** Beyond this, what a replay says of other settings is not to be trusted. */
 export const POOR_FIT = 0.1;
-const AT_LIMIT = 0.95;
 const LEAST_SCALE_DOWNS = 8;
 
 export function recordedRun({ history: { recording } }: Study): Run | undefined {

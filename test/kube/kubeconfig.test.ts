@@ -36,6 +36,11 @@ describe("a kubeconfig", () => {
     expect(load(`\uFEFF${config().replaceAll("\n", "\r\n")}`)).toEqual(load(config()));
   });
 
+  it("can disable compression", () => {
+    const disabled = config().replace("certificate-authority", "disable-compression: true, $&");
+    expect([config(), disabled].map((text) => load(text).cluster.disableCompression)).toEqual([false, true]);
+  });
+
   it("has paths that start from its own folder", () => {
     expect(load(config({ user: "{ tokenFile: token, exec: { command: bin/login } }" }))).toMatchObject({
       cluster: { ca: { file: join(folder, "ca.crt") } },

@@ -3,7 +3,7 @@ import { randomFrom } from "../simulation/random.ts";
 
 export const MINUTE = 60_000;
 export const DAY = 1440 * MINUTE;
-export const START = Date.parse("2030-01-14T00:00:00Z");
+const START = Date.parse("2030-01-14T00:00:00Z");
 
 /** A daily cycle about 6 cores with quieter weekends, and noise that changes every five minutes. */
 export function dailyLoad(days: number, seed: number | string = 1, noise = 0.15) {

@@ -65,7 +65,7 @@ export function projectCondition(raw: RawCondition | undefined): ObjectCondition
   };
 }
 
-export function groupOf(apiVersion: string | undefined): string {
+export function apiGroupOf(apiVersion: string | undefined): string {
   return apiVersion?.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
 }
 
@@ -79,7 +79,7 @@ export function projectOwner(metadata: ObjectMeta | undefined): Owner | undefine
     string,
     string,
   ];
-  return owners.share(`${apiVersion} ${kind} ${name}`, () => ({ group: groupOf(apiVersion), kind, name }));
+  return owners.share(`${apiVersion} ${kind} ${name}`, () => ({ group: apiGroupOf(apiVersion), kind, name }));
 }
 
 export function lastChangeOf(metadata: ObjectMeta | undefined): number | undefined {

@@ -1,6 +1,6 @@
 import type { DisruptionBudget, Job, VerticalAutoscaler, VolumeClaim } from "../../autoscaling/companions.ts";
 import type { KubeObject } from "../../kube/resource.ts";
-import { groupOf, identityOf, projectName, type RawQuantity } from "./common.ts";
+import { apiGroupOf, identityOf, projectName, type RawQuantity } from "./common.ts";
 import { projectTemplate, type RawPodTemplate } from "./pod.ts";
 import { projectSelector, type RawLabelSelector } from "./workload.ts";
 
@@ -69,7 +69,7 @@ export function projectVerticalAutoscaler({ metadata, spec }: RawVerticalAutosca
     name,
     uid,
     targetRef: {
-      group: groupOf(reference?.apiVersion),
+      group: apiGroupOf(reference?.apiVersion),
       kind: projectName(reference?.kind),
       name: projectName(reference?.name),
     },

@@ -12,7 +12,7 @@ import type {
 import type { KubeObject, ObjectMeta } from "../../kube/resource.ts";
 import {
   findCondition,
-  groupOf,
+  apiGroupOf,
   lastChangeOf,
   namespaceOf,
   projectCondition,
@@ -96,7 +96,7 @@ export function projectHpa({ metadata, spec, status }: RawHpa): Hpa {
     ignoreReasons: metadata?.annotations?.[IGNORE_REASONS_ANNOTATION],
     ignoreUntil: metadata?.annotations?.[IGNORE_UNTIL_ANNOTATION],
     targetRef: {
-      group: groupOf(projectName(reference?.apiVersion)),
+      group: apiGroupOf(projectName(reference?.apiVersion)),
       kind: projectName(reference?.kind),
       name: projectName(reference?.name),
     },

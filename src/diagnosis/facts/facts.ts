@@ -10,7 +10,7 @@ import { type ControllerReport, reportOf } from "../../autoscaling/report.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
 import { isAbove, toleranceOf } from "../../autoscaling/tolerance.ts";
 import { latest } from "../../common/times.ts";
-import type { Rival, Snapshot } from "../snapshot.ts";
+import { type Rival, type Snapshot, valueOf } from "../snapshot.ts";
 import type { LoadInputs } from "./load.ts";
 import { leadingMetric, metricFacts, type MetricFacts } from "./metrics.ts";
 import { ownerFacts, type OwnerFacts, withOwnersAnnotations } from "./owners.ts";
@@ -61,7 +61,7 @@ export function factsOf(snapshot: Snapshot): Facts {
   const owners = ownerFacts(snapshot);
   const hpa = withOwnersAnnotations(snapshot.hpa, owners);
   const deployed = snapshot.source !== "manifest";
-  const target = snapshot.target.state === "found" ? snapshot.target.value : undefined;
+  const target = valueOf(snapshot.target);
   const features = featuresOf(snapshot.serverMinor);
   const context: ScalingContext = {
     now,

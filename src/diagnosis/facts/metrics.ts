@@ -10,7 +10,7 @@ import { groupOf, isPerPod, isResource, usageByPod } from "../../autoscaling/pod
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
 import { earliest } from "../../common/times.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { type Snapshot, valueOf } from "../snapshot.ts";
 import { wasEdited } from "./edits.ts";
 import { type Load, type LoadInputs, loadOf, ratioOf } from "./load.ts";
 import type { OwnerFacts } from "./owners.ts";
@@ -123,7 +123,7 @@ function failureOf(
   index: number,
 ): Pick<MetricFacts, "error" | "failingSince"> {
   const condition = scalingActive?.status === "False" ? scalingActive : undefined;
-  const event = (evidence.hpaEvents?.state === "found" ? evidence.hpaEvents.value : [])
+  const event = (valueOf(evidence.hpaEvents) ?? [])
     .filter((candidate) => isErrorOf(metric, candidate))
     .sort((a, b) => b.lastAt - a.lastAt)[0];
   const described = condition && readings.indexOf("failed") === index && isErrorOf(metric, condition);

@@ -1,7 +1,7 @@
 // What the objects around an HPA say, where they could be read.
 import type { Behavior, Hpa } from "../../autoscaling/objects.ts";
 import { type Canary, KEDA_ANNOTATIONS, type Rollout, type ScaledObject } from "../../autoscaling/owners.ts";
-import type { Input, Snapshot } from "../snapshot.ts";
+import { type Snapshot, valueOf } from "../snapshot.ts";
 
 export interface OwnerFacts {
   readonly scaledObject?: ScaledObject;
@@ -34,8 +34,4 @@ export function directionPause({ scaledObject }: OwnerFacts, direction: keyof Be
 export function withOwnersAnnotations(hpa: Hpa, { scaledObject }: OwnerFacts): Hpa {
   if (scaledObject?.ignoreReasons === undefined) return hpa;
   return { ...hpa, ignoreReasons: scaledObject.ignoreReasons, ignoreUntil: scaledObject.ignoreUntil };
-}
-
-function valueOf<T>(input: Input<T> | undefined): T | undefined {
-  return input?.state === "found" ? input.value : undefined;
 }

@@ -1,6 +1,7 @@
-import type { Metric, Pod } from "../../autoscaling/objects.ts";
+import type { Metric, MetricTarget, Pod } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { proposeFromSamples } from "../../autoscaling/proposal.ts";
+import type { PodRequest } from "../../autoscaling/requests.ts";
 import type { Facts } from "./facts.ts";
 
 export interface PodLoad {
@@ -17,12 +18,13 @@ export function podLoads({ snapshot, pods, context }: Facts, metric: Metric): Po
   const { target } = metric;
   const { accounts } = proposeFromSamples(metric, pods.live, samples.value, context);
   return accounts.flatMap(({ pod, group, usage = 0n, request }) => {
-    const requested = request?.state === "found" ? Number(request.milli) : 0;
-    const allowed = target.type === "Utilization" ? (requested * target.percent) / 100 : Number(target.milli);
+    const allowed = allowanceOf(target, request);
     return group === "counted" && allowed > 0 ? { pod, usage, ratio: Number(usage) / allowed } : [];
   });
 }
 
-export function median(values: readonly number[]): number | undefined {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+/** What the target allows a pod with this request to use, in thousandths. */
+export function allowanceOf(target: MetricTarget, request: PodRequest | undefined): number {
+  if (target.type !== "Utilization") return Number(target.milli);
+  return request?.state === "found" ? (Number(request.milli) * target.percent) / 100 : 0;
 }

@@ -5,7 +5,7 @@ import { groupBy } from "../../common/group-by.ts";
 import { distinct, named } from "../../common/phrases.ts";
 import type { RecentlyReady } from "../memory.ts";
 import { settlingMs } from "../settings.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { type Snapshot, valueOf } from "../snapshot.ts";
 
 export interface PodFacts {
   /** False where there is no target or selector to find them by, or where they could not be read. */
@@ -36,7 +36,7 @@ const REPLICA_SET_MAKERS = [
 ];
 
 export function podFacts(snapshot: Snapshot, target: Workload | undefined, deployed: boolean): PodFacts {
-  const selected = snapshot.pods.state === "found" ? snapshot.pods.value : [];
+  const selected = valueOf(snapshot.pods) ?? [];
   const isOwn = target ? ownershipTest(snapshot, target, selected) : (): boolean => true;
   const own: Pod[] = [];
   const foreign: Pod[] = [];
@@ -105,7 +105,7 @@ export function workloadOf(
 
 export function replicaSetOf({ evidence }: Pick<Snapshot, "evidence">, { owner }: Pod): ReplicaSet | undefined {
   const read = owner?.kind === "ReplicaSet" ? evidence.replicaSets?.get(owner.name) : undefined;
-  return read?.state === "found" ? read.value : undefined;
+  return valueOf(read);
 }
 
 export function replicaSetNames(pods: readonly Pod[]): string[] {

@@ -1,7 +1,7 @@
 import { isPassingRefusal } from "../../autoscaling/messages.ts";
 import type { Workload } from "../../autoscaling/objects.ts";
 import { latest } from "../../common/times.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { type Snapshot, valueOf } from "../snapshot.ts";
 import type { PodFacts } from "./pods.ts";
 
 export interface Refusal {
@@ -15,12 +15,12 @@ export function creationRefusal({ evidence }: Snapshot, target: Workload, pods: 
   const condition =
     target.group === "apps"
       ? target.creationFailure
-      : replicaSets.map((read) => (read.state === "found" ? read.value.creationFailure : undefined)).find(Boolean);
+      : replicaSets.map((read) => valueOf(read)?.creationFailure).find(Boolean);
   const refusal = condition && { message: condition.message, since: condition.changedAt };
 
   // A StatefulSet has only events, and those outlive their cause: a pod created since shows that the refusal is over.
   const lastCreation = latest(pods.own.map((pod) => pod.createdAt)) ?? 0;
-  const event = (evidence.targetEvents?.state === "found" ? evidence.targetEvents.value : [])
+  const event = (valueOf(evidence.targetEvents) ?? [])
     .filter(({ lastAt }) => target.kind === "StatefulSet" && lastAt >= lastCreation)
     .sort((a, b) => b.lastAt - a.lastAt)[0];
   const found = refusal ?? (event && { message: event.message, since: event.firstAt });

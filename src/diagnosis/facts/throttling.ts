@@ -2,11 +2,8 @@
 import { type ControllerFeatures, featuresOf } from "../../autoscaling/controller.ts";
 import type { Metric, Pod, PodSample, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import { limitOf, measuredContainers, requestOf, sum } from "../../autoscaling/requests.ts";
+import { AT_LIMIT, limitOf, measuredContainers, requestOf, sum } from "../../autoscaling/requests.ts";
 import type { Snapshot } from "../snapshot.ts";
-
-/** A throttled pod's average stays a little under its limit. */
-const AT_LIMIT = 0.95;
 
 export function isAtLimit(usage: number, limit: number | undefined): boolean {
   return limit !== undefined && limit > 0 && usage >= AT_LIMIT * limit;

@@ -1,9 +1,10 @@
 // Whether a reading above its target is a measure of the replicas that are needed.
 import { isResource, usageByPod, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
+import { median } from "../../common/median.ts";
 import type { Facts } from "../facts/facts.ts";
 import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
-import { median } from "../facts/pod-loads.ts";
+import { valueOf } from "../snapshot.ts";
 import type { History } from "./history.ts";
 import { isTotal } from "./trends.ts";
 
@@ -45,7 +46,7 @@ export function neededForWork(facts: Facts, history: History): number | undefine
 /** Undefined without samples. */
 function arePodsIdle({ snapshot, pods, context }: Facts): boolean | undefined {
   const { samples } = snapshot.evidence;
-  const byPod = usageByPod(samples?.state === "found" ? samples.value : [], WHOLE_POD_CPU);
+  const byPod = usageByPod(valueOf(samples) ?? [], WHOLE_POD_CPU);
   const usage = median(pods.ready.flatMap(({ name }) => byPod.get(name) ?? []).map(({ milli }) => Number(milli)));
   if (usage === undefined || !pods.typical) return undefined;
   const request = requestOf(pods.typical.spec, WHOLE_POD_CPU, context.features);

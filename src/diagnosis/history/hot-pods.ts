@@ -3,8 +3,9 @@ import type { Metric, Pod } from "../../autoscaling/objects.ts";
 import { isReady, isResource } from "../../autoscaling/pod-groups.ts";
 import { limitOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
+import { median } from "../../common/median.ts";
 import { type Facts, isConfirmed, PLAINLY_ABOVE_TARGET, previousFinding } from "../facts/facts.ts";
-import { median, type PodLoad, podLoads } from "../facts/pod-loads.ts";
+import { type PodLoad, podLoads } from "../facts/pod-loads.ts";
 import { isAtLimit } from "../facts/throttling.ts";
 
 export interface HotPods {

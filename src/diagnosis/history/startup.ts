@@ -1,6 +1,7 @@
 // Tells start-up from load: real load raises the usage of every pod, start-up only that of the young ones.
 import type { Pod } from "../../autoscaling/objects.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
+import { median } from "../../common/median.ts";
 import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
@@ -36,7 +37,7 @@ export function startupSpike(facts: Facts, established: ReadonlySet<Pod>): Start
     const pods = ratiosOldestFirst(facts, metric);
     const settled = pods.filter(({ pod }) => established.has(pod));
     const older = settled.length > 0 ? settled : pods.slice(0, Math.ceil(pods.length / 3));
-    const olderRatio = older.map(({ ratio }) => ratio).sort((a, b) => a - b)[Math.floor(older.length / 2)];
+    const olderRatio = median(older.map(({ ratio }) => ratio));
     const olderBorn = older[Math.floor(older.length / 2)]?.born;
     if (olderRatio === undefined || olderBorn === undefined) continue;
 

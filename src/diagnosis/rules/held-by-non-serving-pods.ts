@@ -6,6 +6,7 @@ import { commonest, count } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
+import { allowanceOf } from "../facts/pod-loads.ts";
 import { exclusiveRevision, failingSince } from "../facts/pods.ts";
 import { settlingMs } from "../settings.ts";
 import { quote } from "../wording.ts";
@@ -103,11 +104,8 @@ function usageOf(
   const usage = new Map([...sampled].filter(([name]) => extra.some((pod) => pod.name === name)));
   // The reading is newer than our samples, but it shows the serving pods' level only if no other pod is in it.
   const readingIsDiluted = [...sampled.keys()].some((name) => !serving.some((pod) => pod.name === name));
-  const { target } = metric;
   for (const { name, spec } of serving) {
-    const request = requestOf(spec, metric, context.features);
-    const requested = request.state === "found" ? Number(request.milli) : 0;
-    const allowed = target.type === "Utilization" ? (requested * target.percent) / 100 : Number(target.milli);
+    const allowed = allowanceOf(metric.target, requestOf(spec, metric, context.features));
     const own = readingIsDiluted ? sampled.get(name)?.milli : undefined;
     usage.set(name, {
       milli: own ?? BigInt(Math.round(allowed * (load?.ratio ?? 1))),

@@ -5,6 +5,7 @@ import { earliest } from "../../common/times.ts";
 import { quickRefreshMs, ROUTINE_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, hasEnoughReady, isConfirmed, podHoldingUp } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
+import { valueOf } from "../snapshot.ts";
 import { holdsUpText, quote } from "../wording.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
@@ -90,6 +91,6 @@ function stuckSince({ unscheduled, createdAt }: Pod): number {
 /** By the pod's UID. */
 function announcersByPod({ snapshot }: Facts): Map<string | undefined, string | undefined> {
   const { nodeAnnouncements } = snapshot.evidence;
-  const events = nodeAnnouncements?.state === "found" ? nodeAnnouncements.value : [];
+  const events = valueOf(nodeAnnouncements) ?? [];
   return new Map(events.map(({ about, reason }) => [about, NODE_ANNOUNCERS[reason]]));
 }

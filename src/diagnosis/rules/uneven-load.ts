@@ -1,9 +1,10 @@
 import type { Pod } from "../../autoscaling/objects.ts";
+import { median } from "../../common/median.ts";
 import { count, quotedList } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { quickRefreshMs, ROUTINE_REFRESH_MS, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
-import { median, podLoads } from "../facts/pod-loads.ts";
+import { podLoads } from "../facts/pod-loads.ts";
 import { exclusiveRevision, exclusiveTrait, readySince } from "../facts/pods.ts";
 import { cpuMetricsOverSeveralPods, type HotPods } from "../history/hot-pods.ts";
 import { targetText } from "../wording.ts";

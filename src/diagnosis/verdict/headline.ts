@@ -1,6 +1,6 @@
 // The one state, reason and message of a verdict.
 import { type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
-import { isKeda } from "../../autoscaling/owners.ts";
+import { isKeda, PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../facts/facts.ts";
 import { directionPause } from "../facts/owners.ts";
@@ -74,7 +74,7 @@ function atZero(
     return quiet("IdleAtZero", `idle at zero replicas, as intended: KEDA wakes it when there is work${doubt}`);
   }
   const canary = snapshot.neighbours.find(
-    ({ name, owner }) => name === `${target.name}-primary` && owner?.kind === "Canary",
+    ({ name, owner }) => name === target.name + PRIMARY_SUFFIX && owner?.kind === "Canary",
   );
   return quiet(
     "ScaledToZero",

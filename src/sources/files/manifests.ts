@@ -1,5 +1,5 @@
 import { KINDS } from "../../cluster/kinds.ts";
-import { groupOf } from "../../cluster/project/common.ts";
+import { apiGroupOf } from "../../cluster/project/common.ts";
 import type { Place } from "../../common/place.ts";
 import { type Documents, isMapping, type Mapping } from "./documents.ts";
 import { findTemplate, helmTemplates } from "./helm-sources.ts";
@@ -53,7 +53,7 @@ export function manifestsIn({ file, text }: Source, { values, lines }: Documents
           : { file, line: (isMapping(part) ? lines.get(part) : undefined) ?? line };
       manifests.push({
         apiVersion,
-        group: groupOf(apiVersion),
+        group: apiGroupOf(apiVersion),
         kind,
         name: textOf(metadata.name ?? metadata.generateName),
         namespace: textOf(metadata.namespace) || undefined,

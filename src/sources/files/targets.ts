@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import { groupOf } from "../../cluster/project/common.ts";
+import { apiGroupOf } from "../../cluster/project/common.ts";
 import { projectWorkload } from "../../cluster/project/workload.ts";
 import { namesKind } from "../../cluster/target-ref.ts";
 import { named } from "../../common/phrases.ts";
@@ -116,7 +116,7 @@ function whyItMayExist(
 /** The object that holds a target's pod template: an Argo Rollout may borrow a Deployment's. */
 export function templateHolder(index: ManifestIndex, object: NamespacedManifest): NamespacedManifest {
   const field = (name: string): string => textOf(valueAt(object.body, "spec", "workloadRef", name));
-  const reference = { group: groupOf(field("apiVersion")), kind: field("kind"), name: field("name") };
+  const reference = { group: apiGroupOf(field("apiVersion")), kind: field("kind"), name: field("name") };
   return index.find({ ...reference, namespace: object.namespace }, object.file) ?? object;
 }
 

@@ -1,6 +1,7 @@
 // Where and when a Prometheus has an HPA: under which labels, in which cluster, and how often it was scraped.
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { groupBy } from "../../common/group-by.ts";
+import { median } from "../../common/median.ts";
 import { distinct, quotedList } from "../../common/phrases.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { earliest, latest } from "../../common/times.ts";
@@ -52,7 +53,7 @@ export async function locate(
     const gaps = raw.flatMap(({ values }) =>
       values.slice(1).map(([seconds], before) => seconds - (values[before]?.[0] ?? seconds)),
     );
-    const scrapeMs = 1000 * (gaps.sort((a, b) => a - b)[gaps.length >> 1] ?? 60);
+    const scrapeMs = 1000 * (median(gaps) ?? 60);
     return {
       state: { ...labels, ...cluster },
       kubelet: { namespace, ...cluster },

@@ -12,9 +12,10 @@ import { projectWorkload } from "../../cluster/project/workload.ts";
 import { findTarget } from "../../cluster/read-target.ts";
 import { workloadKindOf } from "../../cluster/target-ref.ts";
 import { UsageError } from "../../common/errors.ts";
+import { median } from "../../common/median.ts";
 import { named } from "../../common/phrases.ts";
 import { formatPlace } from "../../common/place.ts";
-import type { TargetLookup } from "../../diagnosis/snapshot.ts";
+import { type TargetLookup, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";
 import { Discovery } from "../../kube/discovery.ts";
 import { explainFailure } from "../../kube/errors.ts";
@@ -68,7 +69,7 @@ export async function subjectsInFiles(files: FileRequest, choice: Choice): Promi
       unjudged,
       target: { lookup },
     } = autoscaler;
-    const target = lookup.state === "found" ? lookup.value : undefined;
+    const target = valueOf(lookup);
     const spec = specOf(body);
     const subject = {
       hpa,
@@ -147,7 +148,7 @@ async function complete(api: Api, discovery: Discovery, hpa: Hpa, spec: Mapping)
     // A pod shows what admission has added, such as a sidecar.
     pod: ready[0]?.spec ?? (target.template && asPodSpec(target.template.spec)),
     replicas: target.asked,
-    startupMs: startups.sort((a, b) => a - b)[startups.length >> 1],
+    startupMs: median(startups),
     editable: editableOf(hpa, spec, scaledObject),
   };
 }
