@@ -20,7 +20,8 @@ function checkout(mode: string) {
   const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], { encoding: "utf8" });
   for (const file of files.split("\n").filter(existsSync)) cpSync(file, join(folder, file));
   expect(shell(`chmod -R ${mode} .`, folder).status).toBe(0);
-  cpSync("node_modules", join(folder, "node_modules"), { recursive: true, verbatimSymlinks: true });
+  for (const installed of ["node_modules", "src/node_modules"].filter(existsSync))
+    cpSync(installed, join(folder, installed), { recursive: true, verbatimSymlinks: true });
   symlinkSync(resolve(".tools"), join(folder, ".tools"));
   return folder;
 }

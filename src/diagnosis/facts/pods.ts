@@ -104,8 +104,7 @@ export function workloadOf(
 }
 
 export function replicaSetOf({ evidence }: Pick<Snapshot, "evidence">, { owner }: Pod): ReplicaSet | undefined {
-  const read = owner?.kind === "ReplicaSet" ? evidence.replicaSets?.get(owner.name) : undefined;
-  return valueOf(read);
+  return owner?.kind === "ReplicaSet" ? valueOf(evidence.replicaSets?.get(owner.name)) : undefined;
 }
 
 export function replicaSetNames(pods: readonly Pod[]): string[] {
