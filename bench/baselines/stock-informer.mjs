@@ -12,20 +12,25 @@ const lists = {
   deployments: () => api(k8s.AppsV1Api).listDeploymentForAllNamespaces(),
   statefulsets: () => api(k8s.AppsV1Api).listStatefulSetForAllNamespaces(),
   apiservices: () => api(k8s.ApiregistrationV1Api).listAPIService(),
-  hpahealths: () =>
-    api(k8s.CustomObjectsApi).listClusterCustomObject({
-      group: "hpahealth.dev",
-      version: "v1alpha1",
-      plural: "hpahealths",
-    }),
 };
+
+function listOf(path) {
+  const [plural, version, group] = path.split("/").reverse();
+  return lists[plural] ?? (() => api(k8s.CustomObjectsApi).listClusterCustomObject({ group, version, plural }));
+}
 
 function report(outcome) {
   console.log(JSON.stringify({ ...outcome, peakKiB: process.resourceUsage().maxRSS }));
   process.exit();
 }
 
-const informers = paths.map((path) => k8s.makeInformer(config, path, lists[path.split("/").at(-1)]));
-for (const informer of informers) informer.on("error", (error) => report({ failure: error.code ?? error.message }));
+const informers = paths.map((path) => k8s.makeInformer(config, path, listOf(path)));
+for (const informer of informers) {
+  informer.on("error", (error) => {
+    // It reads a list into one string. Any other error is the benchmark's own, and must not pass for a result.
+    if (error.code !== "ERR_STRING_TOO_LONG") throw error;
+    report({ failure: error.code });
+  });
+}
 await Promise.all(informers.map((informer) => informer.start()));
 report({ objects: informers.reduce((sum, informer) => sum + informer.list().length, 0) });
