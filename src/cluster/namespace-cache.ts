@@ -109,6 +109,8 @@ export class NamespaceCache {
     if (isDeepStrictEqual(before, after)) return;
     this.#changeTarget(this.hpasTargeting(reference), () => setOrDelete(this.workloads, key, after));
     if (before && after && isDeepStrictEqual(before.owner, after.owner)) return;
+    // In a first list, HPAs come before their targets, and each workload would be compared with every one of them.
+    if (!this.#listener.followsTouches?.((before ?? after)?.namespace ?? "")) return;
     const mayMeanIt = ({ targetRef: { name } }: Hpa): boolean =>
       reference.name === name + PRIMARY_SUFFIX || nearest(name, [reference.name], String).length > 0;
     this.#touch(this.#named(this.#needingNeighbours).filter(mayMeanIt));

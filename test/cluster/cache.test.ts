@@ -129,6 +129,14 @@ describe("a Snapshot", () => {
   });
 });
 
+it("looks for no near match while nobody follows touches, as in a first list", () => {
+  const touched: string[] = [];
+  const cache = new ClusterCache({ followsTouches: () => false, touched: ({ name }) => touched.push(name) });
+  cache.put(HPA, rawHpa("search"));
+  cache.put("Deployment", rawDeployment("serch"));
+  expect(touched).toEqual([]);
+});
+
 it("tells a re-created HPA from a changed one", () => {
   const changes: unknown[] = [];
   const cache = new ClusterCache({ hpaChanged: (before, after) => changes.push([before?.uid, after?.uid]) });
