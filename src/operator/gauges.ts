@@ -114,12 +114,13 @@ const HPA_GAUGES: readonly HpaGauge[] = [
 ];
 
 /** Small enough to be young garbage, and to keep the event loop turning. */
-const HPAS_PER_CHUNK = 500;
+const HPAS_PER_CHUNK = 250;
 
 /** The Prometheus text format, in chunks. */
 export function* renderFleet(fleet: Fleet): Generator<string> {
   const rows = fleet.hpas.map((entry) => ({
-    identity: `namespace="${escaped(entry.hpa.namespace)}"${label("horizontalpodautoscaler", entry.hpa.name)}`,
+    // A join makes one string, where a template keeps its pieces and has them walked again for every gauge.
+    identity: [`namespace="${escaped(entry.hpa.namespace)}"`, label("horizontalpodautoscaler", entry.hpa.name)].join(""),
     entry,
   }));
   for (const { name, help, samples, whileStale = (): Sample[] => [] } of HPA_GAUGES) {
