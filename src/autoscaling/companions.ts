@@ -5,7 +5,6 @@ export type Companion = DisruptionBudget | VerticalAutoscaler | VolumeClaim | Jo
 
 interface Identity {
   readonly name: string;
-  readonly uid: string;
 }
 
 export interface DisruptionBudget extends Identity {

@@ -50,7 +50,6 @@ export interface PodSpec {
 export interface Pod {
   readonly namespace: string;
   readonly name: string;
-  readonly uid: string;
   readonly labels: Labels;
   readonly owner?: Owner;
   readonly spec: PodSpec;
@@ -69,8 +68,8 @@ export interface Pod {
   readonly waitingReason?: string;
   /** The wait before the next restart. It starts at ten seconds, and doubles with each crash in a row. */
   readonly backOffMs?: number;
-  /** The PodScheduled condition, while it is False. */
-  readonly unscheduled?: ObjectCondition;
+  /** The PodScheduled condition, while it is False, and the pod's UID, by which Events name it. */
+  readonly unscheduled?: ObjectCondition & { readonly uid: string };
 }
 
 export interface PodTemplate {
@@ -208,7 +207,6 @@ export interface HpaStatus {
 
 export interface ApiService {
   readonly name: string;
-  readonly uid: string;
   readonly group: string;
   readonly version: string;
   readonly service?: { readonly namespace: string; readonly name: string };

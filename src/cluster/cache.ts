@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ApiService, Hpa } from "../autoscaling/objects.ts";
+import { keyOf } from "../common/object-key.ts";
 import type { Input, TargetLookup, Unreadable } from "../diagnosis/snapshot.ts";
 import type { KubeObject } from "../kube/resource.ts";
 import { type CachedKind, KINDS } from "./kinds.ts";
@@ -30,12 +31,12 @@ export class ClusterCache {
     this.#set(kind, metadata?.namespace ?? "", metadata?.name ?? "", undefined);
   }
 
-  /** Removes the objects of a kind whose UID is not given, in one namespace or in all. */
-  retain(kind: CachedKind, uids: ReadonlySet<string>, namespace?: string): void {
+  /** Removes the objects of a kind whose `keyOf` is not given, in one namespace or in all. */
+  retain(kind: CachedKind, keys: ReadonlySet<string>, namespace?: string): void {
     const everywhere = KINDS[kind].clusterScoped ? [""] : this.#namespaces.keys();
     for (const scope of namespace === undefined ? everywhere : [namespace]) {
-      for (const { name, uid } of this.#objectsOf(kind, scope)) {
-        if (!uids.has(uid)) this.#set(kind, scope, name, undefined);
+      for (const { name } of this.#objectsOf(kind, scope)) {
+        if (!keys.has(keyOf({ namespace: scope, name }))) this.#set(kind, scope, name, undefined);
       }
     }
   }
@@ -107,7 +108,7 @@ export class ClusterCache {
     return slim && kept.length > 0 ? { ...slim, labels: Object.fromEntries(kept.map((key) => [key, all[key]])) } : slim;
   }
 
-  #objectsOf(kind: CachedKind, namespace: string): Iterable<{ name: string; uid: string }> {
+  #objectsOf(kind: CachedKind, namespace: string): Iterable<{ name: string }> {
     const { store } = KINDS[kind].ingest;
     if (store === "apiServices") return this.#apiServices.values();
     const cache = this.in(namespace);

@@ -1,4 +1,4 @@
 /** Identifies an object among those of its kind. An HPA and its HpaHealth have the same key. */
-export function keyOf({ namespace, name }: { readonly namespace?: string; readonly name?: string }): string {
+export function keyOf({ namespace = "", name }: { readonly namespace?: string; readonly name?: string }): string {
   return `${namespace}/${name}`;
 }

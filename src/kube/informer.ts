@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { keyOf } from "../common/object-key.ts";
 import { backoffMs } from "./backoff.ts";
 import type { KubeClient } from "./client.ts";
 import { ApiError, type FailureStatus, hasCode, retryAfterMs } from "./errors.ts";
@@ -10,8 +11,8 @@ export interface Store {
   /** `watched` tells a change that was seen to happen from a state that was found by a list. */
   put(object: KubeObject, watched: boolean): void;
   remove(object: KubeObject): void;
-  /** After a complete list: drops every object whose UID was not in it. */
-  retain(uids: ReadonlySet<string>): void;
+  /** After a complete list: drops every object whose `keyOf` was not in it. */
+  retain(keys: ReadonlySet<string>): void;
 }
 
 /**
@@ -100,15 +101,15 @@ export class Informer {
 
   async #list(signal: AbortSignal): Promise<void> {
     const { client, path, unread, store } = this.#options;
-    const uids = new Set<string>();
+    const keys = new Set<string>();
     const resourceVersion = await listEach(client, { path, unread, signal }, (object) => {
       this.lastContactAt = Date.now();
-      uids.add(object.metadata?.uid ?? "");
+      keys.add(keyOf(object.metadata ?? {}));
       this.#deliver(object, () => store.put(object, false));
     });
-    store.retain(uids);
+    store.retain(keys);
     // A kept-alive connection may hold on to the callback above, and with it this set.
-    uids.clear();
+    keys.clear();
     this.#resourceVersion = resourceVersion;
     this.lastContactAt = Date.now();
     // After a failed watch, a list alone proves too little: the next watch may fail in the same way.

@@ -120,7 +120,9 @@ const HPAS_PER_CHUNK = 250;
 export function* renderFleet(fleet: Fleet): Generator<string> {
   const rows = fleet.hpas.map((entry) => ({
     // A join makes one string, where a template keeps its pieces and has them walked again for every gauge.
-    identity: [`namespace="${escaped(entry.hpa.namespace)}"`, label("horizontalpodautoscaler", entry.hpa.name)].join(""),
+    identity: [`namespace="${escaped(entry.hpa.namespace)}"`, label("horizontalpodautoscaler", entry.hpa.name)].join(
+      "",
+    ),
     entry,
   }));
   for (const { name, help, samples, whileStale = (): Sample[] => [] } of HPA_GAUGES) {

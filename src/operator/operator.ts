@@ -207,7 +207,7 @@ export class Operator implements Endpoints {
         this.#cache.put(kind, object);
       },
       remove: (object) => this.#cache.remove(kind, object),
-      retain: (uids) => this.#cache.retain(kind, uids, namespace),
+      retain: (keys) => this.#cache.retain(kind, keys, namespace),
     };
   }
 

@@ -67,9 +67,9 @@ export class StoredHealths {
         else this.#entries.delete(key);
         this.#onChange(key);
       },
-      retain: (uids) => {
-        for (const [key, { uid = "" }] of this.#entries) {
-          if (!uids.has(uid) && (namespace === undefined || key.startsWith(`${namespace}/`))) this.#entries.delete(key);
+      retain: (keys) => {
+        for (const key of this.#entries.keys()) {
+          if (!keys.has(key) && (namespace === undefined || key.startsWith(`${namespace}/`))) this.#entries.delete(key);
         }
       },
     };

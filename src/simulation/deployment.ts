@@ -104,7 +104,6 @@ export class SimulatedDeployment {
     const pod: Pod = {
       namespace: NAMESPACE,
       name,
-      uid: name,
       labels: { app: "web", "pod-template-hash": hash },
       owner: { group: "apps", kind: "ReplicaSet", name: `web-${hash}` },
       spec,

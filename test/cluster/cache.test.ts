@@ -152,6 +152,6 @@ it("drops what a list of one kind and namespace lacks, and nothing else", () => 
   const { cache } = shop();
   cache.retain("Deployment", new Set(), "docs");
   cache.retain("StatefulSet", new Set());
-  cache.retain("Deployment", new Set(["uid-api"]), "shop");
+  cache.retain("Deployment", new Set(["shop/api"]), "shop");
   expect([...cache.in("shop").workloads.values()].map(({ name }) => name)).toEqual(["api"]);
 });

@@ -26,7 +26,6 @@ export function aPod(name, { containers = [WEB], born = LONG_AGO, revision = "v1
   return {
     namespace: "shop",
     name,
-    uid: name,
     labels: { app: "web", "pod-template-hash": revision },
     owner: { group: "apps", kind: "ReplicaSet", name: `web-${revision}` },
     spec: { containers, ...spec },
@@ -38,6 +37,7 @@ export function aPod(name, { containers = [WEB], born = LONG_AGO, revision = "v1
     readyChangedAt: born,
     restarted: false,
     ...rest,
+    ...(rest.unscheduled && { unscheduled: { ...rest.unscheduled, uid: name } }),
   };
 }
 

@@ -33,7 +33,7 @@ async function run(answers: Answer[]) {
         log.push(`${watched ? "watched" : "listed"} ${metadata?.name}`);
       },
       remove: ({ metadata }) => log.push(`removed ${metadata?.name}`),
-      retain: (uids) => log.push(`retained ${[...uids].join()}`),
+      retain: (keys) => log.push(`retained ${[...keys].join()}`),
     },
     maxBackoffMs: () => 10,
     onState: (state) => log.push(state),
@@ -57,7 +57,7 @@ describe("the informer", () => {
       list("5", "a"),
       watch(["ADDED", object("b", "6")], ["DELETED", object("a", "7")], ["BOOKMARK", object("", "9")]),
     ]);
-    expect(log).toEqual(["listed a", "retained a", "current", "watched b", "removed a"]);
+    expect(log).toEqual(["listed a", "retained /a", "current", "watched b", "removed a"]);
     expect(calls).toEqual(["list", "5", "9"]);
   });
 
@@ -77,14 +77,14 @@ describe("the informer", () => {
     ["finds the resource gone", json({}, 404)],
   ])("lists again when its watch %s", async (_, failure) => {
     const { log, calls } = await run([list("5", "a"), failure, list("8", "b"), watch()]);
-    expect(log.slice(3)).toEqual(["behind", "listed b", "retained b", "current"]);
+    expect(log.slice(3)).toEqual(["behind", "listed b", "retained /b", "current"]);
     expect(calls).toEqual(["list", "5", "list", "8", "8"]);
   });
 
   it("drops nothing after a list that broke off", async () => {
     const firstPage = json({ metadata: { continue: "more" }, items: [object("a")] });
     const { log } = await run([firstPage, json({}, 410), list("5", "a", "b")]);
-    expect(log).toEqual(["listed a", "listed a", "listed b", "retained a,b", "current"]);
+    expect(log).toEqual(["listed a", "listed a", "listed b", "retained /a,/b", "current"]);
   });
 
   it("tells a refusal from the start from one that comes later", async () => {
@@ -99,7 +99,7 @@ describe("the informer", () => {
 
   it("goes on after an object that the store cannot take", async () => {
     const { log } = await run([list("5", "bad", "a"), watch(["ADDED", object("bad")], ["ADDED", object("b")])]);
-    expect(log).toEqual(["passed over", "listed a", "retained bad,a", "current", "passed over", "watched b"]);
+    expect(log).toEqual(["passed over", "listed a", "retained /bad,/a", "current", "passed over", "watched b"]);
   });
 
   it("can be made to give up a silent watch without listing again", async () => {

@@ -14,7 +14,6 @@ export interface RawApiService extends KubeObject {
 export function projectApiService({ metadata, spec, status }: RawApiService): ApiService {
   return {
     name: metadata?.name ?? "",
-    uid: metadata?.uid ?? "",
     group: spec?.group ?? "",
     version: spec?.version ?? "",
     service: spec?.service ? { namespace: spec.service.namespace ?? "", name: spec.service.name ?? "" } : undefined,

@@ -47,12 +47,11 @@ interface RawJob extends KubeObject {
 const SHORT_STAY_SECONDS = 300;
 
 export function projectBudget({ metadata, spec }: RawBudget): DisruptionBudget {
-  const { name, uid } = identityOf(metadata);
+  const { name } = identityOf(metadata);
   const selector = spec?.selector ? projectSelector(spec.selector) : undefined;
   return {
     kind: "PodDisruptionBudget",
     name,
-    uid,
     selector: selector === "missing" ? [] : typeof selector === "string" ? undefined : selector,
     minAvailable: spec?.minAvailable?.toString(),
     maxUnavailable: spec?.maxUnavailable?.toString(),
@@ -60,14 +59,13 @@ export function projectBudget({ metadata, spec }: RawBudget): DisruptionBudget {
 }
 
 export function projectVerticalAutoscaler({ metadata, spec }: RawVerticalAutoscaler): VerticalAutoscaler {
-  const { name, uid } = identityOf(metadata);
+  const { name } = identityOf(metadata);
   const { targetRef: reference, updatePolicy, resourcePolicy } = spec ?? {};
   const isOff = (mode: string | false | undefined): boolean => mode === "Off" || mode === false;
   const policies = isOff(updatePolicy?.updateMode) ? [] : [{}, ...(resourcePolicy?.containerPolicies ?? [])];
   return {
     kind: "VerticalPodAutoscaler",
     name,
-    uid,
     targetRef: {
       group: apiGroupOf(reference?.apiVersion),
       kind: projectName(reference?.kind),
@@ -83,12 +81,12 @@ export function projectVerticalAutoscaler({ metadata, spec }: RawVerticalAutosca
 }
 
 export function projectClaim({ metadata, spec }: RawClaim): VolumeClaim {
-  const { name, uid } = identityOf(metadata);
-  return { kind: "PersistentVolumeClaim", name, uid, accessModes: [...(spec?.accessModes ?? [])] };
+  const { name } = identityOf(metadata);
+  return { kind: "PersistentVolumeClaim", name, accessModes: [...(spec?.accessModes ?? [])] };
 }
 
 export function projectJob({ metadata, spec }: RawJob): Job {
-  const { name, uid } = identityOf(metadata);
+  const { name } = identityOf(metadata);
   const { template, ttlSecondsAfterFinished } = spec?.jobTemplate?.spec ?? spec ?? {};
   const annotation = (key: string): string => metadata?.annotations?.[key] ?? "";
   const podsGo =
@@ -101,7 +99,6 @@ export function projectJob({ metadata, spec }: RawJob): Job {
   return {
     kind: spec?.jobTemplate ? "CronJob" : "Job",
     name,
-    uid,
     template: projectTemplate(template),
     podsStay: !podsGo,
   };

@@ -57,12 +57,20 @@ const ROUTINE_WAITS = new Set(["ContainerCreating", "PodInitializing"]);
 export function projectPod({ metadata, spec, status }: RawPod): Pod {
   const ready = findCondition(status?.conditions, "Ready");
   const scheduled = findCondition(status?.conditions, "PodScheduled");
+  const unscheduled = scheduled?.status === "False" ? projectCondition(scheduled) : undefined;
   const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
   const deadline = projectTime(metadata?.deletionTimestamp);
+  const trouble = {
+    terminatingSince: deadline && deadline - (metadata?.deletionGracePeriodSeconds ?? 0) * 1000,
+    waitingReason: containers
+      .map(({ state }) => state?.waiting?.reason)
+      .find((reason) => reason && !ROUTINE_WAITS.has(reason)),
+    backOffMs: containers.map(backOffOf).find(Boolean),
+    unscheduled: unscheduled && { ...unscheduled, uid: metadata?.uid ?? "" },
+  };
   return {
     namespace: namespaceOf(metadata),
     name: metadata?.name ?? "",
-    uid: metadata?.uid ?? "",
     labels: metadata?.labels ?? {},
     owner: projectOwner(metadata),
     spec: projectPodSpec({ metadata, spec }),
@@ -70,15 +78,11 @@ export function projectPod({ metadata, spec, status }: RawPod): Pod {
     phase: status?.phase ?? "Pending",
     createdAt: projectTime(metadata?.creationTimestamp) ?? 0,
     startedAt: projectTime(status?.startTime),
-    terminatingSince: deadline && deadline - (metadata?.deletionGracePeriodSeconds ?? 0) * 1000,
     ready: ready?.status,
     readyChangedAt: projectTime(ready?.lastTransitionTime),
     restarted: containers.some(({ restartCount }) => (restartCount ?? 0) > 0),
-    waitingReason: containers
-      .map(({ state }) => state?.waiting?.reason)
-      .find((reason) => reason && !ROUTINE_WAITS.has(reason)),
-    backOffMs: containers.map(backOffOf).find(Boolean),
-    unscheduled: scheduled?.status === "False" ? projectCondition(scheduled) : undefined,
+    // Most pods have none of these, and even an undefined field takes memory.
+    ...(Object.values(trouble).some((value) => value !== undefined) && trouble),
   };
 }
 

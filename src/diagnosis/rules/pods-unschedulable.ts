@@ -52,9 +52,10 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
     const { obstacle, words } = classifyUnschedulable(why);
     const announcers = announcersByPod(facts);
     const { gracePeriodMs } = facts.snapshot.settings;
-    const extraWaitOf = ({ uid }: Pod): number => (announcers.has(uid) ? Math.max(0, NODE_WAIT_MS - gracePeriodMs) : 0);
+    const announcerOf = ({ unscheduled }: Pod): string | undefined => announcers.get(unscheduled?.uid);
+    const extraWaitOf = (pod: Pod): number => (announcerOf(pod) ? Math.max(0, NODE_WAIT_MS - gracePeriodMs) : 0);
     const graceFrom = earliest(stuck.map((pod) => stuckSince(pod) + extraWaitOf(pod))) ?? facts.now;
-    const announcer = stuck.every(({ uid }) => announcers.has(uid)) ? announcers.get(stuck[0]?.uid) : undefined;
+    const announcer = stuck.every(announcerOf) ? stuck.map(announcerOf)[0] : undefined;
     const awaited =
       announcer !== undefined && facts.now < graceFrom + gracePeriodMs && !isConfirmed(facts, "PodsUnschedulable");
     return fault({

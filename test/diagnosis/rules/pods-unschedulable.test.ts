@@ -43,7 +43,7 @@ it("passes over a surge pod beside a full set of Ready ones", () => {
 });
 
 const announced = (minutes, amount = 6) => {
-  const events = pods(amount, {}, "new").map(({ uid }) => ({ about: uid, reason: "TriggeredScaleUp" }));
+  const events = pods(amount, {}, "new").map(({ name }) => ({ about: name, reason: "TriggeredScaleUp" }));
   return statusOf({ ...stuck(280, NOW - minutes * MINUTE), evidence: { nodeAnnouncements: fetched(events) } });
 };
 
