@@ -39,10 +39,9 @@ async function real(run: Run): Promise<Soak> {
   const { operator, readsBefore } = await table.measureRestart(site, report);
   await table.allSampled(site, readsBefore);
   await table.measureLatency(site, report, limits);
-  // The numbers that the churn changed last are written up to a minute later.
-  const settled = sleep(75_000);
   return async () => {
-    await settled;
+    // The numbers that the churn changed last are written up to a minute later. This also keeps the two outages apart.
+    await sleep(75_000);
     await table.measureRest(operator, run.soakSeconds, report, limits);
     await table.measureOutage(operator, report, limits);
     await site.close();
