@@ -73,9 +73,7 @@ async function run(options: RunOptions): Promise<void> {
   const stopRequested = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const { version } = packageJson;
   const connection = loadConnection(options);
-  // The operator is near its API server, whose CPU is dearer than the bytes that gzip would save.
-  const cluster = { ...connection.cluster, disableCompression: true };
-  const client = new KubeClient({ ...connection, cluster }, `hpa-health/${version}`);
+  const client = new KubeClient(connection, `hpa-health/${version}`);
   const log = pino(
     {
       level: options.logLevel,
