@@ -7,8 +7,6 @@ const FLAGS = [
   "--semi-space-growth-factor=1",
   // The old one is collected when it has grown by a fifth, not when it has doubled or more.
   "--heap-growing-percent=20",
-  // Each full collection compacts the heap, and gives the pages that it frees back to the system.
-  "--optimize-for-size",
   // What a list makes and drops at once must die young, even if earlier objects from the same line were kept.
   "--no-allocation-site-pretenuring",
   // The mid-tier compiler's working memory is not given back to the system.
