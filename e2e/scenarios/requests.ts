@@ -3,7 +3,7 @@ import { KUBERNETES_MINOR } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { INJECT_LABEL, PROXY_CPU_ANNOTATION } from "../harness/injector.ts";
 import { secondsRunning } from "../harness/kubelet.ts";
-import { perPod, shareOf } from "../harness/load.ts";
+import { shareOf } from "../harness/load.ts";
 import { averageValue, container, containerCpu, deployment, hpa, resourceMetric } from "../harness/manifests.ts";
 import type { Expectation } from "./expectation.ts";
 import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
@@ -125,11 +125,10 @@ export const REQUESTS: Scenario[] = [
   },
   {
     name: "pod-level-cpu-wins",
-    objects: [podLevel({ cpu: "400m" }, [WEB]), hpa({ max: 4 })],
-    load: perPod(140),
+    objects: [podLevel({ cpu: "400m" }, [WEB]), hpa({ max: 3 })],
     expected: HAS_POD_LEVEL
       ? { state: "Healthy", reason: "IdleAtMin", replicas: { needed: 1 } }
-      : { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 8 } },
+      : { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 4 } },
   },
   {
     name: "pod-level-memory-only",
