@@ -56,7 +56,7 @@ export const ADVICE: Scenario[] = [
   },
   {
     name: "flat-value",
-    objects: [deployment(), hpa({ max: 4, metrics: [externalMetric("age", value("6"))] })],
+    objects: [deployment(), hpa({ max: 6, metrics: [externalMetric("age", value("6"))] })],
     metrics: { age: 7 },
     hpaShows: "TooManyReplicas",
     expected: {

@@ -7,6 +7,7 @@ import {
   container,
   fixOf,
   FORBIDDEN,
+  headline,
   MINUTE,
   NOW,
   patchIn,
@@ -60,6 +61,31 @@ describe("cpu", () => {
       "spec.maxReplicas",
     );
     expect(climb([2, 4, 6, 6], (_, step) => (step < 3 ? 158 : 100), small).patch[2]).toHaveProperty("spec.maxReplicas");
+  });
+
+  it("is no longer flat once it has clearly risen, as after a ramp that ran into the cap", () => {
+    const after = (level) => climb([2, 4, 6, 6], (_, step) => (step < 3 ? 100 : level), small);
+    expect(outcome(after(160))).toEqual({ needed: 12, pages: true, patch: { spec: { maxReplicas: 15 } } });
+    expect(outcome(after(120))).toMatchObject({ needed: undefined, pages: false });
+  });
+
+  describe("is not flat where only the samples grew", () => {
+    const moment = (step, { asked = 6, sampled = asked, status = CAPPED }) => {
+      const now = NOW + step * MINUTE;
+      const samples = samplesOf(pods(sampled), () => ({ web: { cpu: "140m" } }), now);
+      return { now, asked, hpa: { max: 6 }, levels: [140], status, evidence: { samples } };
+    };
+
+    it("since the pods without one carried their share all along", () => {
+      const { status } = watch(moment(0, { sampled: 4 }), moment(1, {}));
+      expect([status.replicas.needed, patchIn(status)[2]]).toEqual([12, { spec: { maxReplicas: 15 } }]);
+    });
+
+    it("and the controller has yet to read them", () => {
+      const before = [moment(0, { asked: 2, status: {} }), moment(1, { sampled: 2, status: {} })];
+      const { status } = watch(...before, moment(2, { status: {} }));
+      expect([headline(status), status.metrics[0].trend]).toEqual(["Pending/WarmingUp", undefined]);
+    });
   });
 
   it("is not flat where each pod runs one thread at full speed", () => {

@@ -24,7 +24,10 @@ export function trendsOf(facts: Facts): (Trend | undefined)[] {
     const before = wasEdited(snapshot, "metrics") ? undefined : previousTrend(facts, metric);
     const { load } = metric;
     if (!load) return before;
-    return isAbove(context.tolerance, load.ratio) ? advance(facts, metric, load, before) : undefined;
+    if (!isAbove(context.tolerance, load.ratio)) return undefined;
+    // Pods that the reading leaves out may carry load all the same, so it does not show how many shared it.
+    const leavesPodsOut = metric.unsampled.length > 0 || facts.damped;
+    return leavesPodsOut ? before : advance(facts, metric, load, before);
   });
 }
 
@@ -45,13 +48,20 @@ function advance(facts: Facts, metric: MetricFacts, load: Load, before: Trend | 
   const lastMove = isTotal(metric.metric) ? lastMoveOf(facts, level, before) : undefined;
   if ((lastMove?.rises ?? 0) >= RISES_OF_A_BACKLOG) return { shape: "Growing", levels, lastMove };
 
-  // Once found, it stands through the noise of later readings, until the reading has clearly come down.
-  const stillFlat = before?.shape === "Flat" && level * GROWTH_TO_TELL > (before.flatAt ?? 0);
+  const stillFlat = before?.shape === "Flat" && staysFlat(metric.metric, level, before.flatAt ?? level);
   // Samples trail the pods, so any reading looks flat for a while after new ones have come.
   const settled = facts.pods.settled.length >= load.pods;
   const isFlat = (stillFlat || (settled && ignoresPods(levels))) && !isSaturated(facts, metric);
   if (!isFlat) return { levels, lastMove };
   return { shape: "Flat", flatAt: (stillFlat && before.flatAt) || level, levels, lastMove };
+}
+
+/**
+ * Once found, flatness stands through the noise of later readings, until the reading has clearly moved. One that then
+ * rises follows the load after all, unless it is a total: that is what a stuck consumer's lag does.
+ */
+function staysFlat(metric: Metric, level: number, flatAt: number): boolean {
+  return level * GROWTH_TO_TELL > flatAt && (isTotal(metric) || level < flatAt * GROWTH_TO_TELL);
 }
 
 function withLevel(levels: Trend["levels"], pods: number, level: number): Trend["levels"] {

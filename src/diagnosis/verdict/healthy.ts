@@ -2,7 +2,7 @@
 import type { QuietReason } from "../../api/reasons.ts";
 import { isAbove, isBelow } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
-import { type Facts, isAboveTarget } from "../facts/facts.ts";
+import { type Facts, isAboveTarget, PLAINLY_ABOVE_TARGET } from "../facts/facts.ts";
 import { directionPause } from "../facts/owners.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
@@ -23,6 +23,7 @@ export function activityOf(facts: Facts, history: History): Activity {
   if (report.ableToScale?.reason === "ScaleUpStabilized") return ["Stabilizing", "waiting out the scale-up window"];
   if (asked === 0) return ["IdleAtZero", "idle at zero replicas; the HPA wakes it when its metric rises"];
 
+  if (trailsSamples(facts)) return ["WarmingUp", "waiting for the HPA controller's next sync"];
   if (needed !== undefined && Math.min(needed, hpa.max) > asked) return aboveTarget(facts);
   if (needed !== undefined && Math.max(needed, hpa.min) < asked) {
     return [
@@ -45,6 +46,11 @@ function awaitingPods({ pods, context, damped }: Facts): string {
   const rest = waitingReason ? `others are in ${quote(waitingReason)}` : "the rest are starting";
   const damping = damped ? "; unready pods count as idle, which damps further scale-up" : "";
   return `${pods.ready.length} of ${count(context.asked, "pod")} Ready, ${rest}${damping}`;
+}
+
+/** Samples that were missing and have come back are in our read before they are in the controller's. */
+function trailsSamples({ damped, needed = 0, context, pods }: Facts): boolean {
+  return damped && needed >= PLAINLY_ABOVE_TARGET * context.asked && pods.settled.length === pods.selected.length;
 }
 
 function aboveTarget({ report, pods }: Facts): Activity {
