@@ -21,6 +21,8 @@ export const EXPLANATIONS: readonly Explanation[] = [
   { cause: "ConflictingAutoscalers", symptom: "ReplicasOverwritten" },
   { cause: "ConflictingAutoscalers", symptom: "Flapping" },
   { cause: "ReplicasOverwritten", symptom: "Flapping" },
+  // A rival that only enforces its bounds is unknown to the controller, which then gets through a sync now and then.
+  { cause: "ConflictingAutoscalers", symptom: "CappedAtMax" },
   { cause: "PodCreationRefused", symptom: "NoReadyPods", case: "not-created" },
   // A StatefulSet waits for an unschedulable pod before it creates the next.
   { cause: "PodsUnschedulable", symptom: "NoReadyPods", case: "not-created" },

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { anHpa, condition, fixOf, FORBIDDEN, headline, reasonsOf, statusOf } from "../fixtures.ts";
+import { anHpa, CAPPED, condition, fixOf, FORBIDDEN, headline, reasonsOf, statusOf } from "../fixtures.ts";
 
 const rival = (hpa = {}, rest = {}) => ({ hpa: anHpa({ name: "web-2", ...hpa }), sameTarget: true, asked: 2, ...rest });
 const KEDA = { name: "keda-hpa-web", owner: { group: "keda.sh", kind: "ScaledObject", name: "web" } };
@@ -8,6 +8,12 @@ it("names the rival before the controller has noticed it", () => {
   const status = statusOf({ rivals: [rival()] });
   expect(headline(status)).toBe("Failing/ConflictingAutoscalers");
   expect(status.message).toContain('HPA "web-2" controls the same pods');
+});
+
+it("offers no higher maximum on a sync that the controller got through between the rival's", () => {
+  const capped = { asked: 10, levels: [140], status: CAPPED };
+  expect(reasonsOf(statusOf({ ...capped, rivals: [rival()] }))).toEqual(["ConflictingAutoscalers:critical"]);
+  expect(reasonsOf(statusOf(capped))).toEqual(["CappedAtMax:warning"]);
 });
 
 it("keeps the generated HPA, and says the same on both", () => {
