@@ -4,7 +4,7 @@ import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
 import { groupOf, isPerPod, isReady, type Usage } from "../../autoscaling/pod-groups.ts";
 import { proposeFromValue, type ScalingContext } from "../../autoscaling/proposal.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
-import { isWithin } from "../../autoscaling/tolerance.ts";
+import { isAbove, isWithin } from "../../autoscaling/tolerance.ts";
 import { settlingMs } from "../settings.ts";
 import { readySince } from "./pods.ts";
 
@@ -66,12 +66,10 @@ function perPodLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs):
   const allCounted =
     counted.length >= asked && grouped.every(({ group }) => group === "counted" || group === "ignored");
   const demand = steadyDemand(ratio, counted, inputs);
-  return {
-    ratio,
-    pods: counted.length,
-    demand,
-    needed: allCounted && isWithin(context.tolerance, ratio) ? asked : Math.ceil(demand),
-  };
+  // A reading may be on target only thanks to pods that have since gone.
+  const aboveWithoutThem = demand > ratio * counted.length && isAbove(context.tolerance, demand / counted.length);
+  const onTarget = isWithin(context.tolerance, ratio) && !aboveWithoutThem;
+  return { ratio, pods: counted.length, demand, needed: allCounted && onTarget ? asked : Math.ceil(demand) };
 }
 
 /**

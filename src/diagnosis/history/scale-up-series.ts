@@ -77,7 +77,7 @@ function causeOfStep(facts: Facts, series: ScaleUpSeries, step: Step): StepCause
   if (!isAboveTarget(facts)) {
     if (pods.rolling) return { calledFor: 0, mechanism: "Rollout" };
     return !hpa.behavior && load.needed < step.to
-      ? { calledFor: load.needed, mechanism: "ReplayedSpike" }
+      ? { calledFor: load.needed, mechanism: "ReplayedSpike", unproven: true }
       : assumedReal;
   }
   const established = establishedPods(facts, series.startedAt);

@@ -248,8 +248,19 @@ it("starts a new series after a scale-down, and after a quiet time", () => {
   expect(watch(growth, quiet, again(500, 20)).memory.scaleUps).toMatchObject({ before: 20 });
 });
 
-it("clears where the load has since grown into the replicas", () => {
-  expect(watch(...replay(), moment(400, { asked: 8, groups: [[pods(8), 70]] })).status.overshoot).toBeUndefined();
+it.each([45, 400])("clears where the load has grown into the replicas after %i seconds", (seconds) => {
+  expect(watch(...replay(), moment(seconds, { asked: 8, groups: [[pods(8), 70]] })).status.overshoot).toBeUndefined();
+});
+
+it("blames no replay where pods that have just gone made the reading look on target", () => {
+  const after = (gone) =>
+    watch(
+      moment(0, { asked: 2, groups: [[pods(2), 130]] }),
+      moment(10, { asked: 2, groups: [[pods(2 + gone), 130]], levels: [260 / (2 + gone)] }),
+      moment(15, { step: [2, 4], groups: [[pods(2), 65]] }),
+    ).status;
+  expect([after(2).overshoot, after(2).replicas.needed]).toEqual([undefined, 4]);
+  expect(after(0).overshoot).toMatchObject({ mechanism: "ReplayedSpike" });
 });
 
 it("stands while the reading is lost", () => {
