@@ -7,7 +7,7 @@ import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { programPath } from "./harness/control-plane.ts";
 import { eventually } from "./harness/eventually.ts";
 import { isReady } from "./harness/kubelet.ts";
-import { type Load, perPod } from "./harness/load.ts";
+import { type Load, perPod, shared } from "./harness/load.ts";
 import {
   averageValue,
   budget,
@@ -97,9 +97,11 @@ describe.concurrent("check", () => {
       deployment({ name, pods: settled, ...options }),
       hpa({ name, target: { name }, ...bounds }),
     ];
+    // The capped pods share their load, or a higher maximum would not help them.
+    const isCapped = (pod: KubeObject) => pod.metadata.name.startsWith("b-capped");
     await stage(
       "mixed",
-      perPod(112),
+      (pod, pods) => (isCapped(pod) ? shared(560)(pod, pods.filter(isCapped)) : perPod(112)(pod, pods)),
       ...pair("a-idle", { containers: [container("web", { cpu: "1" })] }),
       ...pair("b-capped", { replicas: 5 }, { max: 5 }),
       ...pair("c-blind", { containers: [container("web")] }),
@@ -139,7 +141,8 @@ describe.concurrent("check", () => {
     const script = `kubectl() { "$KUBECTL" --kubeconfig="$CONFIG" --cache-dir="$CONFIG.cache" "$@"; }; ${cappedLine}`;
     const env = { KUBECTL: programPath("kubectl"), CONFIG: cluster.kubeconfig };
     expect(await cluster.sandbox.run("sh", ["-c", script], { env })).toMatchObject({ code: 0 });
-    await prints(/^Healthy +mixed\/b-capped/, ["check", "b-capped", "-n", "mixed"]);
+    await hpaSays("mixed", '"currentReplicas":8', "b-capped");
+    await prints(/^Healthy +mixed\/b-capped: OnTarget/, ["check", "b-capped", "-n", "mixed"]);
   });
 
   it("names a budget, a volume and a VPA that work against the HPA", async () => {
