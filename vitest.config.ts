@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config";
 
+// The tests mostly wait for controllers, so many run at once and each may wait long.
+const ON_A_CONTROL_PLANE = { maxConcurrency: 200, testTimeout: 300_000, hookTimeout: 180_000 };
+
+// These stage scores of workloads at once, on periods of a few seconds. Beside another file's control plane, their
+// controllers fall behind, and the situation is no longer the one that the test is about.
+const CROWDED = ["e2e/scenarios.test.ts", "e2e/over-time.test.ts", "e2e/motion.test.ts"];
+
 export default defineConfig({
   test: {
     // Each e2e file runs a control plane of its own, and two are what two cores carry.
@@ -10,14 +17,14 @@ export default defineConfig({
       { test: { name: "upgrade", include: ["e2e/upgrade/*.check.ts"], testTimeout: 300_000, hookTimeout: 300_000 } },
       { test: { name: "image", include: ["e2e/image/*.check.ts"], testTimeout: 300_000, hookTimeout: 600_000 } },
       { test: { name: "browser", include: ["browser/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 } },
+      { test: { name: "e2e", include: ["e2e/**/*.test.ts"], exclude: CROWDED, ...ON_A_CONTROL_PLANE } },
       {
         test: {
-          name: "e2e",
-          include: ["e2e/**/*.test.ts"],
-          // The tests mostly wait for controllers, so many run at once and each may wait long.
-          maxConcurrency: 200,
-          testTimeout: 300_000,
-          hookTimeout: 180_000,
+          name: "e2e-alone",
+          include: CROWDED,
+          maxWorkers: 1,
+          sequence: { groupOrder: 1 },
+          ...ON_A_CONTROL_PLANE,
         },
       },
     ],
