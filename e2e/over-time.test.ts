@@ -250,7 +250,7 @@ describe.concurrent("over time", () => {
       metrics: {
         queue: 57,
         requests: (all, pod) => shareOf(57, pod!, all),
-        latency: (all) => 60 / Math.max(1, all.filter(isReady).length),
+        latency: (all) => 57 / Math.max(1, all.filter(isReady).length),
       },
       async prepare(s) {
         await s.setPods({});
@@ -388,7 +388,14 @@ describe.concurrent("over time", () => {
       { name: "flat-memory", load: perPod(0, 68), metrics: [build.memory(70)] },
       { name: "pods-metric", load: SIX, metrics: [REQUESTS_PER_POD], rollingUpdate: NONE_UNAVAILABLE },
       { name: "external-average", load: SIX, metrics: [QUEUE], rollingUpdate: NONE_UNAVAILABLE },
-      { name: "external-value", load: SIX, metrics: [build.externalMetric("latency", build.value("10"))] },
+      // The controller reads the value and then counts the Ready pods. With a larger surge, those that turn Ready in
+      // between make a true overshoot.
+      {
+        name: "external-value",
+        load: SIX,
+        metrics: [build.externalMetric("latency", build.value("10"))],
+        rollingUpdate: { maxSurge: 1, maxUnavailable: 1 },
+      },
       {
         name: "scale-up-policy",
         load: hotStart(SIX),
