@@ -72,11 +72,11 @@ export const ADVICE: Scenario[] = [
       deployment({ replicas: 3, containers: [container("web", { cpu: "100m" }, { cpu: "100m" })] }),
       hpa({ max: 3 }),
     ],
-    load: (pod, pods) => ({ web: { cpu: Math.min(100, shareOf(690, pod, pods)) } }),
+    load: (pod, pods) => ({ web: { cpu: Math.min(100, shareOf(540, pod, pods)) } }),
     hpaShows: "TooManyReplicas",
     expected: { state: "Degraded", reason: "CappedAtMax", names: ["at least 5"], fixNames: ["room to spare"] },
     fix: byItsPatch,
-    recoversTo: 10,
+    recoversTo: 8,
   },
   ...["200", "500m"].map((amount): Scenario => ({
     name: `memory-target-of-${amount}`,
