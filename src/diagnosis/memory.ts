@@ -61,7 +61,7 @@ export interface ScaleUpSeries extends Omit<Overshoot, "mechanism"> {
   readonly mechanism?: Overshoot["mechanism"];
   readonly startedAt: number;
   readonly lastStepAt: number;
-  /** Whether each step could be checked against the load at the time. */
+  /** Whether each step could be checked against the load, at the time or by a later reading. */
   readonly stepsChecked: boolean;
   /** Whether there are too many replicas now, for a known mechanism. */
   readonly overshot: boolean;

@@ -1,5 +1,6 @@
 // The diagnosis on seeded random workloads in motion. To try more or others: SIMULATION_SEEDS=1000-3000 make unit
 import { describe, expect, it } from "vitest";
+import { isReady } from "../../src/autoscaling/pod-groups.ts";
 import { behavior, MINUTE, SECOND, utilization } from "../diagnosis/fixtures.ts";
 import { GRACE, Observed, revision, SYNC } from "./observed.ts";
 import { randomFrom } from "./random.ts";
@@ -139,5 +140,53 @@ describe.each(Object.keys(CAUSES))("a workload that is kept short by %s", (cause
         (moment.at >= due ? !isReported(moment) : alarmsOf(moment).some(({ reason }) => reason !== cause)),
     );
     expect(wrong && `seed ${seed}:\n${world.story(Math.max(began, wrong.at - 4 * MINUTE))}`).toBeUndefined();
+  });
+});
+
+/** Each brings an overshoot about, on a load that stays as it was or soon returns to that. */
+const OVERSHOOTS = {
+  ReplayedSpike(random) {
+    const { world } = aWorkload(random);
+    const before = world.load;
+    world.load = before * random.between(20, 30);
+    const { asked } = world.deployment;
+    while (world.deployment.asked === asked) world.run(SYNC);
+    world.load = before;
+    return world;
+  },
+  StartupCPU(random) {
+    const hotMs = random.pick([60, 90]) * SECOND;
+    const usageOf = (pod, share, now) =>
+      pod.owner.name.endsWith("v2") && isReady(pod) && now < pod.readyChangedAt + hotMs ? 1000 : share;
+    const replicas = random.integer(6, 10);
+    const { world, startupMs } = aWorkload(random, { hpa: { max: 3 * replicas }, replicas, usageOf });
+    world.deployment.rollOut(revision("v2", { startupMs }), { maxSurge: Math.ceil(replicas / 4), maxUnavailable: 0 });
+    return world;
+  },
+};
+
+describe.each(Object.keys(OVERSHOOTS))("an overshoot by %s", (mechanism) => {
+  it.each(seeds(30))("is reported once, without a gap: seed %i", (seed) => {
+    const world = OVERSHOOTS[mechanism](randomFrom(`${mechanism} ${seed}`));
+    const began = world.now;
+    world.run(30 * MINUTE);
+    const reported = world.timeline.map(({ status }) => status.overshoot?.mechanism);
+    const changes = reported.filter((value, index) => index > 0 && value !== reported[index - 1]);
+    expect(changes, `seed ${seed}:\n${world.story(began)}`).toEqual([mechanism, undefined]);
+  });
+});
+
+describe("a revision that uses more for good is no overshoot", () => {
+  it.each(seeds(30))("seed %i", (seed) => {
+    const random = randomFrom(`heavier ${seed}`);
+    const factor = random.between(1.3, 3);
+    const usageOf = (pod, share) => (pod.owner.name.endsWith("v2") ? factor * share : share);
+    const hpa = { behavior: random.pick([undefined, behavior()]) };
+    const { world, replicas, startupMs } = aWorkload(random, { hpa, usageOf });
+    const began = world.now;
+    world.deployment.rollOut(revision("v2", { startupMs }), { maxSurge: Math.ceil(replicas / 4), maxUnavailable: 0 });
+    world.run(30 * MINUTE);
+    const alarm = world.timeline.find(({ status }) => status.overshoot);
+    expect(alarm && `seed ${seed}:\n${world.story(began)}`).toBeUndefined();
   });
 });

@@ -81,7 +81,7 @@ function causeOfStep(facts: Facts, series: ScaleUpSeries, step: Step): StepCause
       : assumedReal;
   }
   const established = establishedPods(facts, series.startedAt);
-  const spike = startupSpike(facts, established);
+  const spike = established.size > 0 ? startupSpike(facts, established) : undefined;
   if (spike) {
     return { calledFor: isAbove(context.tolerance, spike.olderRatio) ? spike.olderRatio * pods.ready.length : 0 };
   }
@@ -93,23 +93,31 @@ function causeOfStep(facts: Facts, series: ScaleUpSeries, step: Step): StepCause
     return { calledFor: 0, mechanism: "Rollout", unproven: true };
   }
   // Where every pod is young, all of them may be starting. That shows only when their usage falls.
-  return established.size > 0 ? assumedReal : { calledFor: 0 };
+  return established.size > 0 ? assumedReal : { calledFor: 0, unproven: true };
 }
 
 function review(facts: Facts, changes: readonly ReplicaChange[], series: ScaleUpSeries): ScaleUpSeries | undefined {
-  const { now, context } = facts;
+  const { now, context, pods } = facts;
   const open = now < closesAt(facts, series);
   const spike = open ? startupSpike(facts, establishedPods(facts, series.startedAt)) : undefined;
   const mechanism = spike ? (spike.resource === "memory" ? "StartupMemory" : "StartupCPU") : series.mechanism;
 
-  // A new revision that uses more for good looks like a start-up spike, until the reading of all pods comes down.
-  const mayLast = spike !== undefined && facts.pods.rolling;
+  // A new revision that uses more for good looks like a start-up spike, until its first pods come down.
+  const mayLast = spike !== undefined && !spike.passes && pods.rolling && !series.overshot;
   const stepsChecked = series.stepsChecked && !mayLast;
   // While the series is open, more load would show as further steps. After that it shows only in the reading.
-  const calledFor = open && stepsChecked ? 0 : presentDemand(facts, mayLast ? undefined : spike);
+  const demand = open && stepsChecked ? 0 : presentDemand(facts, mayLast ? undefined : spike);
+  // Until the newest pods show in it, a low reading may be that of the pods which they replaced.
+  const byStartup = mechanism === "StartupCPU" || mechanism === "StartupMemory";
+  const tooEarly = byStartup && !stepsChecked && !spike?.passes && pods.settled.length < pods.ready.length;
+  const calledFor = tooEarly ? undefined : demand;
   const standing = Math.min(context.asked, series.peak);
-  const excess = isExcess(standing, Math.max(series.justified, Math.ceil(calledFor ?? 0)));
-  const overshot = mechanism !== undefined && excess && (calledFor !== undefined || series.overshot);
+  const justified = Math.max(series.justified, Math.ceil(calledFor ?? 0));
+  const overshot =
+    mechanism !== undefined && isExcess(standing, justified) && (calledFor !== undefined || series.overshot);
+  // Once a reading has borne it out, the steps count as checked: the pods that they added will raise it again.
+  const borneOut = overshot && byStartup && !stepsChecked && calledFor !== undefined;
+  if (borneOut) return { ...series, justified, mechanism, stepsChecked: true, overshot };
 
   const last = changes.at(-1);
   const cameDown = last !== undefined && !isUp(last) && Date.parse(last.time) > series.lastStepAt;

@@ -1,5 +1,6 @@
 // Tells start-up from load: real load raises the usage of every pod, start-up only that of the young ones.
 import type { Pod } from "../../autoscaling/objects.ts";
+import { isReady } from "../../autoscaling/pod-groups.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { median } from "../../common/median.ts";
 import { earliest } from "../../common/times.ts";
@@ -16,6 +17,8 @@ export interface StartupSpike {
   readonly resource: string;
   /** The older pods' own reading over the target. */
   readonly olderRatio: number;
+  /** Earlier pods of the same revision have come down to the older pods' level, so the spiking ones will too. */
+  readonly passes: boolean;
 }
 
 /** The Ready pods that were past their start-up at the given time. */
@@ -45,8 +48,15 @@ export function startupSpike(facts: Facts, established: ReadonlySet<Pod>): Start
       ({ pod, ratio }) =>
         !established.has(pod) && isAbove(facts.context.tolerance, ratio) && ratio >= STARTUP_FACTOR * olderRatio,
     );
-    if (spiking.length > 0 && spiking.every(({ born }) => born > olderBorn))
-      return { resource: metric.metric.name, olderRatio };
+    if (spiking.length === 0 || spiking.some(({ born }) => born <= olderBorn)) continue;
+
+    const firstBorn = earliest(spiking.map(({ born }) => born)) ?? 0;
+    const hasCooled = (revision: string | undefined): boolean => {
+      const earlier = pods.filter(({ pod, born }) => born < firstBorn && isReady(pod) && revisionOf(pod) === revision);
+      return (median(earlier.map(({ ratio }) => ratio)) ?? Infinity) < STARTUP_FACTOR * olderRatio;
+    };
+    const revisions = new Set(spiking.map(({ pod }) => revisionOf(pod)));
+    return { resource: metric.metric.name, olderRatio, passes: [...revisions].every(hasCooled) };
   }
   return undefined;
 }

@@ -75,6 +75,19 @@ it("does not take a revision that uses more for good for one that is starting", 
   expect(watch(...steps, afterTheSteps(200)).status.overshoot).toBeUndefined();
 });
 
+it("reports during a long rollout once its first pods have cooled, and not while they use more than the old", () => {
+  const withFirstPodsAt = (percent) => {
+    const groups = [
+      [old, 42],
+      [young(6, 40, { revision: "v2" }), percent],
+      [young(6, 130, { revision: "v2" }), 200],
+    ];
+    return watch(...SPIKING.slice(0, 2), moment(150, { asked: 23, groups })).status.overshoot;
+  };
+  expect(withFirstPodsAt(42)).toMatchObject({ mechanism: "StartupCPU", before: 10, peak: 23 });
+  expect([withFirstPodsAt(70), withFirstPodsAt(200)]).toEqual([undefined, undefined]);
+});
+
 it("reports start-up CPU with the sizes before and at the peak", () => {
   const { status } = watch(...SPIKING);
   expect(status).toMatchObject({
