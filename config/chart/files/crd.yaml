@@ -73,6 +73,8 @@ spec:
                   description: When the reason began.
                 replicas:
                   type: object
+                  # Else an apply by 0.1.0 leaves a count behind, and it then replaces the status, episodes and all.
+                  x-kubernetes-map-type: atomic
                   description: Replica counts. They may trail the gauges, by a minute with the default settings.
                   required: [min, max]
                   properties:
