@@ -10,7 +10,7 @@ import { type Cluster, startCluster } from "../harness/cluster.ts";
 import { ROOT } from "../harness/control-plane.ts";
 import { consistently, eventually } from "../harness/eventually.ts";
 import { shared } from "../harness/load.ts";
-import { deployment, hpa } from "../harness/manifests.ts";
+import { containerCpu, deployment, hpa } from "../harness/manifests.ts";
 import type { Operator } from "../harness/operator.ts";
 import { Sandbox } from "../harness/processes.ts";
 import { CORE } from "../scenarios/core.ts";
@@ -134,6 +134,20 @@ describe.each(RELEASES)("$commit", ({ commit }) => {
       expect(events).toHaveLength(1);
     }
 
+    /**
+     * The rules hold the alerts of a silent HPA for three minutes, which are not shortened here. So the fault is mended
+     * in place and not by deleting an HPA, and its alert is gone before the next hand-over.
+     */
+    async function failsAndRecovers() {
+      const alerts = () => prometheus.query('ALERTS{namespace="mended"}');
+      await stages.mended.edit(hpa({ metrics: [containerCpu("absent", 70)] }));
+      await stages.mended.reaches({ state: "Failing", reason: "ContainerNotFound" });
+      await eventually(async () => expect(await alerts()).toMatchObject([{ metric: { alertname: "HpaFailing" } }]));
+      await stages.mended.edit(hpa());
+      await stages.mended.recovers(2);
+      await eventually(async () => expect(await alerts()).toEqual([]));
+    }
+
     beforeAll(async () => {
       cluster = await startCluster({ install: false, crds: MONITORING_CRDS, graceSeconds: 3 });
       installer = installerFor(cluster);
@@ -161,17 +175,16 @@ describe.each(RELEASES)("$commit", ({ commit }) => {
       await rollOut(ROOT);
       await losesNothing(4);
 
-      await stages.mended.create(hpa({ name: "rival" }));
-      await stages.mended.reaches({ state: "Failing", reason: "ConflictingAutoscalers" });
-      await stages.mended.delete("HorizontalPodAutoscaler", "rival");
-      await stages.mended.recovers(2);
+      await failsAndRecovers();
       ({ episodes } = stages.mended.status()!);
-      expect(episodes).toMatchObject([{ reason: "ConflictingAutoscalers" }]);
+      expect(episodes).toMatchObject([{ reason: "ContainerNotFound" }]);
     });
 
     it.sequential("goes back in the same way, and keeps the episodes while the newer CRD stays", async () => {
       await installer.goBack(release);
       await rollOut(release);
+      // While blind, the release leaves out a field that the newer version wrote.
+      await failsAndRecovers();
       stages.mended.setLoad(loadFor(3));
       await Promise.all([losesNothing(5), stages.mended.recovers(3)]);
       await installer.upgrade(ROOT);

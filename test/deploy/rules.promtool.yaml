@@ -160,6 +160,26 @@ tests:
         eval_time: 23m30s
         exp_samples: []
 
+  - name: a deleted HPA fires only if its time was up within three minutes, and then resolves
+    interval: 30s
+    input_series:
+      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="early", state="Failing"}
+        values: 1x22 stale
+      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="early", reason="TargetNotFound"}
+        values: 1x22 stale
+      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="late", state="Failing"}
+        values: 1x26 stale
+      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="late", reason="TargetNotFound"}
+        values: 1x26 stale
+    promql_expr_test:
+      - expr: *hpa-alerts
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="HpaFailing", horizontalpodautoscaler="late"}', value: 1 }
+      - expr: *hpa-alerts
+        eval_time: 16m30s
+        exp_samples: []
+
   - name: a fault that heals just before its time is up never fires
     interval: 30s
     input_series:
