@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { KubeClient } from "../src/kube/client.ts";
 import { loadConnection } from "../src/kube/kubeconfig.ts";
-import { connect } from "../src/sources/history/connect.ts";
+import { connect } from "../src/history/connect.ts";
 import { listen } from "../test/tuning/prometheus.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { namespace } from "./harness/manifests.ts";

@@ -10,7 +10,7 @@ import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
 import { headroomJson, headroomMarkdown, writeHeadroom } from "../report/headroom.ts";
 import { displayOf, Page } from "../report/terminal.ts";
-import type { Moment } from "../sources/history/period.ts";
+import type { Moment } from "../history/period.ts";
 import { parseMoment } from "./moment.ts";
 import { addCommonOptions, collect, parseLabelSelector } from "./options.ts";
 import { printAside, printError } from "./print.ts";

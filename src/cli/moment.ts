@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from "commander";
 import { parseLongDuration } from "../common/duration.ts";
 import { FileError, orFileError } from "../common/place.ts";
-import { readTimes } from "../sources/history/csv/times.ts";
-import type { Moment } from "../sources/history/period.ts";
+import { readTimes } from "../history/csv/times.ts";
+import type { Moment } from "../history/period.ts";
 
 export function parseMoment(text: string): Moment {
   const agoMs = text === "now" ? 0 : parseLongDuration(text);

@@ -1,9 +1,9 @@
 // The flags that say where the history is.
 import { type Command, InvalidArgumentError } from "commander";
 import type { KubeClient } from "../kube/client.ts";
-import { connect } from "../sources/history/connect.ts";
-import { PrometheusServer } from "../sources/history/prometheus-server.ts";
-import type { Matchers } from "../sources/history/promql.ts";
+import { connect } from "../history/connect.ts";
+import { PrometheusServer } from "../history/prometheus-server.ts";
+import type { Matchers } from "../history/promql.ts";
 import { printAside } from "./print.ts";
 
 export interface PrometheusOptions {

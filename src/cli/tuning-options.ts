@@ -5,7 +5,7 @@ import { isAmount } from "../commands/tuning/amounts.ts";
 import type { Proposal } from "../commands/tuning/proposal.ts";
 import { parseExactDuration } from "../common/duration.ts";
 import { parseMilli } from "../common/quantity.ts";
-import type { Period } from "../sources/history/period.ts";
+import type { Period } from "../history/period.ts";
 import { type Field, FIELDS, type Wishes } from "../tuning/freedom.ts";
 import { parseMoment } from "./moment.ts";
 import { addCommonOptions, collect, durationOption, parseDurationFlag, parseLabelSelector } from "./options.ts";

@@ -2,7 +2,7 @@
 import { dump } from "js-yaml";
 import type { Patch } from "../api/hpa-health.ts";
 import { named } from "../common/phrases.ts";
-import type { Deployer, Deployers } from "../patches/deployer.ts";
+import type { Deployer, Deployers } from "../changes/deployer.ts";
 import type { Page } from "./terminal.ts";
 
 const BUILT_IN_GROUPS = ["apps", "autoscaling", ""];

@@ -3,7 +3,7 @@ import { DEFAULT_BEHAVIOR } from "../autoscaling/controller.ts";
 import type { Hpa, Metric, ScalingRules } from "../autoscaling/objects.ts";
 import type { Limits } from "../autoscaling/sync.ts";
 import { isSameData } from "../common/same-data.ts";
-import type { BehaviorChange } from "../patches/edit.ts";
+import type { BehaviorChange } from "../changes/edit.ts";
 
 export const RESOURCES = ["cpu", "memory"] as const;
 export type Resource = (typeof RESOURCES)[number];

@@ -13,8 +13,8 @@ import { mainContainer } from "../diagnosis/facts/containers.ts";
 import { factsOf } from "../diagnosis/facts/facts.ts";
 import { type Snapshot, valueOf } from "../diagnosis/snapshot.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
-import { type Deployers, deployersOf } from "../patches/deployer.ts";
-import type { Autoscaled } from "../patches/edit.ts";
+import { type Deployers, deployersOf } from "../changes/deployer.ts";
+import type { Autoscaled } from "../changes/edit.ts";
 import type { Obstacle } from "./obstacle.ts";
 
 export interface Subject extends Autoscaled {

@@ -6,7 +6,7 @@ import { activationOf, countsInFlight, isClipped, readsRate, triggerOf } from ".
 import { parseExactDuration } from "../common/duration.ts";
 import { quotedList } from "../common/phrases.ts";
 import { plainText } from "../common/plain-text.ts";
-import type { Autoscaled } from "../patches/edit.ts";
+import type { Autoscaled } from "../changes/edit.ts";
 import type { Activation, Queue } from "../simulation/model.ts";
 import type { LoadHistory } from "./history.ts";
 import type { Obstacle } from "./obstacle.ts";

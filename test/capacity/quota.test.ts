@@ -5,7 +5,7 @@ import { quotaNote, quotaRoom, quotaShortfalls } from "../../src/capacity/quota.
 import { projectPod } from "../../src/cluster/project/pod.ts";
 import { projectQuota } from "../../src/cluster/project/quota.ts";
 import type { Raw } from "../../src/kube/raw.ts";
-import { quotaPatch } from "../../src/patches/quota.ts";
+import { quotaPatch } from "../../src/changes/quota.ts";
 
 type Amounts = Record<string, string>;
 

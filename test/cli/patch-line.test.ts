@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { deployersOf } from "../../src/patches/deployer.ts";
+import { deployersOf } from "../../src/changes/deployer.ts";
 import { kubectlLine, waysOf, yamlLines } from "../../src/report/patch.ts";
 import { DEPLOYMENT, HPA, ofHpa, ofRequest, SCALED_OBJECT, threshold, TOOLS } from "./fixing.ts";
 import { folderWith, run } from "./program.ts";

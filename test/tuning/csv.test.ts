@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Metric } from "../../src/autoscaling/objects.ts";
-import { readCsvHistory } from "../../src/sources/history/csv.ts";
+import { readCsvHistory } from "../../src/history/csv.ts";
 import { folderWith } from "../cli/program.ts";
 import { QUEUE, utilization } from "../diagnosis/fixtures.ts";
 import { csvOf, DAY, MINUTE } from "./loads.ts";

@@ -5,10 +5,10 @@ import { cpu, hpa, inNamespace } from "../../e2e/harness/manifests.ts";
 import { Sandbox } from "../../e2e/harness/processes.ts";
 import { projectHpa } from "../../src/cluster/project/hpa.ts";
 import { UsageError } from "../../src/common/errors.ts";
-import { connect } from "../../src/sources/history/connect.ts";
-import { StoreFailure } from "../../src/sources/history/period.ts";
-import { PATIENCE, PrometheusServer } from "../../src/sources/history/prometheus-server.ts";
-import { readPrometheusHistory } from "../../src/sources/history/prometheus.ts";
+import { connect } from "../../src/history/connect.ts";
+import { StoreFailure } from "../../src/history/period.ts";
+import { PATIENCE, PrometheusServer } from "../../src/history/prometheus-server.ts";
+import { readPrometheusHistory } from "../../src/history/prometheus.ts";
 import { END, listen, startWithFleet } from "./prometheus.ts";
 
 const STEPS = 2000;

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { lagOf, totalsOf } from "../../src/sources/history/totals.ts";
+import { lagOf, totalsOf } from "../../src/history/totals.ts";
 import { followsPods, hoursAtCpuLimit } from "../../src/tuning/recording.ts";
 
 const LENGTH = 2000;

@@ -8,7 +8,7 @@ import { evidenceKey, type EvidenceRequest } from "../../diagnosis/evidence/requ
 import type { Settings } from "../../diagnosis/settings.ts";
 import type { Evidence, Snapshot } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
-import { type Deployers, deployersOf } from "../../patches/deployer.ts";
+import { type Deployers, deployersOf } from "../../changes/deployer.ts";
 import type { EvidenceReader } from "../../sources/evidence-reader.ts";
 
 /** One HPA's verdict, with all that it rests on. */

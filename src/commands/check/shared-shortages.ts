@@ -7,7 +7,7 @@ import { type Facts, factsOf } from "../../diagnosis/facts/facts.ts";
 import { nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 import { quote } from "../../diagnosis/wording.ts";
-import { quotaPatch } from "../../patches/quota.ts";
+import { quotaPatch } from "../../changes/quota.ts";
 
 import type { CheckResult, HpaResult } from "./check.ts";
 

@@ -1,8 +1,8 @@
 // The highest load of each HPA in a stretch of its past.
 import PQueue from "p-queue";
 import type { Hpa } from "../../autoscaling/objects.ts";
-import { NoHistory, StoreFailure } from "../../sources/history/period.ts";
-import { type PrometheusRequest, readPrometheusHistory } from "../../sources/history/prometheus.ts";
+import { NoHistory, StoreFailure } from "../../history/period.ts";
+import { type PrometheusRequest, readPrometheusHistory } from "../../history/prometheus.ts";
 import type { Peaks } from "./demand.ts";
 
 export type PeakRequest = Pick<PrometheusRequest, "server" | "match" | "period" | "syncPeriodMs">;

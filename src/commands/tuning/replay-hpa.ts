@@ -2,7 +2,7 @@
 import type { Patch } from "../../api/hpa-health.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
-import type { Deployers } from "../../patches/deployer.ts";
+import type { Deployers } from "../../changes/deployer.ts";
 import { changesText } from "../../tuning/changes.ts";
 import { compare, type Comparison } from "../../tuning/compare.ts";
 import { remediesOf } from "../../tuning/remedies.ts";

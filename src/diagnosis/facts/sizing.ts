@@ -1,5 +1,5 @@
 // Requests that are sized from what the pods use.
-import type { SizedRequest } from "../../patches/edit.ts";
+import type { SizedRequest } from "../../changes/edit.ts";
 import type { PodSample, PodSpec, Resources } from "../../autoscaling/objects.ts";
 import { isResource, usageByPod } from "../../autoscaling/pod-groups.ts";
 import { type PodProposal, proposeFromSamples } from "../../autoscaling/proposal.ts";

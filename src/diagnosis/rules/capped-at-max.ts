@@ -5,7 +5,7 @@ import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { quotaNote, quotaRoom } from "../../capacity/quota.ts";
 import { formatMilli } from "../../common/quantity.ts";
-import type { Edit, SizedRequest } from "../../patches/edit.ts";
+import type { Edit, SizedRequest } from "../../changes/edit.ts";
 import { SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";

@@ -8,7 +8,7 @@ import type { Facts } from "../facts/facts.ts";
 import { indexesOf } from "../facts/metrics.ts";
 import { replicaSetNames, workloadOf } from "../facts/pods.ts";
 import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
-import { patchOf } from "../../patches/edit.ts";
+import { patchOf } from "../../changes/edit.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule, type RuleResult } from "./rule.ts";
 
 interface Subject {

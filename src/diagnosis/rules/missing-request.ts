@@ -5,7 +5,7 @@ import { groupBy } from "../../common/group-by.ts";
 import { count, distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { replicaSetRequirement } from "../evidence/requests.ts";
-import type { SizedRequest } from "../../patches/edit.ts";
+import type { SizedRequest } from "../../changes/edit.ts";
 import { injectorOf, mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";

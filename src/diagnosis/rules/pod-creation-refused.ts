@@ -5,7 +5,7 @@ import { formatSelector } from "../../autoscaling/selector.ts";
 import { quotaRoom, type QuotaShortfall, quotaShortfalls, shortfallText } from "../../capacity/quota.ts";
 import { count, list } from "../../common/phrases.ts";
 import { latest } from "../../common/times.ts";
-import { quotaPatch } from "../../patches/quota.ts";
+import { quotaPatch } from "../../changes/quota.ts";
 import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";

@@ -2,7 +2,7 @@ import type { Patch } from "../../api/hpa-health.ts";
 import type { EvidenceRequirement } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { History } from "../history/history.ts";
-import type { Edit } from "../../patches/edit.ts";
+import type { Edit } from "../../changes/edit.ts";
 
 /** Looks for one cause. A rule sees no other rule's result: explanations.ts says which finding explains which. */
 export interface Rule<Subject extends object = object, Numbers extends object = object> {

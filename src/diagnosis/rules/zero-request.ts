@@ -2,7 +2,7 @@ import type { PodSpec } from "../../autoscaling/objects.ts";
 import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 import { list } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
-import type { SizedRequest } from "../../patches/edit.ts";
+import type { SizedRequest } from "../../changes/edit.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { samplesForSizing, sizedText, sizeRequests } from "../facts/sizing.ts";

@@ -1,6 +1,6 @@
 // Turns the rules' results into findings: worded, dated, muted where they do not count, and ranked.
 import { type FindingReason, SEVERITIES, traitsOf } from "../../api/reasons.ts";
-import { remedyOf } from "../../patches/remedy.ts";
+import { remedyOf } from "../../changes/remedy.ts";
 import type { Facts } from "../facts/facts.ts";
 import { RULES } from "../rules/index.ts";
 import type { Fault } from "../rules/rule.ts";

@@ -1,7 +1,7 @@
 import type { HpaHealthStatus } from "../../api/hpa-health.ts";
 import type { EvidenceRequest } from "../evidence/requests.ts";
 import type { Memory } from "../memory.ts";
-import type { Edit } from "../../patches/edit.ts";
+import type { Edit } from "../../changes/edit.ts";
 import type { Arithmetic } from "./arithmetic.ts";
 import type { ApiDependency } from "./metrics-apis.ts";
 

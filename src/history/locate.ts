@@ -1,10 +1,10 @@
 // Where and when a Prometheus has an HPA: under which labels, in which cluster, and how often it was scraped.
-import type { Hpa } from "../../autoscaling/objects.ts";
-import { groupBy } from "../../common/group-by.ts";
-import { median } from "../../common/median.ts";
-import { distinct, quotedList } from "../../common/phrases.ts";
-import { plainText } from "../../common/plain-text.ts";
-import { earliest, latest } from "../../common/times.ts";
+import type { Hpa } from "../autoscaling/objects.ts";
+import { groupBy } from "../common/group-by.ts";
+import { median } from "../common/median.ts";
+import { distinct, quotedList } from "../common/phrases.ts";
+import { plainText } from "../common/plain-text.ts";
+import { earliest, latest } from "../common/times.ts";
 import type { Series } from "./answer.ts";
 import { NoHistory } from "./period.ts";
 import { type Matchers, promDuration, type Queries, series } from "./promql.ts";

@@ -1,6 +1,6 @@
 // The column of the time. Its form is settled for the whole column, never for one cell.
 import { parseISO } from "date-fns/parseISO";
-import { FileError } from "../../../common/place.ts";
+import { FileError } from "../../common/place.ts";
 import { type Cell, type Cells, findCell, mapCells, quoted } from "./column.ts";
 import { looksLikeDate, readDates } from "./dates.ts";
 import { bracketedIn, wordsOf } from "./header.ts";

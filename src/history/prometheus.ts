@@ -1,9 +1,9 @@
 // An HPA's history, put together from the series of kube-state-metrics, cAdvisor and KEDA.
-import type { Hpa } from "../../autoscaling/objects.ts";
-import { formatSpan } from "../../common/duration.ts";
-import { UsageError } from "../../common/errors.ts";
-import { keyOf } from "../../common/object-key.ts";
-import { list } from "../../common/phrases.ts";
+import type { Hpa } from "../autoscaling/objects.ts";
+import { formatSpan } from "../common/duration.ts";
+import { UsageError } from "../common/errors.ts";
+import { keyOf } from "../common/object-key.ts";
+import { list } from "../common/phrases.ts";
 import { readContainers, readCpu } from "./containers.ts";
 import type { Load } from "./loads.ts";
 import { HPA_SERIES, type Location, locate } from "./locate.ts";

@@ -1,9 +1,9 @@
 // Finds a Prometheus among a cluster's Services.
 import type { V1Service } from "@kubernetes/client-node";
-import { UsageError } from "../../common/errors.ts";
-import type { Api } from "../../kube/client.ts";
-import { stableCause } from "../../kube/errors.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { UsageError } from "../common/errors.ts";
+import type { Api } from "../kube/client.ts";
+import { stableCause } from "../kube/errors.ts";
+import { pathOf } from "../kube/resource.ts";
 
 export const SERVICES = { group: "", version: "v1", plural: "services" };
 

@@ -1,6 +1,6 @@
 // Numbers as exports and spreadsheets write them. The decimal mark is settled for a whole column.
-import { FileError } from "../../../common/place.ts";
-import { parseMilli } from "../../../common/quantity.ts";
+import { FileError } from "../../common/place.ts";
+import { parseMilli } from "../../common/quantity.ts";
 import { type Cells, findCell, mapCells, quoted } from "./column.ts";
 import type { Unit } from "./units.ts";
 

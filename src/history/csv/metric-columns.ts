@@ -1,7 +1,7 @@
 // Which column holds which metric's load.
-import type { Metric } from "../../../autoscaling/objects.ts";
-import { UsageError } from "../../../common/errors.ts";
-import { list } from "../../../common/phrases.ts";
+import type { Metric } from "../../autoscaling/objects.ts";
+import { UsageError } from "../../common/errors.ts";
+import { list } from "../../common/phrases.ts";
 import type { Column } from "./column.ts";
 import { withoutBrackets, wordsOf } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";

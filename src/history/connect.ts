@@ -1,13 +1,13 @@
 // The two ways to a Prometheus: by its URL, and through the API server's proxy.
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import * as v from "valibot";
-import { messageOf, UsageError } from "../../common/errors.ts";
-import { FileError } from "../../common/place.ts";
-import type { Api } from "../../kube/client.ts";
-import { ApiError, ConnectionError, explainFailure, isRefusedByRbac, TooLargeError } from "../../kube/errors.ts";
-import { fetchText } from "../../kube/fetch-text.ts";
-import { pathOf } from "../../kube/resource.ts";
-import { readSource } from "../files/read-files.ts";
+import { messageOf, UsageError } from "../common/errors.ts";
+import { FileError } from "../common/place.ts";
+import type { Api } from "../kube/client.ts";
+import { ApiError, ConnectionError, explainFailure, isRefusedByRbac, TooLargeError } from "../kube/errors.ts";
+import { fetchText } from "../kube/fetch-text.ts";
+import { pathOf } from "../kube/resource.ts";
+import { readSource } from "../sources/files/read-files.ts";
 import { type Answer, bodyOf, type Fault, readReply } from "./answer.ts";
 import { discover, SERVICES } from "./discover.ts";
 

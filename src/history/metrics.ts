@@ -1,5 +1,5 @@
 // What the history needs of each of an HPA's metrics: a load or, for a queue, its backlog and arrivals.
-import type { Metric } from "../../autoscaling/objects.ts";
+import type { Metric } from "../autoscaling/objects.ts";
 import { type Load, type LoadContext, readLoad } from "./loads.ts";
 import { type Backlog, type QueueRequest, readArrivals, readBacklog } from "./queue.ts";
 import type { Settings } from "./settings.ts";

@@ -1,5 +1,5 @@
 // From rows in any order to one load for each sync, with straight lines between the rows.
-import { FileError } from "../../../common/place.ts";
+import { FileError } from "../../common/place.ts";
 import { type Column, mapCells } from "./column.ts";
 import { wordsOf } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";

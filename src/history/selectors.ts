@@ -1,6 +1,6 @@
 // The PromQL that picks out one HPA, its target and their pods. Copies, as from an HA pair, are merged with `max`.
-import type { Hpa, Metric } from "../../autoscaling/objects.ts";
-import { namesKind } from "../../cluster/target-ref.ts";
+import type { Hpa, Metric } from "../autoscaling/objects.ts";
+import { namesKind } from "../cluster/target-ref.ts";
 import { HPA_SERIES, type Location } from "./locate.ts";
 import { type Matchers, series } from "./promql.ts";
 

@@ -1,6 +1,6 @@
 // Dates as exports and spreadsheets write them. This puts their parts in ISO order, and date-fns does the calendar.
 import { parseISO } from "date-fns/parseISO";
-import { FileError } from "../../../common/place.ts";
+import { FileError } from "../../common/place.ts";
 import { type Cells, findCell, mapCells, quoted } from "./column.ts";
 
 const DAY = String.raw`(?<first>\d{4}|\d\d?)(?<mark>[-/. ]) ?(?<second>\d\d?|[a-z]{3,9})[-/., ] ?(?<third>\d{4}|\d\d?)\.?`;

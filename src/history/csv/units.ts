@@ -1,6 +1,6 @@
 // A unit in a load's header is read or refused, never dropped.
-import type { Metric } from "../../../autoscaling/objects.ts";
-import { UsageError } from "../../../common/errors.ts";
+import type { Metric } from "../../autoscaling/objects.ts";
+import { UsageError } from "../../common/errors.ts";
 import { type Column, quoted } from "./column.ts";
 import { bracketedIn, isQuery, withoutBrackets, wordsOf } from "./header.ts";
 

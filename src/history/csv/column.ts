@@ -1,5 +1,5 @@
-import type { Place } from "../../../common/place.ts";
-import { plainText } from "../../../common/plain-text.ts";
+import type { Place } from "../../common/place.ts";
+import { plainText } from "../../common/plain-text.ts";
 
 export interface Cell {
   readonly text: string;

@@ -1,6 +1,6 @@
 // A metric's total over all pods, from the HPA's own reading or, failing that, from cAdvisor.
-import type { Metric } from "../../autoscaling/objects.ts";
-import { isResource } from "../../autoscaling/pod-groups.ts";
+import type { Metric } from "../autoscaling/objects.ts";
+import { isResource } from "../autoscaling/pod-groups.ts";
 import { promDuration } from "./promql.ts";
 import { countOfPods, type Recording } from "./recording.ts";
 import type { SeriesReader } from "./series-reader.ts";

@@ -1,8 +1,8 @@
 // Asks a Prometheus with patience: it retries what passes, and gives up on a store that stays down.
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatDuration } from "../../common/duration.ts";
-import { UsageError } from "../../common/errors.ts";
-import { backoffMs } from "../../kube/backoff.ts";
+import { formatDuration } from "../common/duration.ts";
+import { UsageError } from "../common/errors.ts";
+import { backoffMs } from "../kube/backoff.ts";
 import type { Answer, Fault } from "./answer.ts";
 import type { Connection, Endpoint, Parameters } from "./connect.ts";
 import { StoreFailure } from "./period.ts";

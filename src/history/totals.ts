@@ -1,5 +1,5 @@
 // From a mean over pods back to the total.
-import { SlidingMin } from "../../simulation/sliding-min.ts";
+import { SlidingMin } from "../simulation/sliding-min.ts";
 
 /**
  * How many steps a reading may be older than the count of pods beside it. It is of the last sync, and a pod's first

@@ -1,7 +1,7 @@
 // What a Prometheus, or whatever stands before it, meant by its reply.
 import type { IncomingHttpHeaders } from "node:http";
 import * as v from "valibot";
-import { plainText } from "../../common/plain-text.ts";
+import { plainText } from "../common/plain-text.ts";
 
 export interface Reply {
   readonly code: number;

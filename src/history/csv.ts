@@ -1,10 +1,10 @@
 // A load from a CSV file, with notes on how the file was read.
-import type { Metric } from "../../autoscaling/objects.ts";
-import { formatSpan } from "../../common/duration.ts";
-import { UsageError } from "../../common/errors.ts";
-import { list } from "../../common/phrases.ts";
-import { formatLoad, peakOf } from "../../tuning/plausible-load.ts";
-import { readSource, STANDARD_INPUT } from "../files/read-files.ts";
+import type { Metric } from "../autoscaling/objects.ts";
+import { formatSpan } from "../common/duration.ts";
+import { UsageError } from "../common/errors.ts";
+import { list } from "../common/phrases.ts";
+import { formatLoad, peakOf } from "../tuning/plausible-load.ts";
+import { readSource, STANDARD_INPUT } from "../sources/files/read-files.ts";
 import { type Column, quoted } from "./csv/column.ts";
 import { columnsOf, mayBeQueue } from "./csv/metric-columns.ts";
 import { readLoads } from "./csv/numbers.ts";

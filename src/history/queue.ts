@@ -1,9 +1,9 @@
 // A queue's backlog and arrivals.
-import { toTimestamp } from "../../api/hpa-health.ts";
-import type { Metric } from "../../autoscaling/objects.ts";
-import { formatSpan } from "../../common/duration.ts";
-import { UsageError } from "../../common/errors.ts";
-import { plainText } from "../../common/plain-text.ts";
+import { toTimestamp } from "../api/hpa-health.ts";
+import type { Metric } from "../autoscaling/objects.ts";
+import { formatSpan } from "../common/duration.ts";
+import { UsageError } from "../common/errors.ts";
+import { plainText } from "../common/plain-text.ts";
 import { QueryFailure } from "./prometheus-server.ts";
 import { countKnown, timeAt, valuesOn } from "./promql.ts";
 import type { Recording } from "./recording.ts";

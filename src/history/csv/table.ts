@@ -1,9 +1,9 @@
 // Finds the table in a CSV file: its separator, its header, and the column of the time.
 import { CsvError, parse } from "csv-parse/sync";
-import { UsageError } from "../../../common/errors.ts";
-import { FileError, orFileError } from "../../../common/place.ts";
-import { plainText } from "../../../common/plain-text.ts";
-import type { Source } from "../../files/read-files.ts";
+import { UsageError } from "../../common/errors.ts";
+import { FileError, orFileError } from "../../common/place.ts";
+import { plainText } from "../../common/plain-text.ts";
+import type { Source } from "../../sources/files/read-files.ts";
 import { Column, quoted } from "./column.ts";
 import { looksLikeDate } from "./dates.ts";
 import { bracketedIn } from "./header.ts";
