@@ -7,7 +7,7 @@ BIN := node_modules/.bin
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test lint typecheck unit e2e browser on-call promtool upgrade image e2e-kind bench release
+.PHONY: help demo check test lint typecheck unit e2e browser on-call promtool upgrade image e2e-kind bench release
 .PHONY: generate format build node control-plane test-programs
 
 help: ## Show this help
@@ -16,7 +16,9 @@ help: ## Show this help
 demo: control-plane test-programs build ## Diagnose failing autoscalers on a local control plane, tune one, and review a fleet
 	@$(BIN)/tsx e2e/demo.ts
 
-test: control-plane lint typecheck unit e2e ## Run every check; KUBERNETES_VERSION=1.30.3 picks another control plane
+check: lint typecheck unit ## Lint, check the types, and run the tests that need no cluster
+
+test: control-plane check e2e ## Run make check and the tests on a control plane; KUBERNETES_VERSION=1.30.3 picks another
 
 lint: node_modules/.installed ## Check formatting, lint rules and the folders' import rules
 	$(BIN)/prettier --check --log-level warn .
