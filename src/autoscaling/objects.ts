@@ -1,5 +1,6 @@
 // The slim forms of Kubernetes objects: only what the autoscaler's arithmetic and the diagnosis read.
 // Times are epoch milliseconds. Quantities are whole milli-units, as in the controller.
+import type { Annotated } from "./annotations.ts";
 import type { AsWritten } from "./as-written.ts";
 
 export type Labels = Readonly<Record<string, string>>;
@@ -115,7 +116,7 @@ export interface PodTemplate {
 }
 
 /** Anything that an HPA can scale. For kinds read through `/scale` alone, the optional fields are absent. */
-export interface Workload {
+export interface Workload extends Annotated {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;
@@ -210,7 +211,7 @@ export interface Behavior {
   readonly scaleDown: ScalingRules;
 }
 
-export interface Hpa {
+export interface Hpa extends Annotated {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;

@@ -1,10 +1,11 @@
 // The slim forms of other projects' objects that generate an HPA, or that an HPA scales.
+import type { Annotated } from "./annotations.ts";
 import type { AsWritten } from "./as-written.ts";
 import type { Hpa, Labels, ObjectCondition, Owner } from "./objects.ts";
 
 export type OwnerObject = ScaledObject | Rollout | Canary;
 
-interface Identity {
+interface Identity extends Annotated {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;

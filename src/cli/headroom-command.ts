@@ -61,7 +61,7 @@ export function registerHeadroom(program: Command): void {
 }
 
 async function run(name: string | undefined, options: HeadroomOptions): Promise<void> {
-  const { selector, factor, lose, since, fixedNodes = false, rate: rates = [], output } = options;
+  const { selector, factor, lose, since, fixedNodes = false, rate: rates, output } = options;
   if (options.prometheus !== undefined && !since)
     throw new UsageError("--prometheus is only read with --since, such as --since 7d");
   const fleet = await fromSource(options, { name, selector, withSamples: false }, fleetInFiles, fleetInCluster);
@@ -86,8 +86,8 @@ async function run(name: string | undefined, options: HeadroomOptions): Promise<
 
 async function peaksSince(since: Moment, { members }: Fleet, options: HeadroomOptions): Promise<Map<Hpa, Peaks>> {
   const hpas = members
-    .map(({ snapshot }) => snapshot.hpa)
-    .filter(({ metrics }) => hasSharedLoad(metrics, options.rate ?? []));
+    .filter(({ facts }) => hasSharedLoad(facts, { rates: options.rate }))
+    .map(({ snapshot }) => snapshot.hpa);
   let client: KubeClient | undefined;
   try {
     const store = await prometheusFrom(options, () => (client ??= new KubeClient(loadConnection(options))));

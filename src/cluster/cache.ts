@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { adviceAnnotationsIn } from "../autoscaling/annotations.ts";
 import { adapterAnswerOf } from "../autoscaling/keda.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { isKeda } from "../autoscaling/owners.ts";
@@ -136,7 +137,9 @@ export class ClusterCache {
     const keys = this.#kept.labels?.filter((key) => Object.hasOwn(all, key)) ?? [];
     const labelled =
       keys.length > 0 ? { ...slim, labels: Object.fromEntries(keys.map((key) => [key, all[key]])) } : slim;
-    return this.#kept.asWritten ? { ...labelled, asWritten: projectAsWritten(object) } : labelled;
+    const adviceAnnotations = adviceAnnotationsIn(object.metadata?.annotations);
+    const annotated = adviceAnnotations ? { ...labelled, adviceAnnotations } : labelled;
+    return this.#kept.asWritten ? { ...annotated, asWritten: projectAsWritten(object) } : annotated;
   }
 
   #objectsOf(kind: CachedKind, namespace: string): Iterable<{ name: string }> {

@@ -17,8 +17,8 @@ export type Peaks = readonly number[] | { readonly lacking: string };
 
 export interface LoadRequest {
   readonly factor: number;
-  /** The Object and External metrics that the user has declared to be arriving work. */
-  readonly rates: readonly string[];
+  /** From --rate, which overrides the annotation. */
+  readonly rates?: readonly string[];
 }
 
 /** What one metric adds to the demand. */
@@ -59,7 +59,7 @@ export function demandOf(facts: Facts, verdict: Verdict, request: LoadRequest, p
 function partOf(facts: Facts, verdict: Verdict, metric: MetricFacts, request: LoadRequest, peaks?: Peaks): Part {
   const load = presentLoad(facts, metric);
   const peak = peaks && !("lacking" in peaks) ? peaks[metric.index] : undefined;
-  const obstacle = whyNotShared(metric.metric, request.rates);
+  const obstacle = whyNotShared(metric.metric, ratesOf(facts, request));
   if (obstacle) {
     const isMet = request.factor === 1 && !peaks && load && !isAbove(facts.context.tolerance, load.ratio);
     return isMet ? { unmoved: load.needed } : { doubt: obstacle };
@@ -75,8 +75,13 @@ function partOf(facts: Facts, verdict: Verdict, metric: MetricFacts, request: Lo
 }
 
 /** Whether its history can tell more than its present does. */
-export function hasSharedLoad(metrics: readonly Metric[], rates: readonly string[]): boolean {
-  return metrics.some((metric) => !whyNotShared(metric, rates) && !isResource(metric, "memory"));
+export function hasSharedLoad(facts: Facts, request: Pick<LoadRequest, "rates">): boolean {
+  const rates = ratesOf(facts, request);
+  return facts.hpa.metrics.some((metric) => !whyNotShared(metric, rates) && !isResource(metric, "memory"));
+}
+
+function ratesOf({ declared }: Facts, { rates }: Pick<LoadRequest, "rates">): readonly string[] {
+  return rates ?? declared.rates ?? [];
 }
 
 function whyNotShared(metric: Metric, rates: readonly string[]): string | undefined {

@@ -1,5 +1,6 @@
 // Which autoscalers will not hold under more load, or with some nodes lost.
 import type { Patch } from "../../api/hpa-health.ts";
+import { adviceSettingsOf, whyFixed } from "../../autoscaling/annotations.ts";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import type { NodeView } from "../../autoscaling/scheduling.ts";
 import { amountText, quantityOf } from "../../capacity/amounts.ts";
@@ -12,8 +13,10 @@ import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, distinct, list } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
+import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 import { type Deployers, deployersOf } from "../../changes/deployer.ts";
+import type { Remedy } from "../../changes/edit.ts";
 import { quotaPatch } from "../../changes/quota.ts";
 import { remedyOf } from "../../changes/remedy.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
@@ -89,7 +92,7 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
   const { outlooks, shortages } = forecast([...members.keys()], view, { factor, losses, fixedNodes });
   const items = outlooks.flatMap((outlook) => {
     const member = members.get(outlook.grower);
-    return member ? itemOf(outlook, member, Array.isArray(peaks?.get(member.snapshot.hpa))) : [];
+    return member ? itemOf(outlook, member, request, Array.isArray(peaks?.get(member.snapshot.hpa))) : [];
   });
   const mayGetNodes = !fixedNodes && shortages.some(({ kind }) => kind === "Nodes");
   return {
@@ -119,7 +122,7 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
   return (value === undefined ? values : [value]).map((one) => ({ label, value: one }));
 }
 
-function itemOf(outlook: Outlook, { facts, snapshot }: Member, hasPeak: boolean): HeadroomItem {
+function itemOf(outlook: Outlook, { facts, snapshot }: Member, request: LoadRequest, hasPeak: boolean): HeadroomItem {
   const { grower, needed, loss } = outlook;
   const { loads, unmoved, doubt, asked } = grower.demand;
   const isUnknown = doubt !== undefined && loads.length === 0 && unmoved === undefined;
@@ -139,9 +142,14 @@ function itemOf(outlook: Outlook, { facts, snapshot }: Member, hasPeak: boolean)
     factor: outlook.factor ?? null,
     limit: outlook.limit,
     lost: loss && `${loss.label}=${loss.value}`,
-    ...(outlook.lacksOnlyMax && remedyOf(facts, { field: "maxReplicas", to: needed })),
+    ...(outlook.lacksOnlyMax && raisedMax(facts, needed, request)),
     deployers: deployersOf(snapshot),
   };
+}
+
+function raisedMax(facts: Facts, to: number, { rates }: LoadRequest): Remedy {
+  const obstacle = whyFixed(adviceSettingsOf(facts, { rates }), "max");
+  return obstacle ? { note: `No patch is offered: ${obstacle}.` } : remedyOf(facts, { field: "maxReplicas", to });
 }
 
 function describe({ kind, name, quota, lacks, growers }: Shortage): HeadroomShortage {

@@ -1,6 +1,7 @@
 // What the rules share, worked out once from a Snapshot.
 import type { Finding } from "../../api/hpa-health.ts";
 import type { FindingReason } from "../../api/reasons.ts";
+import { adviceSettingsOf, type DeclaredSettings } from "../../autoscaling/annotations.ts";
 import { featuresOf } from "../../autoscaling/controller.ts";
 import { hpasNamedAsAmbiguous } from "../../autoscaling/messages.ts";
 import type { Hpa, Pod, PodSpec, Workload } from "../../autoscaling/objects.ts";
@@ -31,6 +32,8 @@ export interface Facts {
   readonly hpa: Hpa;
   readonly target?: Workload;
   readonly owners: OwnerFacts;
+  /** What its annotations say of advice. */
+  readonly declared: DeclaredSettings;
   /** What the model of the controller takes. Its counts are zero without a target. */
   readonly context: ScalingContext;
   readonly report: ControllerReport;
@@ -93,6 +96,7 @@ export function factsOf(snapshot: Snapshot): Facts {
     hpa,
     target,
     owners,
+    declared: adviceSettingsOf({ hpa, target, owners }),
     context,
     report,
     contradiction,

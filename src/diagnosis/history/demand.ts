@@ -26,6 +26,7 @@ export function demandKind(facts: Facts, { trends }: History, { metric, index, l
   if (isCronTrigger(facts.hpa, metric)) return "measured";
   const shape = trends[index]?.shape;
   if (!isTotal(metric)) return shape === "Flat" ? "flat" : "measured";
+  if (facts.declared.rates?.includes(metric.name)) return "measured";
 
   // A steady rate of work is flat too, as any total is. What tells it from a stuck consumer is that the pods are busy.
   const huge = (load?.demand ?? 0) >= BACKLOG_FACTOR * facts.hpa.max;

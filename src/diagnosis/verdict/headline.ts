@@ -22,7 +22,7 @@ export interface Headline {
 export function headlineOf(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline {
   const headline = rootCause(findings) ?? withoutRootCause(facts, history, findings);
   const hints = misspellings(facts.hpa).map(({ hint }) => hint);
-  return { ...headline, message: [headline.message, ...hints].join("; ") };
+  return { ...headline, message: [headline.message, hints, facts.declared.unreadable ?? []].flat().join("; ") };
 }
 
 function rootCause([root]: readonly RankedFinding[]): Headline | undefined {
