@@ -27,6 +27,10 @@ export interface ControlPlaneOptions {
   users: string[];
   apiServerFlags: string[];
   controllerManagerFlags?: string[];
+  /** The API server's, where any free one will not do. */
+  port?: number;
+  /** By default, the admission plugins that simulated nodes cannot satisfy. */
+  disabledPlugins?: string[];
 }
 
 /** One program of the control plane. It comes back on the same port with the same data. */
@@ -67,9 +71,10 @@ class Component {
 /** Starts etcd and the API server. The controllers and the scheduler are prepared, and left for the caller to start. */
 export async function startControlPlane(sandbox: Sandbox, options: ControlPlaneOptions) {
   const { periods, users, apiServerFlags, controllerManagerFlags = [] } = options;
+  const { port = await freePort(), disabledPlugins = ["ServiceAccount", "TaintNodesByCondition"] } = options;
   const file = (name: string) => join(sandbox.dir, name);
-  const loopbackUrl = async (scheme: string) => `${scheme}://127.0.0.1:${await freePort()}`;
-  const [etcdUrl, peerUrl, server] = [await loopbackUrl("http"), await loopbackUrl("http"), await loopbackUrl("https")];
+  const [etcdUrl, peerUrl] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+  const server = `https://127.0.0.1:${port}`;
 
   const tokens = Object.fromEntries(["admin", ...users].map((user) => [user, randomUUID()]));
   const tokenLine = (user: string) => `${tokens[user]},${user},${user}${user === "admin" ? ",system:masters" : ""}\n`;
@@ -118,7 +123,7 @@ export async function startControlPlane(sandbox: Sandbox, options: ControlPlaneO
       `--cert-dir=${sandbox.dir}`,
       "--bind-address=127.0.0.1",
       "--advertise-address=127.0.0.1",
-      `--secure-port=${new URL(server).port}`,
+      `--secure-port=${port}`,
       "--endpoint-reconciler-type=none",
       "--service-cluster-ip-range=127.96.0.0/16",
       `--token-auth-file=${file("tokens.csv")}`,
@@ -126,7 +131,7 @@ export async function startControlPlane(sandbox: Sandbox, options: ControlPlaneO
       `--service-account-issuer=${server}`,
       `--service-account-key-file=${file("service-account.key")}`,
       `--service-account-signing-key-file=${file("service-account.key")}`,
-      "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+      `--disable-admission-plugins=${disabledPlugins.join(",")}`,
       ...apiServerFlags,
     ],
     async () => {
