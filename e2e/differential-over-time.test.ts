@@ -6,7 +6,7 @@ import { DEFAULT_CONTROLLER_SETTINGS } from "../src/autoscaling/controller.ts";
 import { projectHpa } from "../src/cluster/project/hpa.ts";
 import { projectTemplate } from "../src/cluster/project/pod-spec.ts";
 import { replay } from "../src/simulation/replay.ts";
-import { replayOf } from "../src/tuning/study.ts";
+import { replayOf } from "../src/tuning/model/input.ts";
 import { Simulation } from "../test/simulation/oracle/simulation.ts";
 import { randomFrom } from "../test/simulation/random.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
@@ -129,7 +129,7 @@ const MODELS = {
     });
   },
   replay({ namespace, syncs, deployment, startup, loadAt }: Run) {
-    const study = {
+    const input = {
       hpa: projectHpa(hpas.versions(namespace)[0]!),
       pod: projectTemplate(deployment.spec.template).spec,
       history: { start: 0, loads: [Float64Array.from(syncs, (at) => loadAt(at - syncs[0]!))] },
@@ -139,7 +139,7 @@ const MODELS = {
       sampleWindowMs: SAMPLE_WINDOW_MS / 10,
       ceilings: [],
     };
-    return [...replay(replayOf(study)).replicas];
+    return [...replay(replayOf(input)).replicas];
   },
 };
 

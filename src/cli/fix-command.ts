@@ -3,7 +3,7 @@ import { fix, type FixRequest } from "../commands/fix/fix.ts";
 import { UsageError } from "../common/errors.ts";
 import { formatDiff, writeFixReport } from "../report/fix-report.ts";
 import { displayOf, Page } from "../report/terminal.ts";
-import { GOALS } from "../tuning/goals.ts";
+import { GOALS } from "../tuning/search/goals.ts";
 import { addCommonOptions, type CommonOptions, parseNamespace, settingsFrom } from "./options.ts";
 
 interface FixOptions extends CommonOptions {

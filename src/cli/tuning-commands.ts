@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { replayHpa } from "../commands/tuning/replay-hpa.ts";
-import type { StudyRequest } from "../commands/tuning/studies.ts";
+import type { InputRequest as StudyRequest } from "../commands/tuning/inputs.ts";
 import { hasFailed, tuneHpas } from "../commands/tuning/tune-hpas.ts";
 import { UsageError } from "../common/errors.ts";
 import { KubeClient } from "../kube/client.ts";
@@ -11,7 +11,7 @@ import { replayDocument, tuneDocument, type TuningDocument } from "../report/tun
 import { tuningHtml } from "../report/tuning/html.ts";
 import { tuningMarkdown } from "../report/tuning/markdown.ts";
 import { tuningText } from "../report/tuning/text.ts";
-import { type Subject, subjectOf } from "../tuning/subject.ts";
+import { type Subject, subjectOf } from "../tuning/model/subject.ts";
 import { settingsFrom, withoutKind } from "./options.ts";
 import { printProgress } from "./progress.ts";
 import { prometheusFrom } from "./prometheus-options.ts";

@@ -6,13 +6,14 @@ import type { Proposal } from "../commands/tuning/proposal.ts";
 import { parseExactDuration } from "../common/duration.ts";
 import { parseMilli } from "../common/quantity.ts";
 import type { Period } from "../history/period.ts";
-import { type Field, FIELDS, type Wishes } from "../tuning/freedom.ts";
+import { type Field, FIELDS } from "../tuning/model/tunables.ts";
+import type { TuneOptions } from "../tuning/search/constraints.ts";
 import { parseMoment } from "./moment.ts";
 import { addCommonOptions, collect, durationOption, parseDurationFlag, parseLabelSelector } from "./options.ts";
 import { addPrometheusOptions, type PrometheusOptions } from "./prometheus-options.ts";
 import { addSourceOptions, type SourceOptions } from "./source-options.ts";
 
-export interface TuningOptions extends SourceOptions, PrometheusOptions, Period, Proposal, Wishes {
+export interface TuningOptions extends SourceOptions, PrometheusOptions, Period, Proposal, TuneOptions {
   readonly selector?: Selector;
   readonly groupBy?: string;
   readonly load?: string;

@@ -1,6 +1,6 @@
 // What each of the pods' containers used, from cAdvisor, and whether it ran out of memory.
 import { distinct } from "../common/phrases.ts";
-import type { ContainerUse } from "../tuning/history.ts";
+import type { ContainerUse } from "../tuning/model/history.ts";
 import type { Series } from "./answer.ts";
 import { CPU_SECONDS, WORKING_SET } from "./loads.ts";
 import { type Grid, PAGE_STEPS, promDuration, timeAt, valuesOn } from "./promql.ts";

@@ -3,7 +3,7 @@ import type { Metric } from "../autoscaling/objects.ts";
 import { formatSpan } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { list } from "../common/phrases.ts";
-import { formatLoad, peakOf } from "../tuning/plausible-load.ts";
+import { formatLoad, peakOf } from "../tuning/model/plausible-load.ts";
 import { readSource, STANDARD_INPUT } from "../sources/files/read-files.ts";
 import { type Column, quoted } from "./csv/column.ts";
 import { columnsOf, mayBeQueue } from "./csv/metric-columns.ts";

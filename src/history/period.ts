@@ -1,7 +1,7 @@
 import { formatSpan } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { momentText } from "../common/time-text.ts";
-import type { LoadHistory } from "../tuning/history.ts";
+import type { LoadHistory } from "../tuning/model/history.ts";
 
 /** A time, or a duration before the end of what there is. */
 export type Moment = { readonly at: number } | { readonly agoMs: number };

@@ -1,7 +1,7 @@
 // The bounds, targets and requests that were in force at each step.
 import type { Metric } from "../autoscaling/objects.ts";
 import { median } from "../common/median.ts";
-import type { SettingsPeriod } from "../tuning/history.ts";
+import type { SettingsPeriod } from "../tuning/model/history.ts";
 import { partOf, valuesOn } from "./promql.ts";
 import type { SeriesReader } from "./series-reader.ts";
 

@@ -21,7 +21,7 @@ export interface Score {
 /** Over the syncs from `from` up to `to`. */
 export function scoreOf(input: Replay, run: Run, from = 0, to = Infinity): Score {
   const { settings, limits, metrics, stretches, podSize: { cores, gib } = {} } = input;
-  let [replicaSyncs, hotSyncs, syncsAtMax, reversals] = [0, 0, 0, 0];
+  let [replicaSyncs, overloadedSyncs, syncsAtMax, reversals] = [0, 0, 0, 0];
   for (const stretch of stretches) {
     const [first, end] = [Math.max(from, stretch.from), Math.min(to, stretch.to)];
     let before = first > stretch.from ? (run.replicas[first - 1] ?? 0) : stretch.replicas;
@@ -30,7 +30,7 @@ export function scoreOf(input: Replay, run: Run, from = 0, to = Infinity): Score
       const replicas = run.replicas[sync] ?? 0;
       replicaSyncs += replicas;
       if (replicas >= limits.max) syncsAtMax++;
-      if (strainAt(metrics, run, sync) > 1) hotSyncs++;
+      if (strainAt(metrics, run, sync) > 1) overloadedSyncs++;
       if (replicas === before) continue;
       if (direction === -Math.sign(replicas - before)) reversals++;
       direction = Math.sign(replicas - before);
@@ -43,7 +43,7 @@ export function scoreOf(input: Replay, run: Run, from = 0, to = Infinity): Score
     replicaHours,
     coreHours: cores && cores * replicaHours,
     memoryGibHours: gib && gib * replicaHours,
-    hoursAboveCeiling: hotSyncs * hours,
+    hoursAboveCeiling: overloadedSyncs * hours,
     hoursAtMax: syncsAtMax * hours,
     reversals,
     ...(run.waiting && waitScores(input, run.waiting, from, to)),

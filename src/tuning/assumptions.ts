@@ -4,16 +4,20 @@ import { isResource } from "../autoscaling/pod-groups.ts";
 import { isKafka, triggerOf } from "../autoscaling/triggers.ts";
 import { list } from "../common/phrases.ts";
 import { formatMilli } from "../common/quantity.ts";
-import { targetOf } from "./candidate.ts";
-import { implausibleLoad } from "./plausible-load.ts";
-import { requestMilli } from "./pod-size.ts";
-import { replayedMetric, type Study } from "./study.ts";
-import type { Subject } from "./subject.ts";
-import type { Worker } from "./worker.ts";
+import { targetOf } from "./model/candidate.ts";
+import { replayedMetric, type TuningInput } from "./model/input.ts";
+import { implausibleLoad } from "./model/plausible-load.ts";
+import { requestMilli } from "./model/pod-size.ts";
+import type { Subject } from "./model/subject.ts";
+import type { Worker } from "./model/worker.ts";
 
 /** `given` says which of them the user has set. */
-export function assumptionsOf(subject: Subject, study: Study, given: Record<"startup" | "ceiling", boolean>): string[] {
-  const { hpa, history, startupMs, sampleWindowMs, worker } = study;
+export function assumptionsOf(
+  subject: Subject,
+  input: TuningInput,
+  given: Record<"startup" | "ceiling", boolean>,
+): string[] {
+  const { hpa, history, startupMs, sampleWindowMs, worker } = input;
   const measured = subject.startupMs === undefined ? "which is assumed (--startup)" : "as measured from the pods";
   const memory = hpa.metrics.findIndex((metric) => isResource(metric, "memory"));
   const ofMemory = history.loads[memory]?.every(Number.isNaN)
@@ -23,31 +27,31 @@ export function assumptionsOf(subject: Subject, study: Study, given: Record<"sta
   const mayRest = scaledObject?.minReplicas === 0 && hpa.metrics.some((one) => !isResource(one));
   return [
     `A pod's start-up takes ${startupMs / 1000}s, ${given.startup ? "as given" : measured}, and its sample counts ${sampleWindowMs / 1000}s later.`,
-    ...(worker ? ofWorker(subject, study, worker) : ofCeilings(study, given.ceiling)),
+    ...(worker ? ofWorker(subject, input, worker) : ofCeilings(input, given.ceiling)),
     ...(memory < 0 ? [] : [ofMemory]),
-    ...(study.scheduled ? ["Cron triggers count as a floor, by today's schedule."] : []),
+    ...(input.scheduled ? ["Cron triggers count as a floor, by today's schedule."] : []),
     ...(mayRest && !worker
       ? ["KEDA's scaling to zero is replayed only for a queue, so this has at least one pod."]
       : []),
   ];
 }
 
-function ofCeilings(study: Study, isGiven: boolean): string[] {
-  const bearable = study.hpa.metrics.flatMap((metric, index) => {
-    const { ceiling, request = 100 } = replayedMetric(study, metric, index, new Float64Array());
+function ofCeilings(input: TuningInput, isGiven: boolean): string[] {
+  const bearable = input.hpa.metrics.flatMap((metric, index) => {
+    const { ceiling, request = 100 } = replayedMetric(input, metric, index, new Float64Array());
     if (ceiling === Infinity) return [];
     const [amount, { name, target }] = [Math.round((100 * ceiling) / request), metric];
     const text =
       target.type === "Utilization"
         ? `${amount}% of its ${name} request`
         : `${formatMilli(BigInt(amount), name)} of ${name}`;
-    return amount < Math.round(study.ceilings[index] ?? 0) ? `${text}, where a container meets its limit` : text;
+    return amount < Math.round(input.ceilings[index] ?? 0) ? `${text}, where a container meets its limit` : text;
   });
   const sentence = `A pod's ceiling is ${isGiven ? "" : "assumed to be "}${list(bearable)} (--ceiling), and the Ready pods share the load evenly.`;
   return bearable.length > 0 ? [sentence] : [];
 }
 
-function ofWorker({ owners }: Subject, { hpa, history }: Study, { metric, queue, maxWaitMs }: Worker): string[] {
+function ofWorker({ owners }: Subject, { hpa, history }: TuningInput, { metric, queue, maxWaitMs }: Worker): string[] {
   const backlog = hpa.metrics[metric];
   const trigger = backlog && triggerOf(owners.scaledObject, backlog);
   const lacksCpu = hpa.metrics.some(
@@ -67,7 +71,7 @@ function ofWorker({ owners }: Subject, { hpa, history }: Study, { metric, queue,
   ];
 }
 
-export function loadWarnings({ hpa, pod, history, worker }: Study): string[] {
+export function loadWarnings({ hpa, pod, history, worker }: TuningInput): string[] {
   const perPodOf = (metric: Metric, index: number): number | undefined => {
     if (index === worker?.metric) return 1e6 / worker.queue.serviceMs;
     const request = metric.target.type === "Utilization" ? requestMilli(pod, metric) : 100;

@@ -3,11 +3,11 @@ import { formatSpan } from "../common/duration.ts";
 import { formatShare } from "../common/phrases.ts";
 import type { Replay, Run } from "../simulation/model.ts";
 import type { Score } from "../simulation/score.ts";
-import { type Candidate, RESOURCES } from "./candidate.ts";
-import { hoursAtCpuLimit } from "./recording.ts";
+import { type Candidate, RESOURCES } from "./model/candidate.ts";
+import { hoursAtCpuLimit } from "./model/recording.ts";
 import { changedResources, todaysRequests } from "./remedies.ts";
-import { knownHours } from "./spans.ts";
-import { type Study, todayOf } from "./study.ts";
+import { knownHours } from "./model/spans.ts";
+import { type TuningInput, todayOf } from "./model/input.ts";
 
 interface Scored {
   readonly run: Run;
@@ -30,9 +30,9 @@ export function hiddenDemandNotes(base: Replay, recorded: Scored | undefined, cu
   );
 }
 
-export function sizingNotes(study: Study, sized: Candidate): string[] {
-  const { pod, main, history } = study;
-  const today = { ...todayOf(study), requests: todaysRequests(study) };
+export function sizingNotes(input: TuningInput, sized: Candidate): string[] {
+  const { pod, main, history } = input;
+  const today = { ...todayOf(input), requests: todaysRequests(input) };
   const changed = changedResources(today, sized);
   const growth = (resource: (typeof RESOURCES)[number]): number =>
     (sized.requests?.[resource] ?? NaN) / (today.requests[resource] ?? NaN);

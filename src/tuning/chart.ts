@@ -3,8 +3,8 @@ import { joined, type Points, pointsToJoin } from "../common/peaks.ts";
 import type { Replay, Run } from "../simulation/model.ts";
 import { type Score, strainAt } from "../simulation/score.ts";
 import { waitsOf } from "../simulation/waits.ts";
-import { isAtRisk } from "./risk.ts";
-import type { Study } from "./study.ts";
+import { isAtRisk } from "./kinds.ts";
+import type { TuningInput } from "./model/input.ts";
 
 /** Each point is the peak of its time, and null where nothing is known. */
 export interface Chart {
@@ -37,7 +37,7 @@ export interface ChartedRun {
 interface NamedRun {
   readonly name: string;
   readonly run: Run;
-  readonly input: Replay;
+  readonly setup: Replay;
   readonly score?: Score;
   readonly sawHeldOut?: true;
   /** By default, whether its score is at risk. */
@@ -48,8 +48,8 @@ interface NamedRun {
 const [MOST_POINTS, MOST_COARSE_POINTS] = [4100, 170];
 const MOST_UTILIZATION = 1000;
 
-export function chartOf(study: Study, base: Replay, runs: readonly NamedRun[]): Chart {
-  const { hpa, history } = study;
+export function chartOf(input: TuningInput, base: Replay, runs: readonly NamedRun[]): Chart {
+  const { hpa, history } = input;
   const { stretches, settings, metrics } = base;
   const [first, end] = [stretches[0]?.from ?? 0, stretches.at(-1)?.to ?? 0];
   const syncsEach = pointsToJoin(end - first, settings.syncPeriodMs, MOST_POINTS);
@@ -63,11 +63,11 @@ export function chartOf(study: Study, base: Replay, runs: readonly NamedRun[]): 
     }
     return points.map((value) => (Number.isFinite(value) ? Number(value?.toPrecision(4)) : null));
   };
-  const strainOf = (input: Replay, run: Run): Partial<ChartedRun> => {
+  const strainOf = (setup: Replay, run: Run): Partial<ChartedRun> => {
     const { waiting } = run;
-    if (!input.queue)
-      return { utilization: peaks((sync) => Math.min(MOST_UTILIZATION, 100 * strainAt(input.metrics, run, sync))) };
-    const waits = waiting && waitsOf(input, waiting);
+    if (!setup.queue)
+      return { utilization: peaks((sync) => Math.min(MOST_UTILIZATION, 100 * strainAt(setup.metrics, run, sync))) };
+    const waits = waiting && waitsOf(setup, waiting);
     return waits
       ? { backlog: peaks((sync) => waiting[sync] ?? 0), waitSeconds: peaks((sync) => waits.seconds[sync] ?? 0) }
       : {};
@@ -82,12 +82,12 @@ export function chartOf(study: Study, base: Replay, runs: readonly NamedRun[]): 
       const name = response === "backlog" ? "arrivals" : (hpa.metrics[index]?.name ?? "");
       return { name, points: peaks((sync) => (load[sync] ?? 0) / 1000) };
     }),
-    runs: runs.map(({ name, run, input, score, isOverloaded, sawHeldOut }) => ({
+    runs: runs.map(({ name, run, setup, score, isOverloaded, sawHeldOut }) => ({
       name,
       sawHeldOut,
-      isOverloaded: isOverloaded ?? (score !== undefined && isAtRisk(study, base, score)),
+      isOverloaded: isOverloaded ?? (score !== undefined && isAtRisk(input, base, score)),
       replicas: peaks((sync) => run.replicas[sync] ?? 0),
-      ...strainOf(input, run),
+      ...strainOf(setup, run),
     })),
     mostUtilization: MOST_UTILIZATION,
     maxWaitSeconds: base.queue && base.queue.maxWaitMs / 1000,

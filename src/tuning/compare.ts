@@ -4,18 +4,18 @@ import { formatShare } from "../common/phrases.ts";
 import type { Replay, Run } from "../simulation/model.ts";
 import { replay } from "../simulation/replay.ts";
 import { type Score, scoreOf } from "../simulation/score.ts";
-import type { Candidate } from "./candidate.ts";
 import { hiddenDemandNotes } from "./caveats.ts";
-import { changesText } from "./changes.ts";
 import { type Chart, chartOf } from "./chart.ts";
 import { consequencesText, costText, hoursText, riskText, secondsText, strainText } from "./consequences.ts";
-import { gains } from "./goals.ts";
-import { type Overloads, overloadsOf } from "./overloads.ts";
-import { POOR_FIT, type Recorded, recordedOf } from "./recording.ts";
-import { isAtRisk } from "./risk.ts";
-import { knownHours } from "./spans.ts";
-import { timesLoad } from "./stress.ts";
-import { replayOf, type Study, withCandidate } from "./study.ts";
+import { isAtRisk } from "./kinds.ts";
+import type { Candidate } from "./model/candidate.ts";
+import { replayOf, type TuningInput, withCandidate } from "./model/input.ts";
+import { type Overloads, overloadsOf } from "./model/overloads.ts";
+import { POOR_FIT, type Recorded, recordedOf } from "./model/recording.ts";
+import { knownHours } from "./model/spans.ts";
+import { changesText } from "./model/tunables.ts";
+import { gains } from "./search/goals.ts";
+import { timesLoad } from "./search/stress.ts";
 
 export interface Comparison {
   readonly runs: readonly {
@@ -38,58 +38,63 @@ export interface Comparison {
 }
 
 /** `factor` multiplies the load of today's settings and of the proposed ones. The recording stays what it was. */
-export function compare(study: Study, candidate?: Candidate, factor = 1): Comparison {
-  const asItWas = replayOf(study);
-  const [recorded, base] = [recordedOf(study, asItWas), timesLoad(asItWas, factor)];
-  const scored = (input: Replay): { input: Replay; run: Run; score: Score } => {
-    const run = replay(input);
-    return { input, run, score: scoreOf(input, run) };
+export function compare(input: TuningInput, candidate?: Candidate, factor = 1): Comparison {
+  const asItWas = replayOf(input);
+  const [recorded, base] = [recordedOf(input, asItWas), timesLoad(asItWas, factor)];
+  const scored = (setup: Replay): { setup: Replay; run: Run; score: Score } => {
+    const run = replay(setup);
+    return { setup, run, score: scoreOf(setup, run) };
   };
-  const [current, proposed] = [scored(base), candidate && scored(withCandidate(study, base, candidate))];
-  const harm = proposed && harmText(study, base, current.score, proposed.score);
+  const [current, proposed] = [scored(base), candidate && scored(withCandidate(input, base, candidate))];
+  const harm = proposed && harmText(input, base, current.score, proposed.score);
   const last = proposed ?? current;
-  const isOverloaded = harm !== undefined || isAtRisk(study, base, last.score);
+  const isOverloaded = harm !== undefined || isAtRisk(input, base, last.score);
   const runs = [
-    ...(recorded ? [{ name: "recorded", ...recorded, input: asItWas } as const] : []),
+    ...(recorded ? [{ name: "recorded", ...recorded, setup: asItWas } as const] : []),
     { name: "current", ...current } as const,
     ...(proposed ? [{ name: "proposed", ...proposed, isOverloaded } as const] : []),
   ];
-  const changes = (candidate && changesText(study, candidate).join("; ")) || "what is set today";
+  const changes = (candidate && changesText(input, candidate).join("; ")) || "what is set today";
   return {
-    runs: runs.map(({ name, run, score }) => ({ name, score, changes: changesOf(study, base, run) })),
+    runs: runs.map(({ name, run, score }) => ({ name, score, changes: changesOf(input, base, run) })),
     fit: recorded?.fit,
     summary: harm
       ? [`We advise against ${changes}. It is only at that price that it ${costText(base, current.score, last.score)}.`]
-      : summaryOf(study, base, current.score, proposed && { changes, score: proposed.score }),
+      : summaryOf(input, base, current.score, proposed && { changes, score: proposed.score }),
     isHarmful: harm !== undefined,
-    overloads: isOverloaded ? overloadsOf(study, last.input, last.run) : undefined,
+    overloads: isOverloaded ? overloadsOf(input, last.setup, last.run) : undefined,
     warnings: harm ? [harm] : [],
     notes: [
-      ...poorFitNotes(study, recorded),
+      ...poorFitNotes(input, recorded),
       ...(factor === 1 ? [] : [`The replayed load is ${factor} × that of the history.`]),
       ...atMaxNotes(base, proposed?.score),
       ...hiddenDemandNotes(asItWas, recorded, factor === 1 ? current : scored(asItWas)),
     ],
-    chart: chartOf(study, base, runs),
+    chart: chartOf(input, base, runs),
   };
 }
 
 /** It is harm to be much worse than today, even where today is at risk too. */
-function harmText(study: Study, base: Replay, today: Score, proposed: Score): string | undefined {
+function harmText(input: TuningInput, base: Replay, today: Score, proposed: Score): string | undefined {
   if (!gains("safer", proposed, today)) return undefined;
   const [before = 0, after = 0] = [today.waitP95Seconds, proposed.waitP95Seconds];
   const todays = `With today's settings it is ${base.queue ? secondsText(before) : hoursText(today.hoursAboveCeiling)}.`;
-  if (isAtRisk(study, base, proposed))
+  if (isAtRisk(input, base, proposed))
     return `The proposed settings would do harm: with them ${riskText(base, proposed)}. ${todays}`;
   // Where no one has said how long a message may wait, a cold start and some more is a fair price for fewer pods.
-  const isFarLater = study.worker?.maxWaitMs === undefined && after > 2 * (before + study.startupMs / 1000);
+  const isFarLater = input.worker?.maxWaitMs === undefined && after > 2 * (before + input.startupMs / 1000);
   return isFarLater
     ? `The proposed settings may do harm: with them ${strainText(base, proposed)}. ${todays} If that is fine, say so with --max-wait.`
     : undefined;
 }
 
-function summaryOf(study: Study, base: Replay, today: Score, proposed?: { changes: string; score: Score }): string[] {
-  const atRisk = isAtRisk(study, base, proposed?.score ?? today);
+function summaryOf(
+  input: TuningInput,
+  base: Replay,
+  today: Score,
+  proposed?: { changes: string; score: Score },
+): string[] {
+  const atRisk = isAtRisk(input, base, proposed?.score ?? today);
   if (!proposed)
     return [
       atRisk
@@ -102,7 +107,7 @@ function summaryOf(study: Study, base: Replay, today: Score, proposed?: { change
   ];
 }
 
-function poorFitNotes({ worker }: Study, recorded: Recorded | undefined): string[] {
+function poorFitNotes({ worker }: TuningInput, recorded: Recorded | undefined): string[] {
   const suspect = worker ? " The service time is the likely cause." : "";
   return recorded && recorded.fit.meanError > POOR_FIT
     ? [`The replay reproduces the recording poorly, so trust the other runs as little.${suspect}`]
@@ -118,7 +123,7 @@ function atMaxNotes(base: Replay, proposed: Score | undefined): string[] {
 }
 
 function changesOf(
-  { history }: Study,
+  { history }: TuningInput,
   { stretches, settings }: Replay,
   run: Run,
 ): Comparison["runs"][number]["changes"] {

@@ -2,8 +2,8 @@
 import { formatShare } from "../common/phrases.ts";
 import type { Replay } from "../simulation/model.ts";
 import type { Score } from "../simulation/score.ts";
-import { gains, type SettingsGoal } from "./goals.ts";
-import { knownHours } from "./spans.ts";
+import { gains, type SettingsGoal } from "./search/goals.ts";
+import { knownHours } from "./model/spans.ts";
 
 const CEILING = "their ceiling, the most load that a pod can bear,";
 

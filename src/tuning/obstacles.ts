@@ -2,12 +2,13 @@
 import type { Metric } from "../autoscaling/objects.ts";
 import { isPerPod, isResource } from "../autoscaling/pod-groups.ts";
 import { named } from "../common/phrases.ts";
-import type { Freedom } from "./freedom.ts";
-import type { Obstacle } from "./obstacle.ts";
-import { requestMilli } from "./pod-size.ts";
-import { scheduleObstacle } from "./schedule.ts";
-import type { Subject } from "./subject.ts";
-import { SERVICE_TIME_ANNOTATION, type Worker } from "./worker.ts";
+import type { Obstacle } from "./model/obstacle.ts";
+import { requestMilli } from "./model/pod-size.ts";
+import { scheduleObstacle } from "./model/schedule.ts";
+import type { Subject } from "./model/subject.ts";
+import type { Worker } from "./model/worker.ts";
+import { SERVICE_TIME_ANNOTATION } from "./queues/worker.ts";
+import type { Constraints } from "./search/constraints.ts";
 
 export const NO_SERVICE_TIME = "no service time";
 
@@ -53,7 +54,7 @@ export function faultObstacle({ fault }: Subject): Obstacle | undefined {
 export function tuneObstacle(
   { metrics, hpa }: Subject,
   worker: Worker | undefined,
-  { fields }: Freedom,
+  { fields }: Constraints,
 ): Obstacle | undefined {
   if (metrics.every((metric) => isResource(metric, "memory"))) {
     const reason =

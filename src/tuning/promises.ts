@@ -3,15 +3,15 @@ import { formatSpan } from "../common/duration.ts";
 import { formatShare } from "../common/phrases.ts";
 import type { Replay, Run } from "../simulation/model.ts";
 import type { Score } from "../simulation/score.ts";
-import { changesText } from "./changes.ts";
-import type { Choice, Choices, Ground } from "./choices.ts";
 import { consequencesText, riskText, secondsText } from "./consequences.ts";
-import { FIELDS, type Freedom } from "./freedom.ts";
-import type { Goal } from "./goals.ts";
-import { isAtRisk } from "./risk.ts";
-import { peakOf } from "./spans.ts";
-import { hiddenBurst } from "./stress.ts";
-import type { Study } from "./study.ts";
+import { isAtRisk } from "./kinds.ts";
+import type { TuningInput } from "./model/input.ts";
+import { peakOf } from "./model/spans.ts";
+import { changesText, FIELDS } from "./model/tunables.ts";
+import type { Constraints } from "./search/constraints.ts";
+import type { Goal } from "./search/goals.ts";
+import { type Choice, type Choices, Holdout } from "./search/holdout.ts";
+import { hiddenBurst } from "./search/stress.ts";
 
 export interface Words {
   /** All of it in one line. */
@@ -22,12 +22,12 @@ export interface Words {
   readonly coarseness?: string;
 }
 
-export function wordsOf(ground: Ground, { offered, hadFinalists }: Choices, freedom: Freedom): Words {
-  const { study, base, today } = ground;
-  const atRisk = isAtRisk(study, base, today.score);
-  const promises = offered.map((choice) => `${choice.goal}: ${(atRisk ? reliefOf : gainOf)(ground, choice)}`);
-  const whyNone = offered.length > 0 ? undefined : atRisk ? whyNoRelief(freedom) : whyKeep(hadFinalists, base);
-  const [floor, coarse] = [floorText(study), offered.length > 0 ? coarsenessText(study) : undefined];
+export function wordsOf(holdout: Holdout, { offered, hadFinalists }: Choices, constraints: Constraints): Words {
+  const { input, base, today } = holdout;
+  const atRisk = isAtRisk(input, base, today.score);
+  const promises = offered.map((choice) => `${choice.goal}: ${(atRisk ? reliefOf : gainOf)(holdout, choice)}`);
+  const whyNone = offered.length > 0 ? undefined : atRisk ? whyNoRelief(constraints) : whyKeep(hadFinalists, base);
+  const [floor, coarse] = [floorText(input), offered.length > 0 ? coarsenessText(input) : undefined];
   const verdict = whyNone && (atRisk ? whyNone : `keep today's settings: ${whyNone}`);
   return {
     message: [atRisk && `at risk: ${riskText(base, today.score)}`, ...promises, whyNone, floor, coarse]
@@ -39,8 +39,8 @@ export function wordsOf(ground: Ground, { offered, hadFinalists }: Choices, free
 }
 
 /** Undefined where the run is not at risk. */
-export function riskSentence(study: Study, base: Replay, score: Score): string | undefined {
-  return isAtRisk(study, base, score) ? `At risk: ${riskText(base, score)}.` : undefined;
+export function riskSentence(input: TuningInput, base: Replay, score: Score): string | undefined {
+  return isAtRisk(input, base, score) ? `At risk: ${riskText(base, score)}.` : undefined;
 }
 
 const PURPOSES: Readonly<Record<Goal, string>> = {
@@ -51,25 +51,25 @@ const PURPOSES: Readonly<Record<Goal, string>> = {
 };
 
 /** What to change, and what that saves or costs. */
-export function promiseText({ study, base, today }: Ground, { goal, candidate, score }: Choice): string {
-  const ofRisk = isAtRisk(study, base, score) ? "To ease the risk, though not to end it" : "To end the risk";
-  const purpose = isAtRisk(study, base, today.score) ? ofRisk : PURPOSES[goal];
-  return `${purpose}, set ${changesText(study, candidate).join("; ")}. ${consequencesText(base, today.score, score)}`;
+export function promiseText({ input, base, today }: Holdout, { goal, candidate, score }: Choice): string {
+  const ofRisk = isAtRisk(input, base, score) ? "To ease the risk, though not to end it" : "To end the risk";
+  const purpose = isAtRisk(input, base, today.score) ? ofRisk : PURPOSES[goal];
+  return `${purpose}, set ${changesText(input, candidate).join("; ")}. ${consequencesText(base, today.score, score)}`;
 }
 
 function sentence(clause: string): string {
   return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
 }
 
-function reliefOf({ study, base, today }: Ground, { score }: Choice): string {
+function reliefOf({ input, base, today }: Holdout, { score }: Choice): string {
   const relief = base.queue
     ? `a wait of ${secondsText(score.waitP95Seconds ?? 0)}`
     : `${score.hoursAboveCeiling.toFixed(1)} hours above the ceiling`;
-  const rest = isAtRisk(study, base, score) ? ", which eases the risk and does not end it" : "";
+  const rest = isAtRisk(input, base, score) ? ", which eases the risk and does not end it" : "";
   return `${relief}, for ${change(today.score, score, "replicaHours", "replica-hours")}${rest}`;
 }
 
-function gainOf({ today: { score: today } }: Ground, { goal, score }: Choice): string {
+function gainOf({ today: { score: today } }: Holdout, { goal, score }: Choice): string {
   switch (goal) {
     case "cheaper": {
       const { waitP95Seconds: wait } = score;
@@ -111,28 +111,28 @@ function whyKeep(hadFinalists: boolean, { queue }: Replay): string {
     : "no setting that was tried is better at one goal and no worse at the others";
 }
 
-function whyNoRelief({ fields }: Freedom): string {
+function whyNoRelief({ fields }: Constraints): string {
   const fixed = FIELDS.filter((field) => field !== "request" && !fields.includes(field));
   return `no setting that was tried eases that${fixed.length > 0 ? `, without a change of ${fixed.join(" or ")}` : ""}`;
 }
 
-function floorText({ worker, startupMs }: Study): string | undefined {
+function floorText({ worker, startupMs }: TuningInput): string | undefined {
   return worker?.maxWaitMs !== undefined && worker.maxWaitMs < startupMs
     ? `a pod takes ${secondsText(startupMs / 1000)} to start, so only a floor can give a wait of ${secondsText(worker.maxWaitMs / 1000)}`
     : undefined;
 }
 
-function coarsenessText(study: Study): string | undefined {
-  const burst = hiddenBurst(study);
+function coarsenessText(input: TuningInput): string | undefined {
+  const burst = hiddenBurst(input);
   if (burst === 1) return undefined;
-  const hide = `the history's rows are ${formatSpan(study.history.rowMs ?? 0)} apart and hide shorter bursts`;
-  return study.worker
+  const hide = `the history's rows are ${formatSpan(input.history.rowMs ?? 0)} apart and hide shorter bursts`;
+  return input.worker
     ? `${hide}, in which messages wait longer`
     : `${hide}, of which up to ${burst.toFixed(1)} × the load is allowed for`;
 }
 
 /** By what happened, since a policy's own numbers mislead. */
-export function effectText({ base, today }: Ground, { run }: Choice): string {
+export function effectText({ base, today }: Holdout, { run }: Choice): string {
   const range = ({ replicas }: Run): string => {
     const most = peakOf(base, (sync) => replicas[sync] ?? 0);
     return `${most - peakOf(base, (sync) => most - (replicas[sync] ?? 0))} to ${most}`;

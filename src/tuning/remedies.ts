@@ -7,10 +7,10 @@ import { chargeTo, quotaNote, quotaShortfalls, shortfallText } from "../capacity
 import { formatMilli } from "../common/quantity.ts";
 import type { BehaviorChange, Edit, SettingsChange } from "../changes/edit.ts";
 import { remedyOf } from "../changes/remedy.ts";
-import { behaviorEdit, type Candidate, type Resource, RESOURCES } from "./candidate.ts";
-import { MILLI_PER_MIB, resized } from "./pod-size.ts";
-import { type Study, todayOf } from "./study.ts";
-import type { Subject } from "./subject.ts";
+import { behaviorEdit, type Candidate, type Resource, RESOURCES } from "./model/candidate.ts";
+import { MILLI_PER_MIB, resized } from "./model/pod-size.ts";
+import { type TuningInput as Study, todayOf } from "./model/input.ts";
+import type { Subject } from "./model/subject.ts";
 
 export interface Remedies {
   /** Empty unless they make the whole change. */

@@ -1,21 +1,21 @@
 // `tune` for one HPA: whether its history can be trusted, and what is to be gained.
 import { formatSpan } from "../common/duration.ts";
-import { formatShare } from "../common/phrases.ts";
 import type { Replay } from "../simulation/model.ts";
 import type { Score } from "../simulation/score.ts";
-import type { Candidate } from "./candidate.ts";
 import { hiddenDemandNotes, sizingNotes } from "./caveats.ts";
 import { type Chart, chartOf } from "./chart.ts";
-import { choose, Ground } from "./choices.ts";
-import type { Freedom } from "./freedom.ts";
-import type { Goal } from "./goals.ts";
-import type { Obstacle } from "./obstacle.ts";
+import { choose } from "./choices.ts";
+import { isAtRisk, kindOf } from "./kinds.ts";
+import type { Candidate } from "./model/candidate.ts";
+import { replayOf, type TuningInput } from "./model/input.ts";
+import type { Obstacle } from "./model/obstacle.ts";
+import { type Recorded, recordedOf } from "./model/recording.ts";
+import { knownHours } from "./model/spans.ts";
+import { knownReplicas, type Usage, usageOf } from "./model/usage.ts";
 import { effectText, promiseText, riskSentence, type Words, wordsOf } from "./promises.ts";
-import { followsPods, POOR_FIT, type Recorded, recordedOf } from "./recording.ts";
-import { isAtRisk } from "./risk.ts";
-import { knownHours } from "./spans.ts";
-import { replayOf, type Study } from "./study.ts";
-import { knownReplicas, type Usage, usageOf } from "./usage.ts";
+import type { Constraints } from "./search/constraints.ts";
+import type { Goal } from "./search/goals.ts";
+import { Holdout } from "./search/holdout.ts";
 
 export type Outcome = "Improvable" | "KeepAsIs" | "CannotTell";
 
@@ -67,35 +67,35 @@ export function cannotTune({ cause, reason }: Obstacle): Tuning & { readonly opt
   return { outcome: "CannotTell", message: `cannot tell: ${reason}`, cause, atRisk: false, options: [], notes: [] };
 }
 
-export function tune(study: Study, freedom: Freedom): Tuning {
-  const base = replayOf(study);
-  const [ground, recorded, hours] = [new Ground(study, base), recordedOf(study, base), knownHours(base)];
-  const { today } = ground;
-  const doubt = doubtOf(study, base, recorded);
+export function tune(input: TuningInput, constraints: Constraints): Tuning {
+  const base = replayOf(input);
+  const [holdout, recorded, hours] = [new Holdout(input, base), recordedOf(input, base), knownHours(base)];
+  const { today } = holdout;
+  const doubt = doubtOf(input, base, recorded);
   // Where the replay is in doubt, the recording still says what the pods went through.
   const lived = doubt && recorded ? recorded.score : today.score;
   const known = {
-    atRisk: isAtRisk(study, base, lived),
-    risk: riskSentence(study, base, lived),
+    atRisk: isAtRisk(input, base, lived),
+    risk: riskSentence(input, base, lived),
     shareAboveCeiling: lived.hoursAboveCeiling / hours,
-    usage: usageOf(study, study.history.recording?.replicas ?? knownReplicas(base, today.run)),
+    usage: usageOf(input, input.history.recording?.replicas ?? knownReplicas(base, today.run)),
     current: today.score,
     recorded: recorded?.score,
     fit: recorded?.fit,
     notes: hiddenDemandNotes(base, recorded, today),
   };
   const todaysRuns = [
-    ...(recorded ? [{ name: "recorded", run: recorded.run, input: base }] : []),
+    ...(recorded ? [{ name: "recorded", run: recorded.run, setup: base }] : []),
     { name: "current", ...today },
   ];
-  if (doubt) return { ...cannotTune(doubt), ...known, chart: chartOf(study, base, todaysRuns) };
+  if (doubt) return { ...cannotTune(doubt), ...known, chart: chartOf(input, base, todaysRuns) };
 
-  const choices = choose(ground, freedom);
+  const choices = choose(holdout, constraints);
   const options = choices.offered.map((choice) => ({
     goal: choice.goal,
     candidate: choice.candidate,
-    promise: promiseText(ground, choice),
-    effect: effectText(ground, choice),
+    promise: promiseText(holdout, choice),
+    effect: effectText(holdout, choice),
     score: choice.score,
     saving: savingOf(today.score, choice.score, hours),
     heldOut: { current: today.later, proposed: choice.later },
@@ -106,40 +106,25 @@ export function tune(study: Study, freedom: Freedom): Tuning {
     .filter((saving) => saving.replicaHours > 0)
     .sort((a, b) => b.replicaHours - a.replicaHours);
   const sized = options.find(({ goal }) => goal === "rightsized")?.candidate;
-  const chart = chartOf(study, base, [...todaysRuns, ...choices.offered.map((one) => ({ name: one.goal, ...one }))]);
+  const chart = chartOf(input, base, [...todaysRuns, ...choices.offered.map((one) => ({ name: one.goal, ...one }))]);
   return {
     ...known,
     outcome: options.length > 0 ? "Improvable" : "KeepAsIs",
-    ...wordsOf(ground, choices, freedom),
+    ...wordsOf(holdout, choices, constraints),
     options,
     saving: { replicaHours, cores },
-    notes: [...(sized ? sizingNotes(study, sized) : []), ...freedom.notes, ...known.notes],
-    chart: { ...chart, heldOutFrom: study.history.start + ground.split * study.settings.syncPeriodMs },
+    notes: [...(sized ? sizingNotes(input, sized) : []), ...constraints.notes, ...known.notes],
+    chart: { ...chart, heldOutFrom: input.history.start + holdout.split * input.settings.syncPeriodMs },
   };
 }
 
-function doubtOf({ hpa, worker }: Study, base: Replay, recorded: Recorded | undefined): Obstacle | undefined {
+function doubtOf(input: TuningInput, base: Replay, recorded: Recorded | undefined): Obstacle | undefined {
   const hours = knownHours(base);
   if (hours < 24 * LEAST_DAYS) {
     const reason = `the history is too short to hold some out: it has ${formatSpan(hours * 3_600_000)} of known load, and ${LEAST_DAYS} days are needed`;
     return { cause: "too little history", reason };
   }
-  if (!recorded) return undefined;
-  if (recorded.fit.meanError > POOR_FIT) {
-    const likely = worker
-      ? `The service time of ${worker.queue.serviceMs / 1000}s is the likely cause: it is what a busy pod takes for each message, however many it works on at once`
-      : "If its behavior was changed, pass --since; if the controller has other settings, pass those";
-    const reason = `the fit is poor: the replay misses the recorded replicas by ${formatShare(recorded.fit.meanError)}. ${likely}`;
-    return { cause: "poor fit", reason };
-  }
-  const index = base.metrics.findIndex((one) => one.response === "shared" && followsPods(base, one, recorded.run));
-  const undivided = worker ? undefined : hpa.metrics[index];
-  return (
-    undivided && {
-      cause: "load does not divide",
-      reason: `the total of "${undivided.name}" falls when pods go, so it does not divide over them`,
-    }
-  );
+  return recorded && kindOf(input).doubtOf(input, base, recorded);
 }
 
 function savingOf(today: Score, other: Score, hours: number): Saving {

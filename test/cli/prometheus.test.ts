@@ -8,7 +8,7 @@ import { DEFAULT_CONTROLLER_SETTINGS } from "../../src/autoscaling/controller.ts
 import { projectHpa } from "../../src/cluster/project/hpa.ts";
 import { projectTemplate } from "../../src/cluster/project/pod-spec.ts";
 import { replay } from "../../src/simulation/replay.ts";
-import { replayOf } from "../../src/tuning/study.ts";
+import { replayOf } from "../../src/tuning/model/input.ts";
 import { manifestsOf, webDeployment } from "../tuning/example.ts";
 import { dailyLoad, DAY, MINUTE } from "../tuning/loads.ts";
 import type { Past } from "../tuning/past.ts";

@@ -3,11 +3,11 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { averageValue, externalMetric, hpa } from "../../e2e/harness/manifests.ts";
 import { Sandbox } from "../../e2e/harness/processes.ts";
 import { replay } from "../../src/simulation/replay.ts";
-import { replayOf } from "../../src/tuning/study.ts";
+import { replayOf } from "../../src/tuning/model/input.ts";
 import { manifestsOf, webDeployment } from "../tuning/example.ts";
 import { csvOf, dailyLoad, DAY, MINUTE } from "../tuning/loads.ts";
 import { startWithFleet } from "../tuning/prometheus.ts";
-import { studyOf } from "../tuning/studies.ts";
+import { inputOf } from "../tuning/inputs.ts";
 import { folderWith, hpaHealth } from "./program.ts";
 
 const arrivals = dailyLoad(5);
@@ -136,7 +136,7 @@ describe.concurrent("from a real Prometheus", () => {
   beforeAll(async () => {
     const queue = { serviceMs: 1000, partitions: Infinity };
     const { replicas, ready, waiting } = replay(
-      replayOf(studyOf([webDeployment(), plain()], arrivals, { worker: { metric: 0, queue } })),
+      replayOf(inputOf([webDeployment(), plain()], arrivals, { worker: { metric: 0, queue } })),
     );
     const current = replicas.map((count, step) => replicas[step - 1] ?? count);
     const metrics = [

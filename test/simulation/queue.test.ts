@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { DEFAULT_CONTROLLER_SETTINGS as settings } from "../../src/autoscaling/controller.ts";
 import { replay } from "../../src/simulation/replay.ts";
 import { scoreOf } from "../../src/simulation/score.ts";
-import { withArrivals } from "../../src/tuning/arrivals.ts";
-import { scheduleObstacle, scheduleOf } from "../../src/tuning/schedule.ts";
+import { withArrivals } from "../../src/tuning/queues/arrivals.ts";
+import { scheduleObstacle, scheduleOf } from "../../src/tuning/model/schedule.ts";
 
 const SYNCS = 480;
 const QUEUE = {
@@ -22,7 +22,7 @@ function worker(
   { threshold = 100, min = 1, max = 100, replicas = 1, queue = {}, others = [], ...rest }: any = {},
 ) {
   const load = new Float64Array(SYNCS).map((_, sync) => 1000 * arrivals(sync));
-  const input = {
+  const setup = {
     settings,
     limits: { min, max },
     metrics: [{ response: "backlog", load, target: 1000 * threshold, ceiling: Infinity }, ...others],
@@ -32,8 +32,8 @@ function worker(
     queue: { ...QUEUE, ...queue },
     ...rest,
   };
-  const run = replay(input);
-  return { input, run, score: scoreOf(input, run), settled: scoreOf(input, run, SYNCS / 2, SYNCS - 40) };
+  const run = replay(setup);
+  return { setup, run, score: scoreOf(setup, run), settled: scoreOf(setup, run, SYNCS / 2, SYNCS - 40) };
 }
 
 const oneBatch = (messages: number) => (sync: number) => (sync === 101 ? messages / 15 : 0);
@@ -143,21 +143,21 @@ describe("a schedule", () => {
 });
 
 describe("arrivals from a recording", () => {
-  function inferred({ input, run }, queue = {}) {
+  function inferred({ setup, run }, queue = {}) {
     const recording = { replicas: Float64Array.from(run.replicas), ready: Float64Array.from(run.ready) };
     const backlog = run.waiting.map((length) =>
-      Math.min(length, input.queue.isClipped ? input.queue.partitions * 100 : Infinity),
+      Math.min(length, setup.queue.isClipped ? setup.queue.partitions * 100 : Infinity),
     );
     const history = { start: 0, loads: [backlog.map(() => NaN)], recording, backlog };
     const hpa = { metrics: [{ target: { type: "AverageValue", milli: 100_000n } }] };
-    const { study, notes } = withArrivals({
+    const { input, notes } = withArrivals({
       hpa,
       history,
       settings,
       worker: { metric: 0, queue: { ...QUEUE, ...queue } },
     });
-    const known = study.history.loads[0]!.subarray(20, 400);
-    return { mean: known.reduce((a, b) => a + b) / known.length / 1000, notes: notes.join("\n"), worker: study.worker };
+    const known = input.history.loads[0]!.subarray(20, 400);
+    return { mean: known.reduce((a, b) => a + b) / known.length / 1000, notes: notes.join("\n"), worker: input.worker };
   }
 
   it("are exact while messages wait", () => {

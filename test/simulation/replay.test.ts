@@ -5,7 +5,7 @@ import { replay } from "../../src/simulation/replay.ts";
 import { scoreOf } from "../../src/simulation/score.ts";
 import { Simulation } from "./oracle/simulation.ts";
 import { SlidingMin } from "../../src/simulation/sliding-min.ts";
-import { replayOf } from "../../src/tuning/study.ts";
+import { replayOf } from "../../src/tuning/model/input.ts";
 import { anHpa, behavior, container, NEVER_SYNCED, QUEUE, utilization } from "../diagnosis/fixtures.ts";
 import { randomFrom } from "./random.ts";
 
@@ -84,7 +84,7 @@ it.each([
   [33, 56, 7],
   [undefined, 55, 6],
 ])("on 1.%s takes six pods at %d percent, with a target of 50, to %d", (serverMinor, percent, replicas) => {
-  const study = {
+  const input = {
     hpa: anHpa({ metrics: [utilization(50)], max: 10 }),
     pod: { containers: [container("web", { cpu: "100m" })] },
     history: { start: 0, loads: [new Float64Array(SYNCS).fill(6 * percent)] },
@@ -95,12 +95,12 @@ it.each([
     sampleWindowMs: 0,
     ceilings: [],
   };
-  expect(replay(replayOf(study)).replicas.at(-1)).toBe(replicas);
+  expect(replay(replayOf(input)).replicas.at(-1)).toBe(replicas);
 });
 
 it("scores the known stretches only, and counts no reversal across a gap", () => {
   const metrics = [{ load: Float64Array.of(1, 9, 1, NaN, 1, 1), ceiling: 2 }];
-  const input = {
+  const setup = {
     settings: { syncPeriodMs: 3_600_000 },
     limits: { max: 4 },
     metrics,
@@ -110,7 +110,7 @@ it("scores the known stretches only, and counts no reversal across a gap", () =>
     ],
   };
   const run = { replicas: Int32Array.of(2, 4, 3, 0, 2, 3), ready: Int32Array.of(2, 2, 3, 0, 2, 2) };
-  expect(scoreOf(input, run)).toEqual({ replicaHours: 14, hoursAboveCeiling: 1, hoursAtMax: 1, reversals: 1 });
+  expect(scoreOf(setup, run)).toEqual({ replicaHours: 14, hoursAboveCeiling: 1, hoursAtMax: 1, reversals: 1 });
 });
 
 it("keeps the least of the last values", () => {

@@ -1,10 +1,10 @@
 // A fleet of ordinary services with generated pasts, to backfill into a Prometheus.
 import { container, cpu, deployment, hpa, memory } from "../../e2e/harness/manifests.ts";
 import { replay } from "../../src/simulation/replay.ts";
-import { replayOf } from "../../src/tuning/study.ts";
+import { replayOf } from "../../src/tuning/model/input.ts";
 import { dailyLoad, DAY, MINUTE } from "./loads.ts";
 import type { Past } from "./past.ts";
-import { studyOf } from "./studies.ts";
+import { inputOf } from "./inputs.ts";
 
 export const STEP_MS = 30_000;
 const DAYS = 4.5;
@@ -30,14 +30,14 @@ export function pastOf({
   oomKilled,
 }: Service): Past {
   const runs = [earlier, autoscaler].map((ran) => {
-    const study = studyOf([workload, ran], load, { days: DAYS, syncMs: STEP_MS });
-    const base = replayOf(study);
+    const input = inputOf([workload, ran], load, { days: DAYS, syncMs: STEP_MS });
+    const base = replayOf(input);
     const metrics = base.metrics.map((one) =>
       one.response === "perPod" ? { ...one, load: one.load.map(() => 1000 * memoryMib * MIB) } : one,
     );
     return {
       ...replay({ ...base, metrics }),
-      hpa: study.hpa,
+      hpa: input.hpa,
       targets: metrics.map(({ target }) => target),
       size: base.podSize!,
     };

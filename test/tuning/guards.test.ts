@@ -3,29 +3,29 @@ import { describe, expect, it } from "vitest";
 import { container, cpu, deployment, hpa, memory } from "../../e2e/harness/manifests.ts";
 import { replay } from "../../src/simulation/replay.ts";
 import { scoreOf } from "../../src/simulation/score.ts";
-import { changesText } from "../../src/tuning/changes.ts";
-import { beats } from "../../src/tuning/goals.ts";
-import { replayOf, withCandidate } from "../../src/tuning/study.ts";
+import { changesText } from "../../src/tuning/model/tunables.ts";
+import { beats } from "../../src/tuning/search/goals.ts";
+import { replayOf, withCandidate } from "../../src/tuning/model/input.ts";
 import { tune } from "../../src/tuning/tune.ts";
 import { webDeployment } from "./example.ts";
 import { dailyLoad, DAY, MINUTE } from "./loads.ts";
-import { FREE, studyOf } from "./studies.ts";
+import { FREE, inputOf } from "./inputs.ts";
 
 const SETTINGS_ONLY = { ...FREE, requests: {} };
 const web = (settings = {}) => [webDeployment(), hpa({ max: 100, metrics: [cpu(50)], ...settings })];
-const optionOf = (study, goal, freedom: any = SETTINGS_ONLY) =>
-  tune(study, freedom).options.find((one) => one.goal === goal);
+const optionOf = (input, goal, constraints: any = SETTINGS_ONLY) =>
+  tune(input, constraints).options.find((one) => one.goal === goal);
 const bursts = (factor: number, everyMinutes: number) => (ms: number) =>
   ms % (everyMinutes * MINUTE) >= (everyMinutes - 2) * MINUTE ? 6 * factor : 6;
 
-function hoursHot(study, candidate) {
-  const input = withCandidate(study, replayOf(study), candidate);
-  return scoreOf(input, replay(input)).hoursAboveCeiling;
+function hoursOverloaded(input, candidate) {
+  const setup = withCandidate(input, replayOf(input), candidate);
+  return scoreOf(setup, replay(setup)).hoursAboveCeiling;
 }
 
 describe("the search", () => {
   it("does not see the held-out days, so what fails on them is not replaced by what fits them", () => {
-    const burstsFrom = (day: number) => studyOf(web(), (ms) => (ms > day * DAY ? bursts(1.4, 120)(ms) : 6));
+    const burstsFrom = (day: number) => inputOf(web(), (ms) => (ms > day * DAY ? bursts(1.4, 120)(ms) : 6));
     expect(optionOf(burstsFrom(0), "cheaper")).toBeDefined();
     expect(tune(burstsFrom(3.1), SETTINGS_ONLY)).toMatchObject({
       options: [],
@@ -34,14 +34,14 @@ describe("the search", () => {
   });
 
   it("offers nothing that is hotter than today once the bursts are half as sharp again", () => {
-    const { candidate } = optionOf(studyOf(web(), bursts(1.4, 120)), "cheaper")!;
-    expect(hoursHot(studyOf(web(), bursts(1.55, 120)), candidate)).toBe(0);
+    const { candidate } = optionOf(inputOf(web(), bursts(1.4, 120)), "cheaper")!;
+    expect(hoursOverloaded(inputOf(web(), bursts(1.55, 120)), candidate)).toBe(0);
   });
 
   it("leaves a direction that is switched off, and speeds up one that is only slow", () => {
     const optionsUnder = (scaleDown: object) =>
       tune(
-        studyOf(web({ behavior: { scaleDown } }), () => 6, { initial: 100 }),
+        inputOf(web({ behavior: { scaleDown } }), () => 6, { initial: 100 }),
         SETTINGS_ONLY,
       ).options;
     const slow = { policies: [{ type: "Pods", value: 1, periodSeconds: 1800 }] };
@@ -58,40 +58,40 @@ describe("the search", () => {
       return rowMean(Math.floor(row)) * (1 - (row % 1)) + rowMean(Math.floor(row) + 1) * (row % 1);
     };
     const { options, message } = tune(
-      studyOf(web(), averaged, { history: { rowMs: minutes * MINUTE } }),
+      inputOf(web(), averaged, { history: { rowMs: minutes * MINUTE } }),
       SETTINGS_ONLY,
     );
     expect(message).toContain(`rows are ${minutes}m apart`);
     expect(
-      options.map(({ candidate }) => hoursHot(studyOf(web(), real), candidate)).filter((hours) => hours > 0.1),
+      options.map(({ candidate }) => hoursOverloaded(inputOf(web(), real), candidate)).filter((hours) => hours > 0.1),
     ).toEqual([]);
   });
 
   it("goes to 80% of the ceiling where fine rows show that there are no bursts", () => {
     expect(
       optionOf(
-        studyOf(web(), () => 6, { history: { rowMs: 30_000 } }),
+        inputOf(web(), () => 6, { history: { rowMs: 30_000 } }),
         "cheaper",
       )!.candidate.targets[0],
     ).toBeGreaterThan(74);
   });
 
   it("lets no target change ride along with a lower floor", () => {
-    const study = studyOf(web({ min: 12, metrics: [cpu(70)] }), () => 0.3);
-    const { candidate } = tune(study, { ...SETTINGS_ONLY, minFloor: 3 }).options[0]!;
-    expect(changesText(study, candidate)).toEqual(["minReplicas 12 → 3"]);
+    const input = inputOf(web({ min: 12, metrics: [cpu(70)] }), () => 0.3);
+    const { candidate } = tune(input, { ...SETTINGS_ONLY, minFloor: 3 }).options[0]!;
+    expect(changesText(input, candidate)).toEqual(["minReplicas 12 → 3"]);
   });
 
   it("shows no option that another beats on every score", () => {
-    const { options } = tune(studyOf(web(), dailyLoad(5, 2, 0.4)), SETTINGS_ONLY);
+    const { options } = tune(inputOf(web(), dailyLoad(5, 2, 0.4)), SETTINGS_ONLY);
     expect(options.length).toBeGreaterThan(1);
     expect(options.filter((one) => options.some((other) => beats(other.score, one.score)))).toEqual([]);
   });
 
   it("changes only the fields that it may", () => {
-    const study = studyOf(web(), dailyLoad(5, 2, 0));
-    const { options } = tune(study, { ...SETTINGS_ONLY, fields: ["target", "max"] });
-    expect(options.flatMap(({ candidate }) => changesText(study, candidate)).join()).toMatch(
+    const input = inputOf(web(), dailyLoad(5, 2, 0));
+    const { options } = tune(input, { ...SETTINGS_ONLY, fields: ["target", "max"] });
+    expect(options.flatMap(({ candidate }) => changesText(input, candidate)).join()).toMatch(
       /^(cpu target 50% → \d+%,?)+$/,
     );
   });
@@ -101,7 +101,7 @@ describe("a CPU limit", () => {
   it("bounds the reading, so that a throttled workload scales in small steps", () => {
     const limited = deployment({ replicas: 4, containers: [container("web", { cpu: "500m" }, { cpu: "500m" })] });
     const afterOneSync = (workload) =>
-      replay(replayOf(studyOf([workload, hpa({ metrics: [cpu(80)] })], () => 10, { days: 0.01 }))).replicas[0];
+      replay(replayOf(inputOf([workload, hpa({ metrics: [cpu(80)] })], () => 10, { days: 0.01 }))).replicas[0];
     expect([limited, { ...limited, spec: { ...webDeployment().spec, replicas: 4 } }].map(afterOneSync)).toEqual([5, 8]);
   });
 
@@ -125,15 +125,15 @@ describe("a CPU limit", () => {
     ],
   ])("of the app beside a proxy lowers the ceiling to where it does %s", (_, containers, ceiling) => {
     const pod = [container("web", { cpu: "500m" }, { cpu: "500m" }), container("proxy", { cpu: "100m" })];
-    const study = studyOf([deployment({ containers: pod }), hpa()], () => 1, { days: 0.01, history: { containers } });
-    expect(replayOf(study).metrics[0]!.ceiling).toBeCloseTo(ceiling);
+    const input = inputOf([deployment({ containers: pod }), hpa()], () => 1, { days: 0.01, history: { containers } });
+    expect(replayOf(input).metrics[0]!.ceiling).toBeCloseTo(ceiling);
   });
 });
 
 describe("a risk", () => {
   it("that began in the held-out days is ended all the same, and the option says that it saw them", () => {
     const { atRisk, options } = tune(
-      studyOf(web({ max: 30 }), (ms) => (ms > 3.5 * DAY ? 20 : 6)),
+      inputOf(web({ max: 30 }), (ms) => (ms > 3.5 * DAY ? 20 : 6)),
       FREE,
     );
     expect([atRisk, options.map(({ goal, sawHeldOut }) => [goal, sawHeldOut])]).toEqual([true, [["safer", true]]]);
@@ -143,7 +143,7 @@ describe("a risk", () => {
   it("is not a cap that the pods cope with", () => {
     expect(
       tune(
-        studyOf(web({ max: 16 }), () => 6),
+        inputOf(web({ max: 16 }), () => 6),
         FREE,
       ),
     ).toMatchObject({ atRisk: false, current: { hoursAtMax: expect.closeTo(108, 0) } });
@@ -151,7 +151,7 @@ describe("a risk", () => {
 
   it("that no permitted setting ends is named, with no option", () => {
     const tuning = tune(
-      studyOf(web({ max: 10 }), () => 6),
+      inputOf(web({ max: 10 }), () => 6),
       { ...FREE, fields: ["target", "behavior"] },
     );
     expect(tuning).toMatchObject({
@@ -173,16 +173,16 @@ describe("rightsized", () => {
   const using = (mib: number, oomKilled = false) => ({
     history: { containers: [{ name: "web", peakMemoryBytes: mib * 2 ** 20, oomKilled }] },
   });
-  const sized = (objects, options = {}, freedom = {}, load = small) =>
-    optionOf(studyOf(objects, load, options), "rightsized", { ...FREE, ...freedom })?.candidate;
+  const sized = (objects, options = {}, constraints = {}, load = small) =>
+    optionOf(inputOf(objects, load, options), "rightsized", { ...FREE, ...constraints })?.candidate;
 
   it("holds at twice the load, and is the end of the matter", () => {
     const candidate = sized(service(), using(300))!;
     const { min, max, requests } = candidate;
     expect(min * requests!.cpu!).toBeLessThan(2500);
     expect(
-      hoursHot(
-        studyOf(service(), (ms) => 2 * small(ms)),
+      hoursOverloaded(
+        inputOf(service(), (ms) => 2 * small(ms)),
         candidate,
       ),
     ).toBeLessThan(0.03);
@@ -202,25 +202,25 @@ describe("rightsized", () => {
 
   it("leaves room under a memory target", () => {
     const objects = service({}, { metrics: [cpu(70), memory(60)] });
-    const study = studyOf(objects, small, using(300));
-    study.history.loads[1] = study.history.loads[0].map(() => 3 * 280 * MIB);
-    const { candidate, score } = optionOf(study, "rightsized", FREE)!;
+    const input = inputOf(objects, small, using(300));
+    input.history.loads[1] = input.history.loads[0].map(() => 3 * 280 * MIB);
+    const { candidate, score } = optionOf(input, "rightsized", FREE)!;
     expect(candidate.requests!.memory! / MIB).toBeGreaterThan(280 / 0.6);
     expect(score.hoursAtMax).toBe(0);
   });
 
   it("takes the memory metric out where the request cannot rise", () => {
-    const study = studyOf(service({ cpu: "500m" }, { min: 2, max: 12, metrics: [cpu(70), memory(70)] }), small, {
+    const input = inputOf(service({ cpu: "500m" }, { min: 2, max: 12, metrics: [cpu(70), memory(70)] }), small, {
       initial: 12,
     });
-    study.history.loads[1] = study.history.loads[0].map(() => 12 * 800 * MIB);
-    const freedom = { ...FREE, requests: { memory: { least: 0, most: 1024 * MIB } } };
-    expect(changesText(study, optionOf(study, "rightsized", freedom)!.candidate)).toEqual(["no memory metric"]);
+    input.history.loads[1] = input.history.loads[0].map(() => 12 * 800 * MIB);
+    const constraints = { ...FREE, requests: { memory: { least: 0, most: 1024 * MIB } } };
+    expect(changesText(input, optionOf(input, "rightsized", constraints)!.candidate)).toEqual(["no memory metric"]);
   });
 
   it("keeps to the floor and the range that it is given", () => {
-    const freedom = { leastMin: 3, requests: { cpu: { least: 2000, most: Infinity } } };
-    expect(sized(service(), {}, freedom)).toMatchObject({ min: 3, max: 12, requests: { cpu: 2000 } });
+    const constraints = { leastMin: 3, requests: { cpu: { least: 2000, most: Infinity } } };
+    expect(sized(service(), {}, constraints)).toMatchObject({ min: 3, max: 12, requests: { cpu: 2000 } });
     expect(sized(service(), {}, { minFloor: 1, requests: {} })).toMatchObject({ min: 1 });
   });
 
@@ -243,7 +243,7 @@ describe("rightsized", () => {
   });
 
   it("says when Guaranteed QoS would end", () => {
-    const notesOf = (limits?: object) => tune(studyOf(service({}, {}, limits), small), FREE).notes.join();
+    const notesOf = (limits?: object) => tune(inputOf(service({}, {}, limits), small), FREE).notes.join();
     expect([{ cpu: "4", memory: "1Gi" }, undefined].map((limits) => notesOf(limits).includes("Guaranteed"))).toEqual([
       true,
       false,

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { implausibleLoad } from "../../src/tuning/plausible-load.ts";
+import { implausibleLoad } from "../../src/tuning/model/plausible-load.ts";
 
 const warningFor = (name: string, perPod: number | undefined, load: number[], min = 2) =>
   implausibleLoad({ min, max: 10 }, [{ name, perPod, load: Float64Array.from(load) }]);

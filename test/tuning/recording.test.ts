@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { lagOf, totalsOf } from "../../src/history/totals.ts";
-import { followsPods, hoursAtCpuLimit } from "../../src/tuning/recording.ts";
+import { followsPods, hoursAtCpuLimit } from "../../src/tuning/model/recording.ts";
 
 const LENGTH = 2000;
 const ready = new Int32Array(LENGTH).map((_, sync) => 20 - 4 * (Math.floor(sync / 50) % 4));

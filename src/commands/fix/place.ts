@@ -12,8 +12,8 @@ import { type Revision, wantedChanges } from "../../repository/wanted.ts";
 import type { Mapping } from "../../sources/files/documents.ts";
 import { asV2 } from "../../sources/files/hpa-versions.ts";
 import { isHpa, type Manifest } from "../../sources/files/manifests.ts";
-import type { Field } from "../../tuning/freedom.ts";
-import { GOALS } from "../../tuning/goals.ts";
+import type { Field } from "../../tuning/model/tunables.ts";
+import { GOALS } from "../../tuning/search/goals.ts";
 import type { Proposal } from "./proposals.ts";
 
 export type Outcome =

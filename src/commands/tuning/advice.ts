@@ -7,18 +7,24 @@ import { keyOf } from "../../common/object-key.ts";
 import { BEHAVIOR_NOTE } from "../../diagnosis/wording.ts";
 import type { Deployers } from "../../changes/deployer.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
-import { changesText } from "../../tuning/changes.ts";
-import { freedomOf, type Wishes } from "../../tuning/freedom.ts";
-import type { Obstacle } from "../../tuning/obstacle.ts";
+import { changesText } from "../../tuning/model/tunables.ts";
+import { constraintsOf as freedomOf, type TuneOptions as Wishes } from "../../tuning/search/constraints.ts";
+import type { Obstacle } from "../../tuning/model/obstacle.ts";
 import { faultObstacle, NO_SERVICE_TIME, tuneObstacle } from "../../tuning/obstacles.ts";
-import { peakOf } from "../../tuning/plausible-load.ts";
+import { peakOf } from "../../tuning/model/plausible-load.ts";
 import { type Remedies, remediesOf } from "../../tuning/remedies.ts";
-import type { Subject } from "../../tuning/subject.ts";
+import type { Subject } from "../../tuning/model/subject.ts";
 import { cannotTune, type Option, type tune, type Tuning } from "../../tuning/tune.ts";
-import { usageOf } from "../../tuning/usage.ts";
-import { possibleBacklogs } from "../../tuning/worker.ts";
+import { usageOf } from "../../tuning/model/usage.ts";
+import { possibleBacklogs } from "../../tuning/queues/worker.ts";
 import { UnfitFlag } from "./amounts.ts";
-import { prepare, readHistory, readStudy, refuseIdleFlags, type StudyRequest } from "./studies.ts";
+import {
+  prepare,
+  readHistory,
+  readInput as readStudy,
+  refuseIdleFlags,
+  type InputRequest as StudyRequest,
+} from "./inputs.ts";
 
 export interface AdvisedOption extends Omit<Option, "candidate">, Remedies {
   /** The first of `patches`, which is harmless alone. */

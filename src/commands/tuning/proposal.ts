@@ -10,10 +10,10 @@ import { isSameData } from "../../common/same-data.ts";
 import { isMapping, parseDocuments } from "../../sources/files/documents.ts";
 import { asV2 } from "../../sources/files/hpa-versions.ts";
 import { readSource, STANDARD_INPUT } from "../../sources/files/read-files.ts";
-import { type Candidate, RESOURCES, targetOf } from "../../tuning/candidate.ts";
-import { todayOf } from "../../tuning/study.ts";
-import type { Subject } from "../../tuning/subject.ts";
-import type { Worker } from "../../tuning/worker.ts";
+import { type Candidate, RESOURCES, targetOf } from "../../tuning/model/candidate.ts";
+import { todayOf } from "../../tuning/model/input.ts";
+import type { Subject } from "../../tuning/model/subject.ts";
+import type { Worker } from "../../tuning/model/worker.ts";
 import { amountsOf } from "./amounts.ts";
 
 /** The flags count over the patch. */

@@ -3,12 +3,12 @@ import type { Patch } from "../../api/hpa-health.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import type { Deployers } from "../../changes/deployer.ts";
-import { changesText } from "../../tuning/changes.ts";
+import { changesText } from "../../tuning/model/tunables.ts";
 import { compare, type Comparison } from "../../tuning/compare.ts";
 import { remediesOf } from "../../tuning/remedies.ts";
-import type { Subject } from "../../tuning/subject.ts";
+import type { Subject } from "../../tuning/model/subject.ts";
 import { candidateFrom, type Proposal } from "./proposal.ts";
-import { prepare, readStudy, refuseIdleFlags, type StudyRequest } from "./studies.ts";
+import { prepare, readInput as readStudy, refuseIdleFlags, type InputRequest as StudyRequest } from "./inputs.ts";
 
 export interface Replayed extends Comparison {
   readonly namespace: string;

@@ -4,7 +4,7 @@ import PQueue from "p-queue";
 import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { coarser } from "../../tuning/chart.ts";
-import type { Subject } from "../../tuning/subject.ts";
+import type { Subject } from "../../tuning/model/subject.ts";
 import { type Outcome, type Saving, tune } from "../../tuning/tune.ts";
 import { type Advice, adviceFor, STORE_FAILED, type TuneRequest, UNFIT_FLAG } from "./advice.ts";
 import { TuningPool } from "./pool.ts";

@@ -1,0 +1,138 @@
+// Brings an HPA and its history together.
+import type { ControllerSettings } from "../../autoscaling/controller.ts";
+import type { Metric } from "../../autoscaling/objects.ts";
+import { isResource } from "../../autoscaling/pod-groups.ts";
+import { triggerOf } from "../../autoscaling/triggers.ts";
+import { UsageError } from "../../common/errors.ts";
+import { keyOf } from "../../common/object-key.ts";
+import { readCsvHistory } from "../../history/csv.ts";
+import { NoHistory, type Period, type ReadHistory } from "../../history/period.ts";
+import type { PrometheusServer } from "../../history/prometheus-server.ts";
+import { readPrometheusHistory } from "../../history/prometheus.ts";
+import type { Matchers } from "../../history/promql.ts";
+import { assumptionsOf, loadWarnings } from "../../tuning/assumptions.ts";
+import type { TuningInput } from "../../tuning/model/input.ts";
+import type { Obstacle } from "../../tuning/model/obstacle.ts";
+import { defaultCeiling } from "../../tuning/model/pod-size.ts";
+import { scheduleOf } from "../../tuning/model/schedule.ts";
+import type { Subject } from "../../tuning/model/subject.ts";
+import type { Worker } from "../../tuning/model/worker.ts";
+import { replayObstacle } from "../../tuning/obstacles.ts";
+import { withArrivals } from "../../tuning/queues/arrivals.ts";
+import { type Declared, workerOf } from "../../tuning/queues/worker.ts";
+import { amountsOf } from "./amounts.ts";
+
+export interface InputRequest extends Declared {
+  readonly settings: ControllerSettings;
+  readonly period: Period;
+  readonly history: { readonly file: string } | { readonly server: PrometheusServer; readonly match: Matchers };
+  /** PromQL for a queue's arrivals a second. */
+  readonly arrivals?: string;
+  readonly startupMs?: number;
+  readonly sampleWindowMs: number;
+  /** Each as VALUE or METRIC=VALUE. */
+  readonly ceilings: readonly string[];
+}
+
+export interface ReadInput {
+  readonly study: TuningInput;
+  /** To be read before any figure. */
+  readonly warnings: readonly string[];
+  readonly notes: readonly string[];
+}
+
+const ASSUMED_STARTUP_MS = 60_000;
+
+/** What can be told before any history is read. */
+export function prepare(subject: Subject, request: InputRequest): { worker?: Worker; obstacle?: Obstacle } {
+  const worker = workerOf(subject, subject.metrics, request);
+  if (worker && "cause" in worker) return { obstacle: worker };
+  const isRate = ({ name }: Metric): boolean => "file" in request.history || request.rates.includes(name);
+  return { worker, obstacle: replayObstacle(subject, worker, isRate) };
+}
+
+export async function readInput(
+  subject: Subject,
+  worker: Worker | undefined,
+  request: InputRequest,
+): Promise<ReadInput> {
+  const { metrics, crons, pod, main, target, serverMinor } = subject;
+  const { settings, sampleWindowMs } = request;
+  const hpa = { ...subject.hpa, metrics };
+  const ceilings = amountsOf("--ceiling", request.ceilings, metrics, metrics.map(defaultCeiling));
+  const { history, notes } = await readHistory(subject, metrics, request, worker && metrics[worker.metric]);
+  const lacking = metrics.find(
+    (metric, index) => !isResource(metric, "memory") && history.loads[index]?.every(Number.isNaN),
+  );
+  if (lacking && !worker)
+    throw new NoHistory(
+      `the history of ${keyOf(hpa)} has no load for "${lacking.name}"; give it a column of that name`,
+    );
+
+  const length = history.loads[0]?.length ?? 0;
+  const { input, notes: ofArrivals } = withArrivals({
+    hpa,
+    pod,
+    main,
+    history,
+    initial: target?.asked ?? hpa.min,
+    settings,
+    serverMinor,
+    startupMs: startupOf(subject, request),
+    sampleWindowMs,
+    ceilings,
+    worker,
+    scheduled: crons.length > 0 ? scheduleOf(crons, history.start, settings.syncPeriodMs, length) : undefined,
+  });
+  const given = { startup: request.startupMs !== undefined, ceiling: request.ceilings.length > 0 };
+  return {
+    study: input,
+    warnings: "file" in request.history ? loadWarnings(input) : [],
+    notes: [...notes, ...ofArrivals, ...assumptionsOf(subject, input, given)],
+  };
+}
+
+function startupOf(subject: Subject, request: InputRequest): number {
+  return request.startupMs ?? subject.startupMs ?? ASSUMED_STARTUP_MS;
+}
+
+/** `backlog` is the one of `metrics` that is a queue's length. */
+export function readHistory(
+  subject: Subject,
+  metrics: readonly Metric[],
+  request: InputRequest,
+  backlog?: Metric,
+): Promise<ReadHistory> {
+  const { settings, period, sampleWindowMs, history: from, arrivals } = request;
+  const { syncPeriodMs } = settings;
+  if ("file" in from) return readCsvHistory(from.file, metrics, period, syncPeriodMs);
+  const { scaledObject } = subject.owners;
+  const trigger = backlog && triggerOf(scaledObject, backlog);
+  const queue = backlog && {
+    metric: metrics.indexOf(backlog),
+    arrivals,
+    scaledObject: scaledObject && trigger && { name: scaledObject.name, triggerIndex: trigger.index },
+  };
+  const startupMs = startupOf(subject, request);
+  return readPrometheusHistory(
+    { ...subject.hpa, metrics },
+    { ...from, period, syncPeriodMs, sampleWindowMs, startupMs, queue },
+  );
+}
+
+/** The flags of a queue would otherwise be passed over in silence. */
+export function refuseIdleFlags({ hpa }: Subject, worker: Worker | undefined, request: InputRequest): void {
+  const flags = {
+    "--service-time": request.serviceMs,
+    "--max-wait": request.maxWaitMs,
+    "--arrivals": request.arrivals,
+    "--partitions": request.partitions,
+  };
+  const [flag] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+  if (worker || !flag) return;
+  const lack =
+    request.serviceMs === undefined
+      ? "give --service-time too"
+      : `${keyOf(hpa)} has no Object or External metric that could be its length`;
+  throw new UsageError(`${flag} is for a queue; ${lack}`);
+}

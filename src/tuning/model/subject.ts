@@ -1,0 +1,92 @@
+// What `replay` and `tune` take from a diagnosis.
+import type { Finding, HpaHealthStatus } from "../../api/hpa-health.ts";
+import type { FindingReason } from "../../api/reasons.ts";
+import type { Companion } from "../../autoscaling/companions.ts";
+import type { Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
+import { isReady } from "../../autoscaling/pod-groups.ts";
+import type { ResourceQuota } from "../../autoscaling/quota.ts";
+import { asPodSpec } from "../../autoscaling/requests.ts";
+import { type Trigger, triggerOf } from "../../autoscaling/triggers.ts";
+import { median } from "../../common/median.ts";
+import { named } from "../../common/phrases.ts";
+import { mainContainer } from "../../diagnosis/facts/containers.ts";
+import { factsOf } from "../../diagnosis/facts/facts.ts";
+import { type Snapshot, valueOf } from "../../diagnosis/snapshot.ts";
+import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
+import { type Deployers, deployersOf } from "../../changes/deployer.ts";
+import type { Autoscaled } from "../../changes/edit.ts";
+import type { Obstacle } from "./obstacle.ts";
+
+export interface Subject extends Autoscaled {
+  /** Those of the HPA that measure something. The others stand for `crons`. */
+  readonly metrics: readonly Metric[];
+  readonly crons: readonly Trigger[];
+  readonly pod?: PodSpec;
+  /** The container that does the workload's job, where that can be told. */
+  readonly main?: string;
+  /** From creation to Ready, in the median of its pods. */
+  readonly startupMs?: number;
+  readonly serverMinor?: number;
+  readonly health: Pick<HpaHealthStatus, "state" | "reason">;
+  /** A finding that must be mended before other settings mean anything. */
+  readonly fault?: Finding;
+  /** Why not even its past can be replayed. */
+  readonly obstacle?: Obstacle;
+  readonly companions: readonly Companion[];
+  readonly quotas: readonly ResourceQuota[];
+  readonly deployers: Deployers;
+}
+
+/** Other settings are the cure for these, or they say nothing of the load. */
+const NO_HINDRANCE: readonly string[] = [
+  "CappedAtMax",
+  "Flapping",
+  "HeldByMemory",
+  "Overshoot",
+  "RemovedAPIVersion",
+  "ScaleUpBlocked",
+] satisfies FindingReason[];
+
+/** A pod that took longer has probably lost its readiness since, and regained it. */
+const LONGEST_STARTUP_MS = 30 * 60_000;
+
+export function subjectOf(snapshot: Snapshot, { status }: Verdict): Subject {
+  const { target, owners, pods } = factsOf(snapshot);
+  const { hpa, serverMinor, companions = [] } = snapshot;
+  const ready = pods.live.filter(isReady).sort((a, b) => b.createdAt - a.createdAt);
+  // A pod shows what admission has added, such as a sidecar.
+  const pod = ready[0]?.spec ?? (target?.template && asPodSpec(target.template.spec));
+  const triggers = hpa.metrics.map((metric) => triggerOf(owners.scaledObject, metric));
+  return {
+    hpa,
+    target,
+    owners,
+    metrics: hpa.metrics.filter((_, index) => triggers[index]?.type !== "cron"),
+    crons: triggers.flatMap((trigger) => (trigger?.type === "cron" ? trigger : [])),
+    pod,
+    main: pod && mainContainer(pod, hpa.targetRef.name)?.name,
+    startupMs: median(ready.flatMap(startupOf)),
+    serverMinor,
+    health: { state: status.state, reason: status.reason },
+    fault: status.findings.find(({ reason, severity }) => severity !== "info" && !NO_HINDRANCE.includes(reason)),
+    obstacle: obstacleOf(snapshot, status),
+    companions,
+    quotas: valueOf(snapshot.quotas) ?? [],
+    deployers: deployersOf(snapshot),
+  };
+}
+
+function startupOf({ restarted, readyChangedAt = -Infinity, createdAt }: Pod): number | [] {
+  const ms = readyChangedAt - createdAt;
+  return !restarted && ms >= 0 && ms <= LONGEST_STARTUP_MS ? ms : [];
+}
+
+/** Files may leave the target out, and a metric without a Utilization target does without it. */
+function obstacleOf({ unjudged, target, hpa, source }: Snapshot, status: HpaHealthStatus): Obstacle | undefined {
+  if (unjudged) return { cause: unjudged.reason, reason: unjudged.message.replace(/^cannot tell: /, "") };
+  if (hpa.standIn) return { cause: "KEDA made no HPA", reason: `KEDA keeps no HPA for it: ${status.message}` };
+  if (target.state === "found" || source === "manifest") return undefined;
+  return target.state === "unreadable"
+    ? { cause: "unreadable target", reason: `could not read ${named(hpa.targetRef)}: ${target.cause}` }
+    : { cause: "no target", reason: `there is no ${named(hpa.targetRef)} that can be scaled` };
+}

@@ -1,0 +1,142 @@
+// The one table of what can be tuned.
+import { DEFAULT_BEHAVIOR } from "../../autoscaling/controller.ts";
+import type { Metric, ScalingRules } from "../../autoscaling/objects.ts";
+import { formatMilli } from "../../common/quantity.ts";
+import { isSameData } from "../../common/same-data.ts";
+import { changedResources, quantityOf, todaysRequests } from "../remedies.ts";
+import { behaviorEdit, type Candidate } from "./candidate.ts";
+import { todayOf, type TuningInput } from "./input.ts";
+
+/** What --only chooses from. */
+export const FIELDS = ["min", "max", "target", "behavior", "request"] as const;
+export type Field = (typeof FIELDS)[number];
+
+interface Tunable {
+  readonly key: keyof Candidate;
+  readonly field: Field;
+  /** How it differs from today, such as "cpu target 65% → 80%". */
+  changes(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): string[];
+  /** For one that is made of several edits: the candidate with each of them undone. */
+  withPartUndone?(today: Candidate, candidate: Candidate): Candidate[];
+}
+
+/** In the order in which changes are named. */
+const TUNABLES: readonly Tunable[] = [
+  {
+    key: "requests",
+    field: "request",
+    changes: (today, candidate) =>
+      changedResources(today, candidate).flatMap((resource) =>
+        arrow(`${resource} request`, today, candidate, ({ requests }) =>
+          quantityOf(resource, requests?.[resource] ?? 0),
+        ),
+      ),
+  },
+  {
+    key: "targets",
+    field: "target",
+    changes: (today, candidate, metrics) =>
+      metrics.flatMap((metric, index) =>
+        candidate.without?.includes(index)
+          ? []
+          : arrow(`${metric.name} target`, today, candidate, ({ targets }) => targetText(metric, targets[index] ?? 0)),
+      ),
+  },
+  {
+    key: "without",
+    field: "target",
+    changes: (_, { without = [] }, metrics) => without.map((index) => `no ${metrics[index]?.name} metric`),
+  },
+  whole("min", "min", "minReplicas"),
+  whole("max", "max", "maxReplicas"),
+  whole("cooldownMs", "behavior", "cooldownPeriod", (ms) => `${ms / 1000}s`),
+  {
+    key: "behavior",
+    field: "behavior",
+    changes: (today, candidate) =>
+      today.behavior && !candidate.behavior
+        ? ["no behavior"]
+        : Object.entries(behaviorEdit(today, candidate) ?? {}).map(
+            ([direction, rules]) => `${direction} ${rulesText(rules)}`,
+          ),
+    withPartUndone: withRuleUndone,
+  },
+];
+
+function whole(
+  key: "min" | "max" | "cooldownMs",
+  field: Field,
+  name: string,
+  text: (value: number) => string = String,
+): Tunable {
+  return { key, field, changes: (today, candidate) => arrow(name, today, candidate, (one) => text(one[key] ?? 0)) };
+}
+
+function arrow(name: string, today: Candidate, candidate: Candidate, text: (values: Candidate) => string): string[] {
+  return text(today) === text(candidate) ? [] : [`${name} ${text(today)} → ${text(candidate)}`];
+}
+
+export function changesText(input: TuningInput, candidate: Candidate): string[] {
+  const today = { ...todayOf(input), requests: todaysRequests(input) };
+  return TUNABLES.flatMap((tunable) => tunable.changes(today, candidate, input.hpa.metrics));
+}
+
+function differing(today: Candidate, candidate: Candidate): Tunable[] {
+  return TUNABLES.filter(({ key }) => !isSameData(today[key], candidate[key]));
+}
+
+export function changesOnly(fields: readonly Field[], today: Candidate, candidate: Candidate): boolean {
+  return differing(today, candidate).every(({ field }) => fields.includes(field));
+}
+
+/** In fields of a manifest. */
+export function editSize(today: Candidate, candidate: Candidate): number {
+  const ofBehavior = Object.values(behaviorEdit(today, candidate) ?? {}).flatMap((rules) => Object.keys(rules));
+  return ofBehavior.length + differing(today, candidate).filter(({ key }) => key !== "behavior").length;
+}
+
+/** Undoes one edit after another, for as long as what is left will do. `behavior` is the hardest to read, and goes first. */
+export function withoutIdleEdits(
+  today: Candidate,
+  candidate: Candidate,
+  willDo: (one: Candidate) => boolean,
+): Candidate {
+  const simpler = differing(today, candidate)
+    .sort((a, b) => Number(b.key === "behavior") - Number(a.key === "behavior"))
+    .flatMap((tunable) => [
+      { ...candidate, [tunable.key]: today[tunable.key] },
+      ...(tunable.withPartUndone?.(today, candidate) ?? []),
+    ])
+    .find((other) => other.min <= other.max && !isSameData(other, candidate) && willDo(other));
+  return simpler ? withoutIdleEdits(today, simpler, willDo) : candidate;
+}
+
+function withRuleUndone(today: Candidate, candidate: Candidate): Candidate[] {
+  const { behavior } = candidate;
+  if (!behavior) return [];
+  return (["scaleUp", "scaleDown"] as const).flatMap((direction) => {
+    const { stabilizationWindowSeconds, policies, selectPolicy } = (today.behavior ?? DEFAULT_BEHAVIOR)[direction];
+    return [{ stabilizationWindowSeconds }, { policies, selectPolicy }].map((undone) => ({
+      ...candidate,
+      behavior: { ...behavior, [direction]: { ...behavior[direction], ...undone } },
+    }));
+  });
+}
+
+function targetText({ target }: Metric, amount: number): string {
+  return target.type === "Utilization" ? `${amount}%` : formatMilli(BigInt(amount));
+}
+
+/** A policy is named and not read as a speed: after a scale-up, it lets the count fall much faster than it sounds. */
+function rulesText({ stabilizationWindowSeconds, policies, selectPolicy, tolerance }: Partial<ScalingRules>): string {
+  const each = policies?.map(
+    ({ type, value, periodSeconds }) => `${value}${type === "Pods" ? " pods" : "%"}/${periodSeconds}s`,
+  );
+  const parts = [
+    stabilizationWindowSeconds !== undefined && `window ${stabilizationWindowSeconds}s`,
+    each && `policy ${each.join(" or ")}`,
+    selectPolicy,
+    tolerance !== undefined && `tolerance ${tolerance}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}

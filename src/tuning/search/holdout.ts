@@ -1,0 +1,57 @@
+// Settings are chosen on the earlier part of the history, and must hold on the rest.
+import type { Replay, Run } from "../../simulation/model.ts";
+import { replay } from "../../simulation/replay.ts";
+import { type Score, scoreOf } from "../../simulation/score.ts";
+import type { Candidate } from "../model/candidate.ts";
+import { todayOf, type TuningInput, withCandidate } from "../model/input.ts";
+import { syncAtShare, until } from "../model/spans.ts";
+import type { Goal } from "./goals.ts";
+
+const EARLIER_SHARE = 2 / 3;
+export const HELD_OUT_SHARE = 1 - EARLIER_SHARE;
+
+export interface Judged {
+  readonly candidate: Candidate;
+  readonly setup: Replay;
+  readonly run: Run;
+  /** Over the whole history, and over its two parts. */
+  readonly score: Score;
+  readonly earlier: Score;
+  readonly later: Score;
+}
+
+export interface Choice extends Judged {
+  readonly goal: Goal;
+  /** It was chosen with the later part in view. */
+  readonly sawHeldOut?: true;
+}
+
+export interface Choices {
+  readonly offered: readonly Choice[];
+  /** Something was better on the earlier part, whether or not it held. */
+  readonly hadFinalists: boolean;
+}
+
+/** One history, parted in two. */
+export class Holdout {
+  readonly input: TuningInput;
+  readonly base: Replay;
+  readonly split: number;
+  readonly past: Replay;
+  readonly today: Judged;
+
+  constructor(input: TuningInput, base: Replay) {
+    this.input = input;
+    this.base = base;
+    this.split = syncAtShare(base, EARLIER_SHARE);
+    this.past = until(base, this.split);
+    this.today = this.judge(todayOf(input));
+  }
+
+  judge(candidate: Candidate): Judged {
+    const setup = withCandidate(this.input, this.base, candidate);
+    const run = replay(setup);
+    const [earlier, later] = [scoreOf(setup, run, 0, this.split), scoreOf(setup, run, this.split)];
+    return { candidate, setup, run, score: scoreOf(setup, run), earlier, later };
+  }
+}

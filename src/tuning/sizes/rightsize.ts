@@ -1,0 +1,167 @@
+// The changes that a person must weigh: the requests, a lower floor, and the removal of a memory metric.
+import { isResource } from "../../autoscaling/pod-groups.ts";
+import type { Replay } from "../../simulation/model.ts";
+import type { Candidate } from "../model/candidate.ts";
+import type { Constraints } from "../search/constraints.ts";
+import { steps, wholeSteps } from "../search/grid.ts";
+import { MILLI_PER_MIB } from "../model/pod-size.ts";
+import { LEAST_CHANGE, Sizing } from "./sizing.ts";
+import type { TuningInput } from "../model/input.ts";
+
+/** One pod cannot be replaced without a gap. */
+const USUAL_FLOOR = 2;
+const SMALL_POD_MILLI = 100;
+const MANY_PODS = 30;
+/** Larger pods are not worth it where each would be a big part of the whole. */
+const FEW_PODS = 6;
+/** Round requests, from 50m to 75 cores. */
+const CPU_REQUESTS = [10, 100, 1000, 10_000]
+  .flatMap((unit) => [1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5].map((step) => unit * step))
+  .filter((milli) => milli >= 50);
+const MEMORY_MARGIN = 1.15;
+/** Memory holds the count where the HPA would use fewer replica-hours than this share without it. */
+const HELD_BELOW = 0.98;
+const MOST_ROUNDS = 5;
+
+/** Undefined where no change is worth it. */
+export function rightsize(input: TuningInput, base: Replay, constraints: Constraints): Candidate | undefined {
+  const sizing = new Sizing(input, base, constraints);
+  // One change may open the way for another, and advice on the result must be to keep it.
+  let sized = sizing.today;
+  for (let round = 0, before; round < MOST_ROUNDS && sized !== before; round++) {
+    before = sized;
+    sized = freedFromMemory(sizing, sized) ?? withMemorySized(sizing, withPodsSized(sizing, sized));
+  }
+  return sized === sizing.today ? undefined : sized;
+}
+
+/** Until no step is left. Each step saves, so that ends. */
+function withPodsSized(sizing: Sizing, from: Candidate): Candidate {
+  const next = [withLowerFloor, withSmallerPods, withLargerPods].reduce((so, step) => step(sizing, so), from);
+  return next === from ? from : withPodsSized(sizing, next);
+}
+
+function lowestFloor({ constraints: { fields, minFloor = USUAL_FLOOR, leastMin } }: Sizing, from: Candidate): number {
+  return fields.includes("min") ? Math.min(from.min, Math.max(minFloor, leastMin)) : from.min;
+}
+
+function withLowerFloor(sizing: Sizing, from: Candidate): Candidate {
+  const [lowest, highest] = [lowestFloor(sizing, from), Math.floor((1 - LEAST_CHANGE) * from.min)];
+  const mins = highest < lowest ? [] : wholeSteps(lowest, highest, 12).reverse();
+  // Under a target above 100%, the ceiling lets the fewer pods use more than they request.
+  const mayOvercommit = (utilizationTarget(sizing.input) ?? 0) > 100;
+  return sizing.mildestWorthwhile(
+    from,
+    mins.map((min) => ({ ...from, min })),
+    (one) => sizing.holds(one) && (!mayOvercommit || sizing.staysWithinRequest(one)),
+  );
+}
+
+/** Between its bounds an HPA requests about load ÷ target whatever the pod's size, so only a floor wastes CPU. */
+function withSmallerPods(sizing: Sizing, from: Candidate): Candidate {
+  const { requests, fields } = sizing.constraints;
+  const [range, request, target] = [requests.cpu, sizing.requestOf(from, "cpu"), utilizationTarget(sizing.input)];
+  // Above 100%, pods live on CPU that nobody has reserved.
+  if (!range || !fields.includes("max") || (target ?? 0) > 100) return from;
+  if (!sizing.isUsually(from, (replicas) => replicas <= from.min)) return from;
+  const least = Math.max(range.least, SMALL_POD_MILLI);
+  const smaller = CPU_REQUESTS.filter((milli) => milli >= least && milli <= (1 - LEAST_CHANGE) * request).reverse();
+  return sizing.mildestWorthwhile(
+    from,
+    smaller.map((milli) => withCpu(sizing, from, milli)),
+    // Without a Utilization target, no ceiling follows the request.
+    (one) => sizing.holds(one) && (target !== undefined || sizing.staysWithinRequest(one)),
+  );
+}
+
+/** Fewer pods save their memory. */
+function withLargerPods(sizing: Sizing, from: Candidate): Candidate {
+  const [range, request] = [sizing.constraints.requests.cpu, sizing.requestOf(from, "cpu")];
+  if (!range || utilizationTarget(sizing.input) === undefined) return from;
+  if (request >= SMALL_POD_MILLI && !sizing.isUsually(from, (replicas) => replicas > MANY_PODS)) return from;
+  const least = Math.max(SMALL_POD_MILLI, (1 + LEAST_CHANGE) * request);
+  const larger = CPU_REQUESTS.filter(
+    (milli) => milli >= least && milli <= Math.min(range.most, Math.max(least, 8 * request)),
+  )
+    .map((milli) => withCpu(sizing, from, milli))
+    .filter((one, index) => index === 0 || sizing.isUsually(one, (replicas) => replicas >= FEW_PODS));
+  return sizing.mildestWorthwhile(
+    from,
+    larger.filter((one) => sizing.holds(one)),
+  );
+}
+
+/** The bounds follow, so that the cores at the maximum do not fall, and those at the floor do not rise. */
+function withCpu(sizing: Sizing, from: Candidate, cpu: number): Candidate {
+  const resized = { ...from, requests: { ...from.requests, cpu } };
+  const following = (count: number): number =>
+    Math.ceil((count * sizing.coresOf(from)) / sizing.coresOf(resized) - 1e-9);
+  const min = Math.max(lowestFloor(sizing, from), Math.min(from.min, following(from.min)));
+  const max = sizing.constraints.fields.includes("max") ? Math.max(min + 1, following(from.max)) : from.max;
+  return { ...resized, min, max };
+}
+
+/** Of the CPU metric that divides by the main container's request. */
+function utilizationTarget({ hpa, main }: TuningInput): number | undefined {
+  const measuring = hpa.metrics.filter((metric) => isResource(metric, "cpu") && (metric.container ?? main) === main);
+  return measuring.flatMap(({ target }) => (target.type === "Utilization" ? target.percent : []))[0];
+}
+
+function withoutMemory({ input }: Sizing, from: Candidate): Candidate {
+  const without = input.hpa.metrics.flatMap((metric, index) => (isResource(metric, "memory") ? index : []));
+  return without.length > 0 ? { ...from, without } : from;
+}
+
+/** Undefined where memory stands in the way of nothing, or nothing can be done about it. */
+function freedFromMemory(sizing: Sizing, from: Candidate): Candidate | undefined {
+  const { constraints } = sizing;
+  const bare = withoutMemory(sizing, from);
+  if (bare === from || from.without) return undefined;
+  // The pods that memory held may have been carrying the peaks, and a floor then takes that over.
+  const mins = constraints.fields.includes("min") ? wholeSteps(from.min, from.max - 1, 8) : [from.min];
+  const start = mins.map((min) => ({ ...bare, min })).find((one) => sizing.holds(one));
+  const freed = start && withPodsSized(sizing, start);
+  if (!freed || !sizing.saves({ ...freed, without: undefined }, freed) || !sizing.saves(from, freed)) return undefined;
+
+  const kept = { ...freed, without: undefined };
+  const request = sizing.requestOf(from, "memory");
+  const roomy = roomyMemory(sizing, kept, Math.max(neededMemory(sizing) ?? 0, (1 + LEAST_CHANGE) * request));
+  if (roomy && sizing.saves(from, roomy)) return roomy;
+  return constraints.fields.includes("target") ? withMemorySized(sizing, freed) : undefined;
+}
+
+function neededMemory({ input: { history, main } }: Sizing): number | undefined {
+  const peak = history.containers?.find(({ name }) => name === main)?.peakMemoryBytes;
+  return peak && MEMORY_MARGIN * 1000 * peak;
+}
+
+function withMemorySized(sizing: Sizing, from: Candidate): Candidate {
+  const { history, main } = sizing.input;
+  const [needed, request] = [neededMemory(sizing), sizing.requestOf(from, "memory")];
+  const sized = needed && roomyMemory(sizing, from, Math.min(needed, sizing.constraints.requests.memory?.most ?? 0));
+  if (!needed || !sized) return from;
+  const change = sizing.requestOf(sized, "memory") / request - 1;
+  const wasKilled = history.containers?.some(({ name, oomKilled }) => name === main && oomKilled);
+  const isWanted = change < 0 ? !wasKilled : needed >= (1 + LEAST_CHANGE) * request;
+  return isWanted && Math.abs(change) >= LEAST_CHANGE && sizing.holds(sized) ? sized : from;
+}
+
+/** With the smallest request from `least` up under which memory does not hold the count, if one is permitted. */
+function roomyMemory(sizing: Sizing, from: Candidate, least: number): Candidate | undefined {
+  const range = sizing.constraints.requests.memory;
+  if (!range) return undefined;
+  const lowest = Math.max(least, range.least);
+  const requests = steps(lowest, 4 * lowest, 14).map((milli) => Math.min(range.most, roundedUp(milli)));
+  const unheld = sizing.replicaHoursOf(withoutMemory(sizing, from));
+  return requests
+    .filter((memory) => memory >= lowest)
+    .map((memory) => ({ ...from, requests: { ...from.requests, memory } }))
+    .find((one) => unheld >= HELD_BELOW * sizing.replicaHoursOf(one));
+}
+
+/** To two digits of MiB. */
+function roundedUp(milli: number): number {
+  const mib = Math.ceil(milli / MILLI_PER_MIB);
+  const unit = 10 ** Math.max(0, String(mib).length - 2);
+  return Math.ceil(mib / unit) * unit * MILLI_PER_MIB;
+}

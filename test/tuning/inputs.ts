@@ -1,0 +1,33 @@
+// Inputs from manifests and generated loads, for tests of the pure code.
+import { DEFAULT_CONTROLLER_SETTINGS } from "../../src/autoscaling/controller.ts";
+import { asPodSpec } from "../../src/autoscaling/requests.ts";
+import { projectHpa } from "../../src/cluster/project/hpa.ts";
+import { projectTemplate } from "../../src/cluster/project/pod-spec.ts";
+import { FIELDS } from "../../src/tuning/model/tunables.ts";
+import { defaultCeiling } from "../../src/tuning/model/pod-size.ts";
+import { DAY } from "./loads.ts";
+
+/** Every metric but memory gets the load, which is in cores or messages a second. */
+export function inputOf([workload, autoscaler]: any[], load: (elapsedMs: number) => number, options: any = {}) {
+  const { days = 4.5, syncMs = 30_000, history, ...rest } = options;
+  const hpa = projectHpa(autoscaler);
+  const pod = asPodSpec(projectTemplate(workload.spec.template).spec);
+  const milli = new Float64Array(Math.round((days * DAY) / syncMs)).map((_, sync) => 1000 * load(sync * syncMs));
+  const loads = hpa.metrics.map(({ name }) => (name === "memory" ? milli.map(() => NaN) : milli));
+  return {
+    hpa,
+    pod,
+    main: pod.containers[0]!.name,
+    history: { start: 0, loads, ...history },
+    initial: workload.spec.replicas,
+    settings: { ...DEFAULT_CONTROLLER_SETTINGS, syncPeriodMs: syncMs },
+    startupMs: 60_000,
+    sampleWindowMs: 15_000,
+    ceilings: hpa.metrics.map(defaultCeiling),
+    ...rest,
+  };
+}
+
+const ANY = { least: 0, most: Infinity };
+
+export const FREE = { fields: FIELDS, leastMin: 1, requests: { cpu: ANY, memory: ANY }, notes: [] };
