@@ -45,6 +45,10 @@ export interface Trend {
   readonly levels: readonly { readonly pods: number; readonly low: number; readonly high: number }[];
   /** The level at which it was found flat. */
   readonly flatAt?: number;
+  /** The fewest pods that were seen to use all the CPU that they can. */
+  readonly saturatedFrom?: number;
+  /** It was found flat at that level, so it is still a lower bound of the load. */
+  readonly flatAtLimit?: boolean;
   /** Of a total, with the number of times that it has risen without a rest. */
   readonly lastMove?: { readonly at: number; readonly level: number; readonly rises: number };
 }

@@ -100,6 +100,32 @@ describe("cpu", () => {
     expect(outcome(verdict)).toEqual({ needed: 8, pages: true, patch: { spec: { maxReplicas: 24 } } });
     expect(verdict.fix).toContain("cpu limit");
   });
+
+  describe("at its limit from one pod to five", () => {
+    const containers = [container("web", { cpu: "25m" }, { limits: { cpu: "50m" } })];
+    const burner = { containers, metrics: [utilization(50)], cpu: "50m" };
+    const from1 = (sizes, levelAt) => climb(sizes, levelAt, { ...burner, hpa: { min: 1, max: 5 } });
+
+    it("gets no patch, and still pages, also after a restart", () => {
+      const verdict = from1([1, 4, 5], () => 200);
+      expect(outcome(verdict)).toEqual({ needed: 20, pages: true, patch: undefined });
+      expect(verdict.fix).toMatch(/^More pods did not help/);
+      expect(watch({ ...verdict.last, previous: { status: verdict.status } }).status).toEqual(verdict.status);
+    });
+
+    it("gets none while a busy node gives it less than its limit", () => {
+      expect(from1([1, 4, 5, 5], (_, step) => [200, 160, 198, 150][step]).patch).toBeUndefined();
+    });
+
+    it("gets one where the last pod took it off the limit", () => {
+      expect(from1([1, 4, 5], (asked) => (asked < 5 ? 200 : 120)).patch[2]).toEqual({ spec: { maxReplicas: 15 } });
+    });
+  });
+
+  it("gets no patch where one thread a pod stays at full speed on four times the pods", () => {
+    const readings = [{ type: "Resource", name: "cpu", utilization: 200, averageValue: 1000n }];
+    expect(climb([2, 4, 8], () => 200, { status: { ...CAPPED, readings } }).patch).toBeUndefined();
+  });
 });
 
 describe("a total", () => {

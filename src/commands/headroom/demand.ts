@@ -65,7 +65,8 @@ function partOf(facts: Facts, verdict: Verdict, metric: MetricFacts, request: Lo
     return isMet ? { unmoved: load.needed } : { doubt: obstacle };
   }
   const unread = { doubt: `${metricName(metric.metric)} has no reading` };
-  const isFlat = isPerPod(metric.metric) && verdict.status.metrics[metric.index]?.trend === "Flat";
+  const { trend } = verdict.status.metrics[metric.index] ?? {};
+  const isFlat = isPerPod(metric.metric) && trend === "Flat" && !metric.throttled;
   if (isResource(metric.metric, "memory") || isFlat) return load ? { unmoved: load.needed } : unread;
   if (!load && peak === undefined) return unread;
   if (peak !== undefined && metric.metric.target.type === "Utilization" && !requestMilli(facts, metric.metric)) {

@@ -25,7 +25,7 @@ export function demandKind(facts: Facts, { trends }: History, { metric, index, l
   // A cron trigger reads a constant on idle pods, and is no stuck consumer.
   if (isCronTrigger(facts.hpa, metric)) return "measured";
   const shape = trends[index]?.shape;
-  if (!isTotal(metric)) return shape === "Flat" ? "flat" : "measured";
+  if (!isTotal(metric)) return shape === "Flat" && !trends[index]?.flatAtLimit ? "flat" : "measured";
   if (facts.declared.rates?.includes(metric.name)) return "measured";
 
   // A steady rate of work is flat too, as any total is. What tells it from a stuck consumer is that the pods are busy.

@@ -11,6 +11,8 @@ import type { Trend } from "../memory.ts";
 
 /** A reading has not followed the pods where they grew by this factor, and it hardly moved. */
 const GROWTH_TO_TELL = 1.5;
+/** Pods at their limit read the same under any load that is too much for them, so it takes more growth to tell. */
+const GROWTH_AT_LIMIT = 3;
 /** One thread at full speed reads the same however many pods there are, and yet more pods would share its work. */
 const ONE_THREAD_MILLI = 900n;
 /** A total that moves by less is steady. */
@@ -36,10 +38,11 @@ export function isTotal(metric: Metric): boolean {
   return !isPerPod(metric) && metric.target.type === "AverageValue";
 }
 
-function previousTrend({ snapshot: { previous } }: Facts, { index }: MetricFacts): Trend | undefined {
-  if (previous?.memory) return previous.memory.trends?.[index];
-  const shape = previous?.status.metrics[index]?.trend;
-  return shape && { shape, levels: [] };
+function previousTrend(facts: Facts, metric: MetricFacts): Trend | undefined {
+  const { previous } = facts.snapshot;
+  if (previous?.memory) return previous.memory.trends?.[metric.index];
+  const shape = previous?.status.metrics[metric.index]?.trend;
+  return shape && { shape, levels: [], flatAtLimit: isSaturated(facts, metric) };
 }
 
 function advance(facts: Facts, metric: MetricFacts, load: Load, before: Trend | undefined): Trend {
@@ -47,13 +50,27 @@ function advance(facts: Facts, metric: MetricFacts, load: Load, before: Trend | 
   const levels = withLevel(before?.levels ?? [], load.pods, level);
   const lastMove = isTotal(metric.metric) ? lastMoveOf(facts, level, before) : undefined;
   if ((lastMove?.rises ?? 0) >= RISES_OF_A_BACKLOG) return { shape: "Growing", levels, lastMove };
+  return withFlatness(facts, metric, { level, pods: load.pods }, { levels, lastMove }, before);
+}
 
-  const stillFlat = before?.shape === "Flat" && staysFlat(metric.metric, level, before.flatAt ?? level);
+function withFlatness(
+  facts: Facts,
+  metric: MetricFacts,
+  { level, pods }: Readonly<Record<"level" | "pods", number>>,
+  readings: Trend,
+  before: Trend | undefined,
+): Trend {
+  const saturated = isSaturated(facts, metric);
+  const saturatedFrom = saturated ? Math.min(before?.saturatedFrom ?? pods, pods) : before?.saturatedFrom;
+  const trend = { ...readings, saturatedFrom };
+  if (before?.shape === "Flat" && (before.flatAtLimit || !saturated)) {
+    const { flatAt = level, flatAtLimit } = before;
+    if (staysFlat(metric.metric, level, flatAt)) return { ...trend, shape: "Flat", flatAt, flatAtLimit };
+  }
   // Samples trail the pods, so any reading looks flat for a while after new ones have come.
-  const settled = facts.pods.settled.length >= load.pods;
-  const isFlat = (stillFlat || (settled && ignoresPods(levels))) && !isSaturated(facts, metric);
-  if (!isFlat) return { levels, lastMove };
-  return { shape: "Flat", flatAt: (stillFlat && before.flatAt) || level, levels, lastMove };
+  const settled = facts.pods.settled.length >= pods;
+  const isFlat = saturated ? pods >= GROWTH_AT_LIMIT * (saturatedFrom ?? pods) : ignoresPods(trend.levels);
+  return settled && isFlat ? { ...trend, shape: "Flat", flatAt: level, flatAtLimit: saturated } : trend;
 }
 
 /**

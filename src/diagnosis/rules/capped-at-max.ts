@@ -23,7 +23,7 @@ import { fault, LOAD_UNKNOWN, PASS, type Rule } from "./rule.ts";
 
 type Cause =
   | { readonly case: "raise" | "raise-value" | "schedule" | "behavior-blocks" | "memory" }
-  | { readonly case: "stuck" | "backlog" | "flat" | "flat-value" }
+  | { readonly case: "stuck" | "backlog" | "flat" | "flat-value" | "saturated" }
   | { readonly case: "small-request"; readonly resource: string; readonly request: string };
 
 type Subject = Cause & { readonly metric: string; readonly target: string; readonly max: number };
@@ -127,6 +127,7 @@ function causeOf(facts: Facts, history: History, leading: MetricFacts, newMax: n
   if (isResource(metric, "memory")) return { case: "memory" };
   const isValue = metric.target.type === "Value";
   if (demand !== "measured") return { case: isValue ? "flat-value" : demand };
+  if (history.trends[leading.index]?.flatAtLimit) return { case: "saturated" };
   const { reachedAt } = forecastOf(facts, history.changes, facts.needed ?? newMax, { max: newMax });
   if (reachedAt === Infinity) return { case: "behavior-blocks" };
   return { case: isValue ? "raise-value" : "raise" };
@@ -176,6 +177,8 @@ function fixFor(subject: Subject, { newMax, throttled, requests, quota }: Number
       return "Raise the memory request or remove the memory metric. A higher maxReplicas will not help unless each pod uses less memory as pods are added.";
     case "stuck":
       return "More pods did not help: look at the consumer. It may be stuck on one message, cut off from its source, or have more pods than there are partitions.";
+    case "saturated":
+      return "More pods did not help: several times as many still use all the cpu that they can. A busy loop does that at any count, so look at what they compute. If it is real work, raise maxReplicas in steps until the reading falls.";
     case "backlog":
       return `A backlog is not a rate: its size does not say how many pods would drain it. If the pods are working it off, raise maxReplicas in steps until it shrinks, ${room}. If they are not, look at the consumer.`;
     case "flat-value":
