@@ -24,12 +24,37 @@ export interface Failure {
 export const apiServicePath = (api: MetricsApi) =>
   pathOf("APIService", undefined, `${METRICS_APIS[api].version}.${METRICS_APIS[api].group}`);
 
+export const METRICS_SERVICE: KubeObject = {
+  apiVersion: "v1",
+  kind: "Service",
+  metadata: { namespace: "kube-system", name: "metrics-server" },
+  spec: { type: "ExternalName", externalName: "localhost" },
+};
+
+/** Sends an API's requests to a port on loopback, through `METRICS_SERVICE`. */
+export function apiService(api: MetricsApi, port: number): KubeObject {
+  const { group, version } = METRICS_APIS[api];
+  return {
+    apiVersion: "apiregistration.k8s.io/v1",
+    kind: "APIService",
+    metadata: { name: `${version}.${group}` },
+    spec: {
+      group,
+      version,
+      service: { ...METRICS_SERVICE.metadata, port },
+      insecureSkipTLSVerify: true,
+      groupPriorityMinimum: 100,
+      versionPriority: 100,
+    },
+  };
+}
+
 const failure = ({ code, message }: Failure): Reply => ({
   code,
   body: message ? { apiVersion: "v1", kind: "Status", status: "Failure", code, message } : "failure",
 });
 
-function matches(labels: Record<string, string> = {}, selector: string) {
+export function matches(labels: Record<string, string> = {}, selector: string) {
   return (selector.match(/(?:[^,(]|\([^)]*\))+/g) ?? []).every((term) => {
     const [, negated, key, operator, values] = /^(!?)([^ !=]+) ?(!=|==?|in|notin)? ?\(?([^)]*)/.exec(term.trim())!;
     const holds = operator ? values!.split(",").includes(labels[key!]!) : key! in labels;
@@ -76,12 +101,7 @@ export class MetricsApis {
 
   async start(tls: Tls) {
     this.server = await serve(tls, (url) => this.answer(url));
-    await this.api.apply({
-      apiVersion: "v1",
-      kind: "Service",
-      metadata: { namespace: "kube-system", name: "metrics-server" },
-      spec: { type: "ExternalName", externalName: "localhost" },
-    });
+    await this.api.apply(METRICS_SERVICE);
   }
 
   stop() {
@@ -90,20 +110,7 @@ export class MetricsApis {
 
   /** Creates or repairs the APIService and waits until it is available. */
   async register(api: MetricsApi) {
-    const { group, version } = METRICS_APIS[api];
-    await this.api.apply({
-      apiVersion: "apiregistration.k8s.io/v1",
-      kind: "APIService",
-      metadata: { name: `${version}.${group}` },
-      spec: {
-        group,
-        version,
-        service: { namespace: "kube-system", name: "metrics-server", port: this.server!.port },
-        insecureSkipTLSVerify: true,
-        groupPriorityMinimum: 100,
-        versionPriority: 100,
-      },
-    });
+    await this.api.apply(apiService(api, this.server!.port));
     await this.awaitAvailability(api, "True");
   }
 
