@@ -53,11 +53,12 @@ it("outlasts a restart of the operator in a dip, and does not begin with one", (
 it("is one at zero replicas only for a fault that keeps the target from waking", () => {
   const zero = { asked: 0, hpa: { min: 0 }, metrics: [QUEUE], levels: ["0"] };
   expect(isShort({ ...zero, ...API_DOWN })).toBe(true);
-  const flapped = storedHistory(
-    0,
-    [2, 0, 2, 0, 2, 0].map((to, step) => [600 - 60 * step, to]),
-  );
-  expect(watch({ ...flapped, ...zero }).signals).toMatchObject({ flapping: true, capacityShort: false });
+  const fight = [600, 400, 200].flatMap((ago) => [
+    [ago, 4, "Other", "helm"],
+    [ago - 15, 2],
+  ]);
+  const { status, signals } = watch({ ...storedHistory(2, [...fight, [60, 0]]), ...zero });
+  expect([status.state, signals.capacityShort]).toEqual(["Degraded", false]);
 });
 
 it("does not begin with a restart after an ordinary scale-up", () => {

@@ -20,9 +20,13 @@ export function isUp({ from, to }: { readonly from: number; readonly to: number 
   return to > from;
 }
 
-/** Each time since `from` that the HPA turned round by itself. */
+/**
+ * Each time since `from` that the HPA turned round by itself. A rest at zero starts the count anew: a worker that wakes,
+ * grows, shrinks and sleeps once for each batch does what it is for.
+ */
 export function reversalsSince(history: readonly ReplicaChange[], from: number): Reversal[] {
-  return ownRuns(history).flatMap((run) => {
+  const sinceRest = history.slice(history.findLastIndex(({ to }) => to === 0) + 1);
+  return ownRuns(sinceRest).flatMap((run) => {
     const large = joinSameDirection(run).filter((s) => Math.abs(s.to - s.from) >= LEAST_SWING * Math.max(s.from, s.to));
     const swings = joinSameDirection(large);
     return swings.flatMap((after, index) => {

@@ -66,8 +66,9 @@ export const flapping: Rule<Subject, Numbers> = {
     // Swings that were made under other windows say nothing of these. Two reversals give a burst and a lull.
     const fresh = reversals.filter((reversal) => reversal.before.startedAt >= behaviorSince);
     const advice = fresh.length >= 2 ? adviceFor(facts, fresh, windows) : undefined;
+    const backlog = backlogOf(hpa);
     const to =
-      advice?.windowSeconds === undefined
+      advice?.windowSeconds === undefined || delaysBacklog(advice, backlog)
         ? undefined
         : { [advice.direction]: { stabilizationWindowSeconds: advice.windowSeconds } };
     return fault({
@@ -75,7 +76,7 @@ export const flapping: Rule<Subject, Numbers> = {
         windows,
         hasBehavior: hpa.behavior !== undefined,
         flapWindowMs: snapshot.settings.flapWindowMs,
-        backlog: backlogOf(hpa),
+        backlog,
       },
       numbers: {
         low: Math.min(...sizes),
@@ -89,7 +90,7 @@ export const flapping: Rule<Subject, Numbers> = {
   describe: ({ windows, hasBehavior, flapWindowMs, backlog }, { low, high, reversals, advice }) => ({
     message: `swings between ${low} and ${high} replicas: ${count(reversals, "reversal")} in ${formatDuration(flapWindowMs)}`,
     fix: advice
-      ? `${fixFor(advice)}${hasBehavior ? "" : ` ${BEHAVIOR_NOTE}`}${backlog ? ` ${thresholdNote(backlog)}` : ""}`
+      ? [windowNote(advice, hasBehavior, backlog), backlog ? thresholdNote(backlog) : []].flat().join(" ")
       : "Nothing more to do: behavior was changed after these swings, and the HPA has not swung again.",
     evidence: [
       `the scale-down window is ${windows.down}s and the scale-up window ${windows.up}s`,
@@ -101,6 +102,18 @@ export const flapping: Rule<Subject, Numbers> = {
 function backlogOf(hpa: Hpa): Backlog | undefined {
   const metrics = hpa.metrics.filter((m) => !isPerPod(m) && m.type !== "Unrecognized" && !isCronTrigger(hpa, m));
   return metrics.length > 0 ? { hpa: hpa.name, metrics: metrics.map(metricName) } : undefined;
+}
+
+/** A burst of requests passes by itself. A backlog waits for the pods, so a scale-up window only adds to each wait. */
+function delaysBacklog({ direction }: Advice, backlog: Backlog | undefined): boolean {
+  return direction === "scaleUp" && backlog !== undefined;
+}
+
+function windowNote(advice: Advice, hasBehavior: boolean, backlog: Backlog | undefined): string {
+  if (delaysBacklog(advice, backlog)) {
+    return "No window is offered: the bursts are short, but one that delays scale-up would keep a backlog waiting.";
+  }
+  return hasBehavior ? fixFor(advice) : `${fixFor(advice)} ${BEHAVIOR_NOTE}`;
 }
 
 function thresholdNote({ hpa, metrics }: Backlog): string {

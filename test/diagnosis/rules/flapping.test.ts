@@ -145,3 +145,34 @@ it.each([
   ];
   expect(parts.filter((part) => fix.includes(part))).toEqual(told ? parts : []);
 });
+
+it.each([
+  ["KEDA", "Other"],
+  ["its own HPA", "Autoscaler"],
+])("is quiet about a worker that %s puts to rest after each batch", (_, by) => {
+  const batches = (rest) =>
+    [1500, 1200, 900, 600, 300].flatMap((ago) => [
+      ...(rest ? [[ago, 1, by]] : []),
+      [ago - 10, 5],
+      [ago - 40, 1],
+      ...(rest && ago > 300 ? [[ago - 70, 0, by]] : []),
+    ]);
+  expect(reasonsOf(statusOf({ ...storedHistory(0, batches(true)), hpa: { min: 1 } }))).toEqual([]);
+  expect(reasonsOf(statusOf({ ...storedHistory(1, batches(false)), hpa: { min: 1 } }))).toEqual(["Flapping:warning"]);
+});
+
+it("counts the swings since a worker woke", () => {
+  const swings = [600, 400, 200].flatMap((ago) => [
+    [ago, 6],
+    [ago - 100, 2],
+  ]);
+  expect(reasonsOf(statusOf(storedHistory(0, [[700, 1, "Other"], ...swings])))).toEqual(["Flapping:warning"]);
+});
+
+it("never delays the scale-up of what may be a backlog, and still bridges its lulls", () => {
+  const bursts = statusOf({ ...swinging({ up: 330, down: 90 }), metrics: [QUEUE], levels: ["10"] });
+  expect(patchIn(bursts)).toBeUndefined();
+  expect(fixOf(bursts)).toMatch(/^No window is offered.*threshold may be too low/);
+  const lulls = statusOf({ ...withWindow(swinging({ up: 60, down: 60 }), 0), metrics: [QUEUE], levels: ["10"] });
+  expect(patchIn(lulls)[2]).toEqual({ spec: { behavior: { scaleDown: { stabilizationWindowSeconds: 80 } } } });
+});
