@@ -4,9 +4,10 @@ import { type Prometheus, startPrometheus } from "./alerts/prometheus.ts";
 import { type KubeObject, pathOf } from "./harness/api.ts";
 import type { Cluster } from "./harness/cluster.ts";
 import { consistently, eventually } from "./harness/eventually.ts";
-import { deployment, namespace } from "./harness/manifests.ts";
+import { deployment, inNamespace, namespace } from "./harness/manifests.ts";
 import { apiServicePath } from "./harness/metrics-apis.ts";
 import type { Operator } from "./harness/operator.ts";
+import { customObject, SCALED_JOB } from "./scenarios/custom-resources.ts";
 import { startScenarioCluster } from "./scenarios/index.ts";
 import {
   accepts,
@@ -33,7 +34,7 @@ let cluster: Cluster;
 let operator: Operator;
 
 beforeAll(async () => {
-  cluster = await startScenarioCluster({ graceSeconds: 6 });
+  cluster = await startScenarioCluster({ graceSeconds: 6, users: ["tenant"] });
   const service = { namespace: "keda", name: "keda-operator-metrics-apiserver" };
   await cluster.api.create(namespace(service.namespace));
   const spec = { type: "ExternalName", externalName: "localhost" };
@@ -137,6 +138,19 @@ describe.concurrent("a ScaledObject", () => {
   });
 });
 
+it("says that ScaledJobs are there, and are not judged", async () => {
+  await cluster.api.create(namespace("batch"));
+  await cluster.api.create(inNamespace("batch", customObject(SCALED_JOB, "encode")));
+  const note = 'Not judged: 1 ScaledJob ("encode")';
+  const check = (...args: string[]) => cluster.hpaHealth(["check", ...args]);
+  expect(await check("-n", "batch")).toMatchObject({ code: 0, stdout: expect.stringContaining(note) });
+  expect(await check("-n", "batch", "encode")).toMatchObject({ code: 2, stderr: expect.stringContaining(note) });
+  expect((await check("-n", "default")).stdout).not.toContain("ScaledJob");
+
+  const input = await cluster.kubectl(["get", "scaledjobs", "-A", "-o", "yaml"]);
+  expect((await cluster.hpaHealth(["check", "-f", "-"], { input })).stdout).toContain(note);
+});
+
 it("carries on an HpaHealth that only the HPA owned, and one whose HPA was replaced while no operator ran", async () => {
   const [released, replaced] = await Promise.all([settled("released"), settled("replaced")]);
   await Promise.all([released, replaced].map((s) => isOwnedBy(s, HPA, "ScaledObject")));
@@ -162,6 +176,7 @@ describe("requests to KEDA's adapter that time out", () => {
   let prometheus: Prometheus;
   let awake: Stage[];
   let asleep: Stage;
+  const checkOf = (s: Stage, kubeconfig?: string) => cluster.hpaHealth(["check", "-n", s.namespace], { kubeconfig });
   const hangs = (s: Stage, does: boolean) =>
     cluster.metrics.fail("external", does ? { code: 504 } : undefined, s.namespace);
 
@@ -191,6 +206,21 @@ describe("requests to KEDA's adapter that time out", () => {
     const { stdout } = await cluster.hpaHealth(["check", "-A"]);
     expect(stdout).toContain("2 HPAs: MetricsAPIUnavailable");
     expect(stdout).toMatch(/Unknown +asleep\/keda-hpa-web/);
+    expect((await checkOf(asleep)).stdout).toMatch(/^Unknown +asleep\/keda-hpa-web[^]*keda-operator/);
+  });
+
+  it("are said to be out of sight for a user who may read only one namespace", async () => {
+    await asleep.kubectl(
+      "create",
+      "role",
+      "tenant",
+      "--verb=get,list",
+      "--resource=hpa,deployments,pods,scaledobjects",
+    );
+    await asleep.kubectl("create", "rolebinding", "tenant", "--role=tenant", "--user=tenant");
+    await eventually(() => asleep.kubectl("auth", "can-i", "list", "pods", "--as=tenant"));
+    const { stdout } = await checkOf(asleep, cluster.writeKubeconfig({ token: cluster.tokens.tenant }));
+    expect(stdout).toContain("Could not read the HPAs of other namespaces, which show whether keda-operator runs");
   });
 
   it("are an HPA's own fault where another gets an answer", async () => {
@@ -199,6 +229,8 @@ describe("requests to KEDA's adapter that time out", () => {
     await served.reaches(FOLLOWS_LOAD);
     await asleep.reaches(IDLES);
     await slow.reaches({ state: "Failing", reason: "MetricFetchFailed", omits: ["keda-operator"] });
+    expect((await checkOf(slow)).stdout).toMatch(/^Failing +first\/keda-hpa-web: MetricFetchFailed/);
+    expect((await checkOf(asleep)).stdout).toContain("IdleAtZero");
     await eventually(async () => expect(await prometheus.firing()).not.toContain("HpaMetricsAPIDown"));
   });
 });

@@ -3,6 +3,7 @@ import type { Stage } from "./stage.ts";
 
 export const ROLLOUT = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout" };
 export const SCALED_OBJECT = { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject" };
+export const SCALED_JOB = { apiVersion: "keda.sh/v1alpha1", kind: "ScaledJob" };
 export const CANARY = { apiVersion: "flagger.app/v1beta1", kind: "Canary" };
 export const KNATIVE_SERVICE = { apiVersion: "serving.knative.dev/v1", kind: "Service" };
 export const POD_AUTOSCALER = { apiVersion: "autoscaling.internal.knative.dev/v1alpha1", kind: "PodAutoscaler" };
@@ -30,6 +31,7 @@ export function crd({ apiVersion, kind }: Kind, scale?: object): KubeObject {
 export const CRDS = [
   crd(ROLLOUT, FULL_SCALE),
   crd(SCALED_OBJECT),
+  crd(SCALED_JOB),
   crd(CANARY),
   crd(KNATIVE_SERVICE),
   crd(POD_AUTOSCALER),

@@ -4,7 +4,9 @@ import { container, cpu, deployment, hpa } from "../harness/manifests.ts";
 import {
   accepts,
   ACTIVE,
+  countsFailures,
   failsToServe,
+  givesHpaTo,
   IDLE,
   KEDA_HPA,
   kedaHpa,
@@ -16,6 +18,7 @@ import {
   reports,
   scaledObject,
   scalesTo,
+  triggerMetric,
   warns,
 } from "./scaled-objects.ts";
 import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
@@ -24,6 +27,9 @@ const NO_TARGET = `ScaledObject doesn't have correct scaleTargetRef specificatio
 const NO_HPA = "failed to ensure HPA is correctly created for ScaledObject";
 const TRIGGER_ERROR = "Triggers defined in ScaledObject are not working correctly";
 const SOURCE_ERROR = "dial tcp 192.0.2.7:9090: connect: connection refused";
+const NO_REDIS = "connection to redis failed: dial tcp 192.0.2.7:6379: connect: connection refused";
+const BAD_PAUSE = 'failed to parse paused replica count: strconv.ParseInt: parsing "two": invalid syntax';
+const ONE_NAME = { advanced: { horizontalPodAutoscalerConfig: { name: KEDA_HPA } } };
 const AT_ZERO = { state: "Healthy", reason: "IdleAtZero" } as const;
 const PAUSE = { "autoscaling.keda.sh/paused-replicas": "0" };
 
@@ -70,6 +76,12 @@ const WITHOUT_HPA: Scenario[] = [
     objects: [deployment({ replicas: 0 }), scaledObject({}, PAUSE)],
     prepare: reports(READY, ACTIVE, PAUSED),
     expected: { state: "Inactive", reason: "Paused", names: ["paused-replicas"] },
+  },
+  {
+    name: "keda-pause-refused",
+    objects: [deployment(), scaledObject({}, { "autoscaling.keda.sh/paused-replicas": "two" })],
+    prepare: refuses(BAD_PAUSE),
+    expected: { state: "Degraded", reason: "ScalerRefused", names: [BAD_PAUSE] },
   },
   {
     name: "keda-paused-beside-an-hpa",
@@ -121,6 +133,73 @@ const WITH_HPA: Scenario[] = [
       s.cluster.metrics.fail("external", undefined, s.namespace);
       await reports(READY, ACTIVE)(s);
     },
+  },
+  {
+    name: "keda-fallback-never-starts",
+    objects: [deployment({ replicas: 0 }), scaledObject({ fallback: { failureThreshold: 3, replicas: 2 } }), kedaHpa()],
+    async prepare(s) {
+      await reports(READY, IDLE)(s);
+      await warns(s, "KEDAScalerFailed", SOURCE_ERROR);
+      await countsFailures(s, 1);
+    },
+    hpaShows: "ScalingDisabled",
+    expected: { state: "Failing", reason: "ScalerFailing", names: [SOURCE_ERROR, "spec.fallback is not in force"] },
+    async fix(s) {
+      await countsFailures(s, 0);
+      await reports(READY, ACTIVE)(s);
+      await scalesTo(s, 1);
+    },
+  },
+  {
+    name: "keda-one-source-fails-all",
+    objects: [
+      deployment(),
+      scaledObject({ triggers: [{ type: "prometheus" }, { type: "redis", name: "jobs" }] }),
+      kedaHpa({ metrics: [METRIC, "s1-redis-jobs"].map(triggerMetric) }),
+    ],
+    async prepare(s) {
+      failsToServe(s, `error getting scalers ${NO_REDIS}`);
+      await warns(s, "KEDAScalerFailed", NO_REDIS);
+      await reports(READY, ACTIVE)(s);
+    },
+    hpaShows: "error getting scalers",
+    expected: {
+      state: "Degraded",
+      reason: "ScalerFailing",
+      names: ['trigger "jobs" (redis)', NO_REDIS],
+      omits: ["prometheus"],
+    },
+  },
+  {
+    name: "keda-cannot-reach-zero",
+    objects: [deployment({ replicas: 1 }), scaledObject(), kedaHpa()],
+    metrics: { [METRIC]: 0 },
+    async prepare(s) {
+      await warns(
+        s,
+        "KEDAScaleTargetDeactivationFailed",
+        `Failed to deactivate apps/v1.Deployment ${s.namespace}/web from 1 to 0`,
+      );
+      await reports(READY, IDLE)(s);
+    },
+    expected: { state: "Degraded", reason: "ScaleWriteRejected", names: ["Failed to deactivate"] },
+    fix: (s) => s.patch("ScaledObject", "web", { spec: { minReplicaCount: 1 } }),
+    recoversTo: 1,
+  },
+  {
+    name: "keda-one-name-for-two",
+    objects: [deployment(), scaledObject(), kedaHpa()],
+    prepare: reports(READY, ACTIVE),
+    async story(s) {
+      await s.passesThrough(FOLLOWS_LOAD);
+      await s.create({
+        ...scaledObject({ ...ONE_NAME, scaleTargetRef: { name: "mail" } }),
+        metadata: { name: "mail" },
+      });
+      for (const name of ["mail", "web", "mail", "web"]) await givesHpaTo(s, name);
+    },
+    expected: { state: "Failing", reason: "ConflictingAutoscalers", names: ['ScaledObjects "mail" and "web"'] },
+    fix: (s) => s.delete("ScaledObject", "mail"),
   },
   {
     name: "keda-blames-its-hpa",

@@ -73,8 +73,23 @@ export async function accepts(s: Stage, options?: HpaOptions) {
   await reports(READY, ACTIVE)(s);
 }
 
-/** What the adapter answers for a trigger whose source fails. It does not pass on the source's own error. */
-export const failsToServe = (s: Stage) => {
-  const message = `rpc error: code = Unknown desc = error when getting metric values metric:${METRIC} encountered error`;
+/** What KEDA does to an HPA for each of the ScaledObjects that name it. */
+export async function givesHpaTo(s: Stage, name: string) {
+  const { metadata, spec } = await s.get("ScaledObject", name);
+  await s.patch("HorizontalPodAutoscaler", KEDA_HPA, {
+    metadata: { ownerReferences: [{ ...SCALED_OBJECT, name, uid: metadata.uid, controller: true }] },
+    spec: { scaleTargetRef: spec.scaleTargetRef },
+  });
+}
+
+/** KEDA keeps this up only for a ScaledObject with a fallback. */
+export const countsFailures = (s: Stage, numberOfFailures: number) =>
+  s.cluster.api.patch(`${pathOf("ScaledObject", s.namespace, "web")}/status`, {
+    status: { health: { [METRIC]: { numberOfFailures, status: numberOfFailures > 0 ? "Failing" : "Happy" } } },
+  });
+
+/** What the adapter answers for a trigger whose source fails. By default it does not pass on the source's own error. */
+export const failsToServe = (s: Stage, error = `metric:${METRIC} encountered error`) => {
+  const message = `rpc error: code = Unknown desc = error when getting metric values ${error}`;
   s.cluster.metrics.fail("external", { code: 500, message }, s.namespace);
 };

@@ -5,6 +5,11 @@ import { reportOf } from "./report.ts";
 
 export const SCALED_OBJECT = { apiVersion: "keda.sh/v1alpha1", group: "keda.sh", kind: "ScaledObject" } as const;
 
+/** KEDA moves such a target between zero and the HPA's range. */
+export function restsAtZero(scaledObject: ScaledObject | undefined): boolean {
+  return (scaledObject?.idleReplicas ?? scaledObject?.minReplicas) === 0;
+}
+
 /** A ScaledObject that has no HPA is an autoscaler too. This takes the HPA's place, so that it is listed and judged. */
 export function standInFor(scaledObject: ScaledObject): Hpa {
   const { namespace, name, uid, createdAt, labels, asWritten, targetRef } = scaledObject;
@@ -49,9 +54,22 @@ function ownReasonOf({ reason, message }: ObjectCondition): string {
   return reason === "ScalingDegraded" ? (/SO is not healthy: (\w+)/.exec(message)?.[1] ?? reason) : reason;
 }
 
-/** Whether this error of a metric is keda-operator's own word that the trigger's source failed. */
+/** Whether this error of a metric is keda-operator's own word that a trigger failed. */
 export function isTriggerError(text: string): boolean {
-  return /error when getting metric values metric:\S+ encountered error/.test(text);
+  return metricBlamedIn(text) !== undefined || setupErrorIn(text) !== undefined;
+}
+
+/** The metric whose own source failed, where that is what the error says. */
+export function metricBlamedIn(text: string): string | undefined {
+  return /error when getting metric values metric:(\S+) encountered error/.exec(text)?.[1];
+}
+
+/**
+ * After a failure KEDA sets up all the scalers of a ScaledObject anew. While one of them cannot connect, every metric
+ * gets that one's error, and KEDA writes no more status.
+ */
+export function setupErrorIn(text: string): string | undefined {
+  return /error when getting metric values error getting scalers:? ?(.*)/s.exec(text)?.[1];
 }
 
 /** KEDA names each metric after the place of its trigger, as in s0-prometheus. */

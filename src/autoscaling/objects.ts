@@ -226,6 +226,8 @@ export interface Hpa extends Annotated {
   readonly behaviorWrittenAt?: number;
   /** Made up for a ScaledObject that has no HPA. It has the ScaledObject's UID, and no metrics or status. */
   readonly standIn?: true;
+  /** On a stand-in for an HPA that several ScaledObjects take from each other: their names. */
+  readonly claimedBy?: readonly string[];
   /** Present where Knative generates it. */
   readonly knative?: { readonly service?: string; readonly maxScaleAnnotation: string };
   /** The two ignore annotations, as written. */

@@ -38,7 +38,7 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   /** Only those that the cache was told to keep, if it has any. KEDA copies them to its HPA. */
   readonly labels?: Labels;
   readonly triggers: readonly Trigger[];
-  /** The metrics that `status.health` calls Failing. KEDA keeps that up only with a fallback. */
+  /** The metrics that `status.health` calls Failing. KEDA keeps that up only with a fallback, so it is empty without one. */
   readonly failingMetrics: readonly string[];
   /** For each trigger, the container that it measures, if any. */
   readonly triggerContainers: readonly (string | undefined)[];
@@ -72,6 +72,11 @@ export interface Canary extends Identity {
   readonly autoscalerName?: string;
   /** Whether `primaryScalerReplicas` overrides that bound of the copy. */
   readonly overrides: { readonly minReplicas: boolean; readonly maxReplicas: boolean };
+}
+
+/** The annotation by which KEDA is to stop all scaling. */
+export function fullPauseOf({ pauses }: Pick<ScaledObject, "pauses">): string | undefined {
+  return pauses.find((name) => name === KEDA_ANNOTATIONS.paused || name === KEDA_ANNOTATIONS.pausedReplicas);
 }
 
 export const PRIMARY_SUFFIX = "-primary";

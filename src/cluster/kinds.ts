@@ -143,6 +143,9 @@ const TABLE = {
   Event: { group: "", version: "v1", plural: "events" },
   PodMetrics: { group: "metrics.k8s.io", version: "v1beta1", plural: "pods" },
 
+  // It has no HPA, so a single check only says that it is there.
+  ScaledJob: { group: "keda.sh", version: "v1alpha1", plural: "scaledjobs" },
+
   // Read by `headroom` alone.
   Node: { group: "", version: "v1", plural: "nodes", clusterScoped: true, unread: ["managedFields", "images"] },
 

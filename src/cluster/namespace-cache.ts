@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Companion } from "../autoscaling/companions.ts";
-import { standInFor } from "../autoscaling/keda.ts";
+import { SCALED_OBJECT, standInFor } from "../autoscaling/keda.ts";
 import type { Hpa, Labels, Pod, PodTemplate, Selector, Workload } from "../autoscaling/objects.ts";
-import { isKeda, type OwnerObject, PRIMARY_SUFFIX, type ScaledObject } from "../autoscaling/owners.ts";
+import { fullPauseOf, isKeda, type OwnerObject, PRIMARY_SUFFIX, type ScaledObject } from "../autoscaling/owners.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { nearest } from "../common/nearest.ts";
@@ -36,7 +36,7 @@ export function needsNeighbours(target: TargetLookup | undefined): boolean {
 
 /** The objects of one namespace, indexed so that a change touches only the HPAs that it concerns. */
 export class NamespaceCache {
-  /** With a stand-in for each ScaledObject that has none. */
+  /** With a stand-in for each ScaledObject that has none, and for an HPA that several claim. */
   readonly hpas = new Map<string, Hpa>();
   readonly pods = new PodIndex();
   /** By `targetKey`. */
@@ -47,7 +47,8 @@ export class NamespaceCache {
   readonly companions = new Map<string, Companion>();
   readonly quotas = new Map<string, ResourceQuota>();
   readonly #listener: CacheListener;
-  // These five hold HPAs by name.
+  // These six hold HPAs by name.
+  readonly #realHpas = new Map<string, Hpa>();
   readonly #scaleTargets = new Map<string, TargetLookup>();
   readonly #byTarget = new Multimap<string>();
   readonly #byOwner = new Multimap<string>();
@@ -103,9 +104,10 @@ export class NamespaceCache {
 
   setHpa(name: string, after: Hpa | undefined): void {
     const before = this.hpas.get(name);
-    this.#putHpa(name, after ?? this.#standInNamed(name));
+    setOrDelete(this.#realHpas, name, after);
+    this.#review(name);
     // An HPA has another name than its ScaledObject asks for while KEDA has yet to follow a change of that.
-    for (const hpa of [before, after]) this.#reviewStandIn(this.scaledObjectOf(hpa)?.hpaName);
+    for (const hpa of [before, after]) this.#review(this.scaledObjectOf(hpa)?.hpaName);
   }
 
   setWorkload(reference: TargetRef, after: Workload | undefined): void {
@@ -129,7 +131,7 @@ export class NamespaceCache {
     const [oldName, newName] = [before, after].map((one) => (one?.kind === "ScaledObject" ? one.hpaName : undefined));
     if (oldName) this.#byHpaName.delete(oldName, ownKey);
     if (newName) this.#byHpaName.add(newName, ownKey);
-    for (const name of [oldName, newName]) this.#reviewStandIn(name);
+    for (const name of [oldName, newName]) this.#review(name);
     // A Canary may own an HPA by way of the ScaledObject that it has copied.
     const canary = [after, before].find((object) => object?.kind === "Canary");
     const copies = canary
@@ -176,21 +178,21 @@ export class NamespaceCache {
     return owner?.kind === "ScaledObject" ? owner : undefined;
   }
 
-  /** What takes that name while no real HPA has it. */
-  #standInNamed(name: string): Hpa | undefined {
-    const hasOtherHpa = (key: string): boolean =>
-      this.#named(this.#byOwner.get(key)).some((hpa) => !hpa.standIn && hpa.name !== name);
-    const scaledObject = [...this.#byHpaName.get(name)]
+  #review(name: string | undefined): void {
+    if (name === undefined) return;
+    const claimants = [...this.#byHpaName.get(name)]
       .sort()
-      .flatMap((key) => (hasOtherHpa(key) ? [] : (this.#scaledObject(key) ?? [])))
-      .find(({ deleting }) => !deleting);
-    return scaledObject && standInFor(scaledObject);
+      .flatMap((key) => this.#scaledObject(key) ?? [])
+      .filter(({ deleting }) => !deleting);
+    this.#putHpa(name, contestedBy(claimants) ?? this.#realHpas.get(name) ?? this.#standInAmong(claimants));
   }
 
-  #reviewStandIn(name: string | undefined): void {
-    if (name === undefined) return;
-    const present = this.hpas.get(name);
-    if (!present || present.standIn) this.#putHpa(name, this.#standInNamed(name));
+  /** What takes their HPA's name while no real HPA has it. */
+  #standInAmong(claimants: readonly ScaledObject[]): Hpa | undefined {
+    const hasOtherHpa = ({ name, hpaName }: ScaledObject): boolean =>
+      this.hpasOwnedBy({ ...SCALED_OBJECT, name }).some((hpa) => !hpa.standIn && hpa.name !== hpaName);
+    const scaledObject = claimants.find((claimant) => !hasOtherHpa(claimant));
+    return scaledObject && standInFor(scaledObject);
   }
 
   #putHpa(name: string, after: Hpa | undefined): void {
@@ -257,6 +259,16 @@ export class NamespaceCache {
   #named(names: Iterable<string>): Hpa[] {
     return [...names].flatMap((name) => this.hpas.get(name) ?? []);
   }
+}
+
+/**
+ * KEDA rewrites an HPA that several ScaledObjects name for each in turn, owner and target too, several times a second.
+ * One steady stand-in takes its place. A paused ScaledObject writes no HPA.
+ */
+function contestedBy(claimants: readonly ScaledObject[]): Hpa | undefined {
+  const writers = claimants.filter((claimant) => !fullPauseOf(claimant));
+  const [first, second] = writers;
+  return first && second && { ...standInFor(first), claimedBy: writers.map(({ name }) => name) };
 }
 
 /** KEDA deletes its HPA for a pause, and makes a new one afterwards. The autoscaler is the ScaledObject throughout. */

@@ -1,4 +1,6 @@
 // From a Snapshot to a Verdict. The steps are the folders here: facts, history, evidence, rules, patches, verdict.
+import type { FindingReason } from "../api/reasons.ts";
+import type { Hpa } from "../autoscaling/objects.ts";
 import { earliest } from "../common/times.ts";
 import { checkFreshness } from "./evidence/requests.ts";
 import { sampleRequirements } from "./evidence/samples.ts";
@@ -19,8 +21,10 @@ import { shortageOf, signalsOf } from "./verdict/signals.ts";
 import { statusOf } from "./verdict/status.ts";
 import type { Verdict } from "./verdict/verdict.ts";
 
-/** The one rule for a ScaledObject that has no HPA. All others are about what an HPA does. */
-const WITHOUT_HPA = "ScalerRefused";
+/** The one rule for a ScaledObject that has no HPA of its own. All others are about what an HPA does. */
+function standInReason({ claimedBy }: Hpa): FindingReason {
+  return claimedBy ? "ConflictingAutoscalers" : "ScalerRefused";
+}
 
 export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verdict {
   const snapshot = withoutOtherTargetsPast(given);
@@ -28,7 +32,7 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
   const history = historyOf(facts);
   const { missing, expiries } = checkFreshness(facts, [
     ...sampleRequirements(facts, history),
-    ...(snapshot.hpa.standIn ? [RULES[WITHOUT_HPA]] : Object.values(RULES)).flatMap(
+    ...(snapshot.hpa.standIn ? [RULES[standInReason(snapshot.hpa)]] : Object.values(RULES)).flatMap(
       (rule) => rule.requires?.(facts, history) ?? [],
     ),
   ]);
@@ -60,9 +64,9 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
 
 function resultsOf(facts: Facts, history: History): RuleResults {
   if (facts.snapshot.unjudged) return new Map();
-  return facts.hpa.standIn
-    ? new Map([[WITHOUT_HPA, RULES[WITHOUT_HPA].check(facts, history)]])
-    : runRules(facts, history);
+  if (!facts.hpa.standIn) return runRules(facts, history);
+  const reason = standInReason(facts.hpa);
+  return new Map([[reason, RULES[reason].check(facts, history)]]);
 }
 
 function memoryOf(facts: Facts, history: History, findings: readonly RankedFinding[]): Memory {

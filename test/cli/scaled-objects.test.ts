@@ -193,6 +193,15 @@ describe.concurrent("a dumped ScaledObject", () => {
       expect((await check(objects, ...args)).items).toMatchObject([{ metadata: { name: "renamed" } }]);
   });
 
+  it("conflicts with another that names its HPA, though not with one of another namespace", async () => {
+    const other = (namespace?: string) =>
+      dumped(scaledObject(hpaConfig({ name: "keda-hpa-web" }), { name: "mail", namespace }), WORKING);
+    const objects = [dumped(onQueue(), WORKING), hpaOf("web", "keda-hpa-web"), sound()];
+    expect((await check([...objects, other()])).verdicts).toEqual(["keda-hpa-web Failing ConflictingAutoscalers"]);
+    const apart = objects.map((object) => inNamespace("shop", object));
+    expect((await check([...apart, other("post")])).findings.join()).not.toContain("Conflicting");
+  });
+
   it("is passed over while it is being deleted", async () => {
     const deleted = dumped(scaledObject({}, { deletionTimestamp: LONG_AGO }));
     expect((await check([deleted, sound()])).items).toEqual([]);

@@ -205,6 +205,37 @@ describe("a ScaledObject", () => {
     }
   });
 
+  describe("that names the same HPA as another", () => {
+    const NAMED = { advanced: { horizontalPodAutoscalerConfig: { name: "shared" } } };
+    const second = (spec: object = NAMED, metadata = {}) =>
+      scaledObject(spec, { name: "mail", uid: "so-2", ...metadata });
+    function contested() {
+      const { cache, touchedBy } = shop();
+      cache.put("ScaledObject", scaledObject(NAMED));
+      cache.put(HPA, kedaHpa("shared"));
+      cache.put("ScaledObject", second());
+      return { cache, touchedBy, shared: () => cache.in("shop").hpas.get("shared") };
+    }
+
+    it("has one stand-in with it, which KEDA's rewrites of the HPA do not touch", () => {
+      const { cache, touchedBy, shared } = contested();
+      const taken = kedaHpa("shared");
+      taken.metadata.ownerReferences[0].name = "mail";
+      expect(touchedBy(() => cache.put(HPA, taken))).toEqual([]);
+      expect(shared()).toMatchObject({ standIn: true, claimedBy: ["jobs", "mail"] });
+    });
+
+    it.each([
+      ["takes another name", second({})],
+      ["is being deleted", second(NAMED, { deletionTimestamp: "2030-01-01T00:00:00Z" })],
+      ["is paused", second(NAMED, { annotations: { "autoscaling.keda.sh/paused": "true" } })],
+    ])("has the real HPA back once the other %s", (_, other) => {
+      const { cache, shared } = contested();
+      cache.put("ScaledObject", other);
+      expect(shared()).not.toHaveProperty("standIn");
+    });
+  });
+
   it("that asks for an HPA of an impossible name is listed under the usual one", () => {
     const cache = new ClusterCache();
     cache.put("ScaledObject", scaledObject({ advanced: { horizontalPodAutoscalerConfig: { name: "../My_HPA" } } }));

@@ -19,6 +19,7 @@ interface RawScaledObject extends KubeObject {
     readonly minReplicaCount?: number;
     readonly maxReplicaCount?: number;
     readonly idleReplicaCount?: number;
+    readonly fallback?: object;
     readonly advanced?: { readonly horizontalPodAutoscalerConfig?: { readonly name?: string } };
     readonly triggers?: readonly {
       readonly type?: string;
@@ -79,14 +80,18 @@ export function projectScaledObject({ metadata, spec, status }: RawScaledObject)
       type: projectName(type),
       name: projectName(name) || undefined,
     })),
-    failingMetrics: Object.entries(status?.health ?? {}).flatMap(([name, health]) =>
-      health?.status === "Failing" ? name : [],
-    ),
+    failingMetrics: failingMetricsOf({ spec, status }),
     triggerContainers: spec?.triggers?.map((trigger) => trigger.metadata?.containerName) ?? [],
     ready: projectCondition(findCondition(status?.conditions, "Ready")),
     active: projectCondition(findCondition(status?.conditions, "Active")),
     fallback: projectCondition(findCondition(status?.conditions, "Fallback")),
   };
+}
+
+/** KEDA leaves `status.health` as it was when the fallback is removed. */
+function failingMetricsOf({ spec, status }: RawScaledObject): string[] {
+  if (!spec?.fallback) return [];
+  return Object.entries(status?.health ?? {}).flatMap(([name, health]) => (health?.status === "Failing" ? name : []));
 }
 
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/;

@@ -4,12 +4,14 @@ import type { ClusterCache } from "../../cluster/cache.ts";
 import { gatherSnapshot } from "../../cluster/gather.ts";
 import type { ListScope } from "../../cluster/kinds.ts";
 import { UsageError } from "../../common/errors.ts";
+import { valueOf } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connection.ts";
 import { readServerMinor } from "../../kube/discovery.ts";
 import { checkHpa, type CheckRequest, type CheckResult } from "./check.ts";
 import { historyNotes, previousOf } from "../../sources/operator-records.ts";
-import { unreadNotes } from "./unread.ts";
+import { kedaOperatorNotes, scaledJobNotes, unreadNotes } from "./unread.ts";
+import { readKedaSilence, readScaledJobs } from "../../sources/live/read-keda.ts";
 import { evidenceReader } from "../../sources/live/evidence.ts";
 import { readCluster, withApi } from "../../sources/live/read-cluster.ts";
 import { readOperatorRecords } from "../../sources/live/read-records.ts";
@@ -33,11 +35,13 @@ export async function checkOnce(
 ): Promise<CheckResult> {
   const { name, settings, selector = [] } = request;
   const scopes = namespaces.length > 0 ? namespaces : [undefined];
-  const [serverMinor, records, cache] = await Promise.all([
+  const [serverMinor, records, cache, scaledJobs] = await Promise.all([
     readServerMinor(api).catch(() => undefined),
     readOperatorRecords(api, now, scopes),
     readCache(api, scopes),
+    readScaledJobs(api, scopes, selector),
   ]);
+  const jobNotes = scaledJobNotes(scaledJobs, name);
 
   const hpas = cache
     .hpas()
@@ -45,14 +49,20 @@ export async function checkOnce(
   const where =
     namespaces.length === 0 ? "any namespace" : `namespace ${namespaces.map((one) => `"${one}"`).join(" or ")}`;
   if (hpas.length === 0) {
-    if (name !== undefined) throw new UsageError(`no HPA "${name}" in ${where}; hpa-health check -A lists them all`);
+    if (name !== undefined) {
+      throw new UsageError(jobNotes[0] ?? `no HPA "${name}" in ${where}; hpa-health check -A lists them all`);
+    }
     return {
       results: [],
-      notes: [`There is no HorizontalPodAutoscaler${selector.length > 0 ? " with those labels" : ""} in ${where}.`],
+      notes: [
+        `There is no HorizontalPodAutoscaler${selector.length > 0 ? " with those labels" : ""} in ${where}.`,
+        ...jobNotes,
+      ],
       errors: [],
     };
   }
 
+  const kedaSilent = await readKedaSilence(api, cache, scopes);
   const common = { now: now(), settings, serverMinor, source: "once", evidence: {}, observedChanges: [] } as const;
   const read = evidenceReader(api, now, hpas);
   const results = await Promise.all(
@@ -60,6 +70,7 @@ export async function checkOnce(
       checkHpa(
         gatherSnapshot(cache, hpa, {
           ...common,
+          kedaSilent: valueOf(kedaSilent),
           previous: previousOf(records, hpa, cache.in(hpa.namespace).scaledObjectOf(hpa)),
         }),
         read,
@@ -67,5 +78,11 @@ export async function checkOnce(
       ),
     ),
   );
-  return { results, notes: [...unreadNotes(results), ...historyNotes(records, results)], errors: [] };
+  const notes = [
+    ...unreadNotes(results),
+    ...kedaOperatorNotes(kedaSilent),
+    ...jobNotes,
+    ...historyNotes(records, results),
+  ];
+  return { results, notes, errors: [] };
 }

@@ -1,9 +1,10 @@
+import { KINDS } from "../../cluster/kinds.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "./check.ts";
 import { historyNotes, previousOf } from "../../sources/operator-records.ts";
-import { unreadNotes } from "./unread.ts";
+import { scaledJobNotes, unreadNotes } from "./unread.ts";
 import { autoscalersIn, isAskedFor } from "../../sources/files/autoscalers.ts";
 import { doubtAbout } from "../../sources/files/doubts.ts";
 import { dumpedEvidence, dumpedRecords } from "../../sources/files/dump.ts";
@@ -20,9 +21,17 @@ export async function checkInput(input: FileInput, files: FileRequest, request: 
   const { index, errors } = input;
   const autoscalers = autoscalersIn(input);
   const asked = autoscalers.filter(({ manifest }) => isAskedFor(manifest, request));
-  const chosen = asked.filter(({ hpa }) => files.namespaces.length === 0 || files.namespaces.includes(hpa.namespace));
+  const isChosen = (namespace: string): boolean =>
+    files.namespaces.length === 0 || files.namespaces.includes(namespace);
+  const chosen = asked.filter(({ hpa }) => isChosen(hpa.namespace));
+  const jobs = index
+    .all(KINDS.ScaledJob.group, "ScaledJob")
+    .filter((job) => isAskedFor(job, request) && isChosen(job.namespace));
+  const jobNotes = scaledJobNotes(jobs.map(({ name }) => name));
   if (request.name !== undefined && chosen.length === 0 && errors.length === 0) {
-    throw new UsageError(`no HPA "${request.name}" in the input; hpa-health check -f lists those that it holds`);
+    throw new UsageError(
+      jobNotes[0] ?? `no HPA "${request.name}" in the input; hpa-health check -f lists those that it holds`,
+    );
   }
 
   const records = dumpedRecords(index, Date.now());
@@ -50,6 +59,7 @@ export async function checkInput(input: FileInput, files: FileRequest, request: 
   const notes = [
     ...(autoscalers.length === 0 ? emptinessNotes(input) : []),
     ...(autoscalers.length > 0 && asked.length === 0 && request.selector ? ["No HPA has those labels."] : []),
+    ...jobNotes,
     ...input.notes,
     ...(leftOut > 0 ? [`Left out ${count(leftOut, "HPA")} of other namespaces.`] : []),
     ...unreadNotes(results),

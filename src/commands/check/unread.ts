@@ -1,5 +1,6 @@
 import { groupBy } from "../../common/group-by.ts";
-import { list } from "../../common/phrases.ts";
+import { count, list, quotedList } from "../../common/phrases.ts";
+import { plainText } from "../../common/plain-text.ts";
 import type { Input } from "../../diagnosis/snapshot.ts";
 import type { HpaResult } from "./check.ts";
 
@@ -26,4 +27,19 @@ export function unreadNotes(results: readonly HpaResult[]): string[] {
   return [...groupBy(unread, ({ cause }) => cause)].map(
     ([cause, inputs]) => `Could not read ${list(inputs.map(({ kind }) => kind))}: ${cause}.`,
   );
+}
+
+export function kedaOperatorNotes(silence: Input<boolean>): string[] {
+  return silence.state === "unreadable"
+    ? [`Could not read the HPAs of other namespaces, which show whether keda-operator runs: ${silence.cause}.`]
+    : [];
+}
+
+/** Of the ScaledJobs with these names: all, or the one that was asked for. */
+export function scaledJobNotes(names: readonly string[], asked?: string): string[] {
+  const meant = names.filter((name) => asked === undefined || name === asked).map((name) => plainText(name));
+  if (meant.length === 0) return [];
+  return [
+    `Not judged: ${count(meant.length, "ScaledJob")} (${quotedList(meant)}). KEDA starts a ScaledJob's Jobs without an HPA.`,
+  ];
 }

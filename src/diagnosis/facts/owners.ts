@@ -1,7 +1,14 @@
 // What the objects around an HPA say, where they could be read.
 import { troubleOf } from "../../autoscaling/keda.ts";
 import type { Behavior, Hpa } from "../../autoscaling/objects.ts";
-import { type Canary, isKeda, KEDA_ANNOTATIONS, type Rollout, type ScaledObject } from "../../autoscaling/owners.ts";
+import {
+  type Canary,
+  fullPauseOf,
+  isKeda,
+  KEDA_ANNOTATIONS,
+  type Rollout,
+  type ScaledObject,
+} from "../../autoscaling/owners.ts";
 import { type Snapshot, valueOf } from "../snapshot.ts";
 
 export interface OwnerFacts {
@@ -20,13 +27,12 @@ export interface OwnerFacts {
 
 export function ownerFacts({ hpa, owners, kedaSilent = false, source }: Snapshot): OwnerFacts {
   const scaledObject = valueOf(owners?.scaledObject);
-  const { paused, pausedReplicas } = KEDA_ANNOTATIONS;
   return {
     scaledObject,
     scaledObjectUnread: isKeda(hpa) && !scaledObject && source !== "manifest",
     rollout: valueOf(owners?.rollout),
     canary: valueOf(owners?.canary),
-    pausedBy: scaledObject?.pauses.find((name) => name === paused || name === pausedReplicas),
+    pausedBy: scaledObject && fullPauseOf(scaledObject),
     inFallback: scaledObject?.fallback?.status === "True",
     // A trigger that KEDA says fails is a cause of its own.
     kedaSilent: kedaSilent && isKeda(hpa) && troubleOf(scaledObject) !== "trigger",

@@ -13,10 +13,14 @@ type Subject =
       /** This HPA and the rivals that have its very target. */
       readonly sharing: readonly Competitor[];
     }
-  | { readonly case: "reported"; readonly names: readonly string[] };
+  | { readonly case: "reported"; readonly names: readonly string[] }
+  | { readonly case: "one-name"; readonly hpa: string; readonly scaledObjects: readonly string[] };
 
 export const conflictingAutoscalers: Rule<Subject> = {
   check({ snapshot, hpa, report, metrics, switchedOff, rivals }) {
+    if (hpa.claimedBy) {
+      return fault({ subject: { case: "one-name", hpa: hpa.name, scaledObjects: hpa.claimedBy }, numbers: {} });
+    }
     const refusal = report.scalingActive?.reason === "AmbiguousSelector" ? report.scalingActive : undefined;
     const common = { numbers: {}, blinds: indexesOf(metrics), began: refusal?.changedAt };
     if (rivals.length > 0) {
@@ -43,6 +47,13 @@ export const conflictingAutoscalers: Rule<Subject> = {
     });
   },
   describe(subject) {
+    if (subject.case === "one-name") {
+      return {
+        message: `ScaledObjects ${quotedList(subject.scaledObjects)} each name their HPA "${subject.hpa}", so KEDA takes it from one for the other, and a target may be scaled on another's triggers`,
+        fix: "Give each ScaledObject its own spec.advanced.horizontalPodAutoscalerConfig.name, or remove that field. If they have one target, keep one ScaledObject with all the triggers.",
+        evidence: [],
+      };
+    }
     if (subject.case === "reported") {
       return {
         message: `the controller says that ${subject.names.length > 0 ? controls(subject.names) : "another HPA controls"} the same pods`,

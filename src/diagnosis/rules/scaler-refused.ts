@@ -17,6 +17,7 @@ type Subject = { readonly scaledObject: string } & (
 );
 
 const EFFECTS = {
+  pause: "so the target is neither scaled nor set to the count of its pause",
   "no-hpa": "so it has no HPA and nothing scales the target",
   "at-zero": "so nothing wakes the target from zero",
   blind: "and its HPA gets no value for a trigger",
@@ -31,9 +32,9 @@ export const scalerRefused: Rule<Subject, { says?: string }> = {
     const { hpa, owners, deployed } = facts;
     const { scaledObject } = owners;
     if (!scaledObject) return owners.scaledObjectUnread ? cannotTell("the ScaledObject could not be read") : PASS;
-    if (!deployed || owners.pausedBy) return PASS;
+    if (!deployed) return PASS;
     if (!isRefused(facts)) {
-      if (!hpa.standIn || owners.kedaSilent) return PASS;
+      if (!hpa.standIn || owners.kedaSilent || owners.pausedBy) return PASS;
       const subject = { case: "unanswered", scaledObject: named(scaledObject) } as const;
       return fault({ subject, numbers: {}, meanwhile: "WarmingUp" });
     }
@@ -76,13 +77,14 @@ export const scalerRefused: Rule<Subject, { says?: string }> = {
   },
 };
 
-/** Where there is no HPA, whatever KEDA complains of is why. */
+/** Where there is no HPA and no pause, whatever KEDA complains of is why. */
 function isRefused({ hpa, owners }: Facts): boolean {
   const trouble = troubleOf(owners.scaledObject);
-  return trouble === "refused" || (hpa.standIn === true && trouble === "other");
+  return trouble === "refused" || (hpa.standIn === true && !owners.pausedBy && trouble === "other");
 }
 
-function effectOf({ hpa, target }: Facts, isBlind: boolean): keyof typeof EFFECTS {
+function effectOf({ hpa, target, owners }: Facts, isBlind: boolean): keyof typeof EFFECTS {
+  if (owners.pausedBy) return "pause";
   if (hpa.standIn) return "no-hpa";
   if (target?.asked === 0) return "at-zero";
   return isBlind ? "blind" : "old-hpa";

@@ -85,7 +85,8 @@ const KEDAS_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerFailing"
 function doubtAboutKeda({ hpa, owners: { kedaSilent, scaledObject } }: Facts): string | undefined {
   if (kedaSilent) return "keda-operator does not answer for other HPAs, and nothing scales this target without it";
   if (!scaledObject) return hpa.standIn && "there is no HPA, and the ScaledObject can no longer be read";
-  const { ready } = scaledObject;
+  const { ready, failingMetrics } = scaledObject;
+  if (failingMetrics.length > 0) return "status.health calls a trigger Failing, and no Event says that it still is";
   return ready && troubleOf(scaledObject) && `KEDA says: ${quote(`${ready.reason}: ${ready.message}`)}`;
 }
 

@@ -1,6 +1,7 @@
 // What an HPA with no fault is doing. Each sentence about the future is said only where the controller will bear it out.
 import type { QuietReason } from "../../api/reasons.ts";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../../autoscaling/controller.ts";
+import { restsAtZero } from "../../autoscaling/keda.ts";
 import { isAbove, isBelow, isWithin, toleranceText } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { type Facts, hidesItsPods, isAboveTarget, PLAINLY_ABOVE_TARGET } from "../facts/facts.ts";
@@ -16,7 +17,7 @@ export type Activity = readonly [reason: QuietReason, message: string];
 export function activityOf(facts: Facts, history: History): Activity {
   const { hpa, context, pods, demand, report, deployed } = facts;
   const { asked, tolerance } = context;
-  if (hpa.min === hpa.max && !restsAtZero(facts)) {
+  if (hpa.min === hpa.max && !restsAtZero(facts.owners.scaledObject)) {
     const busy = demand !== undefined && isAbove(tolerance, demand / asked) ? ", and the load is above target" : "";
     return ["Pinned", `pinned at ${count(hpa.min, "replica")}: minReplicas equals maxReplicas${busy}`];
   }
@@ -25,11 +26,6 @@ export function activityOf(facts: Facts, history: History): Activity {
   if (report.ableToScale?.reason === "ScaleUpStabilized") return ["Stabilizing", "waiting out the scale-up window"];
   if (asked === 0) return ["IdleAtZero", "idle at zero replicas; the HPA wakes it when its metric rises"];
   return dampedForGood(facts, history) ?? inMotion(facts, history) ?? atRest(facts);
-}
-
-/** KEDA moves such a target between zero and its one size, so it is not pinned. */
-function restsAtZero({ owners: { scaledObject } }: Facts): boolean {
-  return (scaledObject?.idleReplicas ?? scaledObject?.minReplicas) === 0;
 }
 
 function inMotion(facts: Facts, history: History): Activity | undefined {

@@ -9,7 +9,9 @@ import { projectOwner } from "../../cluster/project/common.ts";
 import { projectBudget, projectLimitRange } from "../../cluster/project/companions.ts";
 import { namesKind, type TargetRef, workloadKindOf } from "../../cluster/target-ref.ts";
 import { projectWorkload } from "../../cluster/project/workload.ts";
+import { groupBy } from "../../common/group-by.ts";
 import { nearest } from "../../common/nearest.ts";
+import { keyOf } from "../../common/object-key.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Snapshot } from "../../diagnosis/snapshot.ts";
 import type { KubeObject } from "../../kube/resource.ts";
@@ -30,6 +32,7 @@ import type { NamespacedManifest } from "./namespaces.ts";
 import { PassedOver } from "./passed-over.ts";
 import type { FileInput } from "./read-input.ts";
 import { Relations } from "./relations.ts";
+import { hpaNameOf } from "./scaled-objects.ts";
 import { LIMIT_RANGE } from "./schemas.ts";
 import { templateHolder } from "./targets.ts";
 
@@ -43,6 +46,8 @@ export class FileCluster {
   readonly #apiServices: readonly NamespacedManifest[];
   readonly #absentKinds: readonly CachedKind[];
   readonly #kedaSilent: boolean;
+  /** The ScaledObjects of a dump, by the key of the HPA that each names. */
+  readonly #claimants: ReadonlyMap<string, readonly Reference[]>;
   readonly #unreadLimitRange?: PassedOver;
 
   constructor(input: FileInput, autoscalers: readonly Autoscaler[]) {
@@ -53,6 +58,9 @@ export class FileCluster {
     this.#relations = new Relations(index, valid);
     this.#valid = new Map(valid.map((autoscaler) => [autoscaler.manifest, autoscaler]));
     this.#kedaSilent = isKedaSilentIn(index, valid);
+    this.#claimants = groupBy(index.live(KINDS.ScaledObject.group, "ScaledObject"), ({ namespace, body }) =>
+      keyOf({ namespace, name: hpaNameOf(body) }),
+    );
     this.#apiServices = index.live(KINDS.APIService.group, "APIService");
     this.#absentKinds = CACHED_KINDS.filter((kind) => !isWorkloadKind(kind) && !KINDS[kind].essential).filter(
       (kind) => index[KINDS[kind].optional ? "all" : "live"](KINDS[kind].group, kind).length === 0,
@@ -203,6 +211,7 @@ export class FileCluster {
       ...workloads,
       ...workloads.flatMap((workload) => this.#relations.autoscalersOf(workload)),
       ...owners,
+      ...(isLive(manifest) ? (this.#claimants.get(keyOf(hpa)) ?? []) : []),
       ...POLICY_KINDS.flatMap((kind) => index.namesIn("", kind, namespace)),
       ...claims.map((name) => here({ group: "", kind: "PersistentVolumeClaim", name })),
     ];

@@ -1,8 +1,11 @@
 import { describe, expect, it } from "vitest";
 import {
+  aWarning,
   blind,
   CAPPED,
   condition,
+  FAILED,
+  fetched,
   FORBIDDEN,
   headline,
   LONG_AGO,
@@ -20,6 +23,7 @@ import { aScaledObject, warned, ZERO } from "../keda-fixtures.ts";
 const TRIGGER_ERROR = aScaledObject([["Ready", "False", "TriggerError", "Triggers are not working correctly"]]);
 const IN_FALLBACK = [["Fallback", "True", "FallbackExists"]];
 const FALLBACK = aScaledObject(IN_FALLBACK);
+const FALLBACK_SPEC = { failureThreshold: 3, replicas: 2 };
 const OPAQUE = "rpc error: code = Unknown desc = error when getting metric values metric:queue encountered error";
 
 it("is critical at zero, where nothing can wake the target", () => {
@@ -82,7 +86,7 @@ describe("of several triggers", () => {
       "the one that status.health blames",
       underKeda(
         aScaledObject(IN_FALLBACK, {
-          spec,
+          spec: { ...spec, fallback: FALLBACK_SPEC },
           health: { "s0-kafka-orders": { status: "Failing" }, "s1-redis-jobs": { status: "Happy" } },
         }),
         {},
@@ -92,6 +96,84 @@ describe("of several triggers", () => {
     ["none where nothing shows which", underKeda(partial, ZERO), "a trigger of"],
   ])("names %s", (_, options, words) => {
     expect(statusOf(options).message).toContain(words);
+  });
+});
+
+describe("a source that its scaler cannot connect to", () => {
+  const READY = [
+    ["Ready", "True", "ScaledObjectReady"],
+    ["Fallback", "False", "NoFallbackFound"],
+  ];
+  const REFUSED = "connection to redis failed: dial tcp 192.0.2.7:6379: connect: connection refused";
+  const KEDA_SAYS = "rpc error: code = Unknown desc = error when getting metric values";
+  const SETUP = `${KEDA_SAYS} error getting scalers ${REFUSED}`;
+  const health = { "s0-rabbitmq": { numberOfFailures: 1, status: "Failing" } };
+  const failedOnce = aScaledObject(READY, { spec: { fallback: FALLBACK_SPEC }, health });
+
+  it.each([
+    ["with KEDA's Event", warned(["KEDAScalerFailed", REFUSED])],
+    ["where Events cannot be read", { evidence: { ownerEvents: { ...FORBIDDEN, readAt: NOW } } }],
+  ])("is critical at zero by status.health, %s, although the fallback never starts", (_, evidence) => {
+    const later = (now) => underKeda(failedOnce, { ...ZERO, ...evidence, now });
+    const { status } = watch(later(NOW), later(NOW + 3 * MINUTE));
+    expect(headline(status)).toBe("Failing/ScalerFailing");
+    expect(status.findings[0].evidence.join()).toContain("spec.fallback is not in force");
+  });
+
+  it.each([
+    ["no Event bears out status.health", failedOnce, "Unknown/InputUnreadable"],
+    [
+      "status.health is left over from a fallback that was removed",
+      aScaledObject(READY, { health }),
+      "Healthy/IdleAtZero",
+    ],
+  ])("is no finding where %s", (_, scaledObject, expected) => {
+    const status = statusOf(underKeda(scaledObject, { ...ZERO, ...warned() }));
+    expect([headline(status), status.findings]).toEqual([expected, []]);
+  });
+
+  it("is over once a poll succeeds, although its Event stays", () => {
+    const happy = aScaledObject(READY, {
+      spec: { fallback: FALLBACK_SPEC },
+      health: { "s0-rabbitmq": { status: "Happy" } },
+    });
+    expect(headline(statusOf(underKeda(happy, { ...ZERO, ...warned(["KEDAScalerFailed", REFUSED]) })))).toBe(
+      "Healthy/IdleAtZero",
+    );
+  });
+
+  it("is the one cause above zero, although the ScaledObject stays Ready", () => {
+    const status = statusOf(underKeda(aScaledObject(READY), { status: blind(SETUP, { type: "External" }) }));
+    expect(reasonsOf(status)).toEqual(["ScalerFailing:warning"]);
+  });
+
+  const blames = (metric, secondsAgo) =>
+    aWarning("hpa", "FailedGetExternalMetric", `${KEDA_SAYS} metric:${metric} encountered error`, secondsAgo);
+  it.each([
+    ["the one that has a source", ["cron", "mysql"], [], {}, 'trigger "t1" (mysql) of'],
+    ["the one that the error mentions", ["kafka", "redis"], [], {}, 'trigger "t1" (redis) of'],
+    ["the one that failed first", ["redis", "redis"], [blames("s1-redis", 600)], {}, 'trigger "t1" (redis) of'],
+    [
+      "the one in status.health",
+      ["redis", "redis"],
+      [],
+      { "s0-redis": { status: "Failing" } },
+      'trigger "t0" (redis) of',
+    ],
+    ["none for the Event of an earlier outage", ["redis", "redis"], [blames("s1-redis", 1800)], {}, "a trigger of"],
+    ["none of two that the error may mean", ["redis", "redis-streams"], [], {}, "a trigger of"],
+  ])("fails every metric, and of their triggers it names %s", (_, types, events, blamed, words) => {
+    const triggers = types.map((type, at) => ({ type, name: `t${at}` }));
+    const scaledObject = aScaledObject(READY, { spec: { triggers, fallback: FALLBACK_SPEC }, health: blamed });
+    const status = statusOf(
+      underKeda(scaledObject, {
+        metrics: types.map((type, at) => valueMetric("External", `s${at}-${type}`, "AverageValue", "10")),
+        status: blind(SETUP, { type: "External", readings: [FAILED, FAILED], since: NOW - 10 * MINUTE }),
+        evidence: { hpaEvents: fetched(events) },
+      }),
+    );
+    expect(reasonsOf(status)).toEqual(["ScalerFailing:warning"]);
+    expect(status.message).toMatch(new RegExp(`^${words.replace(/[()]/g, "\\$&")}`));
   });
 });
 

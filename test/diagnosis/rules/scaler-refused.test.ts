@@ -54,6 +54,22 @@ it("gives KEDA a grace period to make the HPA", () => {
   expect([MINUTE, 3 * MINUTE].map((ms) => headline(after(ms)))).toEqual(["Pending/WarmingUp", "Failing/ScalerRefused"]);
 });
 
+it("quotes KEDA where it cannot put a pause in force", () => {
+  const says = 'failed to parse paused replica count: strconv.ParseInt: parsing "two": invalid syntax';
+  const annotations = { "autoscaling.keda.sh/paused-replicas": "two" };
+  const status = statusOf(
+    withoutHpa(aScaledObject([["Ready", "False", "ScaledObjectCheckFailed", says]], { annotations })),
+  );
+  expect(reasonsOf(status)).toEqual(["ScalerRefused:warning"]);
+  expect(status.message).toContain(says);
+});
+
+it("is quiet in a pause that began while a trigger failed", () => {
+  const annotations = { "autoscaling.keda.sh/paused-replicas": "2" };
+  const status = statusOf(withoutHpa(aScaledObject([["Ready", "False", "TriggerError"]], { annotations })));
+  expect(status).toMatchObject({ reason: "Paused", findings: [] });
+});
+
 it("is quiet in a pause", () => {
   const paused = aScaledObject([], { annotations: { "autoscaling.keda.sh/paused": "true" } });
   expect(statusOf(withoutHpa(paused))).toMatchObject({ state: "Inactive", reason: "Paused", findings: [] });
