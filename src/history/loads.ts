@@ -2,12 +2,13 @@
 import type { Metric } from "../autoscaling/objects.ts";
 import { isResource } from "../autoscaling/pod-groups.ts";
 import { promDuration } from "./promql.ts";
-import { countOfPods, type Recording } from "./recording.ts";
+import { countOfPods, podCountQueries, type Recording } from "./recording.ts";
 import type { SeriesReader } from "./series-reader.ts";
 import { totalsOf } from "./totals.ts";
 
 export const CPU_SECONDS = "container_cpu_usage_seconds_total";
 export const WORKING_SET = "container_memory_working_set_bytes";
+const ALL_PODS = ["status_replicas"];
 
 export interface Load {
   /** In the metric's own unit. */
@@ -27,7 +28,7 @@ type Source = () => Promise<Load>;
 
 /** `requests` is what a Utilization target divided by at each step, in the metric's own unit. */
 export function readLoad(context: LoadContext, metric: Metric, requests?: Float64Array): Promise<Load | undefined> {
-  const { reader, recording } = context;
+  const { reader } = context;
   const reading = (type: "average" | "utilization"): Promise<Float64Array> =>
     reader.values(reader.latest(reader.select.reading(metric, type)));
   const sources: Source[] = [async () => ({ values: await totalOf(context, metric, await reading("average")) })];
@@ -39,9 +40,27 @@ export function readLoad(context: LoadContext, metric: Metric, requests?: Float6
       return { values: await totalOf(context, metric, means) };
     });
   }
-  if (isResource(metric, "cpu")) sources.push(...cpuOfCadvisor(reader, metric));
-  if (isResource(metric, "memory")) sources.push(...memoryOfCadvisor(context, metric));
+  return fullestOf(context, [...sources, ...sourcesInCadvisor(context, metric)]);
+}
+
+/** From cAdvisor alone. */
+export function readUsage(context: LoadContext, metric: Metric): Promise<Load | undefined> {
+  return fullestOf(context, sourcesInCadvisor(context, metric));
+}
+
+/** What the loads are made of where the store has the HPA's own readings. */
+export function loadQueries(reader: SeriesReader, metrics: readonly Metric[]): string[] {
+  const means = metrics.map((metric) => reader.latest(reader.select.reading(metric, "average")));
+  return metrics.every((metric) => isResource(metric)) ? means : [...means, ...podCountQueries(reader, ALL_PODS)];
+}
+
+function fullestOf({ reader, recording }: LoadContext, sources: readonly Source[]): Promise<Load | undefined> {
   return reader.fullest(sources, recording.replicas.filter((count) => count > 0).length);
+}
+
+function sourcesInCadvisor(context: LoadContext, metric: Metric): Source[] {
+  if (isResource(metric, "cpu")) return cpuOfCadvisor(context.reader, metric);
+  return isResource(metric, "memory") ? memoryOfCadvisor(context, metric) : [];
 }
 
 async function totalOf(
@@ -52,7 +71,7 @@ async function totalOf(
   const { replicas, ready, asked } = recording;
   // Memory does not divide, so its use in each pod must come back exactly when the total is divided again.
   if (isResource(metric, "memory")) return means.map((mean, step) => mean * (ready[step] || NaN));
-  const pods = isResource(metric, "cpu") ? ready : await countOfPods(reader, ["status_replicas"], replicas);
+  const pods = isResource(metric, "cpu") ? ready : await countOfPods(reader, ALL_PODS, replicas);
   return totalsOf(means, pods ?? replicas, asked, lag);
 }
 

@@ -7,7 +7,7 @@ import { plainText } from "../common/plain-text.ts";
 import { earliest, latest } from "../common/times.ts";
 import type { Series } from "./answer.ts";
 import { NoHistory } from "./period.ts";
-import { type Matchers, promDuration, type Queries, series } from "./promql.ts";
+import { type Grid, type Matchers, promDuration, type Queries, series, timesOf } from "./promql.ts";
 
 export interface Location {
   /** For any series of that cluster, and for those of kube-state-metrics in the HPA's namespace. */
@@ -18,6 +18,10 @@ export interface Location {
   readonly start: number;
   readonly end: number;
   readonly scrapeMs: number;
+  /** Its series are there more than once, as from the replicas of a Prometheus. */
+  readonly hasCopies: boolean;
+  /** Present where two of its metrics differ only in their container. */
+  readonly containerLabel?: string;
 }
 
 export const HPA_SERIES = "kube_horizontalpodautoscaler_";
@@ -31,9 +35,8 @@ export async function locate(
   from: number,
   to: number,
 ): Promise<Location | undefined> {
-  const stepMs = 1000 * Math.max(5, Math.ceil((to - from) / PROBE_STEPS / 1000));
-  const length = Math.ceil((to - from) / stepMs);
-  const grid = { start: to - (length - 1) * stepMs, stepMs, length };
+  const grid = probeGrid(from, to);
+  const { stepMs } = grid;
   const styles = [
     { prefix: "", labels: { namespace, exported_namespace: "" } },
     { prefix: "exported_", labels: { exported_namespace: namespace } },
@@ -45,7 +48,7 @@ export async function locate(
       horizontalpodautoscaler: name,
     });
     const { result: found } = await queries.range(`avg_over_time(${replicas}[${promDuration(stepMs)}])`, grid);
-    const times = found.flatMap(({ values }) => values.map(([seconds]) => seconds * 1000));
+    const times = timesOf(found);
     const [first, last] = [earliest(times), latest(times)];
     if (first === undefined || last === undefined) continue;
 
@@ -62,9 +65,17 @@ export async function locate(
       start: Math.max(from, first - stepMs),
       end: last,
       scrapeMs,
+      hasCopies: found.length > 1,
     };
   }
   return undefined;
+}
+
+/** A coarse grid that ends at `to`, to see when a series is there. */
+export function probeGrid(from: number, to: number): Grid {
+  const stepMs = 1000 * Math.max(5, Math.ceil((to - from) / PROBE_STEPS / 1000));
+  const length = Math.max(1, Math.ceil((to - from) / stepMs));
+  return { start: to - (length - 1) * stepMs, stepMs, length };
 }
 
 /** The labels that name the one cluster. Copies from an HA pair or a restart agree, and those of two clusters do not. */

@@ -4,19 +4,23 @@ import { formatSpan } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { keyOf } from "../common/object-key.ts";
 import { list } from "../common/phrases.ts";
+import type { LoadHistory } from "../tuning/model/history.ts";
 import { readContainers, readCpu } from "./containers.ts";
-import type { Load } from "./loads.ts";
-import { HPA_SERIES, type Location, locate } from "./locate.ts";
+import { type Past, startOfPods, withEarlierPods } from "./earlier-pods.ts";
+import { type Load, type LoadContext, loadQueries } from "./loads.ts";
+import { HPA_SERIES, locate } from "./locate.ts";
 import { type MetricHistory, readMetric, zeroWithoutPods } from "./metrics.ts";
 import { NoHistory, type Period, type ReadHistory, spanText, StoreFailure, syncsBetween, timeOf } from "./period.ts";
+import { readPodStarts } from "./pod-starts.ts";
 import type { PrometheusServer } from "./prometheus-server.ts";
-import { countKnown, type Grid, type Matchers, Queries, timeAt } from "./promql.ts";
+import { countKnown, type Grid, type Matchers, partOf, Queries, timeAt } from "./promql.ts";
 import type { QueueRequest } from "./queue.ts";
 import { readRecording, type Recording, type UsableSteps, usableSteps } from "./recording.ts";
 import { Selectors } from "./selectors.ts";
 import { SeriesReader } from "./series-reader.ts";
 import { periodsOf, readSettings, type Settings } from "./settings.ts";
 import { lagOf } from "./totals.ts";
+import { withTwinsApart } from "./twins.ts";
 
 export type { QueueRequest };
 
@@ -32,31 +36,31 @@ export interface PrometheusRequest {
   readonly sampleWindowMs: number;
   readonly startupMs: number;
   readonly queue?: QueueRequest;
+  /** Leaves out what the pods used, which takes several queries. */
+  readonly loadOnly?: boolean;
 }
+
+type Lack = (what: string, fix: string) => Error;
+/** From the steps of the grid to the syncs of the history. */
+type BySync = (values: Float64Array, factor?: number) => Float64Array;
 
 export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest): Promise<ReadHistory> {
   const { server, syncPeriodMs, queue } = request;
   const { since, until } = spanOf(request.period);
-  refuseTwins(hpa);
   const queries = new Queries(server);
-  const lack = (what: string, fix: string): Error => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, fix);
-  const location = await locate(queries, hpa, request.match, since, until);
-  if (!location) throw lack("no series", "check that it scrapes kube-state-metrics, or give the load with --load");
+  const lack: Lack = (what, fix) => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, fix);
+  const located = await locate(queries, hpa, request.match, since, until);
+  if (!located) throw lack("no series", "check that it scrapes kube-state-metrics, or give the load with --load");
 
-  const { scrapeMs } = location;
-  const grid = gridOf(location, syncPeriodMs);
-  const reader = new SeriesReader(queries, new Selectors(hpa, location), grid, scrapeMs);
-  const recording = await readRecording(reader, request.startupMs);
-  const settings = await readSettings(reader, hpa.metrics);
-  const lag = lagOf({ ...request, scrapeMs, stepMs: grid.stepMs });
-  const context = { reader, recording, lag };
-  const metrics: MetricHistory[] = [];
-  for (const [index, metric] of hpa.metrics.entries()) {
-    const found = await readMetric(context, metric, index, settings, queue);
-    const fix = `have it keep ${HPA_SERIES}status_target_metric, or give the load with --load`;
-    if (!found) throw lack(`no reading of "${metric.name}"`, fix);
-    metrics.push(found);
-  }
+  const location = await withTwinsApart(queries, hpa, located);
+  const select = new Selectors(hpa, location);
+  const podsStart = await startOfPods(queries, select, since, location.start);
+  const grid = gridOf(podsStart ?? location.start, location.end, syncPeriodMs);
+  const reader = new SeriesReader(queries, select, grid, location);
+  const { lag, settings, ...ofHpa } = await readHpa(reader, hpa, request, lack);
+  const hpaStep = podsStart === undefined ? 0 : firstStepFrom(location.start, grid, ofHpa.recording);
+  const earlier = new SeriesReader(queries, select, partOf(grid, 0, hpaStep), location);
+  const { recording, metrics } = hpaStep > 0 ? await withEarlierPods(earlier, hpa.metrics, ofHpa) : ofHpa;
   const loads = metrics.map(({ load }) => load);
   const backlog = metrics.find((one) => one.backlog)?.backlog;
 
@@ -74,29 +78,66 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
 
   const { first, last } = usable;
   const syncsEach = grid.stepMs / syncPeriodMs;
-  const bySync = (values: Float64Array, factor = 1): Float64Array =>
+  const bySync: BySync = (values, factor = 1) =>
     new Float64Array((last - first + 1) * syncsEach).map(
       (_, sync) => factor * (values[first + Math.floor(sync / syncsEach)] ?? NaN),
     );
-  const hasCpuMetric = hpa.metrics.some(({ type, name }) => type === "Resource" && name === "cpu");
-  const cpu = hasCpuMetric ? undefined : await readCpu(reader);
   const history = {
     start: timeAt(grid, first),
-    rowMs: Math.max(scrapeMs, grid.stepMs, ...loads.map(({ cadvisorMs = 0 }) => cadvisorMs)),
+    rowMs: Math.max(location.scrapeMs, grid.stepMs, ...loads.map(({ cadvisorMs = 0 }) => cadvisorMs)),
     loads: loads.map(({ values }) => bySync(values, 1000)),
     recording: { replicas: bySync(usable.replicas), ready: bySync(recording.ready) },
     periods: periodsOf(settings, hpa.metrics, { first, last, syncsEach }),
-    cpu: cpu && bySync(zeroWithoutPods(cpu, context), 1000),
-    containers: await readContainers(reader, recording.ready),
+    hpaFrom: hpaStep > first ? (hpaStep - first) * syncsEach : undefined,
     backlog: backlog && bySync(backlog.messages),
+    ...(!request.loadOnly && (await readPods({ reader, recording, lag }, hpa, bySync))),
   };
   const notes = [
     `The history is from Prometheus at ${server.name}: ${spanText(history.start, timeAt(grid, last))}.`,
+    ...notesOnEarlierPods((hpaStep - first) * grid.stepMs),
     ...(backlog?.notes ?? []),
     ...notesOnStandIns(hpa, loads, recording, settings),
     ...notesOnLeftOut(reader, usable),
   ];
   return { history, notes };
+}
+
+/** What the HPA's own series hold. */
+async function readHpa(
+  reader: SeriesReader,
+  hpa: Hpa,
+  request: PrometheusRequest,
+  lack: Lack,
+): Promise<Past & { settings: Settings; lag: number }> {
+  const shared = hpa.metrics.filter((_, index) => index !== request.queue?.metric);
+  const recording = await readRecording(reader, request.startupMs, loadQueries(reader, shared));
+  const settings = await readSettings(reader, hpa.metrics);
+  const lag = lagOf({ ...request, scrapeMs: reader.scrapeMs, stepMs: reader.grid.stepMs });
+  const metrics: MetricHistory[] = [];
+  for (const [index, metric] of hpa.metrics.entries()) {
+    const found = await readMetric({ reader, recording, lag }, metric, index, settings, request.queue);
+    const fix = `have it keep ${HPA_SERIES}status_target_metric, or give the load with --load`;
+    if (!found) throw lack(`no reading of "${metric.name}"`, fix);
+    metrics.push(found);
+  }
+  return { recording, metrics, settings, lag };
+}
+
+/** What the pods used, apart from the HPA's metrics. */
+async function readPods(context: LoadContext, { metrics }: Hpa, bySync: BySync): Promise<Partial<LoadHistory>> {
+  const { reader, recording } = context;
+  const hasCpuMetric = metrics.some(({ type, name }) => type === "Resource" && name === "cpu");
+  const cpu = hasCpuMetric ? undefined : await readCpu(reader);
+  const containers = await readContainers(reader, recording.ready);
+  return {
+    cpu: cpu && bySync(zeroWithoutPods(cpu, context), 1000),
+    containers: containers?.map((one) => ({ ...one, memoryBytes: one.memoryBytes && bySync(one.memoryBytes) })),
+    ...(await readPodStarts(reader)),
+  };
+}
+
+function firstStepFrom(time: number, grid: Grid, { replicas }: Recording): number {
+  return replicas.findIndex((count, step) => !Number.isNaN(count) && timeAt(grid, step) >= time);
 }
 
 function spanOf(period: Period): { since: number; until: number } {
@@ -107,14 +148,6 @@ function spanOf(period: Period): { since: number; until: number } {
   return { since, until };
 }
 
-function refuseTwins({ metrics }: Hpa): void {
-  const twin = metrics.find(({ name }, index) => metrics.findIndex((other) => other.name === name) !== index);
-  if (!twin) return;
-  throw new NoHistory(
-    `two of its metrics are called "${twin.name}", and kube-state-metrics records only one; give the load with --load`,
-  );
-}
-
 /** After a warning, what is not in the answers may yet be in the store. */
 function lackOf({ name }: PrometheusServer, { warnings }: Queries, what: string, fix: string): Error {
   if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time; ${fix}`);
@@ -123,11 +156,18 @@ function lackOf({ name }: PrometheusServer, { warnings }: Queries, what: string,
   );
 }
 
-function gridOf({ start, end }: Location, syncPeriodMs: number): Grid {
+function gridOf(start: number, end: number, syncPeriodMs: number): Grid {
   const stepMs = syncPeriodMs * Math.ceil(syncsBetween(start, end, syncPeriodMs) / MOST_STEPS);
   // Some back ends cache only what is aligned to the step.
   const aligned = Math.ceil(start / stepMs) * stepMs;
   return { start: aligned, stepMs, length: Math.max(1, Math.floor((end - aligned) / stepMs) + 1) };
+}
+
+function notesOnEarlierPods(spanMs: number): string[] {
+  if (spanMs <= 0) return [];
+  return [
+    `Its first ${formatSpan(spanMs)} are from before the HPA had this name. The load of that time is cAdvisor's usage, and the fit leaves it out.`,
+  ];
 }
 
 function notesOnStandIns({ metrics }: Hpa, loads: readonly Load[], recording: Recording, settings: Settings): string[] {

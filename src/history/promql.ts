@@ -39,6 +39,10 @@ export function valuesOn({ start, stepMs, length }: Grid, found: readonly Series
   return values;
 }
 
+export function timesOf(found: readonly Series[]): number[] {
+  return found.flatMap(({ values }) => values.map(([seconds]) => 1000 * seconds));
+}
+
 export function countKnown(values: Float64Array | undefined): number {
   return values?.reduce((known, value) => (Number.isNaN(value) ? known : known + 1), 0) ?? 0;
 }
@@ -78,10 +82,8 @@ export class Queries {
 
   /** Asks several queries in one, and gives the series of each. Nothing comes of an answer that may be partial. */
   async several(queries: readonly string[], grid: Grid): Promise<Series[][]> {
-    const parts = queries.map((query, index) => `label_replace(${query}, "${PART_LABEL}", "${index}", "", "")`);
-    const { result, warnings } = await this.range(parts.join(" or "), grid);
-    const whole = warnings.length === 0 ? result : [];
-    return queries.map((_, index) => whole.filter(({ metric }) => metric[PART_LABEL] === String(index)));
+    const { result, warnings } = await this.range(inOne(queries), grid);
+    return partsOf(queries, warnings.length === 0 ? result : []);
   }
 
   /** For series that the replay rests on: the times of an answer that may be partial become `doubted`. */
@@ -91,6 +93,11 @@ export class Queries {
       if (answer.warnings.length > 0) this.doubted.push({ from: part.start, to: timeAt(part, part.length - 1) });
     }
     return joined(pages.map(({ answer }) => answer)).result;
+  }
+
+  /** Asks several such queries in one. */
+  async severalEssential(queries: readonly string[], grid: Grid): Promise<Series[][]> {
+    return partsOf(queries, await this.essential(inOne(queries), grid));
   }
 
   async #pages(query: string, grid: Grid): Promise<Page[]> {
@@ -122,6 +129,14 @@ export class Queries {
 interface Page {
   readonly part: Grid;
   readonly answer: Answer;
+}
+
+function inOne(queries: readonly string[]): string {
+  return queries.map((query, index) => `label_replace(${query}, "${PART_LABEL}", "${index}", "", "")`).join(" or ");
+}
+
+function partsOf(queries: readonly string[], found: readonly Series[]): Series[][] {
+  return queries.map((_, index) => found.filter(({ metric }) => metric[PART_LABEL] === String(index)));
 }
 
 function isTooMuch(error: unknown): boolean {

@@ -15,7 +15,7 @@ export interface QueueRequest {
   readonly metric: number;
   /** The user's PromQL for the arrivals a second. */
   readonly arrivals?: string;
-  readonly scaledObject?: { readonly name: string; readonly triggerIndex: number };
+  readonly scaledObject?: { readonly name: string; readonly triggerIndex?: number };
 }
 
 export interface Backlog {
@@ -31,7 +31,7 @@ export async function readBacklog(
   scaledObject: QueueRequest["scaledObject"],
 ): Promise<Backlog | undefined> {
   const { replicas, asked } = recording;
-  const triggers = scaledObject ? reader.select.ofTrigger(scaledObject.name, scaledObject.triggerIndex) : [];
+  const triggers = scaledObject ? reader.select.ofTrigger(scaledObject.name, scaledObject.triggerIndex, metric) : [];
   const query = triggers.map((selector) => reader.latest(selector, reader.wideWindowMs)).join(" or ");
   const messages = query ? await reader.values(query) : new Float64Array(replicas.length).fill(NaN);
   const holes = [...replicas.keys()].filter((step) => Number.isNaN(messages[step]) && !Number.isNaN(replicas[step]));

@@ -14,17 +14,38 @@ export interface Recording {
   readonly failing: Float64Array;
 }
 
-export async function readRecording(reader: SeriesReader, startupMs: number): Promise<Recording> {
+const READY = ["status_replicas_ready", "status_replicas_available"] as const;
+
+/** `alongside` is the queries whose values will be multiplied by these counts. */
+export async function readRecording(
+  reader: SeriesReader,
+  startupMs: number,
+  alongside: readonly string[],
+): Promise<Recording> {
   const { select, grid } = reader;
   const conditions = select.ofHpa("status_condition", { status: "false" }, 'condition=~"AbleToScale|ScalingActive"');
+  const ofHpa = [
+    reader.latest(select.ofHpa("status_desired_replicas")),
+    reader.latest(select.ofHpa("status_current_replicas")),
+    `${reader.latest(conditions)} == 1`,
+  ] as const;
+  await reader.readAhead([...ofHpa, ...podCountQueries(reader, [READY[0]]), ...alongside]);
   const [replicas, asked, failing] = await Promise.all([
-    reader.values(reader.latest(select.ofHpa("status_desired_replicas"))),
-    reader.values(reader.latest(select.ofHpa("status_current_replicas"))),
-    reader.values(`${reader.latest(conditions)} == 1`),
+    reader.values(ofHpa[0]),
+    reader.values(ofHpa[1]),
+    reader.values(ofHpa[2]),
   ]);
-  const recorded = await countOfPods(reader, ["status_replicas_ready", "status_replicas_available"], replicas);
+  const recorded = await readReadyPods(reader, replicas);
   const ready = recorded ?? readyAfter(replicas, Math.ceil(startupMs / grid.stepMs));
   return { replicas, asked, ready, isReadyRecorded: recorded !== undefined, failing };
+}
+
+export function readReadyPods(reader: SeriesReader, replicas: Float64Array): Promise<Float64Array | undefined> {
+  return countOfPods(reader, READY, replicas);
+}
+
+export function podCountQueries(reader: SeriesReader, suffixes: readonly string[]): string[] {
+  return suffixes.flatMap((suffix) => reader.select.ofWorkload(suffix)).map((selector) => reader.latest(selector));
 }
 
 /** From the first of the workload's series that is kept. */
@@ -33,9 +54,9 @@ export async function countOfPods(
   suffixes: readonly string[],
   replicas: Float64Array,
 ): Promise<Float64Array | undefined> {
-  const sources = suffixes
-    .flatMap((suffix) => reader.select.ofWorkload(suffix))
-    .map((selector) => async () => ({ values: await reader.values(reader.latest(selector)) }));
+  const sources = podCountQueries(reader, suffixes).map((query) => async () => ({
+    values: await reader.values(query),
+  }));
   return (await reader.fullest(sources, countKnown(replicas)))?.values;
 }
 

@@ -28,12 +28,12 @@ export class Selectors {
     return series(HPA_SERIES + suffix, labels, ...more);
   }
 
-  target({ name, target }: Metric): string {
-    return this.ofHpa("spec_target_metric", { metric_name: name, metric_target_type: TARGET_TYPES[target.type] });
+  target(metric: Metric): string {
+    return this.#ofMetric("spec_target_metric", metric, TARGET_TYPES[metric.target.type]);
   }
 
-  reading({ name }: Metric, type: "average" | "utilization" | "value"): string {
-    return this.ofHpa("status_target_metric", { metric_name: name, metric_target_type: type });
+  reading(metric: Metric, type: "average" | "utilization" | "value"): string {
+    return this.#ofMetric("status_target_metric", metric, type);
   }
 
   /** None for a kind that kube-state-metrics does not count. */
@@ -45,13 +45,16 @@ export class Selectors {
   }
 
   /** KEDA is scraped apart, so its namespace may be under either label. Before 2.13 the index was `scalerIndex`. */
-  ofTrigger(scaledObject: string, index: number): string[] {
+  ofTrigger(scaledObject: string, index: number | undefined, { name }: Metric): string[] {
     const { namespace } = this.#hpa;
+    // The result of a formula is no trigger's, and has only its name.
+    const ways: Matchers[] =
+      index === undefined ? [{ metric: name }] : [{ triggerIndex: String(index) }, { scalerIndex: String(index) }];
     return [{ namespace, exported_namespace: "" }, { exported_namespace: namespace } as Matchers].flatMap((place) =>
-      ["triggerIndex", "scalerIndex"].map((label) =>
+      ways.map((way) =>
         series(
           "keda_scaler_metrics_value",
-          { ...place, ...this.#location.cluster, scaledObject, [label]: String(index) },
+          { ...place, ...this.#location.cluster, scaledObject, ...way },
           'type!="scaledjob"',
         ),
       ),
@@ -80,6 +83,21 @@ export class Selectors {
     const sidecars = of("kube_pod_init_container_info", { restart_policy: "Always" });
     const ofSidecars = `${of(`kube_pod_init_container_${suffix}`, matchers)} and ${sidecars}`;
     return `(${of(`kube_pod_container_${suffix}`, matchers)} or ${ofSidecars})`;
+  }
+
+  /** A series of kube-state-metrics, for each pod. */
+  ofPods(metric: string, matchers: Matchers = {}, wrap: Wrap = String): string {
+    return `max by (pod) (${this.#ofPods(metric, matchers, wrap)})`;
+  }
+
+  #ofMetric(suffix: string, { name, container }: Metric, type: string): string {
+    const labels = { metric_name: name, metric_target_type: type };
+    const { containerLabel: label } = this.#location;
+    if (label === undefined) return this.ofHpa(suffix, labels);
+    if (container !== undefined) return this.ofHpa(suffix, { ...labels, [label]: container });
+    // The whole pod's series may have got the scrape's own container in place of its empty one.
+    const others = this.#hpa.metrics.flatMap((other) => other.container ?? []);
+    return this.ofHpa(suffix, labels, ...others.map((other) => `${label}!=${JSON.stringify(other)}`));
   }
 
   #usage(metric: string, wrap: Wrap, container: string | undefined, ...more: string[]): string {

@@ -13,6 +13,8 @@ export interface Past {
   labels?: Record<string, string>;
   /** Scraped without `honor_labels`, so that the objects' own labels begin with `exported_`. */
   exported?: boolean;
+  /** Scraped at every so many steps, from this one on. By default at each. */
+  scrapes?: { every: number; from: number };
   /** The HPA's desired replicas. Its length is that of the past. */
   replicas: ArrayLike<number>;
   /** The HPA's current replicas: the count before each sync. */
@@ -33,6 +35,8 @@ export interface Past {
 
 export interface PastMetric {
   name: string;
+  /** As kube-state-metrics labels a ContainerResource metric since 2.19. */
+  container?: string;
   /** The type of the target; by default "utilization", for which `target` is a percentage. */
   type?: "utilization" | "average" | "value";
   target?: Steps;
@@ -73,16 +77,17 @@ const at = (values: Steps, step: number) => (typeof values === "number" ? values
 export function* seriesOf(past: Past, { end, stepMs }: Timing): Generator<PastSeries> {
   const { length } = past.replicas;
   const drafts = [...hpaDrafts(past), ...podDrafts(past, stepMs)];
-  for (const { name, labels, values, everyMs = stepMs } of drafts) {
+  const { every = 1, from = 0 } = past.scrapes ?? {};
+  for (const { name, labels, values, everyMs = every * stepMs } of drafts) {
     if (values === undefined) continue;
     const stride = Math.max(1, Math.floor(everyMs / stepMs));
     const valueAt = typeof values === "function" ? values : (step: number) => at(values, step);
     yield {
       name,
       labels: { ...labels, ...past.labels },
-      start: end - (length - 1) * stepMs,
+      start: end - (length - 1 - from) * stepMs,
       stepMs: stride * stepMs,
-      values: new Float64Array(Math.ceil(length / stride)).map((_, n) => valueAt(n * stride)),
+      values: new Float64Array(Math.ceil((length - from) / stride)).map((_, n) => valueAt(from + n * stride)),
     };
   }
 }
@@ -110,12 +115,15 @@ function hpaDrafts(past: Past): Draft[] {
     ofHpa("status_condition", past.inactive, { condition: "ScalingActive", status: "false" }),
     ofHpa("spec_min_replicas", past.min),
     ofHpa("spec_max_replicas", past.max),
-    ...(past.metrics ?? []).flatMap(({ name, type = "utilization", target, ...readings }) => [
-      ofHpa("spec_target_metric", target, { metric_name: name, metric_target_type: type }),
-      ...Object.entries(readings).map(([kind, values]) =>
-        ofHpa("status_target_metric", values, { metric_name: name, metric_target_type: kind }),
-      ),
-    ]),
+    ...(past.metrics ?? []).flatMap(({ name, container, type = "utilization", target, ...readings }) => {
+      const labels = { metric_name: name, ...(container && { container }) };
+      return [
+        ofHpa("spec_target_metric", target, { ...labels, metric_target_type: type }),
+        ...Object.entries(readings).map(([kind, values]) =>
+          ofHpa("status_target_metric", values, { ...labels, metric_target_type: kind }),
+        ),
+      ];
+    }),
     {
       name: "kube_deployment_status_replicas_ready",
       labels: scraped(past, { deployment: past.name }),

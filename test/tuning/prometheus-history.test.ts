@@ -80,13 +80,109 @@ const worker = (name: string, more: Partial<Past> = {}): Past => ({
   ...more,
 });
 
+const ofPod = (pod: string, name: string, values: Past["replicas"], labels = {}) => ({
+  name,
+  labels: { namespace: "default", pod, ...labels },
+  values,
+});
+
+/** The series of a pod that is created at a step, and is Ready two steps later. `cores` is by its age in steps. */
+function podFrom(pod: string, born: number, cores: (age: number) => number, kubeletRestart = Infinity) {
+  const readyTime = (step: number) => (step < kubeletRestart ? born + 2 : kubeletRestart);
+  const alive = (valueAt: (step: number) => number) => steps((step) => (step < born ? NaN : valueAt(step)));
+  const seconds = (step: number) => (START + step * STEP) / 1000;
+  let used = 0;
+  const counter = alive((step) => (used += (cores(step - born - 1) * STEP) / 1000));
+  return [
+    ofPod(
+      pod,
+      "kube_pod_created",
+      alive(() => seconds(born)),
+    ),
+    ofPod(
+      pod,
+      "kube_pod_status_ready",
+      alive((step) => Number(step >= born + 2)),
+      { condition: "true" },
+    ),
+    ofPod(
+      pod,
+      "kube_pod_status_ready_time",
+      alive((step) => (step >= born + 2 ? seconds(readyTime(step)) : NaN)),
+    ),
+    ofPod(pod, "container_cpu_usage_seconds_total", counter, { container: "web" }),
+  ];
+}
+
+const twins = (name: string, more: Partial<Past> = {}, container = "web") =>
+  onCpu(name, {
+    metrics: [
+      { name: "cpu", target: 70, average: 0.25 },
+      { name: "cpu", container, target: 60, average: 0.2 },
+    ].slice(0, container ? 2 : 1),
+    ...more,
+  });
+
+/** Its HPA's series begin at step 2000. */
+const renamed = (name: string, metric: string) =>
+  onCpu(name, {
+    replicas: changing(NaN, { 2000: 4 }),
+    ready: changing(3, { 2000: 4 }),
+    metrics: [{ name: metric, average: changing(NaN, { 2000: 0.25 }) }],
+    others: [
+      ...podFrom(`${name}-7d9f8c6b5-x2k4p`, -99, () => 1.5),
+      ofPod(`${name}-7d9f8c6b5-x2k4p`, "container_memory_working_set_bytes", changing(9 * MIB, { 900: MIB }), {
+        container: "web",
+      }),
+    ],
+  });
+
 const LONG_NAME = "a-name-so-long-that-its-pods-lose-the-end-of-the-hash";
+/** Two cores in all, on pods that are halved and doubled. Each replica of Prometheus scrapes every other step. */
+const replicated = (from: number): Past => {
+  const replicas = steps((step) => (Math.floor(step / 41) % 2 === 0 ? 8 : 4));
+  return {
+    name: "replicated",
+    labels: { prometheus_replica: String(from) },
+    scrapes: { every: 2, from },
+    replicas,
+    current: replicas,
+    ready: replicas,
+    metrics: [{ name: "cpu", average: replicas.map((pods) => 2 / pods) }],
+  };
+};
+
 const FLEET: Past[] = [
+  replicated(0),
+  replicated(1),
   resized("resized"),
   resized("exported", { exported: true }),
   resized("percent", { metrics: [{ name: "cpu", utilization: changing(41, { 2000: 35 }) }] }),
   onCpu("resized-api", { containers: [{ name: "other", requests: { cpu: 9 }, cores: 9, memoryBytes: 9e9 }] }),
   onCpu("bare"),
+  onCpu("warming", {
+    others: [
+      ...podFrom("warming-7d9f8c6b5-x2k4p", -99, () => 0.25),
+      // It uses two cores until it is Ready, and 900m for two minutes after. Its kubelet restarts at step 1030.
+      ...podFrom("warming-7d9f8c6b5-x2k4q", 1000, (age) => (age < 2 ? 2 : age < 6 ? 0.9 : 0.25), 1030),
+    ],
+  }),
+  twins("twins"),
+  twins("twins-exported", { exported: true }),
+  twins("twins-unlabelled", {}, ""),
+  renamed("moved", "cpu"),
+  renamed("moved-rate", "hits"),
+  worker("composite", {
+    triggers: [777],
+    metrics: [],
+    others: [
+      {
+        name: "keda_scaler_metrics_value",
+        labels: { namespace: "default", scaledObject: "composite", triggerIndex: "0", metric: "composite-metric" },
+        values: changing(20, { 1000: 0, 1990: 9 }),
+      },
+    ],
+  }),
   onCpu("pod-level", {
     metrics: [{ name: "cpu", target: 50, average: 0.25, utilization: 25 }],
     containers: [{ name: "web", requests: { cpu: 0.1 } }],
@@ -176,7 +272,13 @@ beforeAll(async () => {
 }, 120_000);
 afterAll(() => sandbox.close());
 
-async function read(name: string, metrics: object[] = [build.cpu(70)], queue?: QueueRequest, syncPeriodMs = STEP) {
+async function read(
+  name: string,
+  metrics: object[] = [build.cpu(70)],
+  queue?: QueueRequest,
+  syncPeriodMs = STEP,
+  start = START,
+) {
   const hpa = projectHpa(build.inNamespace("default", build.hpa({ name, target: { name }, metrics })));
   const { history, notes } = await readPrometheusHistory(hpa, {
     server,
@@ -187,7 +289,7 @@ async function read(name: string, metrics: object[] = [build.cpu(70)], queue?: Q
     startupMs: MINUTE,
     queue,
   });
-  expect(history.start).toBe(START);
+  expect(history.start).toBe(start);
   return { ...history, notes: notes.join("\n") };
 }
 
@@ -246,10 +348,16 @@ describe("the containers", () => {
   it.each(["resized", "exported"])(
     "of %s have their share, peak and OOM kill, and none of a neighbour",
     async (name) => {
-      expect((await read(name)).containers).toEqual([
+      const containers = (await read(name)).containers!;
+      expect(containers).toMatchObject([
         { name: "proxy", cpuShare: expect.closeTo(0.25), peakMemoryBytes: 40 * MIB, oomKilled: false },
         { name: "web", cpuShare: expect.closeTo(0.75), peakMemoryBytes: 480 * MIB, oomKilled: true },
       ]);
+      const [proxy, web] = containers;
+      expect(web!.peakCpuMilli).toBeCloseTo(750 / 4);
+      expect(at(web!.memoryBytes, 690, 702, 720)).toEqual([300 * MIB, 480 * MIB, 300 * MIB]);
+      expect(proxy!.oomKillTimes).toBeUndefined();
+      expect(web!.oomKillTimes!.map((time) => Math.round((time - START) / STEP / 10))).toEqual([71]);
     },
   );
 
@@ -262,12 +370,68 @@ describe("the containers", () => {
   });
 
   it("are found in pods whose names were cut", async () => {
-    expect((await read(LONG_NAME)).containers).toEqual([{ name: "web", peakMemoryBytes: MIB }]);
+    expect((await read(LONG_NAME)).containers).toMatchObject([{ name: "web", peakMemoryBytes: MIB }]);
+  });
+});
+
+describe("a new pod", () => {
+  it("has its use from the time that it was Ready, beside that of the older pods", async () => {
+    const { podStarts } = await read("warming");
+    const rounded = (values: readonly number[]) => values.slice(0, 6).map(Math.round);
+    expect(podStarts!.map((one) => [one.readyAt, rounded(one.cpu), rounded(one.cpuOfOlderPods)])).toEqual([
+      [START + 1002 * STEP, [900, 900, 900, 900, 250, 250], [250, 250, 250, 250, 250, 250]],
+    ]);
+  });
+
+  it("took until it was first Ready, though its kubelet was restarted later", async () => {
+    expect((await read("warming")).startupMs).toBe(MINUTE);
+  });
+
+  it("is not made up where pods' series are lacking", async () => {
+    const { podStarts, startupMs } = await read("resized");
+    expect([podStarts, startupMs]).toEqual([undefined, undefined]);
+  });
+});
+
+describe("two metrics of CPU", () => {
+  const containerResource = { name: "cpu", container: "web", target: { type: "Utilization", averageUtilization: 60 } };
+  const both = [{ type: "ContainerResource", containerResource }, build.cpu(70)];
+
+  it.each(["twins", "twins-exported"])("of %s are told apart by their container", async (name) => {
+    const { loads, periods } = await read(name, both);
+    expect([loads.map((load) => load[500]), periods![0]!.targets]).toEqual([
+      [800, 1000],
+      [60, 70],
+    ]);
+  });
+
+  it("are refused where the series have no container, or the metrics the same", async () => {
+    await expect(read("twins-unlabelled", both)).rejects.toThrow(/called "cpu".*2\.19/);
+    await expect(read("twins", [build.cpu(70), build.cpu(60)])).rejects.toThrow(/records only one/);
+  });
+});
+
+describe("an HPA that was renamed", () => {
+  it("has the earlier load from its pods' series", async () => {
+    const { loads, recording, hpaFrom, notes } = await read("moved");
+    expect(at(loads[0], 500, 1999, 2000)).toEqual([expect.closeTo(1500), expect.closeTo(1500), 1000]);
+    expect([at(recording!.replicas, 500, 2000), hpaFrom]).toEqual([[3, 4], 2000]);
+    expect(notes).toContain("Its first 16h are from before the HPA had this name");
+  });
+
+  it("has their earlier memory, even where they do not tell its load", async () => {
+    const hits = { type: "Pods", pods: { metric: { name: "hits" }, target: build.averageValue("1") } };
+    const { containers, hpaFrom } = await read("moved-rate", [hits], undefined, STEP, START + 2000 * STEP);
+    expect([containers![0]!.peakMemoryBytes, hpaFrom]).toEqual([9 * MIB, undefined]);
   });
 });
 
 it("finds the CPU usage of pods by their owners, whatever their names", async () => {
   expect((await read("owned")).loads[0]![500]).toBeCloseTo(2000);
+});
+
+it("has no spike in the load where two replicas of Prometheus scrape at different times", async () => {
+  expect(rangeOf((await read("replicated")).loads[0]!)).toEqual([2000, 2000]);
 });
 
 describe("a memory metric", () => {
@@ -303,6 +467,12 @@ describe("a queue", () => {
     expect(loads[0]!.every(Number.isNaN)).toBe(true);
     expect(at(loads[1], 500, 1500, 2002, 2500)).toEqual([400, 0, 0, 400]);
     expect(notes).not.toMatch(/Left out|taken as empty/);
+  });
+
+  it("has the result of KEDA's formula, and not its first trigger's reading", async () => {
+    const composite = build.externalMetric("composite-metric", build.averageValue("5"));
+    const { backlog } = await read("composite", [composite], { metric: 0, scaledObject: { name: "composite" } });
+    expect(at(backlog, 500, 1500, 1995)).toEqual([20, 0, 9]);
   });
 
   it("has the HPA's mean times its pods where KEDA is not scraped, and says what is assumed", async () => {

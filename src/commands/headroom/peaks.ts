@@ -22,7 +22,7 @@ export async function readPeaks(hpas: readonly Hpa[], request: PeakRequest): Pro
 
 async function peaksOf(hpa: Hpa, request: PeakRequest): Promise<Peaks> {
   try {
-    const { loads, recording } = (await readPrometheusHistory(hpa, { ...request, ...TIMING })).history;
+    const { loads, recording } = (await readPrometheusHistory(hpa, { ...request, ...TIMING, loadOnly: true })).history;
     // Where the replicas are not known, the HPA was blind or the store in doubt.
     const isKnown = (sync: number): boolean => !Number.isNaN(recording?.replicas[sync]);
     return loads.map((load) => load.reduce((peak, value, sync) => (value > peak && isKnown(sync) ? value : peak), 0));

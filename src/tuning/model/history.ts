@@ -16,8 +16,12 @@ export interface LoadHistory {
   readonly containers?: readonly ContainerUse[];
   /** The messages that waited in a queue. Without `--arrivals`, the queue's load is NaN and is worked out from this. */
   readonly backlog?: Float64Array;
-  /** The pods that became Ready during the history, oldest first. Absent where nothing recorded their use. */
+  /** The pods that became Ready in the days up to the newest, oldest first. Absent where nothing recorded their use. */
   readonly podStarts?: readonly PodStart[];
+  /** From creation until first Ready, in the median of those pods. */
+  readonly startupMs?: number;
+  /** The sync at which the HPA's own series begin, if that is not the first. Who scaled the pods before is not known. */
+  readonly hpaFrom?: number;
 }
 
 /** What a new pod used in its first minutes, with one value for each `stepMs` from the time that it became Ready. */
@@ -54,6 +58,6 @@ export interface ContainerUse {
   readonly peakCpuMilli?: number;
   /** For each sync, its working set in the pod where that was highest. NaN where it is not known. */
   readonly memoryBytes?: Float64Array;
-  /** The last time that it was restarted after running out of memory. */
-  readonly lastOomKillAt?: number;
+  /** When it was restarted after running out of memory, to within some minutes. */
+  readonly oomKillTimes?: readonly number[];
 }

@@ -1,0 +1,37 @@
+// Two metrics of one name, such as the CPU of the pod and that of a container.
+import type { Hpa, Metric } from "../autoscaling/objects.ts";
+import { earliest } from "../common/times.ts";
+import { type Location, probeGrid } from "./locate.ts";
+import { NoHistory } from "./period.ts";
+import { type Queries, timesOf } from "./promql.ts";
+import { Selectors } from "./selectors.ts";
+
+/** The label is renamed where the scrape has a `container` of its own. */
+const CONTAINER_LABELS = ["container", "exported_container"];
+
+/** With the label that tells them apart, and from the time that it does. kube-state-metrics has it since 2.19. */
+export async function withTwinsApart(queries: Queries, hpa: Hpa, location: Location): Promise<Location> {
+  const twins = hpa.metrics.filter((metric) => hpa.metrics.some((other) => isTwin(metric, other)));
+  const [twin] = twins;
+  if (!twin) return location;
+  const refusal = (why: string): NoHistory =>
+    new NoHistory(`two of its metrics are called "${twin.name}", and ${why}; give the load with --load`);
+  const named = twins.find(({ container }) => container !== undefined);
+  const isAmbiguous = (one: Metric): boolean =>
+    twins.some((other) => isTwin(one, other) && one.container === other.container);
+  if (!named || twins.some(isAmbiguous)) throw refusal("kube-state-metrics records only one");
+
+  const grid = probeGrid(location.start, location.end);
+  const found = await queries.several(
+    CONTAINER_LABELS.map((containerLabel) => new Selectors(hpa, { ...location, containerLabel }).target(named)),
+    grid,
+  );
+  const index = found.findIndex((series) => series.length > 0);
+  const start = earliest(timesOf(found[index] ?? []));
+  if (start === undefined) throw refusal("kube-state-metrics tells containers apart only from version 2.19");
+  return { ...location, containerLabel: CONTAINER_LABELS[index], start: Math.max(location.start, start - grid.stepMs) };
+}
+
+function isTwin(one: Metric, other: Metric): boolean {
+  return one !== other && one.name === other.name;
+}
