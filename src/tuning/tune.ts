@@ -10,6 +10,7 @@ import type { Candidate } from "./model/candidate.ts";
 import { replayOf, type TuningInput } from "./model/input.ts";
 import type { Obstacle } from "./model/obstacle.ts";
 import { type Recorded, recordedOf } from "./model/recording.ts";
+import { type Saving, savingOf } from "./model/saving.ts";
 import { knownHours } from "./model/spans.ts";
 import { knownReplicas, type Usage, usageOf } from "./model/usage.ts";
 import { effectText, promiseText, riskSentence, type Words, wordsOf } from "./promises.ts";
@@ -19,12 +20,7 @@ import { Holdout } from "./search/holdout.ts";
 
 export type Outcome = "Improvable" | "KeepAsIs" | "CannotTell";
 
-/** Against today, over the history. The cores and GiB are the requested ones, on average. Negative where it costs. */
-export interface Saving {
-  readonly replicaHours: number;
-  readonly cores?: number;
-  readonly memoryGib?: number;
-}
+export type { Saving };
 
 export interface Option {
   readonly goal: Goal;
@@ -125,14 +121,4 @@ function doubtOf(input: TuningInput, base: Replay, recorded: Recorded | undefine
     return { cause: "too little history", reason };
   }
   return recorded && kindOf(input).doubtOf(input, base, recorded);
-}
-
-function savingOf(today: Score, other: Score, hours: number): Saving {
-  const mean = (measure: "coreHours" | "memoryGibHours"): number | undefined =>
-    today[measure] && (today[measure] - (other[measure] ?? 0)) / hours;
-  return {
-    replicaHours: today.replicaHours - other.replicaHours,
-    cores: mean("coreHours"),
-    memoryGib: mean("memoryGibHours"),
-  };
 }

@@ -76,9 +76,9 @@ function arrow(name: string, today: Candidate, candidate: Candidate, text: (valu
   return text(today) === text(candidate) ? [] : [`${name} ${text(today)} → ${text(candidate)}`];
 }
 
-export function changesText(input: TuningInput, candidate: Candidate): string[] {
-  const today = { ...todayOf(input), requests: todaysRequests(input) };
-  return TUNABLES.flatMap((tunable) => tunable.changes(today, candidate, input.hpa.metrics));
+export function changesText(input: TuningInput, candidate: Candidate, from = todayOf(input)): string[] {
+  const sized = (one: Candidate): Candidate => ({ ...one, requests: { ...todaysRequests(input), ...one.requests } });
+  return TUNABLES.flatMap((tunable) => tunable.changes(sized(from), sized(candidate), input.hpa.metrics));
 }
 
 function differing(today: Candidate, candidate: Candidate): Tunable[] {
