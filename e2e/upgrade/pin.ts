@@ -1,5 +1,6 @@
 // Records what this checkout offers and stores, in test/releases/COMMIT. Run it once, on the released commit:
 //   make build control-plane test-programs && npx tsx e2e/upgrade/pin.ts
+// Then name it in test/releases/releases.ts, and keep only stored.json and cluster.json of the release before.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
@@ -7,15 +8,16 @@ import { join } from "node:path";
 import packageJson from "../../package.json" with { type: "json" };
 import { ALL_REASONS } from "../../src/api/reasons.ts";
 import { EVERY_OPTION, ofKind, renderChart } from "../../test/deploy/render.ts";
-import { fieldsOf, RELEASES } from "../../test/releases/releases.ts";
+import { fieldsOf, LATEST_RELEASE } from "../../test/releases/releases.ts";
 import { webDeployment } from "../../test/tuning/example.ts";
 import { csvOf, dailyLoad, DAY, MINUTE } from "../../test/tuning/loads.ts";
 import { type KubeObject, pathOf } from "../harness/api.ts";
 import { eventually } from "../harness/eventually.ts";
 import { perPod, shared } from "../harness/load.ts";
-import { containerCpu, cpu, deployment, hpa, memory } from "../harness/manifests.ts";
+import { container, containerCpu, cpu, deployment, hpa, memory } from "../harness/manifests.ts";
 import { BUNDLE } from "../harness/operator.ts";
 import { SCENARIOS, startScenarioCluster } from "../scenarios/index.ts";
+import { scaledObject } from "../scenarios/scaled-objects.ts";
 import type { Scenario } from "../scenarios/scenario.ts";
 import { Stage } from "../scenarios/stage.ts";
 
@@ -125,19 +127,37 @@ function pinCalls() {
   writeFileSync(join(folder, "cores.csv"), csvOf(dailyLoad(7), 7 * DAY, 10 * MINUTE));
   const cautious = [webDeployment(), hpa({ max: 60, metrics: [cpu(50)] })];
   const onLoad = (line: string) => `${line} -f - --load cores.csv`.split(" ");
-  const added = [
-    { name: "a replay", args: onLoad("replay web --min 3 --max 40 --target 65 -o json"), input: cautious },
-    { name: "a replay as text", args: onLoad("replay hpa/web --startup 30s --since 2d"), input: cautious },
-    { name: "a replay of crossed bounds", args: onLoad("replay web --min 9 --max 3"), input: cautious },
-    { name: "a tuning", args: onLoad("tune web --min-floor 1 --ceiling 110 -o json"), input: cautious },
-    { name: "a tuning as a page", args: onLoad("tune -o html"), input: cautious },
-    { name: "a tuning of too few days", args: onLoad("tune web --since 2d -o json"), input: cautious },
-    { name: "a tuning of an unknown name", args: onLoad("tune api"), input: cautious },
-    { name: "code scanning", args: "check -f - -o sarif".split(" "), input: known("no-requests").objects },
-    { name: "a gate for info", args: "check -f - --fail-on info".split(" "), input: [deployment(), hpa()] },
-    { name: "a required HPA", args: "check -f - --require-hpa".split(" "), input: [deployment()] },
+  const blind = known("no-requests").objects;
+  const oversized = [
+    deployment({ containers: [container("web", { cpu: "16", memory: "1Gi" })] }),
+    hpa({ min: 12, max: 60 }),
   ];
-  const earlier = RELEASES.flatMap(({ calls }) => calls);
+  const quota = {
+    apiVersion: "v1",
+    kind: "ResourceQuota",
+    metadata: { name: "compute" },
+    spec: { hard: { pods: "5" } },
+  };
+  const worker = [
+    deployment(),
+    scaledObject({ triggers: [{ type: "redis", metadata: { listName: "jobs", listLength: "5" } }] }),
+  ];
+  const added = [
+    {
+      name: "a replay of another size",
+      args: onLoad("replay web --request cpu=250m --factor 2 -o json"),
+      input: cautious,
+    },
+    { name: "a tuning of sizes, by team", args: onLoad("tune --group-by team -o json"), input: oversized },
+    { name: "a tuning of a queue", args: onLoad("tune web --service-time 1s --max-wait 2m -o json"), input: worker },
+    { name: "a tuning as Markdown", args: onLoad("tune web --only max,target -o markdown"), input: cautious },
+    { name: "a forecast that holds", args: "headroom -f - --factor 2".split(" "), input: cautious },
+    { name: "a forecast of a cap", args: "headroom -f - --factor 9 -o json".split(" "), input: [deployment(), hpa()] },
+    { name: "a forecast of a quota", args: "headroom -f - --factor 4 -o json".split(" "), input: [...cautious, quota] },
+    { name: "a fix without a place", args: ["fix"], input: [] },
+    { name: "code scanning of a stream", args: "check -f - -o sarif --attribute-to k.yaml".split(" "), input: blind },
+  ];
+  const earlier = LATEST_RELEASE.calls;
   const calls = [...new Map([...earlier, ...added].map((call) => [call.name, call])).values()];
   writeRows(
     "calls.json",
@@ -151,7 +171,6 @@ function pinCalls() {
 
 mkdirSync(folder);
 copyFileSync("crds/hpahealths.hpahealth.dev.yaml", join(folder, "crd.yaml"));
-copyFileSync("config/default/rbac.yaml", join(folder, "rbac.yaml"));
 copyFileSync("config/chart/values.yaml", join(folder, "values.yaml"));
 pinCalls();
 pinOffered(await pinStored());

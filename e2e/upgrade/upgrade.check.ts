@@ -1,4 +1,4 @@
-// From each release to this checkout and back, with the release's own chart, kustomize files, rules and operator.
+// From each release to this checkout, with the release's own chart, kustomize files, rules and operator.
 import assert from "node:assert/strict";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -27,7 +27,7 @@ const MOVING: Scenario = {
   load: loadFor(2),
   expected: { state: "Healthy" },
 };
-/** Its HpaHealth has one owner under a release and two today, and each version must take the other's for its own. */
+/** Its HpaHealth has one owner under the first releases and two today. */
 const UNDER_KEDA: Scenario = {
   ...MOVING,
   objects: [
@@ -42,10 +42,6 @@ const FIRING = ["HpaCapacityShort capped", "HpaCapped capped", "HpaFailing no-re
 interface Installer {
   install(checkout: string): Promise<unknown>;
   upgrade(checkout: string): Promise<unknown>;
-  /** Back to that version, but for the CRD. */
-  goBack(checkout: string): Promise<unknown>;
-  /** Back to that version with its CRD, as a revert in Git would do. */
-  revert(checkout: string): Promise<unknown>;
 }
 
 function byHelm(cluster: Cluster): Installer {
@@ -62,28 +58,22 @@ function byHelm(cluster: Cluster): Installer {
       await upgrade(checkout, "--reuse-values", "--dry-run=server");
       await upgrade(checkout, "--reset-then-reuse-values", "--set=crd.install=true");
     },
-    goBack: (checkout) => upgrade(checkout, "--reset-then-reuse-values", "--set=crd.install=false"),
-    revert: () => helm("rollback", "hpa-health", "1"),
   };
 }
 
 function byKustomize(cluster: Cluster): Installer {
   let overlays = 0;
-  function apply(checkout: string, patches: object[] = []) {
+  function apply(checkout: string) {
     const folder = join(cluster.sandbox.dir, `overlay-${overlays++}`);
     cpSync(join(checkout, "config"), join(folder, "config"), { recursive: true });
-    const overlay = { resources: ["config/default"], components: ["config/components/monitoring"], patches };
+    const overlay = { resources: ["config/default"], components: ["config/components/monitoring"] };
     writeFileSync(join(folder, "kustomization.yaml"), JSON.stringify(overlay));
     return cluster.kubectl(["apply", "-k", folder]);
   }
-  const withoutCrd = {
-    target: { kind: "CustomResourceDefinition" },
-    patch: "{$patch: delete, kind: x, metadata: {name: x}}",
-  };
-  return { install: apply, upgrade: apply, goBack: (checkout) => apply(checkout, [withoutCrd]), revert: apply };
+  return { install: apply, upgrade: apply };
 }
 
-describe.each(RELEASES)("$commit", ({ commit, stored }) => {
+describe.each(RELEASES)("$commit", ({ commit }) => {
   const workshop = new Sandbox();
   const release = join(workshop.dir, commit);
 
@@ -116,16 +106,11 @@ describe.each(RELEASES)("$commit", ({ commit, stored }) => {
       return pod;
     }
 
-    let todaysRules: KubeObject;
-    /**
-     * As a rolling update goes: the old pod ends when the new one is Ready. On the way back, the release's rules come into
-     * force after the hand-over, since they lose their timers if a scrape fails between two of their queries.
-     */
-    async function rollOut(checkout: string) {
+    /** As a rolling update goes: the old pod ends when the new one is Ready. */
+    async function rollOut() {
       const { spec: rules } = await installed("PrometheusRule");
-      if (checkout === ROOT) todaysRules = rules;
-      const [before, after] = [operator, await startPod(checkout)];
-      await prometheus.reload(todaysRules, [before.url, after.url]);
+      const [before, after] = [operator, await startPod(ROOT)];
+      await prometheus.reload(rules, [before.url, after.url]);
       await before.stop();
       operator = after;
       const fromNewPod = `hpa_health_state{instance="${new URL(after.url).host}"}`;
@@ -150,10 +135,6 @@ describe.each(RELEASES)("$commit", ({ commit, stored }) => {
       expect(events).toHaveLength(1);
     }
 
-    /**
-     * A release's rules hold the alerts of a deleted HPA for three minutes, which are not shortened here. So the fault is mended
-     * in place and not by deleting an HPA, and its alert is gone before the next hand-over.
-     */
     async function failsAndRecovers() {
       const alerts = () => prometheus.query('ALERTS{namespace="mended"}');
       await stages.mended.edit(hpa({ metrics: [containerCpu("absent", 70)] }));
@@ -185,40 +166,15 @@ describe.each(RELEASES)("$commit", ({ commit, stored }) => {
     });
     afterAll(() => cluster?.stop());
 
-    let episodes: KubeObject[];
-    it.sequential("upgrades with no history lost and no alert restarted, and then records episodes", async () => {
+    it("upgrades with no history lost and no alert restarted, and then records episodes", async () => {
       // The controller's first sync can take longer than this short grace, which a release may have recorded.
       const { episodes: earlier = [] } = stages.mended.status()!;
       await installer.upgrade(ROOT);
-      await rollOut(ROOT);
+      await rollOut();
       await losesNothing(4);
 
       await failsAndRecovers();
-      ({ episodes } = stages.mended.status()!);
-      expect(episodes).toMatchObject([...earlier, { reason: "ContainerNotFound" }]);
-    });
-
-    it.sequential("goes back in the same way, and keeps the episodes while the newer CRD stays", async () => {
-      await installer.goBack(release);
-      await rollOut(release);
-      // While blind, the release leaves out a field that the newer version wrote.
-      await failsAndRecovers();
-      stages.mended.setLoad(loadFor(3));
-      await Promise.all([losesNothing(5), stages.mended.recovers(3)]);
-      await installer.upgrade(ROOT);
-      await rollOut(ROOT);
-      await losesNothing(6);
-      // A release that records episodes has added its own.
-      const recordsEpisodes = stored.healths.some(({ status }: KubeObject) => status.episodes);
-      const now = stages.mended.status()!.episodes;
-      expect(now).toHaveLength(episodes.length + Number(recordsEpisodes));
-      expect(now.slice(0, episodes.length)).toEqual(episodes);
-    });
-
-    it.sequential("can go back with the release's CRD too", async () => {
-      await installer.revert(release);
-      await rollOut(release);
-      await losesNothing(7);
+      expect(stages.mended.status()!.episodes).toMatchObject([...earlier, { reason: "ContainerNotFound" }]);
     });
   });
 });

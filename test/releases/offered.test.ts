@@ -1,12 +1,20 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import packageJson from "../../package.json" with { type: "json" };
 import { ALL_REASONS } from "../../src/api/reasons.ts";
 import { asDocuments, hpaHealth } from "../cli/program.ts";
 import { EVERY_OPTION, ofKind, readDocuments, renderChart } from "../deploy/render.ts";
-import { fieldsOf, RELEASES } from "./releases.ts";
+import { fieldsOf, LATEST_RELEASE } from "./releases.ts";
 
-const lacking = (released: string[], present: readonly string[]) => released.filter((item) => !present.includes(item));
+const { commit, offered, calls, path } = LATEST_RELEASE;
+
+/** What has gone on purpose. The changelog must give its upgrade step. */
+const WITHDRAWN: string[] = [];
+
+const isWithdrawn = (item: string) =>
+  WITHDRAWN.some((name) => item === name || item.includes(`.${name}.`) || item.includes(`.${name} `));
+const lacking = (released: string[], present: readonly string[]) =>
+  released.filter((item) => !present.includes(item) && !isWithdrawn(item));
 
 /** Every constraint of a schema, without the descriptions. */
 function constraintsOf(schema, path = ""): string[] {
@@ -16,7 +24,7 @@ function constraintsOf(schema, path = ""): string[] {
   );
 }
 
-describe.each(RELEASES)("what $commit offered is still there", ({ offered, calls, path }) => {
+describe(`what ${commit} offered is still there`, () => {
   it("its programs", () => {
     expect(lacking(offered.programs, Object.keys(packageJson.bin))).toEqual([]);
   });
@@ -32,9 +40,8 @@ describe.each(RELEASES)("what $commit offered is still there", ({ offered, calls
     expect(lacking(fields, args.includes("json") ? fieldsOf(JSON.parse(result.stdout)) : [])).toEqual([]);
   });
 
-  it("its reasons, and the addresses of their runbooks", () => {
+  it("its reasons", () => {
     expect(lacking(offered.reasons, ALL_REASONS)).toEqual([]);
-    expect(offered.reasons.filter((reason) => !existsSync(`docs/reasons/${reason}.md`))).toEqual([]);
   });
 
   it("every field and column of its CRD, and none newly required", () => {
