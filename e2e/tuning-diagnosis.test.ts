@@ -62,7 +62,7 @@ test.concurrent("a capped HPA is tuned, and the patch lifts the cap", async () =
   const { outcome, atRisk, health, options } = await tune(s, past);
   expect({ outcome, atRisk, health }).toEqual({ outcome: "Improvable", atRisk: true, health: CAPPED });
   expect(options.map(({ goal }: any) => goal)).toEqual(["safer"]);
-  await applyPatch(cluster, s.namespace, options[0].patch);
+  await applyPatch(cluster, s.namespace, options[0].patches[0]);
   await eventually(async () => expect((await s.get("Deployment", "web")).status.readyReplicas).toBeGreaterThan(3));
 });
 
@@ -75,7 +75,7 @@ test.concurrent.for([
   const { s, status } = await checked(OWNERS.find((one) => one.name === scenario)!);
   const { options, message } = await tune(s, past);
   expect(options, message).toHaveLength(1);
-  const [ofCheck, ofTune] = [status.findings[0].patch, options[0].patch];
+  const [ofCheck, ofTune] = [status.findings[0].patch, options[0].patches[0]];
   const withoutCount = (patch: any) => ({ ...patch, body: patch.body.replace(/\d+/, "N") });
   expect(ofCheck).toMatchObject({ kind, name });
   expect(withoutCount(ofTune)).toEqual(withoutCount(ofCheck));
@@ -131,8 +131,11 @@ test.concurrent("a queue's patch changes its own trigger, and leaves the others 
   await s.hpaShows("ScalingActive=True");
   const arrivals = pastFlag(cluster, daily, 5 * MINUTE);
   const { options, message } = await tune(s, arrivals, "--startup=60s", "--max-wait=5m", "--only=target");
-  expect(options[0]?.patch, message).toMatchObject({ kind: "ScaledObject", type: "json" });
-  const { patch, changes } = options[0];
+  expect(options[0]?.patches[0], message).toMatchObject({ kind: "ScaledObject", type: "json" });
+  const {
+    patches: [patch],
+    changes,
+  } = options[0];
   const [, queueLength] = /target 5 → (\d+)$/.exec(changes.join())!;
 
   const { spec } = await s.get("ScaledObject", "web");

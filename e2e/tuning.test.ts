@@ -135,8 +135,10 @@ beforeAll(async () => {
     adviceFor(cluster, "web", "-n=after-1", `--max-wait=${MAX_WAIT_SECONDS}s`, ...queuesPast),
   ]);
   advice = { settings, size, worker };
-  await applyPatch(cluster, "patched", optionOf(settings, "cheaper").patch);
-  await Promise.all(after.map(({ namespace }) => applyPatch(cluster, namespace, optionOf(worker, "cheaper").patch)));
+  await applyPatch(cluster, "patched", optionOf(settings, "cheaper").patches[0]);
+  await Promise.all(
+    after.map(({ namespace }) => applyPatch(cluster, namespace, optionOf(worker, "cheaper").patches[0])),
+  );
 
   // The length of the runs is the test's input, so they all run at once.
   const runAll = (stages: Stage[]) => Promise.all(stages.map((one, at) => runWorker(one, deployments, SEEDS[at]!)));

@@ -29,16 +29,16 @@ const OUT_OF_QUOTA: Expectation = {
   fixOmits: NOT_A_HIGHER_MAX,
 };
 
-/** Runs the command that the verdict gives once it has seen that the quota has room. */
+/** Does what the verdict advises once it has seen that the quota has room. */
 async function makeItRetry(s: Stage) {
-  const command = await eventually(() => {
+  const creator = await eventually(() => {
     const { state, message, findings } = s.status()!;
     // Its own next try may have come first.
     if (state === "Healthy") return undefined;
     assert.match(message, /has room now/);
-    return /kubectl (annotate .*)\$\(date \+%s\)$/.exec(findings[0].fix)![1];
+    return /The (\w+) waits .* such as a new annotation/.exec(findings[0].fix)![1];
   });
-  if (command) await s.cluster.kubectl(`${command}1`.split(" "));
+  if (creator) await s.kubectl("annotate", creator, "--all", "--overwrite", "hpahealth.dev/retry=1");
 }
 
 const LIMITED = deployment({ containers: [container("web", { cpu: "100m" }, { cpu: "100m" })] });

@@ -7,6 +7,6 @@ export interface AsWritten {
   readonly managers: readonly string[];
   /** Those of them that own `spec.replicas`. */
   readonly replicasManagers: readonly string[];
-  /** Without a pod template. A patch that replaces a list must keep all else in it. It may hold credentials. */
+  /** Of a pod template it has only the metadata. A patch that replaces a list must keep all else in it. It may hold credentials. */
   readonly spec: Readonly<Record<string, unknown>>;
 }

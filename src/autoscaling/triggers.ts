@@ -15,6 +15,10 @@ interface Scaler {
   /** The field of the metadata that holds the target, and then its older names. */
   readonly target: readonly [string, ...string[]];
   readonly defaultTarget?: number;
+  /** The fields that it parses as integers. KEDA admits a fraction there, and the trigger then fails. */
+  readonly integers?: readonly string[];
+  /** Metadata without which it refuses the first of the target's fields, with the value that means its default. */
+  readonly targetNeeds?: Readonly<Record<string, string>>;
   readonly activation?: string;
   /** Whether its reading includes the messages that are being worked on. */
   readonly countsInFlight?: (metadata: Trigger["metadata"]) => boolean;
@@ -24,14 +28,15 @@ const always = (): boolean => true;
 const isTrue = (text: string | undefined): boolean => text?.toLowerCase() === "true";
 
 const RESOURCE: Scaler = { target: ["value"] };
-const QUEUE_LENGTH = { target: ["queueLength"], defaultTarget: 5, activation: "activationQueueLength" } as const;
+const integer = (field: string): Scaler => ({ target: [field], integers: [field] });
+const QUEUE_LENGTH: Scaler = { ...integer("queueLength"), defaultTarget: 5, activation: "activationQueueLength" };
 const LAG: Scaler = {
-  target: ["lagThreshold"],
+  ...integer("lagThreshold"),
   defaultTarget: 10,
   activation: "activationLagThreshold",
   countsInFlight: always,
 };
-const REDIS_LIST: Scaler = { target: ["listLength"], defaultTarget: 5, activation: "activationListLength" };
+const REDIS_LIST: Scaler = { ...integer("listLength"), defaultTarget: 5, activation: "activationListLength" };
 
 const SCALERS = new Map<string, Scaler>(
   Object.entries({
@@ -43,19 +48,21 @@ const SCALERS = new Map<string, Scaler>(
       countsInFlight: ({ queueLengthStrategy }) => queueLengthStrategy?.toLowerCase() !== "visibleonly",
     },
     "azure-servicebus": {
-      target: ["messageCount"],
+      ...integer("messageCount"),
       defaultTarget: 5,
       activation: "activationMessageCount",
       countsInFlight: always,
     },
     "gcp-pubsub": {
       target: ["value", "subscriptionSize"],
+      integers: ["subscriptionSize"],
       defaultTarget: 10,
       activation: "activationValue",
       countsInFlight: always,
     },
     rabbitmq: {
       target: ["value", "queueLength"],
+      targetNeeds: { mode: "QueueLength" },
       defaultTarget: 20,
       activation: "activationValue",
       // Only the management API reports unacknowledged messages.
@@ -87,6 +94,18 @@ export function triggerOf(scaledObject: ScaledObject | undefined, metric: Metric
 export function targetField({ type, metadata }: Omit<Trigger, "index">): string | undefined {
   const fields = SCALERS.get(type)?.target;
   return fields?.find((field) => metadata[field] !== undefined) ?? fields?.[0];
+}
+
+/** Whether its scaler reads only whole numbers as its target. */
+export function takesIntegerTarget(trigger: Omit<Trigger, "index">): boolean {
+  return SCALERS.get(trigger.type)?.integers?.includes(targetField(trigger) ?? "") ?? false;
+}
+
+/** The metadata that it lacks, and that its scaler demands once the target is written out. */
+export function missingForTarget(trigger: Omit<Trigger, "index">): [field: string, value: string][] {
+  const scaler = SCALERS.get(trigger.type);
+  const needs = targetField(trigger) === scaler?.target[0] ? scaler?.targetNeeds : undefined;
+  return Object.entries(needs ?? {}).filter(([field]) => trigger.metadata[field] === undefined);
 }
 
 /** As it is written, or else the scaler's default. */

@@ -1,10 +1,12 @@
 // Puts an edit of the HPA's spec to the object that it is generated from, since a generated HPA is overwritten.
-import type { Patch } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
+import { mappingOf } from "../common/mapping.ts";
 import { named } from "../common/phrases.ts";
-import { apiVersionOf, type Autoscaled, patchOf, type Remedy, type SettingsChange, type SpecEdit } from "./edit.ts";
-import { settingsPatch } from "./settings.ts";
+import { apiVersionOf } from "./change.ts";
+import { type Autoscaled, type Remedy, type Revision, revisionOf, type SettingsChange, type SpecEdit } from "./edit.ts";
+import { fieldAt, withAssignments } from "./fields.ts";
+import { reviseSettings, specOf } from "./settings.ts";
 
 interface Source {
   readonly kind: string;
@@ -26,8 +28,8 @@ export function editAutoscaler(autoscaled: Autoscaled, wanted: SpecEdit): Remedy
   const generated: Source = isKeda(hpa) && owner ? owner : { kind: "HorizontalPodAutoscaler", name: hpa.name };
   const canary = [owner, owners.scaledObject?.owner].find((candidate) => candidate?.kind === "Canary");
   if (canary) return underFlagger(autoscaled, edit, canary, generated);
-  if (knative) return underKnative(knative, edit);
-  if (!owner) return { patch: specPatch(autoscaled, generated, edit) };
+  if (knative) return underKnative(hpa, knative, edit);
+  if (!owner) return { revision: reviseSpec(autoscaled, generated, edit) };
 
   const field = isKeda(hpa) ? ` (${KEDA_FIELDS[edit.field]})` : "";
   // A ScaledObject that we cannot read may itself be a copy that Flagger made.
@@ -35,7 +37,7 @@ export function editAutoscaler(autoscaled: Autoscaled, wanted: SpecEdit): Remedy
     isKeda(hpa) && (owners.scaledObject ? !owners.scaledObject.owner : !owner.name.endsWith(PRIMARY_SUFFIX));
   return {
     note: `This HPA is generated: make any change to it in ${named(owner)}${field}, or it will be undone.`,
-    patch: isOriginal ? specPatch(autoscaled, generated, edit) : undefined,
+    revision: isOriginal ? reviseSpec(autoscaled, generated, edit) : undefined,
   };
 }
 
@@ -50,10 +52,11 @@ function underFlagger(autoscaled: Autoscaled, edit: SpecEdit, owner: Source, cop
   const { canary } = autoscaled.owners;
   const later = "It takes effect at the next promotion.";
   if (edit.field === "maxReplicas" && canary?.overrides.maxReplicas) {
-    const body = { spec: { autoscalerRef: { primaryScalerReplicas: { maxReplicas: edit.to } } } };
+    const field = ["spec", "autoscalerRef", "primaryScalerReplicas", "maxReplicas"];
     return {
       note: `Flagger takes this HPA's maximum from ${named(owner)} (spec.autoscalerRef.primaryScalerReplicas): change it there. ${later}`,
-      patch: edit.to === undefined ? undefined : patchOf(owner, "merge", body),
+      revision:
+        edit.to === undefined ? undefined : revisionOf(owner, [{ field, from: autoscaled.hpa.max, to: edit.to }]),
     };
   }
 
@@ -67,58 +70,62 @@ function underFlagger(autoscaled: Autoscaled, edit: SpecEdit, owner: Source, cop
   return {
     note: `Flagger copies this HPA from the autoscalerRef of ${named(owner)}: make any change in ${named(original)}${unless}. ${later}`,
     // The copy's target is Flagger's own, so the original's is another.
-    patch: mayBeOverridden || edit.field === "scaleTargetRef" ? undefined : specPatch(autoscaled, original, edit),
+    revision: mayBeOverridden || edit.field === "scaleTargetRef" ? undefined : reviseSpec(autoscaled, original, edit),
   };
 }
 
-function underKnative({ service, maxScaleAnnotation }: NonNullable<Hpa["knative"]>, edit: SpecEdit): Remedy {
+function underKnative(hpa: Hpa, { service, maxScaleAnnotation }: NonNullable<Hpa["knative"]>, edit: SpecEdit): Remedy {
   const where = service === undefined ? "its Configuration" : `its Service "${service}"`;
   const which =
     edit.field === "maxReplicas" ? `annotation ${maxScaleAnnotation}` : "autoscaling.knative.dev annotations";
   const note = `Knative generates this HPA: change the ${which} in the template of ${where}, which makes a new revision.`;
   if (edit.field !== "maxReplicas" || edit.to === undefined || service === undefined) return { note };
-  const template = { metadata: { annotations: { [maxScaleAnnotation]: String(edit.to) } } };
-  return { note, patch: patchOf({ kind: "Service", name: service }, "merge", { spec: { template } }) };
+  const change = {
+    field: ["spec", "template", "metadata", "annotations", maxScaleAnnotation],
+    // Knative copies the annotation to the HPA.
+    from: hpa.asWritten?.annotations[maxScaleAnnotation],
+    to: String(edit.to),
+  };
+  return { note, revision: revisionOf({ kind: "Service", name: service }, [change]) };
 }
 
-function specPatch(autoscaled: Autoscaled, source: Source, edit: SpecEdit): Patch | undefined {
+function reviseSpec(autoscaled: Autoscaled, source: Source, edit: SpecEdit): Revision | undefined {
   if (edit.to === undefined) return undefined;
   switch (edit.field) {
     case "scaleTargetRef": {
       const { kind, name } = edit.to;
       const apiVersion = apiVersionOf(kind);
-      const spec = { scaleTargetRef: { apiVersion, kind, name } };
-      return apiVersion === undefined ? undefined : patchOf(source, "merge", { spec });
+      const written = fieldAt(specOf(autoscaled, source), ["scaleTargetRef"]) ?? autoscaled.hpa.targetRef;
+      const changes = Object.entries({ apiVersion, kind, name }).map(([key, to]) => ({
+        field: ["spec", "scaleTargetRef", key],
+        from: fieldAt(written, [key]),
+        to,
+      }));
+      return apiVersion === undefined ? undefined : revisionOf(source, changes);
     }
     case "maxReplicas":
-      return settingsPatch(autoscaled, source, { maxReplicas: edit.to });
+      return reviseSettings(autoscaled, source, { maxReplicas: edit.to });
     case "behavior":
-      return settingsPatch(autoscaled, source, { behavior: edit.to });
+      return reviseSettings(autoscaled, source, { behavior: edit.to });
     case "settings":
-      return settingsPatch(autoscaled, source, edit.to);
+      return reviseSettings(autoscaled, source, edit.to);
     case "metrics":
-      return containerPatch(autoscaled, source, edit.to);
+      return reviseContainer(autoscaled, source, edit.to);
   }
 }
 
-/** A merge patch would replace the whole list. This one changes entries by their place, and fails if they have moved. */
-function containerPatch(
+function reviseContainer(
   { hpa, owners }: Autoscaled,
   source: Source,
   { container, insteadOf }: { readonly container: string; readonly insteadOf: string },
-): Patch | undefined {
-  const entries =
+): Revision | undefined {
+  const [list, within, containers] =
     source.kind === "ScaledObject"
-      ? (owners.scaledObject?.triggerContainers ?? []).map((name, at) => [
-          name,
-          `/spec/triggers/${at}/metadata/containerName`,
-        ])
-      : hpa.metrics.map((metric, at) => [metric.container, `/spec/metrics/${at}/containerResource/container`]);
-  const operations = entries
-    .filter(([name]) => name === insteadOf)
-    .flatMap(([, path]) => [
-      { op: "test", path, value: insteadOf },
-      { op: "replace", path, value: container },
-    ]);
-  return operations.length > 0 ? patchOf(source, "json", operations) : undefined;
+      ? ["triggers", ["metadata", "containerName"], owners.scaledObject?.triggerContainers ?? []]
+      : ["metrics", ["containerResource", "container"], hpa.metrics.map((metric) => metric.container)];
+  const match = mappingOf(withAssignments({}, [{ path: within, to: insteadOf }]));
+  const changes = containers.flatMap((name, index) =>
+    name === insteadOf ? { field: ["spec", list, { index, match }, ...within], from: insteadOf, to: container } : [],
+  );
+  return changes.length > 0 ? revisionOf(source, changes) : undefined;
 }

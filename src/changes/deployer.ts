@@ -1,5 +1,6 @@
 // Who deploys an object, and so will undo a change that is made only in the cluster.
 import type { AsWritten } from "../autoscaling/as-written.ts";
+import { kindAndName } from "../common/object-key.ts";
 
 export interface Deployer {
   /** `Chart` is Helm's output with no sign of a release: it is in a file, or something else applied it. */
@@ -36,7 +37,7 @@ const INSTANCE = "app.kubernetes.io/instance";
 export function deployersOf({ hpa, target, owners = {} }: Surroundings): Deployers {
   const others = [target, ...Object.values(owners)].flatMap((lookup) => lookup?.value ?? []);
   const objects = [{ ...hpa, kind: "HorizontalPodAutoscaler" }, ...others];
-  return Object.fromEntries(objects.map((object) => [`${object.kind}/${object.name}`, deployerOf(object)]));
+  return Object.fromEntries(objects.map((object) => [kindAndName(object), deployerOf(object)]));
 }
 
 /** Argo CD and Flux come first, since what they deploy from a chart has Helm's marks too. */

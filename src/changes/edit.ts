@@ -1,16 +1,19 @@
-import type { Patch } from "../api/hpa-health.ts";
-import type { Behavior, Container, Hpa, Metric, ScalingRules, Workload } from "../autoscaling/objects.ts";
+import type { Behavior, Container, Hpa, Metric, PodSpec, ScalingRules, Workload } from "../autoscaling/objects.ts";
 import type { Canary, Rollout, ScaledObject } from "../autoscaling/owners.ts";
+import type { Mapping } from "../common/mapping.ts";
+import { type Change, type ObjectRef, refOf } from "./change.ts";
 
 /** An HPA with the objects that decide where an edit belongs, as far as they could be read. */
 export interface Autoscaled {
   readonly hpa: Hpa;
   readonly target?: Workload;
+  /** One of its pods, which stands in for a template that could not be read. */
+  readonly pod?: PodSpec;
   readonly owners: { readonly scaledObject?: ScaledObject; readonly rollout?: Rollout; readonly canary?: Canary };
 }
 
 /** Where a fault is fixed, and with `to` or `requests`, how. It says nothing yet of which object is to be edited. */
-export type Edit = SpecEdit | ResourcesEdit | { readonly field: "replicas" };
+export type Edit = SpecEdit | ResourcesEdit | OtherEdit | { readonly field: "replicas" };
 
 /** In the HPA's spec. */
 export type SpecEdit =
@@ -50,33 +53,34 @@ export interface SizedRequest {
   readonly annotation?: string;
 }
 
+/** For a fix that is in neither the HPA's spec nor the pod template. */
+export interface OtherEdit {
+  readonly field: "other";
+  readonly revision?: Revision;
+}
+
 /** An edit, put to the object that a person must change. */
 export interface Remedy {
-  readonly patch?: Patch;
+  /** Absent where we cannot write the whole edit. */
+  readonly revision?: Revision;
   /** Says where the change belongs, if not in the obvious place. */
   readonly note?: string;
 }
 
-const API_VERSIONS: Readonly<Record<string, string>> = {
-  HorizontalPodAutoscaler: "autoscaling/v2",
-  Deployment: "apps/v1",
-  StatefulSet: "apps/v1",
-  Rollout: "argoproj.io/v1alpha1",
-  ScaledObject: "keda.sh/v1alpha1",
-  Canary: "flagger.app/v1beta1",
-  Service: "serving.knative.dev/v1",
-};
-
-export function apiVersionOf(kind: string): string | undefined {
-  return Object.hasOwn(API_VERSIONS, kind) ? API_VERSIONS[kind] : undefined;
+/** The changes of one object. */
+export interface Revision {
+  readonly object: ObjectRef;
+  readonly changes: readonly Change[];
+  /** Its present spec, where the patch may have to repeat a part of it. */
+  readonly spec?: Mapping;
 }
 
 /** Undefined for a kind whose shape we do not know. */
-export function patchOf(
-  { kind, name }: Pick<Patch, "kind" | "name">,
-  type: Patch["type"],
-  body: object,
-): Patch | undefined {
-  const apiVersion = apiVersionOf(kind);
-  return apiVersion === undefined ? undefined : { apiVersion, kind, name, type, body: JSON.stringify(body) };
+export function revisionOf(
+  source: Pick<ObjectRef, "kind" | "name">,
+  changes: readonly Omit<Change, "object">[],
+  spec?: Mapping,
+): Revision | undefined {
+  const object = refOf(source);
+  return object && { object, changes: changes.map((change) => ({ object, ...change })), spec };
 }

@@ -1,93 +1,116 @@
-// Writes other settings as a patch of an HPA, or of a ScaledObject.
-import type { Patch } from "../api/hpa-health.ts";
+// Other settings, as changes of an HPA or of a ScaledObject.
 import type { Hpa, Metric } from "../autoscaling/objects.ts";
 import type { ScaledObject } from "../autoscaling/owners.ts";
-import { targetField, triggerOf } from "../autoscaling/triggers.ts";
-import { merged } from "../common/merge-patch.ts";
+import { isResource } from "../autoscaling/pod-groups.ts";
+import { missingForTarget, takesIntegerTarget, targetField, type Trigger, triggerOf } from "../autoscaling/triggers.ts";
+import { type Mapping, mappingOf } from "../common/mapping.ts";
 import { formatMilli } from "../common/quantity.ts";
-import { type Autoscaled, patchOf, type SettingsChange } from "./edit.ts";
+import { type Change, type Field, type ObjectRef, pathOf } from "./change.ts";
+import { type Autoscaled, type BehaviorChange, type Revision, revisionOf, type SettingsChange } from "./edit.ts";
+import { fieldAt, isList } from "./fields.ts";
 
-type Source = Pick<Patch, "kind" | "name">;
+type Source = Pick<ObjectRef, "kind" | "name">;
+type FieldChange = Omit<Change, "object">;
 
-/** Undefined unless the patch can hold the whole change. */
-export function settingsPatch({ hpa, owners }: Autoscaled, source: Source, to: SettingsChange): Patch | undefined {
-  return source.kind === "ScaledObject"
-    ? scaledObjectPatch(owners.scaledObject, source, to)
-    : hpaPatch(hpa, source, to);
+export const KEDA_BEHAVIOR = ["spec", "advanced", "horizontalPodAutoscalerConfig", "behavior"];
+
+/** What the API server gives an HPA that lists no metric. */
+export const DEFAULT_METRICS = [
+  { type: "Resource", resource: { name: "cpu", target: { type: "Utilization", averageUtilization: 80 } } },
+];
+
+/** Undefined unless every part of the change can be written. */
+export function reviseSettings(autoscaled: Autoscaled, source: Source, to: SettingsChange): Revision | undefined {
+  const { hpa, owners } = autoscaled;
+  const spec = specOf(autoscaled, source);
+  const parts = source.kind === "ScaledObject" ? ofScaledObject(hpa, owners.scaledObject, to) : ofHpa(hpa, spec, to);
+  if (!parts.every((part) => part !== undefined)) return undefined;
+  return revisionOf(source, parts.flat(), spec);
 }
 
-function hpaPatch(hpa: Hpa, source: Source, to: SettingsChange): Patch | undefined {
-  const { minReplicas, maxReplicas, behavior, targets, without } = to;
-  const changesMetrics = Boolean(targets ?? without);
-  if (to.cooldownSeconds !== undefined || (changesMetrics && !hpa.asWritten)) return undefined;
-  // A merge patch replaces a whole list, so it repeats all else in the metrics as it is written.
-  const written = (hpa.asWritten?.spec.metrics ?? []) as readonly object[];
-  const metrics = hpa.metrics.flatMap((metric, index) =>
-    without?.includes(metric) ? [] : withTarget(metric, written[index], targets?.get(metric)),
-  );
-  const spec = { minReplicas, maxReplicas, metrics: changesMetrics ? metrics : undefined, behavior };
-  return patchOf(source, "merge", { spec });
+/** As it is written. Undefined in the operator, which does not keep that, and for a ScaledObject that was not read. */
+export function specOf({ hpa, owners }: Autoscaled, { kind }: Source): Mapping | undefined {
+  if (kind === "ScaledObject") return owners.scaledObject?.asWritten?.spec;
+  const spec = hpa.asWritten?.spec;
+  return spec && { ...spec, metrics: isList(spec.metrics) && spec.metrics.length > 0 ? spec.metrics : DEFAULT_METRICS };
 }
 
-/** Without `written`, it is the CPU metric that the API server gives an HPA with none. */
-function withTarget({ type, target }: Metric, written: object | undefined, amount: number | undefined): unknown {
-  const entry = written ?? { type, resource: { name: "cpu", target: { type: "Utilization" } } };
-  if (amount === undefined) return entry;
-  const fields =
-    target.type === "Utilization"
-      ? { averageUtilization: amount }
-      : { [asField(target.type)]: formatMilli(BigInt(amount)) };
-  return merged(entry, { [asField(type)]: { target: fields } });
+function ofHpa(hpa: Hpa, spec: Mapping | undefined, to: SettingsChange): (FieldChange[] | undefined)[] {
+  const ofMetric = (metric: Metric, within: readonly string[], value?: unknown): FieldChange[] | undefined => {
+    const field = [...metricField(hpa, metric), ...within];
+    return spec && [{ field, from: fieldAt({ spec }, pathOf(field)), to: value }];
+  };
+  return [
+    ofSpec("minReplicas", hpa.min, to.minReplicas),
+    ofSpec("maxReplicas", hpa.max, to.maxReplicas),
+    ...Array.from(to.targets ?? [], ([metric, amount]) => {
+      const { type } = metric.target;
+      const [field, value] =
+        type === "Utilization" ? ["averageUtilization", amount] : [asField(type), formatMilli(BigInt(amount))];
+      return ofMetric(metric, [asField(metric.type), "target", field], value);
+    }),
+    ...(to.without ?? []).map((metric) => ofMetric(metric, [])),
+    ofBehavior(["spec", "behavior"], spec?.behavior, to.behavior),
+    // An HPA has no cooldown.
+    to.cooldownSeconds === undefined ? [] : undefined,
+  ];
+}
+
+function metricField({ metrics }: Hpa, metric: Metric): Field {
+  const { type, name, container } = metric;
+  const source = isResource(metric) ? { name, container } : { metric: { name } };
+  return ["spec", "metrics", { index: metrics.indexOf(metric), match: { type, [asField(type)]: source } }];
 }
 
 function asField(type: string): string {
   return type.replace(/^./, (initial) => initial.toLowerCase());
 }
 
-function scaledObjectPatch(owner: ScaledObject | undefined, source: Source, to: SettingsChange): Patch | undefined {
-  const spec = {
-    minReplicaCount: to.minReplicas,
-    maxReplicaCount: to.maxReplicas,
-    cooldownPeriod: to.cooldownSeconds,
-    advanced: to.behavior && { horizontalPodAutoscalerConfig: { behavior: to.behavior } },
-  };
-  if (!to.targets && !to.without) return patchOf(source, "merge", { spec });
-
-  // A merge patch would have to repeat the triggers, and those can hold credentials.
-  const ofTriggers = [
-    ...Array.from(to.targets ?? [], ([metric, amount]) => retarget(owner, metric, amount)),
-    // From the last to the first, since each removal moves those after it.
-    ...(to.without ?? [])
-      .map((metric) => triggerOf(owner, metric))
-      .sort((a, b) => (b?.index ?? 0) - (a?.index ?? 0))
-      .map((trigger) => trigger && [testOf(trigger), { op: "remove", path: `/spec/triggers/${trigger.index}` }]),
+/** Where the ScaledObject was not read, its HPA tells the present values. */
+function ofScaledObject(hpa: Hpa, owner: ScaledObject | undefined, to: SettingsChange): (FieldChange[] | undefined)[] {
+  const written = owner?.asWritten;
+  const behavior = written ? fieldAt(written, KEDA_BEHAVIOR) : hpa.asWritten?.spec.behavior;
+  return [
+    ...Array.from(to.targets ?? [], ([metric, amount]) => retarget(triggerOf(owner, metric), metric, amount)),
+    ...(to.without ?? []).map((metric) => {
+      const trigger = triggerOf(owner, metric);
+      // A report holds the removed trigger, and only these are sure to have no credentials.
+      if (!trigger || !isResource(metric)) return undefined;
+      const field = triggerField(trigger);
+      return [{ field, from: fieldAt(written, pathOf(field)) }];
+    }),
+    ofSpec("minReplicaCount", owner?.minReplicas ?? hpa.min, to.minReplicas),
+    ofSpec("maxReplicaCount", owner?.maxReplicas ?? hpa.max, to.maxReplicas),
+    ofSpec("cooldownPeriod", written?.spec.cooldownPeriod, to.cooldownSeconds),
+    ofBehavior(KEDA_BEHAVIOR, behavior, to.behavior),
   ];
-  if (!ofTriggers.every((operations) => operations !== undefined)) return undefined;
-  const others = Object.entries(spec).flatMap(([field, value]) =>
-    value === undefined
-      ? []
-      : { op: "add", path: `/spec/${field}`, value: merged(owner?.asWritten?.spec[field], value) },
-  );
-  return patchOf(source, "json", [...ofTriggers.flat(), ...others]);
 }
 
-function retarget(owner: ScaledObject | undefined, metric: Metric, amount: number): object[] | undefined {
-  const trigger = triggerOf(owner, metric);
-  const field = trigger && targetField(trigger);
-  if (!trigger || !field) return undefined;
+function retarget(trigger: Trigger | undefined, metric: Metric, amount: number): FieldChange[] | undefined {
+  const key = trigger && targetField(trigger);
+  if (!trigger || !key || (takesIntegerTarget(trigger) && amount % 1000 !== 0)) return undefined;
   // Only the cpu and memory scalers take a quantity.
   const plain = metric.type === "External" ? String(amount / 1000) : formatMilli(BigInt(amount));
-  return [
-    testOf(trigger),
-    {
-      op: trigger.metadata[field] === undefined ? "add" : "replace",
-      path: `/spec/triggers/${trigger.index}/metadata/${field}`,
-      value: metric.target.type === "Utilization" ? String(amount) : plain,
-    },
-  ];
+  const target = metric.target.type === "Utilization" ? String(amount) : plain;
+  return [...missingForTarget(trigger), [key, target] as const].map(([name, to]) => ({
+    field: [...triggerField(trigger), "metadata", name],
+    from: trigger.metadata[name],
+    to,
+  }));
 }
 
-/** Makes the patch fail if the triggers have moved. */
-function testOf({ index, type }: { readonly index: number; readonly type: string }): object {
-  return { op: "test", path: `/spec/triggers/${index}/type`, value: type };
+export function triggerField({ index, type }: Trigger): Field {
+  return ["spec", "triggers", { index, match: { type } }];
+}
+
+function ofSpec(key: string, from: unknown, to: number | undefined): FieldChange[] {
+  return to === undefined ? [] : [{ field: ["spec", key], from, to }];
+}
+
+function ofBehavior(home: Field, written: unknown, change: BehaviorChange = {}): FieldChange[] {
+  return Object.entries(change).flatMap(([direction, rules]) =>
+    Object.entries(mappingOf(rules)).flatMap(([key, to]) =>
+      to === undefined ? [] : { field: [...home, direction, key], from: fieldAt(written, [direction, key]), to },
+    ),
+  );
 }

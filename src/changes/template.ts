@@ -1,82 +1,95 @@
 // Puts new requests to the object that holds the target's pod template.
-import type { Patch } from "../api/hpa-health.ts";
-import type { Container } from "../autoscaling/objects.ts";
+import type { Container, PodSpec } from "../autoscaling/objects.ts";
 import { PRIMARY_SUFFIX, type Rollout } from "../autoscaling/owners.ts";
-import { groupBy } from "../common/group-by.ts";
+import { mappingOf } from "../common/mapping.ts";
 import { named } from "../common/phrases.ts";
-import { type Autoscaled, patchOf, type Remedy, type ResourcesEdit, type SizedRequest } from "./edit.ts";
+import { exactQuantity } from "../common/quantity.ts";
+import { type Change, type Field, type ObjectRef, pathOf, refOf } from "./change.ts";
+import {
+  type Autoscaled,
+  type Remedy,
+  type ResourcesEdit,
+  type Revision,
+  revisionOf,
+  type SizedRequest,
+} from "./edit.ts";
+import { fieldAt, pathOfPointer, withAssignments } from "./fields.ts";
 
-export function editTemplate({ target, owners: { rollout }, hpa }: Autoscaled, { requests }: ResourcesEdit): Remedy {
+const POD_SPEC = ["spec", "template", "spec"];
+
+/** The object in which the target's pod template is written, if we know its shape, and a note where that is not the target. */
+export function templateHolderOf({ target, owners, hpa }: Autoscaled): { holder?: ObjectRef; note?: string } {
   if (!target) return {};
   const { owner } = target;
   if (owner?.kind === "Canary") {
     const original = { kind: target.kind, name: target.name.slice(0, -PRIMARY_SUFFIX.length) };
     return {
+      holder: refOf(original),
       note: `Flagger copies this pod template from ${named(original)}: change it there. It takes effect at the next promotion.`,
-      patch: requests && strategicPatch(original, requests),
     };
   }
   if (owner) {
     const source = hpa.knative?.service === undefined ? named(owner) : `Knative Service "${hpa.knative.service}"`;
     return { note: `${named(target)} is generated: change its pod template in ${source}, or that will be undone.` };
   }
-  if (rollout?.workloadRef !== undefined) {
-    const holder = { kind: "Deployment", name: rollout.workloadRef };
-    return {
-      note: `${named(target)} takes its pod template from ${named(holder)}.`,
-      patch: requests && strategicPatch(holder, requests),
-    };
+  if (owners.rollout?.workloadRef !== undefined) {
+    const holder = { kind: "Deployment", name: owners.rollout.workloadRef };
+    return { holder: refOf(holder), note: `${named(target)} takes its pod template from ${named(holder)}.` };
   }
-  if (!requests) return {};
-  if (rollout) return { patch: rolloutPatch(rollout, requests) };
-  return { patch: target.group === "apps" ? strategicPatch(target, requests) : undefined };
+  return { holder: owners.rollout || target.group === "apps" ? refOf(target) : undefined };
 }
 
-function strategicPatch(workload: Pick<Patch, "kind" | "name">, requests: readonly SizedRequest[]): Patch | undefined {
-  const annotations: Record<string, string> = {};
-  const declared: SizedRequest[] = [];
-  for (const request of requests) {
-    if (request.annotation === undefined) declared.push(request);
-    else annotations[request.annotation] = request.quantity;
+export function editTemplate(autoscaled: Autoscaled, { requests }: ResourcesEdit): Remedy {
+  const { holder, note } = templateHolderOf(autoscaled);
+  if (!holder || !requests) return { note };
+  const { rollout } = autoscaled.owners;
+  if (rollout && holder.kind === "Rollout") return { note, revision: reviseRollout(rollout, requests) };
+  const changes = requests.map((request) => requestChange(autoscaled, request));
+  return { note, revision: revisionOf(holder, changes) };
+}
+
+function requestChange({ target, pod }: Autoscaled, request: SizedRequest): Omit<Change, "object"> {
+  const { container, resource, quantity: to, annotation } = request;
+  if (annotation !== undefined) {
+    const field = ["spec", "template", "metadata", "annotations", annotation];
+    return { field, from: fieldAt(target?.asWritten, field), to };
   }
-  const spec: Record<string, object> = {};
-  for (const [list, members] of groupBy(declared, ({ container }) => container && listOf(container))) {
-    if (list === undefined) spec.resources = { requests: quantities(members) };
-    else spec[list] = byContainer(members).map(([name, own]) => ({ name, resources: { requests: quantities(own) } }));
-  }
-  const template = {
-    metadata: declared.length < requests.length ? { annotations } : undefined,
-    spec: declared.length > 0 ? spec : undefined,
+  const spec = target?.template?.spec ?? pod;
+  const present = container
+    ? spec?.containers.find(({ name }) => name === container.name)?.requests
+    : spec?.podRequests;
+  const amount = present?.[resource];
+  return {
+    field: [...(container ? containerField(spec, container) : POD_SPEC), "resources", "requests", resource],
+    from: amount === undefined ? undefined : exactQuantity(amount, resource),
+    to,
   };
-  return patchOf(workload, "strategic", { spec: { template } });
 }
 
-function rolloutPatch(rollout: Rollout, requests: readonly SizedRequest[]): Patch | undefined {
-  const operations: object[] = [];
-  for (const [name, own] of byContainer(requests)) {
-    const container = rollout.containers.find((candidate) => candidate.name === name);
-    if (!container) return undefined;
-    const resources: { readonly requests?: object } = container.resources ?? {};
-    operations.push(
-      { op: "test", path: `${container.path}/name`, value: name },
-      {
-        op: "add",
-        path: `${container.path}/resources`,
-        value: { ...resources, requests: { ...resources.requests, ...quantities(own) } },
-      },
-    );
-  }
-  return patchOf(rollout, "json", operations);
+export function containerField(spec: PodSpec | undefined, { name, role }: Pick<Container, "name" | "role">): Field {
+  const isRegular = role === "regular";
+  const listed = spec?.containers.filter((other) => (other.role === "regular") === isRegular) ?? [];
+  const index = Math.max(
+    0,
+    listed.findIndex((other) => other.name === name),
+  );
+  return [...POD_SPEC, isRegular ? "containers" : "initContainers", { index, match: { name } }];
 }
 
-function listOf({ role }: Pick<Container, "role">): string {
-  return role === "regular" ? "containers" : "initContainers";
-}
-
-function byContainer(requests: readonly SizedRequest[]): [string | undefined, SizedRequest[]][] {
-  return [...groupBy(requests, ({ container }) => container?.name)];
-}
-
-function quantities(requests: readonly SizedRequest[]): Record<string, string> {
-  return Object.fromEntries(requests.map(({ resource, quantity }) => [resource, quantity]));
+function reviseRollout(rollout: Rollout, requests: readonly SizedRequest[]): Revision | undefined {
+  const known = rollout.containers.map(({ name, path, resources }) => ({
+    path: pathOfPointer(path),
+    to: { name, resources },
+  }));
+  const present = mappingOf(withAssignments({}, known));
+  const changes = requests.map(({ container, resource, quantity }) => {
+    const [list, index] = known.find(({ to }) => to.name === container?.name)?.path.slice(-2) ?? [];
+    if (!container || typeof index !== "number") return undefined;
+    const item = { index, match: { name: container.name } };
+    const field = [...POD_SPEC, String(list), item, "resources", "requests", resource];
+    return { field, from: fieldAt(present, pathOf(field)), to: quantity };
+  });
+  return changes.every((change) => change !== undefined)
+    ? revisionOf(rollout, changes, mappingOf(present.spec))
+    : undefined;
 }

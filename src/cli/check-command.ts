@@ -21,8 +21,8 @@ declare const RUNBOOKS: Readonly<Record<string, string>>;
 
 /** `whole` is for a format that has the notes and errors in it. */
 const FORMATS = {
-  json: { format: ({ results }) => formatList(results, "json") },
-  yaml: { format: ({ results }) => formatList(results, "yaml") },
+  json: { format: (result) => formatList(result, "json") },
+  yaml: { format: (result) => formatList(result, "yaml") },
   sarif: {
     format: (result, file) => formatSarif(result, { version: packageJson.version, runbooks: RUNBOOKS }, file),
     notes: sarifNotes,
@@ -86,11 +86,12 @@ async function check(name: string | undefined, options: CheckOptions): Promise<v
   const contexts = [...new Set(options.context)];
   const checkIn = (context?: string): Promise<CheckResult> =>
     runCheck({ ...options, context }, { name, selector: options.selector, withSamples: false });
-  const { results, notes, errors } = await (contexts.length > 1 && !options.filename
+  const { context, results, notes, errors } = await (contexts.length > 1 && !options.filename
     ? checkFleet(contexts, checkIn)
     : checkIn(contexts[0]));
   const lacksHpa = options.requireHpa && results.length === 0;
   const result = {
+    context,
     results: baseline ? withBaseline(results, baseline) : results,
     notes,
     errors: lacksHpa ? [...errors, { message: "no autoscaler was found, and --require-hpa asks for one" }] : errors,

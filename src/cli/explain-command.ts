@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { writeNotes } from "../report/check-report.ts";
+import { writeContext, writeNotes } from "../report/check-report.ts";
 import { writeExplanation } from "../report/explanation.ts";
 import { displayOf, Page } from "../report/terminal.ts";
 import { addCommonOptions } from "./options.ts";
@@ -25,10 +25,11 @@ export function registerExplain(program: Command): void {
 }
 
 async function explain(name: string, options: ExplainOptions): Promise<void> {
-  const { results, notes, errors } = await runCheck(options, { name, withSamples: true });
+  const { context, results, notes, errors } = await runCheck(options, { name, withSamples: true });
   const page = new Page(displayOf(process.stdout, process.env, 80));
   // Files may hold one name in several namespaces.
   for (const result of results) writeExplanation(page, result, options.allPods === true);
+  writeContext(page, context);
   writeNotes(page, notes);
   process.stdout.write(page.toString());
   for (const { message } of errors) printError(message);

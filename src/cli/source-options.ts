@@ -1,4 +1,5 @@
 // What the commands that diagnose share: the flags that choose the HPAs, and the check that they start.
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { loadConnection } from "../kube/kubeconfig.ts";
 import type { CheckRequest, CheckResult } from "../commands/check/check.ts";
@@ -26,16 +27,27 @@ export async function runCheck(options: SourceOptions, request: Omit<CheckReques
   return withSharedShortages(await fromSource(options, request, checkFiles, checkCluster));
 }
 
-/** Runs one of the two, as the flags say. */
-export function fromSource<Result>(
+/** Runs one of the two, as the flags say. The result has the context of the cluster that was read. */
+export async function fromSource<Result>(
   options: SourceOptions,
   { name, ...rest }: Omit<CheckRequest, "settings">,
   inFiles: (...args: Parameters<typeof checkFiles>) => Promise<Result>,
   inCluster: (...args: Parameters<typeof checkCluster>) => Promise<Result>,
-): Promise<Result> {
-  const request = { name: name && withoutKind(name), ...rest, settings: settingsFrom(options) };
+): Promise<Result & { readonly context?: string }> {
   const { filename, allNamespaces, namespace: namespaces = [], exclude: excluded = [] } = options;
-  if (filename) return inFiles({ paths: filename, excluded, namespaces, onProgress: printAside }, request);
+  const requestFor = (context: string | undefined): CheckRequest => ({
+    name: name && withoutKind(name),
+    ...rest,
+    settings: settingsFrom(options),
+    // A printed line may be run from another folder, or after the current context has been switched.
+    kubectl: { context, kubeconfig: options.kubeconfig && resolve(options.kubeconfig) },
+  });
+  if (filename) {
+    const files = { paths: filename, excluded, namespaces, onProgress: printAside };
+    return { ...(await inFiles(files, requestFor(options.context))), context: undefined };
+  }
   const connection = loadConnection(options);
-  return inCluster(connection, allNamespaces ? [] : (options.namespace ?? [connection.namespace]), request, printAside);
+  const { context } = connection;
+  const scope = allNamespaces ? [] : (options.namespace ?? [connection.namespace]);
+  return { ...(await inCluster(connection, scope, requestFor(context), printAside)), context };
 }

@@ -5,10 +5,10 @@ import { hasFailed, tuneHpas } from "../commands/tuning/tune-hpas.ts";
 import { UsageError } from "../common/errors.ts";
 import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
-import { formatJson } from "../report/object-list.ts";
 import { displayOf } from "../report/terminal.ts";
 import { replayDocument, tuneDocument, type TuningDocument } from "../report/tuning/document.ts";
 import { tuningHtml } from "../report/tuning/html.ts";
+import { replayJson, tuneJson } from "../report/tuning/json.ts";
 import { tuningMarkdown } from "../report/tuning/markdown.ts";
 import { tuningText } from "../report/tuning/text.ts";
 import { type Subject, subjectOf } from "../tuning/model/subject.ts";
@@ -41,15 +41,15 @@ export function registerTuning(program: Command): void {
 }
 
 function runReplay(name: string, options: TuningOptions): Promise<void> {
-  return withSubjects(name, options, async ([subject, namesake], request) => {
+  return withSubjects(name, options, async ([subject, namesake], request, context) => {
     if (!subject || namesake) throw new UsageError(`several HPAs are called "${name}"; narrow it with -n or -f`);
     const replayed = await replayHpa(subject, request, options);
-    print(options, { ...replayed, ...NOT_IN_JSON }, replayDocument(replayed));
+    print(options, () => replayJson(replayed, context), { ...replayDocument(replayed), context });
   });
 }
 
 function runTune(name: string | undefined, options: TuningOptions): Promise<void> {
-  return withSubjects(name, options, async (subjects, request) => {
+  return withSubjects(name, options, async (subjects, request, context) => {
     const ofOne = (["load", "arrivals"] as const).find((flag) => options[flag] !== undefined);
     if (ofOne && subjects.length > 1)
       throw new UsageError(`--${ofOne} is the load of one HPA; name it, and narrow it with -n or -f`);
@@ -64,52 +64,60 @@ function runTune(name: string | undefined, options: TuningOptions): Promise<void
       isNamed: name !== undefined,
       onProgress,
     }).finally(() => printProgress(""));
-    const items = review.items.map((item) => ({ ...item, ...NOT_IN_JSON }));
-    print(options, { ...review, items }, tuneDocument(review));
+    print(options, () => tuneJson(review, context), { ...tuneDocument(review), context });
     if (hasFailed(review)) process.exitCode = 2;
   });
 }
 
-const NOT_IN_JSON = { chart: undefined, deployers: undefined };
-
 async function withSubjects(
   name: string | undefined,
   options: TuningOptions,
-  work: (subjects: Subject[], request: StudyRequest) => Promise<void>,
+  work: (subjects: Subject[], request: StudyRequest, context?: string) => Promise<void>,
 ): Promise<void> {
-  const subjects = await subjectsOf(name, options);
+  const { subjects, context } = await subjectsOf(name, options);
   let client: KubeClient | undefined;
   const api = (): KubeClient => (client ??= new KubeClient(loadConnection(options)));
   try {
-    await work(subjects, {
-      settings: settingsFrom(options).controller,
-      period: options,
-      history: options.load === undefined ? await prometheusFrom(options, api) : { file: options.load },
-      rates: options.rate ?? [],
-      serviceMs: options.serviceTime,
-      maxWaitMs: options.maxWait,
-      partitions: options.partitions,
-      arrivals: options.arrivals,
-      startupMs: options.startup,
-      sampleWindowMs: options.sampleWindow,
-      ceilings: options.ceiling ?? [],
-    });
+    await work(
+      subjects,
+      {
+        settings: settingsFrom(options).controller,
+        period: options,
+        history: options.load === undefined ? await prometheusFrom(options, api) : { file: options.load },
+        rates: options.rate ?? [],
+        serviceMs: options.serviceTime,
+        maxWaitMs: options.maxWait,
+        partitions: options.partitions,
+        arrivals: options.arrivals,
+        startupMs: options.startup,
+        sampleWindowMs: options.sampleWindow,
+        ceilings: options.ceiling ?? [],
+      },
+      context,
+    );
   } finally {
     client?.close();
   }
 }
 
 /** They are diagnosed as `check` would. Only what tuning needs of that is kept, and so no pod. */
-async function subjectsOf(name: string | undefined, options: TuningOptions): Promise<Subject[]> {
-  const { results, errors } = await runCheck(options, { name, selector: options.selector, withSamples: false });
+async function subjectsOf(
+  name: string | undefined,
+  options: TuningOptions,
+): Promise<{ subjects: Subject[]; context?: string }> {
+  const { context, results, errors } = await runCheck(options, {
+    name,
+    selector: options.selector,
+    withSamples: false,
+  });
   // A file that was passed over may hold an HPA that was asked for.
   if (errors[0] && (results.length === 0 || name === undefined)) throw new UsageError(errors[0].message);
-  return results.map(({ snapshot, verdict }) => subjectOf(snapshot, verdict));
+  return { subjects: results.map((one) => subjectOf(one.snapshot, one.verdict, one.destination)), context };
 }
 
-function print({ output }: TuningOptions, data: object, document: TuningDocument): void {
+function print({ output }: TuningOptions, json: () => string, document: TuningDocument): void {
   const formats = {
-    json: () => formatJson(data),
+    json,
     markdown: () => tuningMarkdown(document),
     html: () => tuningHtml(document),
   };

@@ -34,3 +34,13 @@ export function formatMilli(milli: bigint, resource?: string): string {
   }
   return milli % 1000n === 0n ? whole : `${milli}m`;
 }
+
+/** For a manifest: exact, and memory in the largest binary unit that divides it. */
+export function exactQuantity(milli: bigint, resource: string): string {
+  const bytes = resource === "memory" && milli > 0n && milli % 1000n === 0n ? milli / 1000n : undefined;
+  for (let unit = BINARY_PREFIXES.length; bytes !== undefined && unit >= 1; unit--) {
+    const size = 1024n ** BigInt(unit);
+    if (bytes % size === 0n) return `${bytes / size}${BINARY_PREFIXES[unit - 1]}i`;
+  }
+  return formatMilli(milli);
+}

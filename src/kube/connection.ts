@@ -6,6 +6,8 @@ import type * as library from "@kubernetes/client-node";
 import { ConfigError } from "./errors.ts";
 
 export interface Connection {
+  /** Its name in the kubeconfig. A pod's own account has none. */
+  readonly context?: string;
   readonly cluster: Cluster;
   readonly user: User;
   /** The context's namespace, or the pod's own. */

@@ -75,6 +75,7 @@ function fromFiles(
   const user = userName ? findEntry(files, "user", userName) : { name: "anonymous", fields: {}, file: "" };
   const cluster = toCluster(findEntry(files, "cluster", text(context.cluster) ?? ""));
   return {
+    context: contextName,
     cluster,
     user: cluster.server.startsWith("https:") ? toUser(user, kuberc) : withoutCredentials(user),
     namespace: text(context.namespace) ?? "default",

@@ -2,8 +2,7 @@ import { isUnjudged } from "../api/hpa-health.ts";
 import { formatPlace } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../commands/check/check.ts";
 import { summaryOf, worstFirst } from "./check-report.ts";
-import { escaped, patchBlocks, table } from "./markdown.ts";
-import { destinationOf } from "./patch.ts";
+import { contextBlocks, escaped, patchBlocks, table } from "./markdown.ts";
 import { titleOf } from "./phrases.ts";
 
 export function formatCheckMarkdown(check: CheckResult): string {
@@ -16,6 +15,7 @@ export function formatCheckMarkdown(check: CheckResult): string {
   const header = ["HPA", "State", "Reason", ...(results[0]?.places ? ["Source"] : [])];
   const blocks = [
     `## ${summaryOf(check) ?? "No HPA was checked"}`,
+    ...contextBlocks(check.context),
     ...(rows.length > 0 ? [table([header, ...rows])] : []),
     ...sorted.flatMap(detailsOf),
     ...errors.map(({ message }) => `**Error:** ${escaped(message)}`),
@@ -47,7 +47,7 @@ function detailsOf(result: HpaResult): string[] {
     ...findings.flatMap(({ reason, severity, message, fix, patch }) => [
       `${lead(reason, severity)} ${escaped(message)}`,
       `Fix: ${escaped(fix)}`,
-      ...(patch && severity !== "info" ? patchBlocks(patch, destinationOf(result)) : []),
+      ...(patch && severity !== "info" ? patchBlocks(patch, result.destination) : []),
     ]),
   ];
 }

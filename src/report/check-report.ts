@@ -5,7 +5,7 @@ import { groupBy } from "../common/group-by.ts";
 import { count } from "../common/phrases.ts";
 import { formatPlace, type Place } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../commands/check/check.ts";
-import { destinationOf, writePatch } from "./patch.ts";
+import { writePatch } from "./patch.ts";
 import { replicasText, titleOf } from "./phrases.ts";
 import { type Page, STATE_COLOURS } from "./terminal.ts";
 
@@ -31,7 +31,13 @@ export function writeCheckReport(page: Page, check: CheckResult): void {
   page.gap();
   const summary = summaryOf(check);
   if (summary) page.paragraph(0, summary);
+  writeContext(page, check.context);
   writeNotes(page, notes);
+}
+
+/** A report of files names none. */
+export function writeContext(page: Page, context: string | undefined): void {
+  if (context !== undefined) page.paragraph(0, context, { text: "Context:", colour: "dim" });
 }
 
 export function writeNotes(page: Page, notes: readonly string[]): void {
@@ -72,7 +78,7 @@ function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[])
   const root = first.shared ?? findings.find((finding) => finding.reason === reason);
   if (root) writeFinding(page, root);
   else page.paragraph(INDENT, message);
-  if (first.shared?.patch) writePatch(page, INDENT, first.shared.patch, destinationOf(first));
+  if (first.shared?.patch) writePatch(page, INDENT, first.shared.patch, first.destination);
   page.gap();
   // What else is wrong with them will still be wrong once the shared cause is fixed.
   for (const result of all) {
@@ -99,7 +105,7 @@ function writeOne(page: Page, result: HpaResult, findings: readonly Finding[]): 
     const known = inBaseline?.includes(finding.reason) ? ", in the baseline" : "";
     const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity}${known})`;
     writeFinding(page, finding, places?.findings[finding.reason], title);
-    if (finding.patch && finding.severity !== "info") writePatch(page, INDENT, finding.patch, destinationOf(result));
+    if (finding.patch && finding.severity !== "info") writePatch(page, INDENT, finding.patch, result.destination);
   }
   if (findings.length > 0) page.gap();
 }

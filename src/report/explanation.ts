@@ -7,7 +7,7 @@ import type { Arithmetic } from "../diagnosis/verdict/arithmetic.ts";
 import type { MetricArithmetic } from "../diagnosis/verdict/metric-arithmetic.ts";
 import type { HpaResult } from "../commands/check/check.ts";
 import { arithmeticLines } from "./arithmetic.ts";
-import { destinationOf, writePatch } from "./patch.ts";
+import { writePatch } from "./patch.ts";
 import { replicasText } from "./phrases.ts";
 import { type Mark, pipelineLines } from "./pipeline.ts";
 import { podTable } from "./pod-table.ts";
@@ -36,7 +36,7 @@ export function writeExplanation(page: Page, result: HpaResult, allPods: boolean
   page.paragraph(INDENT, replicasText(status.replicas), { text: "Replicas:" });
   for (const finding of status.findings) {
     writeFinding(page, finding);
-    if (finding.patch) writePatch(page, INDENT, finding.patch, destinationOf(result));
+    if (finding.patch) writePatch(page, INDENT, finding.patch, result.destination);
   }
 
   if (arithmetic) {

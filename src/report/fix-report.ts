@@ -3,7 +3,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { FixResult } from "../commands/fix/fix.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count, list, named } from "../common/phrases.ts";
-import { writeNotes } from "./check-report.ts";
+import { writeContext, writeNotes } from "./check-report.ts";
 import { writePatch } from "./patch.ts";
 import type { Page } from "./terminal.ts";
 
@@ -19,7 +19,7 @@ export function formatDiff({ changed }: FixResult, isForTerminal: boolean): stri
 }
 
 export function writeFixReport(page: Page, result: FixResult): void {
-  const { placements, quotas, notes } = result;
+  const { placements, quotas, context, notes } = result;
   for (const { proposal, outcome } of placements) {
     const title = `${keyOf(proposal)}: ${proposal.label}`;
     if (outcome.state === "placed") page.paragraph(0, `${title}, in ${list(outcome.files)}`, PLACED);
@@ -32,7 +32,7 @@ export function writeFixReport(page: Page, result: FixResult): void {
       text: "Quota     ",
       colour: "yellow",
     });
-    writePatch(page, 2, patch, { namespace });
+    writePatch(page, 2, patch, { namespace, context });
   }
   const elsewhere = placements.flatMap(({ proposal, outcome }) =>
     outcome.state === "elsewhere" ? keyOf(proposal) : [],
@@ -41,6 +41,7 @@ export function writeFixReport(page: Page, result: FixResult): void {
     ...(elsewhere.length > 0 ? [`Left out, since these files do not give their objects: ${list(elsewhere)}.`] : []),
     ...notes,
   ]);
+  writeContext(page, context);
   page.paragraph(0, summaryOf(result));
 }
 

@@ -19,6 +19,7 @@ export function formatGithub(check: CheckResult, attributeTo?: string): string {
     ),
     ...errors.map(({ message, place }) => command("error", "hpa-health", message, inFile(place))),
     ...notes.map((note) => command("notice", "hpa-health", note)),
+    ...(check.context === undefined ? [] : [`Context: ${plainText(check.context)}\n`]),
     ...(summary ? [`${summary}\n`] : []),
   ].join("");
 }

@@ -3,10 +3,12 @@ import type { Headroom, HeadroomItem } from "../commands/headroom/headroom.ts";
 import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count, list } from "../common/phrases.ts";
-import { writeNotes } from "./check-report.ts";
-import { escaped, patchBlocks, table } from "./markdown.ts";
+import { writeContext, writeNotes } from "./check-report.ts";
+import { contextBlocks, escaped, patchBlocks, table } from "./markdown.ts";
 import { formatJson } from "./object-list.ts";
-import { type Destination, writePatch } from "./patch.ts";
+import type { Destination } from "../changes/destination.ts";
+import { HEADROOM_REPORT } from "../api/reports/headroom.ts";
+import { writePatch } from "./patch.ts";
 import type { Patch } from "../api/hpa-health.ts";
 import type { Page } from "./terminal.ts";
 
@@ -27,6 +29,7 @@ export function writeHeadroom(page: Page, headroom: Headroom): void {
     if (change) writePatch(page, 2, change.patch, change.to);
   }
   page.gap();
+  writeContext(page, headroom.context);
   writeNotes(page, headroom.notes);
 }
 
@@ -37,6 +40,7 @@ export function headroomMarkdown(headroom: Headroom): string {
       escaped(text),
       ...(change ? patchBlocks(change.patch, change.to) : []),
     ]),
+    ...contextBlocks(headroom.context),
     ...headroom.errors.map(({ message }) => `**Error:** ${escaped(message)}`),
     ...headroom.notes.map((note) => `**Note:** ${escaped(note)}`),
   ];
@@ -44,9 +48,11 @@ export function headroomMarkdown(headroom: Headroom): string {
 }
 
 /** A shortage has an entry for each resource. */
-export function headroomJson({ items, shortages, notes }: Headroom): string {
-  return formatJson({
-    items: items.map((item) => ({ ...item, ownMessage: undefined, deployers: undefined })),
+export function headroomJson({ context, items, shortages, notes }: Headroom): string {
+  return formatJson(HEADROOM_REPORT, {
+    kind: "HeadroomReport",
+    context,
+    items: items.map((item) => ({ ...item, file: item.destination.file })),
     shortages: shortages.flatMap(({ kind, namespace, name, amounts, hpas }) =>
       amounts.map((amount) => ({ kind, namespace, name, hpas, ...amount })),
     ),
@@ -89,10 +95,10 @@ function rowsOf({ items }: Headroom): string[][] {
 }
 
 function remarksOf({ items, shortages }: Headroom): Remark[] {
-  const shared = shortages.map(({ message, hpas, patch, namespace = "" }) => ({
-    text: `${message}: ${list(hpas)}`,
-    change: patch && { patch, to: { namespace } },
-  }));
+  const shared = shortages.map(({ message, hpas, patch, namespace }) => {
+    const to = items.find((item) => item.namespace === namespace)?.destination;
+    return { text: `${message}: ${list(hpas)}`, change: patch && to && { patch, to } };
+  });
   const withOwn = items.filter(({ ownMessage }) => ownMessage);
   const alike = groupBy(withOwn, (item) => ((item.patch ?? item.note) ? item : item.ownMessage));
   return [...shared, ...[...alike.values()].flatMap(remarkOn)];
@@ -101,8 +107,8 @@ function remarksOf({ items, shortages }: Headroom): Remark[] {
 function remarkOn(items: readonly HeadroomItem[]): Remark[] {
   const [first] = items;
   if (!first) return [];
-  const { ownMessage, note, patch, needed, namespace, deployers } = first;
+  const { ownMessage, note, patch, needed, destination } = first;
   const raise = (patch ?? note) ? `; raise the maximum to ${needed}` : "";
   const text = `${list(items.map(keyOf))}: ${ownMessage}${raise}${note ? `. ${note}` : ""}`;
-  return [{ text, change: patch && { patch, to: { namespace, deployers } } }];
+  return [{ text, change: patch && { patch, to: destination } }];
 }

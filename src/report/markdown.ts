@@ -1,7 +1,8 @@
 // Markdown in which text from a cluster or a file stays text: it makes no link, mention, markup or table cell.
 import type { Patch } from "../api/hpa-health.ts";
 import { plainText } from "../common/plain-text.ts";
-import { type Destination, waysOf } from "./patch.ts";
+import type { Destination } from "../changes/destination.ts";
+import { waysOf } from "./patch.ts";
 
 export function escaped(text: string): string {
   return (
@@ -17,6 +18,10 @@ export function table([header = [], ...rows]: readonly (readonly string[])[]): s
   return [line(header.map(escaped)), line(header.map(() => "---")), ...rows.map((row) => line(row.map(escaped)))].join(
     "\n",
   );
+}
+
+export function contextBlocks(context: string | undefined): string[] {
+  return context === undefined ? [] : [`**Context:** ${escaped(context)}`];
 }
 
 function codeBlock(language: string, lines: readonly string[]): string {

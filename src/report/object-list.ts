@@ -1,18 +1,21 @@
 import { dump } from "js-yaml";
+import * as v from "valibot";
 import { CLUSTER_ANNOTATION, HPA_HEALTH, type HpaHealth, SOURCE_ANNOTATION } from "../api/hpa-health.ts";
 import { formatPlace } from "../common/place.ts";
-import type { HpaResult } from "../commands/check/check.ts";
+import type { CheckResult, HpaResult } from "../commands/check/check.ts";
+import { CHANGES_ANNOTATION, CHECK_REPORT } from "../api/reports/check.ts";
 import { worstFirst } from "./check-report.ts";
 
-export function formatList(results: readonly HpaResult[], format: "json" | "yaml"): string {
-  const list = { apiVersion: "v1", kind: "List", items: worstFirst(results).map(toHpaHealth) };
+export function formatList({ context, results }: CheckResult, format: "json" | "yaml"): string {
+  const list = { apiVersion: "v1", kind: "List", context, items: worstFirst(results).map(toHpaHealth) };
   return format === "json"
-    ? formatJson(list)
+    ? formatJson(CHECK_REPORT, list)
     : dump(list, { replacer, noRefs: true, noArrayIndent: true, lineWidth: -1 });
 }
 
-export function formatJson(data: object): string {
-  return `${JSON.stringify(data, replacer, 2)}\n`;
+/** It leaves out every field that the schema does not list. */
+export function formatJson(schema: v.GenericSchema, report: object): string {
+  return `${JSON.stringify(v.parse(schema, report), replacer, 2)}\n`;
 }
 
 /** Neither format escapes every character that a terminal acts on, and `jq -r` would undo it if they did. */
@@ -20,19 +23,22 @@ function replacer(_key: string, value: unknown): unknown {
   return typeof value === "string" ? value.replace(/[\p{Cc}\p{Cf}]/gu, " ") : value;
 }
 
-function toHpaHealth({ snapshot: { hpa }, verdict: { status }, places, cluster }: HpaResult): HpaHealth {
-  const annotations =
-    cluster !== undefined
-      ? { [CLUSTER_ANNOTATION]: cluster }
-      : places && {
-          [SOURCE_ANNOTATION]: formatPlace(places.hpa),
-          ...Object.fromEntries(
-            Object.entries(places.findings).map(([reason, at]) => [
-              `${SOURCE_ANNOTATION}.${reason}`,
-              formatPlace(at ?? places.hpa),
-            ]),
-          ),
-        };
+function toHpaHealth(result: HpaResult): HpaHealth {
+  const { snapshot, verdict, places, cluster } = result;
+  const entries = [
+    ...(cluster === undefined ? [] : [[CLUSTER_ANNOTATION, cluster]]),
+    ...(places ? sourceAnnotations(places) : []),
+    ...Array.from(result.changeSets, ([reason, set]) => [`${CHANGES_ANNOTATION}.${reason}`, JSON.stringify(set)]),
+  ];
+  const annotations = entries.length > 0 ? (Object.fromEntries(entries) as Record<string, string>) : undefined;
   const { apiVersion, kind } = HPA_HEALTH;
-  return { apiVersion, kind, metadata: { namespace: hpa.namespace, name: hpa.name, annotations }, status };
+  const { namespace, name } = snapshot.hpa;
+  return { apiVersion, kind, metadata: { namespace, name, annotations }, status: verdict.status };
+}
+
+function sourceAnnotations({ hpa, findings }: NonNullable<HpaResult["places"]>): string[][] {
+  return [
+    [SOURCE_ANNOTATION, formatPlace(hpa)],
+    ...Object.entries(findings).map(([reason, at]) => [`${SOURCE_ANNOTATION}.${reason}`, formatPlace(at ?? hpa)]),
+  ];
 }

@@ -2,17 +2,12 @@
 import { dump } from "js-yaml";
 import type { Patch } from "../api/hpa-health.ts";
 import { named } from "../common/phrases.ts";
-import type { Deployer, Deployers } from "../changes/deployer.ts";
+import { kindAndName } from "../common/object-key.ts";
+import type { Deployer } from "../changes/deployer.ts";
+import type { Destination } from "../changes/destination.ts";
 import type { Page } from "./terminal.ts";
 
 const BUILT_IN_GROUPS = ["apps", "autoscaling", ""];
-
-/** Where the objects are that one HPA's patches name. */
-export interface Destination {
-  readonly namespace: string;
-  readonly context?: string;
-  readonly deployers?: Deployers;
-}
 
 /** One way to make a change. */
 export interface Way {
@@ -38,20 +33,11 @@ const DEPLOYERS: Readonly<Record<Deployer["by"], { readonly title: string; reado
   },
 };
 
-/** Of a result of `check`. */
-export function destinationOf(result: {
-  readonly snapshot: { readonly hpa: { readonly namespace: string } };
-  readonly cluster?: string;
-  readonly deployers: Deployers;
-}): Destination {
-  return { namespace: result.snapshot.hpa.namespace, context: result.cluster, deployers: result.deployers };
-}
-
 /** In the order to show them: Git comes first where something deploys the object from there. */
 export function waysOf(patch: Patch, to: Destination): Way[] {
-  const deployer = to.deployers?.[`${patch.kind}/${patch.name}`];
-  const apply: Way = { label: "Apply", language: "sh", lines: [kubectlLine(patch, to.namespace, to.context)] };
-  const inGit: Way = { label: "In Git", language: "yaml", lines: yamlLines(patch) };
+  const deployer = to.deployers?.[kindAndName(patch)];
+  const apply: Way = { label: "Apply", language: "sh", lines: [kubectlLine(patch, to)] };
+  const inGit: Way = { label: "In Git", language: "yaml", lines: yamlLines(patch, to) };
   if (!deployer) return [apply, inGit];
   const { title, meets } = DEPLOYERS[deployer.by];
   const source = deployer.name === undefined ? `its ${title}` : named({ kind: title, name: deployer.name });
@@ -67,15 +53,11 @@ export function writePatch(page: Page, indent: number, patch: Patch, to: Destina
   }
 }
 
-export function kubectlLine(
-  { apiVersion, kind, name, type, body }: Patch,
-  namespace: string,
-  context?: string,
-): string {
+export function kubectlLine({ apiVersion, kind, name, type, body }: Patch, to: Destination): string {
   const group = apiVersion.split("/").at(-2) ?? "";
   // Knative's Service is not the only kind of that name.
   const resource = BUILT_IN_GROUPS.includes(group) ? kind.toLowerCase() : `${kind.toLowerCase()}.${group}`;
-  return kubectl(namespace, context, ["patch", `${resource}/${name}`, "--type", type, "-p", withEscapes(body)]);
+  return kubectl(to, ["patch", `${resource}/${name}`, "--type", type, "-p", withEscapes(body)]);
 }
 
 /**
@@ -83,14 +65,13 @@ export function kubectlLine(
  * patched object is applied as Helm would. It must be whole, since an apply drops the manager's other fields.
  */
 function asHelm(patch: Patch, { applies }: Deployer, to: Destination): Pick<Way, "note" | "lines"> | undefined {
-  const { namespace, context } = to;
   const dropsReplicas = applies === "allButReplicas";
   if (!applies || (dropsReplicas && patch.body.includes('"replicas"'))) return undefined;
   const drop = ["patch", "--local", "-f", "-", "--type", "merge", "-p", '{"spec":{"replicas":null}}', "-o", "yaml"];
   const apply = ["apply", "--server-side", "--force-conflicts", "--field-manager", "helm", "-f", "-"];
   const stages = [
-    `${kubectlLine(patch, namespace, context)} --dry-run=server -o yaml`,
-    ...(dropsReplicas ? [drop, apply] : [apply]).map((args) => kubectl(namespace, context, args)),
+    `${kubectlLine(patch, to)} --dry-run=server -o yaml`,
+    ...(dropsReplicas ? [drop, apply] : [apply]).map((args) => kubectl(to, args)),
   ];
   return {
     note: "This lasts until the next helm upgrade. It is applied under Helm's name, since Helm 4 conflicts with a plain kubectl patch.",
@@ -98,20 +79,31 @@ function asHelm(patch: Patch, { applies }: Deployer, to: Destination): Pick<Way,
   };
 }
 
-function kubectl(namespace: string, context: string | undefined, args: readonly string[]): string {
-  const words = ["kubectl", ...(context === undefined ? [] : ["--context", context]), "-n", namespace, ...args];
-  return words.map(shellWord).join(" ");
+function kubectl({ kubeconfig, context, namespace }: Destination, args: readonly string[]): string {
+  const flags = Object.entries({ "--kubeconfig": kubeconfig, "--context": context, "-n": namespace });
+  const given = flags.flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
+  return ["kubectl", ...given, ...args].map(shellWord).join(" ");
 }
 
 /** For kustomize: a patch file, or for a JSON patch, which cannot name its object, an entry of the kustomization. */
-export function yamlLines({ apiVersion, kind, name, type, body }: Patch): string[] {
+export function yamlLines(patch: Patch, to: Destination): string[] {
+  const { apiVersion, kind, name, type, body } = patch;
+  // Kustomize matches a patch before it sets the namespace, so the patch must name one just where the manifest does.
+  const isNamed = to.namesNamespace?.[kindAndName(patch)];
+  const namespace = isNamed === false ? undefined : to.namespace;
+  const commented = (lines: readonly string[]): string[] => {
+    const at = isNamed === undefined ? lines.findIndex((line) => /^ +namespace: /.test(line)) : -1;
+    return at < 0 ? [...lines] : lines.with(at, `${lines[at]} # leave out if the manifest names none`);
+  };
   if (type === "json") {
-    const patch = dumped(JSON.parse(body)).join("\n");
-    return ["# in kustomization.yaml", ...dumped({ patches: [{ target: { kind, name }, patch }] })];
+    // The target's fields are regular expressions.
+    const target = { kind, name: name.replaceAll(".", "\\."), namespace };
+    const entry = { target, patch: dumped(JSON.parse(body)).join("\n") };
+    return ["# in kustomization.yaml", ...commented(dumped({ patches: [entry] }))];
   }
   const { metadata, ...rest } = JSON.parse(body) as { readonly metadata?: object };
-  const lines = dumped({ apiVersion, kind, metadata: { name, ...metadata }, ...rest });
-  return lines.map((line) => line.replace(/: null$/, ": null # remove this line"));
+  const lines = dumped({ apiVersion, kind, metadata: { name, namespace, ...metadata }, ...rest });
+  return commented(lines.map((line) => line.replace(/: null$/, ": null # remove this line")));
 }
 
 function dumped(value: unknown): string[] {

@@ -27,7 +27,7 @@ export function sarifNotes({ results }: CheckResult, attributeTo?: string): stri
 }
 
 export function formatSarif(
-  { results, notes, errors }: CheckResult,
+  { context, results, notes, errors }: CheckResult,
   { version, runbooks }: Tool,
   attributeTo?: string,
 ): string {
@@ -47,6 +47,7 @@ export function formatSarif(
   const hasBaseline = results.some(({ inBaseline }) => inBaseline);
   const run = {
     tool: { driver: { name: "hpa-health", version, rules } },
+    properties: context === undefined ? undefined : { context },
     invocations: [
       {
         executionSuccessful: errors.length === 0,

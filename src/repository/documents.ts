@@ -4,7 +4,7 @@ import { FileError, orFileError } from "../common/place.ts";
 import { parseDocuments } from "../sources/files/documents.ts";
 import { type Manifest, manifestsIn } from "../sources/files/manifests.ts";
 import type { Source } from "../sources/files/read-files.ts";
-import { type Change, fieldAt, formatPath, isList, type Path, withChanges } from "./fields.ts";
+import { type Assignment, fieldAt, formatPath, isList, type Path, withAssignments } from "../changes/fields.ts";
 import { Unplaceable } from "./unplaceable.ts";
 import { editYaml } from "./yaml-edit.ts";
 
@@ -35,7 +35,7 @@ function isPresent(value: unknown): boolean {
 }
 
 /** The text with the changes, whose paths start at `root`, and with no other. */
-export function edited(source: Source, root: Path, changes: readonly Change[]): string {
+export function edited(source: Source, root: Path, changes: readonly Assignment[]): string {
   const { file } = source;
   const rooted = changes.map(({ path, to }) => ({ path: [...root, ...path], to }));
   let text: string;
@@ -45,7 +45,7 @@ export function edited(source: Source, root: Path, changes: readonly Change[]): 
     throw error instanceof Unplaceable ? new Unplaceable(`In ${file}, ${error.message}`) : error;
   }
   const result = orFileError(() => documentsOf({ file, text }));
-  if (!(result instanceof FileError) && isDeepStrictEqual(result, withChanges(documentsOf(source), rooted)))
+  if (!(result instanceof FileError) && isDeepStrictEqual(result, withAssignments(documentsOf(source), rooted)))
     return text;
   const fields = changes.map(({ path }) => formatPath(path)).join(", ");
   throw new Unplaceable(`In ${file}, ${fields} cannot be edited without changing more. Make the change by hand.`);

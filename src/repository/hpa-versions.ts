@@ -1,30 +1,47 @@
-// Patches are for autoscaling/v2, and a file may hold an older version.
-import type { Mapping } from "../sources/files/documents.ts";
-import { differences, fieldAt, formatPath, startsWith, withChanges } from "./fields.ts";
+// Changes are for an HPA as autoscaling/v2 serves it. A file may hold an older version, or leave the default metric out.
+import { differences, fieldAt, formatPath, isList, type Path, withAssignments } from "../changes/fields.ts";
+import { DEFAULT_METRICS } from "../changes/settings.ts";
+import { FileError, orFileError } from "../common/place.ts";
+import { asV2 } from "../sources/files/hpa-versions.ts";
+import { isHpa, type Manifest } from "../sources/files/manifests.ts";
 import { Inexpressible } from "./unplaceable.ts";
 
-const V1_TARGET = ["spec", "targetCPUUtilizationPercentage"];
 const METRICS = ["spec", "metrics"];
-const V2_TARGET = [...METRICS, 0, "resource", "target", "averageUtilization"];
-const DEFAULT_CPU_TARGET = 80;
+const V1_TARGET = ["spec", "targetCPUUtilizationPercentage"];
 
-/** Revises an object in the form that patches assume, and gives the result in the object's own. */
-export function inWrittenVersion(written: Mapping, revise: (object: unknown) => unknown): unknown {
-  const { apiVersion } = written;
-  if (apiVersion !== "autoscaling/v1" && apiVersion !== "autoscaling/v2beta1") return revise(written);
+export function inServedForm(object: Manifest): unknown {
+  if (!isHpa(object)) return object.body;
+  const converted = isOlder(object) ? orFileError(() => asV2(object)) : object.body;
+  const body = converted instanceof FileError ? object.body : converted;
+  return hasMetrics(body) ? body : withAssignments(body, [{ path: METRICS, to: DEFAULT_METRICS }]);
+}
 
-  const isV1 = apiVersion === "autoscaling/v1";
-  const target = { type: "Utilization", averageUtilization: fieldAt(written, V1_TARGET) ?? DEFAULT_CPU_TARGET };
-  const metrics = isV1 ? [{ type: "Resource", resource: { name: "cpu", target } }] : undefined;
-  const asV2 = withChanges(written, [{ path: METRICS, to: metrics }]);
-  const changes = differences(asV2, revise(asV2)).map(({ path, to }) => ({
-    path: isV1 && startsWith(path, V2_TARGET) ? V1_TARGET : path,
-    to,
-  }));
-  const lacking = changes.map(({ path }) => path).filter(([, field]) => field === "metrics" || field === "behavior");
-  if (lacking.length === 0) return withChanges(written, changes);
+/** The object as it is written, with what `revised` has changed in `served`. */
+export function inWrittenForm(object: Manifest, served: unknown, revised: unknown): unknown {
+  const { body, apiVersion } = object;
+  const changed = differences(served, revised);
+  if (!isOlder(object)) {
+    const writesDefault = !hasMetrics(body) && changed.some(({ path }) => path[1] === "metrics");
+    return writesDefault ? revised : withAssignments(body, changed);
+  }
+  const isV1Target = (path: Path): boolean =>
+    apiVersion === "autoscaling/v1" &&
+    path.at(-1) === "averageUtilization" &&
+    fieldAt(served, [...path.slice(0, 3), "resource", "name"]) === "cpu";
+  const assignments = changed.map(({ path, to }) => ({ path: isV1Target(path) ? V1_TARGET : path, to }));
+  const lacking = assignments.map(({ path }) => path).filter(([, key]) => key === "metrics" || key === "behavior");
+  if (lacking.length === 0) return withAssignments(body, assignments);
   throw new Inexpressible(
     `It is written as ${apiVersion}, which has no ${formatPath(lacking[0] ?? [])}. Rewrite it as autoscaling/v2.`,
     lacking,
   );
+}
+
+function isOlder({ apiVersion }: Manifest): boolean {
+  return apiVersion === "autoscaling/v1" || apiVersion === "autoscaling/v2beta1";
+}
+
+function hasMetrics(body: unknown): boolean {
+  const metrics = fieldAt(body, METRICS);
+  return isList(metrics) ? metrics.length > 0 : Boolean(metrics);
 }

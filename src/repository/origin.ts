@@ -1,18 +1,20 @@
 import { named } from "../common/phrases.ts";
 import type { Manifest } from "../sources/files/manifests.ts";
 import type { Drafts } from "./drafts.ts";
-import { type Change, differences, formatPath, type Path, startsWith, withChanges } from "./fields.ts";
+import { type Assignment, differences, formatPath, type Path, startsWith, withAssignments } from "../changes/fields.ts";
 
 /** What objects come from: a plain file, a kustomization, or a chart with its values. */
 export interface Origin {
   /** The file or folder that a person knows it by. */
   readonly name: string;
+  /** The plain file, the kustomization or the last values file. */
+  readonly editedFile: string;
   /** Whether a program makes the objects, so that `check -f` does not see them in the files. */
   readonly isRendered: boolean;
   /** In an order that no edit changes. */
   objects(drafts: Drafts): Promise<readonly Manifest[]>;
   /** Makes the changes in the object at that index and proves it, or throws Unplaceable. */
-  place(drafts: Drafts, index: number, changes: readonly Change[]): Promise<Drafts>;
+  place(drafts: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts>;
 }
 
 /** Renders anew each time. */
@@ -38,13 +40,13 @@ export interface Trial {
 export async function surpriseIn(
   { before, after, again }: Trial,
   index: number,
-  changes: readonly Change[],
+  changes: readonly Assignment[],
 ): Promise<string | undefined> {
   if (before.length !== after.length) return "changes which objects there are";
   const bodies = (objects: readonly Manifest[]): unknown[] => objects.map(({ body }) => body);
   const wanted = changes.map(({ path, to }) => ({ path: [index, ...path], to }));
-  const off = differences(withChanges(bodies(before), wanted), bodies(after)).map(({ path }) => path);
-  const overlaps = (path: Path) => (other: Change) => startsWith(path, other.path) || startsWith(other.path, path);
+  const off = differences(withAssignments(bodies(before), wanted), bodies(after)).map(({ path }) => path);
+  const overlaps = (path: Path) => (other: Assignment) => startsWith(path, other.path) || startsWith(other.path, path);
 
   const missed = off.find((path) => wanted.some(overlaps(path)));
   if (missed) return `does not give ${formatPath(missed.slice(1))} the wanted value`;

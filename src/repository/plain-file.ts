@@ -5,6 +5,7 @@ import type { Origin } from "./origin.ts";
 export function plainFile(file: string): Origin {
   return {
     name: file,
+    editedFile: file,
     isRendered: false,
     objects: async (drafts) => objectsIn(await drafts.read(file)),
     async place(drafts, index, changes) {

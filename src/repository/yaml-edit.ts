@@ -14,7 +14,13 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { type Change, formatPath, isCollection as isNested, type Path, withChanges } from "./fields.ts";
+import {
+  type Assignment,
+  formatPath,
+  isCollection as isNested,
+  type Path,
+  withAssignments,
+} from "../changes/fields.ts";
 import { Unplaceable } from "./unplaceable.ts";
 import {
   blockLines,
@@ -42,9 +48,9 @@ interface Spot {
 }
 
 /** The first step of a path is the number of the document, among those that are not empty. */
-export function editYaml(text: string, { path: [number, ...path], to }: Change): string {
+export function editYaml(text: string, { path: [number, ...path], to }: Assignment): string {
   const document = documentsIn(text)[Number(number)];
-  if (!document) return withFirstDocument(text, withChanges({}, [{ path, to }]));
+  if (!document) return withFirstDocument(text, withAssignments({}, [{ path, to }]));
   const spot = spotOf(document, path);
   // Kubernetes is more lenient. Past such a place the parser may overlook a key, which would then be added twice.
   const [error] = document.errors;
@@ -54,7 +60,7 @@ export function editYaml(text: string, { path: [number, ...path], to }: Change):
   }
   const editor = new Editor(text, styleOf(text, document), isWrittenAsJson(spot));
   if (to === undefined) return editor.remove(spot);
-  const value = withChanges(undefined, [{ path: spot.rest, to }]);
+  const value = withAssignments(undefined, [{ path: spot.rest, to }]);
   return spot.index < 0 ? editor.add(spot, value) : editor.replace(spot, value);
 }
 

@@ -1,6 +1,6 @@
 // Writes new values in the manner of the document that they go into.
 import { type Document, isMap, isScalar, isSeq, type ParsedNode, stringify, visit, type YAMLMap } from "yaml";
-import { isCollection, isList } from "./fields.ts";
+import { isCollection, isList } from "../changes/fields.ts";
 
 export interface Style {
   readonly newline: string;

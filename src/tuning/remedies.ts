@@ -1,21 +1,24 @@
 // Other settings as patches, in an order that is safe at each step.
 import type { Patch } from "../api/hpa-health.ts";
-import { DEFAULT_BEHAVIOR } from "../autoscaling/controller.ts";
-import type { Behavior, ScalingRules } from "../autoscaling/objects.ts";
 import { plus } from "../capacity/pod-size.ts";
 import { chargeTo, quotaNote, quotaShortfalls, shortfallText } from "../capacity/quota.ts";
-import { formatMilli } from "../common/quantity.ts";
-import type { BehaviorChange, Edit, SettingsChange } from "../changes/edit.ts";
+import { exactQuantity } from "../common/quantity.ts";
+import type { ChangeSet } from "../changes/change.ts";
+import type { Edit, SettingsChange } from "../changes/edit.ts";
+import { patchOf } from "../changes/patch.ts";
+import { EVERY_ASPECT, premisesOf } from "../changes/premises.ts";
 import { remedyOf } from "../changes/remedy.ts";
 import { behaviorEdit, type Candidate, type Resource, RESOURCES } from "./model/candidate.ts";
-import { MILLI_PER_MIB, resized } from "./model/pod-size.ts";
+import { resized } from "./model/pod-size.ts";
 import { type TuningInput as Study, todayOf } from "./model/input.ts";
 import type { Subject } from "./model/subject.ts";
 
 export interface Remedies {
-  /** Empty unless they make the whole change. */
+  /** Absent unless we can write the whole change. */
+  readonly changeSet?: ChangeSet;
+  /** The same for kubectl, one for each object. */
   readonly patches: readonly Patch[];
-  /** Each of `patches` with today's values, by which `fix` sees that a file has changed since. */
+  /** Each of `patches` with today's values. */
   readonly before: readonly Patch[];
   /** Where the change belongs, if not in the obvious place, and what stands in its way. */
   readonly notes: readonly string[];
@@ -23,19 +26,23 @@ export interface Remedies {
 
 export function remediesOf(subject: Subject, study: Study, candidate: Candidate): Remedies {
   const today = { ...todayOf(study), requests: todaysRequests(study) };
-  const edits = [settingsEdit, requestsEdit].flatMap((editOf) => {
-    const [after, before] = [candidate, today].map((values) => editOf(study, today, candidate, values));
-    return after && before ? { after: remedyOf(subject, after), before: remedyOf(subject, before) } : [];
+  const remedies = [settingsEdit, requestsEdit].flatMap((editOf) => {
+    const edit = editOf(study, today, candidate);
+    return edit ? remedyOf(subject, edit) : [];
   });
   // Larger pods come before the bounds fall, and smaller ones after the maximum has risen.
-  if ((candidate.requests?.cpu ?? 0) > (today.requests?.cpu ?? Infinity)) edits.reverse();
-  const patches = edits.flatMap(({ after }) => after.patch ?? []);
-  const isWhole = patches.length === edits.length;
+  if ((candidate.requests?.cpu ?? 0) > (today.requests?.cpu ?? Infinity)) remedies.reverse();
+  const isWhole = remedies.every(({ revision }) => revision);
+  const revisions = isWhole ? remedies.flatMap(({ revision }) => revision ?? []) : [];
+  const changes = revisions.flatMap((revision) => revision.changes);
   return {
-    patches: isWhole ? patches : [],
-    before: isWhole ? edits.flatMap(({ before }) => before.patch ?? []) : [],
+    changeSet: isWhole ? { changes, restsOn: premisesOf(subject, EVERY_ASPECT) } : undefined,
+    patches: revisions.map(patchOf),
+    before: revisions.map((revision) =>
+      patchOf({ ...revision, changes: revision.changes.map((change) => ({ ...change, to: change.from })) }),
+    ),
     notes: [
-      ...edits.flatMap(({ after }) => after.note ?? []),
+      ...remedies.flatMap(({ note }) => note ?? []),
       ...(isWhole ? [] : ["We know no patch for this change, so make it by hand."]),
       ...quotaNotes(subject, candidate),
     ],
@@ -62,38 +69,30 @@ export function todaysRequests({ pod, main }: Study): NonNullable<Candidate["req
   return Object.fromEntries(RESOURCES.flatMap((name) => (requests[name] ? [[name, Number(requests[name])]] : [])));
 }
 
-/** The fields in which the candidate differs from today, with what `values` has in them. */
-function settingsEdit({ hpa }: Study, today: Candidate, candidate: Candidate, values: Candidate): Edit | undefined {
+/** The fields in which the candidate differs from today. */
+function settingsEdit({ hpa }: Study, today: Candidate, candidate: Candidate): Edit | undefined {
   const changed = (field: "min" | "max" | "cooldownMs"): number | undefined =>
-    candidate[field] === today[field] ? undefined : values[field];
+    candidate[field] === today[field] ? undefined : candidate[field];
   const targets = hpa.metrics.flatMap((metric, index) =>
-    candidate.targets[index] === today.targets[index] ? [] : [[metric, values.targets[index] ?? 0] as const],
+    candidate.targets[index] === today.targets[index] ? [] : [[metric, candidate.targets[index] ?? 0] as const],
   );
-  const [behavior, cooldownMs] = [behaviorEdit(today, candidate), changed("cooldownMs")];
+  const cooldownMs = changed("cooldownMs");
   const to: SettingsChange = {
     minReplicas: changed("min"),
     maxReplicas: changed("max"),
-    behavior: behavior && sameFieldsOf(values.behavior ?? DEFAULT_BEHAVIOR, behavior),
+    behavior: behaviorEdit(today, candidate),
     targets: targets.length > 0 ? new Map(targets) : undefined,
-    without: candidate.without && hpa.metrics.filter((_, index) => values.without?.includes(index)),
+    without: candidate.without && hpa.metrics.filter((_, index) => candidate.without?.includes(index)),
     cooldownSeconds: cooldownMs && cooldownMs / 1000,
   };
   return Object.values(to).some((value) => value !== undefined) ? { field: "settings", to } : undefined;
 }
 
-function sameFieldsOf(behavior: Behavior, change: BehaviorChange): BehaviorChange {
-  const directions = Object.entries(change).map(([direction, rules]) => {
-    const own = behavior[direction as keyof Behavior];
-    return [direction, Object.fromEntries(Object.keys(rules).map((key) => [key, own[key as keyof ScalingRules]]))];
-  });
-  return Object.fromEntries(directions) as BehaviorChange;
-}
-
-function requestsEdit({ main }: Study, today: Candidate, candidate: Candidate, values: Candidate): Edit | undefined {
+function requestsEdit({ main }: Study, today: Candidate, candidate: Candidate): Edit | undefined {
   const requests = changedResources(today, candidate).map((resource) => ({
     container: { name: main ?? "", role: "regular" as const },
     resource,
-    quantity: quantityOf(resource, values.requests?.[resource] ?? 0),
+    quantity: quantityOf(resource, candidate.requests?.[resource] ?? 0),
   }));
   return requests.length > 0 ? { field: "resources", containers: [], requests } : undefined;
 }
@@ -104,7 +103,5 @@ export function changedResources(today: Candidate, { requests = {} }: Candidate)
 
 /** Exact, unlike a figure for people to read. */
 export function quantityOf(resource: Resource, milli: number): string {
-  const mib = milli / MILLI_PER_MIB;
-  if (resource === "cpu" || !Number.isInteger(mib)) return formatMilli(BigInt(milli));
-  return mib % 1024 === 0 ? `${mib / 1024}Gi` : `${mib}Mi`;
+  return exactQuantity(BigInt(milli), resource);
 }

@@ -50,8 +50,6 @@ export interface Tuning extends Words {
   readonly recorded?: Score;
   readonly fit?: { readonly meanError: number };
   readonly options: readonly Option[];
-  /** What the cheapest option saves, leaving `rightsized` out. */
-  readonly saving?: Pick<Saving, "replicaHours" | "cores">;
   readonly notes: readonly string[];
   readonly chart?: Chart;
 }
@@ -97,10 +95,6 @@ export function tune(input: TuningInput, constraints: Constraints): Tuning {
     heldOut: { current: today.later, proposed: choice.later },
     sawHeldOut: choice.sawHeldOut,
   }));
-  const ofSettings = options.filter(({ goal }) => goal !== "rightsized").map(({ saving }) => saving);
-  const [{ replicaHours, cores } = savingOf(today.score, today.score, hours)] = ofSettings
-    .filter((saving) => saving.replicaHours > 0)
-    .sort((a, b) => b.replicaHours - a.replicaHours);
   const sized = options.find(({ goal }) => goal === "rightsized")?.candidate;
   const chart = chartOf(input, base, [...todaysRuns, ...choices.offered.map((one) => ({ name: one.goal, ...one }))]);
   return {
@@ -108,7 +102,6 @@ export function tune(input: TuningInput, constraints: Constraints): Tuning {
     outcome: options.length > 0 ? "Improvable" : "KeepAsIs",
     ...wordsOf(holdout, choices, constraints),
     options,
-    saving: { replicaHours, cores },
     notes: [...(sized ? sizingNotes(input, sized) : []), ...constraints.notes, ...known.notes],
     chart: { ...chart, heldOutFrom: input.history.start + holdout.split * input.settings.syncPeriodMs },
   };

@@ -2,10 +2,35 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { cpu, memory } from "../../e2e/harness/manifests.ts";
-import { capped, DEPLOYMENT, filesIn, fix, HPA, ofHpa, ofRequest, TOOLS, tuneReport, WINDOW } from "./fixing.ts";
+import {
+  capped,
+  DEPLOYMENT,
+  filesIn,
+  fix,
+  HPA,
+  ofCpuTarget,
+  ofHpa,
+  ofMax,
+  ofRequest,
+  ofWindow,
+  TOOLS,
+  tuneReport,
+  WINDOW,
+  withoutMemory,
+} from "./fixing.ts";
 import { folderWith, run } from "./program.ts";
 
-const args = (...values: string[]) => ["--write", "--chart", "web", "--release", "web", "--values", ...values];
+const args = (...values: string[]) => [
+  "--write",
+  "-n",
+  "shop",
+  "--chart",
+  "web",
+  "--release",
+  "web",
+  "--values",
+  ...values,
+];
 
 describe.concurrent("fix on the chart of helm create", () => {
   const VALUES = "autoscaling:\n  enabled: true\n  maxReplicas: 5 # prod\nreplicaCount: 5\n";
@@ -18,7 +43,7 @@ describe.concurrent("fix on the chart of helm create", () => {
 
   it("writes to the last file that sets a value, and else to the last file", async () => {
     const files = { ...chart, "a.yaml": VALUES.replace("5 #", "3 #"), "b.yaml": VALUES, "c.yaml": "# none yet\n" };
-    const report = tuneReport([ofHpa({ maxReplicas: 12, metrics: [cpu(60)] })]);
+    const report = tuneReport(ofMax(5, 12), ofCpuTarget(80, 60));
     const { code, changed } = await fix(files, report, args("a.yaml", "b.yaml", "c.yaml"));
     expect(code).toBe(0);
     expect(changed).toEqual({
@@ -30,7 +55,7 @@ describe.concurrent("fix on the chart of helm create", () => {
   it("gives it the request that it lacks", async () => {
     const { code, changed } = await fix(
       { ...chart, "v.yaml": VALUES },
-      tuneReport([ofRequest("250m")]),
+      tuneReport(ofRequest(undefined, "250m")),
       args("v.yaml"),
     );
     expect(code).toBe(0);
@@ -39,13 +64,13 @@ describe.concurrent("fix on the chart of helm create", () => {
 
   it("removes a metric by its number", async () => {
     const values = "autoscaling:\n  enabled: true\n  targetMemoryUtilizationPercentage: 80\n";
-    const report = tuneReport([ofHpa({ metrics: [cpu(80)] })], [ofHpa({ metrics: [cpu(80), memory(80)] })]);
+    const report = tuneReport(withoutMemory(memory(80)));
     const { changed } = await fix({ ...chart, "v.yaml": values }, report, args("v.yaml"));
     expect(changed).toEqual({ "v.yaml": values.replace("80", "null") });
   });
 
   it("places nothing of an option with behavior, and names the search that fits", async () => {
-    const report = tuneReport([ofHpa({ maxReplicas: 12, ...WINDOW })]);
+    const report = tuneReport(ofMax(5, 12), ofWindow());
     const { code, stderr, changed } = await fix({ ...chart, "v.yaml": VALUES }, report, args("v.yaml"));
     expect(stderr).toMatch(/does not expose spec\.behavior: .* tune --only min,max,target,request\n/);
     expect({ code, changed }).toEqual({ code: 1, changed: {} });
@@ -122,11 +147,10 @@ describe.concurrent("fix on other charts", () => {
     [
       "behavior, which no value mentions",
       chartOf(`${MAX}{{ with .Values.hpa.behavior }}  behavior: {{ toJson . }}{{ end }}`, "hpa: {max: 5}"),
-      tuneReport([
-        ofHpa({
-          behavior: { scaleUp: { policies: [{ type: "Pods", value: 4, periodSeconds: 15 }] }, ...WINDOW.behavior },
-        }),
-      ]),
+      tuneReport(
+        ofHpa(["behavior", "scaleUp", "policies"], undefined, [{ type: "Pods", value: 4, periodSeconds: 15 }]),
+        ofWindow(),
+      ),
       {
         hpa: {
           behavior: { scaleUp: { policies: [{ type: "Pods", value: 4, periodSeconds: 15 }] }, ...WINDOW.behavior },
@@ -139,13 +163,13 @@ describe.concurrent("fix on other charts", () => {
         `${MAX}  metrics: {{ toJson .Values.hpa.metrics }}`,
         JSON.stringify({ hpa: { max: 5, metrics: [memory(70), cpu(70)] } }),
       ),
-      tuneReport([ofHpa({ metrics: [memory(70), cpu(85)] })]),
+      tuneReport(ofCpuTarget(70, 85)),
       { hpa: { metrics: [memory(70), cpu(85)] } },
     ],
     [
       "all the resources, where one would switch off a preset",
       chartOf(preset, "resources: {}"),
-      tuneReport([ofRequest("250m")]),
+      tuneReport(ofRequest("100m", "250m")),
       { resources: { requests: { cpu: "250m", memory: "128Mi" } } },
     ],
   ])("sets %s", async (_, chart, report, values) => {

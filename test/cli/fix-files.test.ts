@@ -2,10 +2,11 @@ import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { averageValue, container, cpu, deployment, hpa, memory, resourceMetric } from "../../e2e/harness/manifests.ts";
+import { averageValue, container, deployment, hpa, resourceMetric } from "../../e2e/harness/manifests.ts";
 import { EXAMPLE, manifestsOf } from "../tuning/example.ts";
 import { csvOf, dailyLoad, DAY } from "../tuning/loads.ts";
 import {
+  asPatch,
   capped,
   checkReport,
   DEPLOYMENT,
@@ -13,21 +14,26 @@ import {
   health,
   HPA,
   misnamed,
+  ofCpuTarget,
   ofHpa,
+  ofMax,
+  ofMin,
   ofRequest,
-  ofTriggers,
+  ofTrigger,
+  ofWindow,
   SCALED_OBJECT,
   threshold,
   tuneReport,
-  WINDOW,
+  withoutMemory,
 } from "./fixing.ts";
 import { folderWith, hpaHealth, run } from "./program.ts";
 
-const WRITE = ["--write", "-f", "."];
+const WRITE = ["--write", "-f", ".", "-n", "shop"];
 const RAISED = HPA.replace("maxReplicas: 5", "maxReplicas: 12");
 const MEMORY = resourceMetric("memory", averageValue("512Mi"));
-const retargeted = tuneReport([ofHpa({ metrics: [MEMORY, cpu(85)] })], [ofHpa({ metrics: [MEMORY, cpu(70)] })]);
+const retargeted = tuneReport(ofCpuTarget(70, 85));
 const inVariable = (text: string) => text.replace("metadata:\n", "metadata:\n  namespace: ${NAMESPACE}\n");
+const NO_METRICS = HPA.slice(0, HPA.indexOf("  metrics:"));
 const V1 = HPA.replace("/v2", "/v1").replace(/ {2}metrics:[^]*/, "  targetCPUUtilizationPercentage: 70\n");
 
 describe.concurrent("fix on plain files", () => {
@@ -35,6 +41,8 @@ describe.concurrent("fix on plain files", () => {
     const { code, stdout, stderr, changed, cwd } = await fix({ "k8s/a b.yaml": `\uFEFF${HPA}` }, capped(), [
       "-f",
       "k8s",
+      "-n",
+      "shop",
     ]);
     expect({ code, changed }).toEqual({ code: 0, changed: {} });
     expect(stderr).toBe(
@@ -57,37 +65,33 @@ describe.concurrent("fix on plain files", () => {
   it.each<[string, string, object, string]>([
     ["only the target that differs", HPA, retargeted, HPA.replace("70", "85")],
     [
-      "a target beside another that Git has changed",
-      HPA.replace("0.5Gi", "2Gi"),
-      retargeted,
-      HPA.replace("0.5Gi", "2Gi").replace("70", "85"),
+      "the target of the metric that an HPA has by default",
+      NO_METRICS,
+      tuneReport(ofCpuTarget(80, 60)),
+      `${NO_METRICS}  metrics:\n    - type: Resource\n      resource:\n        name: cpu\n        target:\n          type: Utilization\n          averageUtilization: 60\n`,
     ],
     [
-      "the removal of a metric",
-      HPA,
-      tuneReport([ofHpa({ metrics: [cpu(70)] })], [ofHpa({ metrics: [MEMORY, cpu(70)] })]),
-      HPA.replace(/ {4}- type[^]*?0.5Gi }\n/, ""),
+      "a minimum that the file leaves at its default",
+      NO_METRICS.replace("  minReplicas: 2\n", ""),
+      tuneReport(ofMin(1, 2)),
+      `${NO_METRICS.replace("  minReplicas: 2\n", "")}  minReplicas: 2\n`,
     ],
+    ["the removal of a metric", HPA, tuneReport(withoutMemory(MEMORY)), HPA.replace(/ {4}- type[^]*?0.5Gi }\n/, "")],
     [
-      "an option of 0.2.0, which has one patch and no old values",
+      "a behavior where there was none",
       HPA,
-      { items: [{ namespace: "shop", name: "web", options: [{ goal: "cheaper", patch: ofHpa(WINDOW) }] }] },
+      tuneReport(ofWindow()),
       `${HPA}  behavior:\n    scaleDown:\n      stabilizationWindowSeconds: 600\n`,
     ],
     [
       "a request that the file spells otherwise, with its target",
       `${DEPLOYMENT}---\n${HPA}`,
-      tuneReport([ofHpa({ minReplicas: 1 }), ofRequest("250m")], [ofHpa({ minReplicas: 2 }), ofRequest("500m")]),
+      tuneReport(ofMin(2, 1), ofRequest("500m", "250m")),
       `${DEPLOYMENT.replace('"0.5"', '"250m"')}---\n${HPA.replace("minReplicas: 2", "minReplicas: 1")}`,
     ],
-    [
-      "a threshold",
-      SCALED_OBJECT,
-      tuneReport([threshold("150")], [threshold("100")]),
-      SCALED_OBJECT.replace("100", "150"),
-    ],
+    ["a threshold", SCALED_OBJECT, tuneReport(threshold("150")), SCALED_OBJECT.replace("100", "150")],
     ["a maximum under a namespace that is a variable", inVariable(HPA), capped(), inVariable(RAISED)],
-    ["the target of autoscaling/v1", V1, tuneReport([ofHpa({ metrics: [cpu(85)] })]), V1.replace("70", "85")],
+    ["the target of autoscaling/v1", V1, retargeted, V1.replace("70", "85")],
     [
       "a maximum in a List in JSON",
       JSON.stringify({ kind: "List", items: [parse(DEPLOYMENT), parse(HPA)] }, null, 4),
@@ -97,12 +101,7 @@ describe.concurrent("fix on plain files", () => {
     [
       "the removal of a trigger",
       SCALED_OBJECT,
-      tuneReport([
-        ofTriggers(
-          { op: "test", path: "/spec/triggers/1/type", value: "memory" },
-          { op: "remove", path: "/spec/triggers/1" },
-        ),
-      ]),
+      tuneReport(ofTrigger(1, "memory", [], { type: "memory", metadata: { value: "80" } })),
       SCALED_OBJECT.replace(/ {4}- type: memory[^]*/, ""),
     ],
   ])("places %s, and a second run finds it there", async (_, text, report, expected) => {
@@ -130,52 +129,54 @@ describe.concurrent("fix on plain files", () => {
       "a maximum that Git has raised",
       { "a.yaml": HPA.replace(": 5", ": 30") },
       capped(),
-      "is 30 in the files, and the patch is from 5 to 12",
+      "is 30 in the files, and was 5 for the report",
     ],
     ["a target that Git has changed", { "a.yaml": HPA.replace("70", "60") }, retargeted, "is 60 in the files"],
     [
-      "a list without a metric that is new in Git",
+      "a minimum that Git has taken out",
+      { "a.yaml": HPA.replace("  minReplicas: 2\n", "") },
+      tuneReport(ofMin(2, 3)),
+      "is 1 in the files, and was 2",
+    ],
+    [
+      "a request that Git has set meanwhile",
+      { "a.yaml": DEPLOYMENT },
+      checkReport(health(ofRequest(undefined, "150m"))),
+      'is "0.5" in the files, and was not set',
+    ],
+    [
+      "a request above the file's limit",
+      { "a.yaml": `${DEPLOYMENT}            limits: { cpu: 1 }\n` },
+      tuneReport(ofRequest("500m", "2")),
+      'request of "web" is above its limit',
+    ],
+    [
+      "a patch without the values that it replaces",
       { "a.yaml": HPA },
-      tuneReport([ofHpa({ metrics: [memory(50)] })]),
-      "lists other metrics",
+      checkReport({ ...health(ofMax(5, 12)), metadata: { namespace: "shop", name: "web" } }),
+      "Make a new report",
     ],
     ["a variable", { "a.yaml": HPA.replace(": 5", ": ${MAX}") }, capped(), 'is "${MAX}", which another tool fills in'],
     ["an alias", { "a.yaml": HPA.replace(": 2", ": &n 5").replace(": 5 #", ": *n #") }, capped(), "is the alias *n"],
     ["an object in two files", { "a.yaml": HPA, "b.yaml": HPA }, capped(), "more than once, in a.yaml and b.yaml"],
-    [
-      "a minimum above the file's maximum",
-      { "a.yaml": HPA },
-      tuneReport([ofHpa({ minReplicas: 8 })]),
-      "minReplicas above maxReplicas",
-    ],
-    ["behavior in autoscaling/v1", { "a.yaml": V1 }, tuneReport([ofHpa(WINDOW)]), "tune --only min,max,target,request"],
+    ["a minimum above the file's maximum", { "a.yaml": HPA }, tuneReport(ofMin(2, 8)), "minReplicas above maxReplicas"],
+    ["behavior in autoscaling/v1", { "a.yaml": V1 }, tuneReport(ofWindow()), "tune --only min,max,target,request"],
     [
       "triggers that have moved",
       { "a.yaml": SCALED_OBJECT.replace("prometheus", "kafka") },
-      tuneReport([threshold("1")]),
-      'is not "prometheus"',
+      tuneReport(threshold("1")),
+      "has no spec.triggers[prometheus]",
     ],
-    [
-      "half an option",
-      { "a.yaml": HPA },
-      tuneReport([ofHpa({ minReplicas: 1 }), ofRequest("1")]),
-      "whole or not at all",
-    ],
+    ["half an option", { "a.yaml": HPA }, tuneReport(ofMin(2, 1), ofRequest("500m", "1")), "whole or not at all"],
     [
       "an option whose second patch has no container",
       { "a.yaml": HPA, "b.yaml": DEPLOYMENT },
-      tuneReport([ofHpa({ minReplicas: 1 }), ofRequest("1", "istio-proxy")]),
-      'no container "istio-proxy"',
+      tuneReport(ofMin(2, 1), ofRequest("100m", "1", "istio-proxy")),
+      "no spec.template.spec.containers[istio-proxy] in the files. If it is injected",
     ],
-    ["an option without a patch", { "a.yaml": HPA }, tuneReport([]), "no patch for this option"],
+    ["an option without a patch", { "a.yaml": HPA }, tuneReport(), "make the change by hand"],
     ["a file that does not parse", { "a.yaml": `${HPA}]` }, capped(), "may be in a file that was passed over"],
     ["a file in Latin-1", { "a.yaml": Buffer.from(`# é\n${HPA}`, "latin1") }, capped(), "Save it as UTF-8"],
-    [
-      "to guess a namespace",
-      { "a.yaml": HPA },
-      checkReport(health(ofHpa({ maxReplicas: 9 })), health(ofHpa({ maxReplicas: 7 }), { namespace: "dev" })),
-      "Say with -n",
-    ],
   ])("refuses %s", async (_, files, report, why) => {
     const { code, stdout, stderr, changed } = await fix(files, report, WRITE);
     expect(stderr).toContain(why);
@@ -185,19 +186,19 @@ describe.concurrent("fix on plain files", () => {
   it("writes through no link that leaves the given paths", async () => {
     const cwd = folderWith({ "other/web.yaml": HPA, "k8s/README": "" });
     symlinkSync("../other/web.yaml", join(cwd, "k8s/web.yaml"));
-    const { code, stderr, changed } = await fix(cwd, capped(), ["--write", "-f", "k8s"]);
+    const { code, stderr, changed } = await fix(cwd, capped(), ["--write", "-f", "k8s", "-n", "shop"]);
     expect(stderr).toContain("outside the given paths");
     expect({ code, changed }).toEqual({ code: 1, changed: {} });
   });
 
   it("leaves out other namespaces, muted findings and a chart's templates", async () => {
     const report = checkReport(
-      health(ofHpa({ maxReplicas: 7 }), { namespace: "dev" }),
-      health(ofHpa({ maxReplicas: 8 }), { severity: "info" }),
-      health(ofHpa({ maxReplicas: 12 })),
+      health(ofMax(5, 7), { namespace: "dev" }),
+      health(ofMax(5, 8), { severity: "info" }),
+      health(ofMax(5, 12)),
     );
     const files = { "a.yaml": HPA, "chart/Chart.yaml": "name: web", "chart/templates/hpa.yaml": HPA };
-    const { code, stderr, changed } = await fix(files, report, [...WRITE, "-n", "shop"]);
+    const { code, stderr, changed } = await fix(files, report, WRITE);
     expect({ code, changed }).toEqual({ code: 0, changed: { "a.yaml": RAISED } });
     expect(stderr).toMatch(/Left out.*: dev\/web\.\nNote: No chart is rendered for chart\./);
   });
@@ -210,7 +211,7 @@ describe.concurrent("fix on plain files", () => {
     const cwd = folderWith({ "web.yaml": manifests, "cores.csv": csvOf(dailyLoad(7), 7 * DAY) });
     const tuned = await hpaHealth(["tune", "web", "-f", "web.yaml", "--load", "cores.csv", "-o", "json"], { cwd });
     const { patches } = JSON.parse(tuned.stdout).items[0].options.find((option: any) => option.goal === goal);
-    const { code, stderr } = await hpaHealth(["fix", "--from", "-", "--goal", goal, ...WRITE], {
+    const { code, stderr } = await hpaHealth(["fix", "--from", "-", "--goal", goal, "--write", "-f", "."], {
       cwd,
       input: tuned.stdout,
     });
@@ -223,9 +224,13 @@ describe.concurrent("fix on plain files", () => {
   it("places headroom's own maximum, unless Git has a higher one", async () => {
     const text = `${DEPLOYMENT}---\n${HPA}`;
     const { stdout } = await hpaHealth(["headroom", "-f", "-", "--factor", "4", "-o", "json"], { input: text });
-    const { changed } = await fix({ "a.yaml": text }, JSON.parse(stdout), WRITE);
+    const { changed } = await fix({ "a.yaml": text }, JSON.parse(stdout), ["--write", "-f", "."]);
     expect(changed).toEqual({ "a.yaml": text.replace("maxReplicas: 5", "maxReplicas: 8") });
-    const ahead = await fix({ "a.yaml": text.replace("maxReplicas: 5", "maxReplicas: 30") }, JSON.parse(stdout), WRITE);
+    const ahead = await fix({ "a.yaml": text.replace("maxReplicas: 5", "maxReplicas: 30") }, JSON.parse(stdout), [
+      "--write",
+      "-f",
+      ".",
+    ]);
     expect([ahead.code, ahead.changed]).toEqual([1, {}]);
   });
 
@@ -238,22 +243,31 @@ describe.concurrent("fix on plain files", () => {
       body: '{"spec":{"hard":{"pods":"20"}}}',
     };
     const report = {
-      items: [{ namespace: "shop", name: "web", patch: ofHpa({ maxReplicas: 12 }) }],
+      kind: "HeadroomReport",
+      context: "prod",
+      items: [
+        {
+          namespace: "shop",
+          name: "web",
+          patch: asPatch(ofMax(5, 12)),
+          changeSet: { changes: [ofMax(5, 12)], restsOn: [] },
+        },
+      ],
       shortages: [{ namespace: "shop", patch: quota }],
     };
     const written = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: compute}, spec: {hard: {pods: 9}}}";
     const { code, stderr, changed } = await fix({ "a.yaml": HPA, "quota.yaml": written }, report, WRITE);
     expect({ code, changed }).toEqual({ code: 0, changed: { "a.yaml": RAISED } });
-    expect(stderr).toContain("kubectl -n shop patch resourcequota/compute");
+    expect(stderr).toContain("kubectl --context prod -n shop patch resourcequota/compute");
   });
 
-  const withBody = (body: string) => JSON.stringify(checkReport(health({ ...ofHpa({}), body })));
+  const renaming = { ...ofHpa([], "web", "other"), field: ["metadata", "name"] };
   it.each<[string, string[], string]>([
     ["", ["-f", "."], "<stdin> is empty"],
     [HPA, ["-f", "."], "is not one report"],
-    [withBody("{"), ["-f", "."], "at items[0].status.findings[0].patch: its body is no patch"],
-    [withBody('{"metadata":{"name":"other"}}'), ["-f", "."], "its body is no patch"],
-    [JSON.stringify(retargeted), ["-f", "."], "needs --goal. This one has cheaper."],
+    [JSON.stringify(tuneReport(renaming)), ["-f", "."], "changeSet.changes[0].field: it is no field of a spec"],
+    [JSON.stringify(checkReport(health(renaming))), ["-f", "."], "hpahealth.dev/changes.CappedAtMax in <stdin>"],
+    [JSON.stringify({ ...retargeted, kind: undefined }), ["-f", "."], "has no kind"],
     [JSON.stringify(capped()), ["--goal", "safer", "-f", "."], "is not its report"],
     [JSON.stringify(capped()), ["-f", "gone.yaml"], "cannot read gone.yaml"],
     [JSON.stringify(capped()), ["-f", "-"], "Give -f a file or a folder"],

@@ -5,13 +5,16 @@ import { parse, parseAllDocuments } from "yaml";
 import { programPath } from "../../e2e/harness/control-plane.ts";
 import { averageValue, cpu, resourceMetric } from "../../e2e/harness/manifests.ts";
 import {
+  asPatch,
   capped,
   DEPLOYMENT,
   fix,
   HPA,
   misnamed,
-  ofHpa,
+  ofCpuTarget,
+  ofMax,
   ofRequest,
+  ofWindow,
   SCALED_OBJECT,
   threshold,
   TOOLS,
@@ -47,7 +50,7 @@ describe.concurrent("fix on a kustomization", () => {
       "prod/kustomization.yaml": `${overlay}patches:\n- path: web-hpa-patch.yaml\n  target:\n    kind: HorizontalPodAutoscaler\n    name: web\n`,
       "prod/web-hpa-patch.yaml": PATCH.replace("5 # prod", "12"),
     });
-    const again = await fix(cwd, tuneReport([ofHpa({ maxReplicas: 9, ...WINDOW }, "prod-web")]), PROD);
+    const again = await fix(cwd, tuneReport(ofMax(12, 9, "prod-web"), ofWindow("prod-web")), PROD);
     expect(Object.keys(again.changed)).toEqual(["prod/web-hpa-patch.yaml"]);
     expect((await built(cwd, "HorizontalPodAutoscaler")).spec).toMatchObject({ maxReplicas: 9, ...WINDOW });
   });
@@ -103,7 +106,7 @@ describe.concurrent("fix on a kustomization", () => {
     const metrics = [resourceMetric("memory", averageValue("0.5Gi")), cpu(85)];
     const { code, changed, cwd } = await fix(
       files,
-      tuneReport([ofHpa({ metrics }), ofRequest("250m"), threshold("150")]),
+      tuneReport(ofCpuTarget(70, 85), ofRequest("500m", "250m"), threshold("150")),
       PROD,
     );
     expect(code).toBe(0);
@@ -112,14 +115,14 @@ describe.concurrent("fix on a kustomization", () => {
       { name: "proxy" },
       { name: "web", resources: { requests: { cpu: "250m", memory: "1Gi" } } },
     ]);
-    expect(parse(changed["prod/web-scaledobject-patch.yaml"]!)).toEqual(JSON.parse(threshold("150").body));
+    expect(parse(changed["prod/web-scaledobject-patch.yaml"]!)).toEqual(JSON.parse(asPatch(threshold("150")).body));
     expect((await built(cwd, "ScaledObject")).spec.triggers[0].metadata).toEqual({ query: "up", threshold: "150" });
   });
 
   it("names the first container in a merge patch", async () => {
-    const patch = ofRequest("20m", "proxy");
-    const { changed } = await fix({ ...BASE, "prod/kustomization.yaml": OVERLAY }, tuneReport([patch]), PROD);
-    expect(parse(changed["prod/web-deployment-patch.yaml"]!).spec).toEqual(JSON.parse(patch.body).spec);
+    const change = ofRequest("10m", "20m", "proxy");
+    const { changed } = await fix({ ...BASE, "prod/kustomization.yaml": OVERLAY }, tuneReport(change), PROD);
+    expect(parse(changed["prod/web-deployment-patch.yaml"]!).spec).toEqual(JSON.parse(asPatch(change).body).spec);
   });
 
   it("leaves a patch alone that serves other objects too", async () => {

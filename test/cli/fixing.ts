@@ -1,6 +1,7 @@
 // What the tests of `fix` share: reports, and a run in a folder that tells what it changed.
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
+import { patchOf } from "../../src/changes/patch.ts";
 import { folderWith, hpaHealth, ROOT } from "./program.ts";
 
 export const TOOLS = join(ROOT, ".tools/test/bin");
@@ -65,44 +66,76 @@ spec:
       metadata: { value: "80" }
 `;
 
-const patchOf = (apiVersion: string, kind: string, type: string, body: object, name = "web") => ({
-  apiVersion,
-  kind,
-  name,
-  type,
-  body: JSON.stringify(body),
+const ref = (apiVersion: string, kind: string, name = "web") => ({ apiVersion, kind, name });
+
+export const ofHpa = (field: unknown[], from: unknown, to: unknown, name?: string) => ({
+  object: ref("autoscaling/v2", "HorizontalPodAutoscaler", name),
+  field: ["spec", ...field],
+  from,
+  to,
 });
 
-export const ofHpa = (spec: object, name?: string) =>
-  patchOf("autoscaling/v2", "HorizontalPodAutoscaler", "merge", { spec }, name);
-
-export const ofRequest = (cpu: string, container = "web") =>
-  patchOf("apps/v1", "Deployment", "strategic", {
-    spec: { template: { spec: { containers: [{ name: container, resources: { requests: { cpu } } }] } } },
-  });
-
-export const ofTriggers = (...operations: object[]) => patchOf("keda.sh/v1alpha1", "ScaledObject", "json", operations);
-
-export const threshold = (value: string) =>
-  ofTriggers(
-    { op: "test", path: "/spec/triggers/0/type", value: "prometheus" },
-    { op: "replace", path: "/spec/triggers/0/metadata/threshold", value },
-  );
-
+export const ofMax = (from: number, to: number, name?: string) => ofHpa(["maxReplicas"], from, to, name);
+export const ofMin = (from: number, to: number) => ofHpa(["minReplicas"], from, to);
+export const ofWindow = (name?: string) =>
+  ofHpa(["behavior", "scaleDown", "stabilizationWindowSeconds"], undefined, 600, name);
 export const WINDOW = { behavior: { scaleDown: { stabilizationWindowSeconds: 600 } } };
 
-export const health = (patch: object, { namespace = "shop", max = 5, severity = "warning" } = {}) => ({
-  metadata: { namespace, name: "web" },
-  status: { replicas: { min: 2, max }, findings: [{ reason: "CappedAtMax", severity, patch }] },
+const metricAt = (index: number, name: string) => ({ index, match: { type: "Resource", resource: { name } } });
+
+export const ofCpuTarget = (from: number, to: number, index = 0) =>
+  ofHpa(["metrics", metricAt(index, "cpu"), "resource", "target", "averageUtilization"], from, to);
+
+export const withoutMemory = (metric: object) => ofHpa(["metrics", metricAt(0, "memory")], metric, undefined);
+
+export const ofRequest = (from: string | undefined, to: string, name = "web") => ({
+  object: ref("apps/v1", "Deployment"),
+  field: ["spec", "template", "spec", "containers", { index: 0, match: { name } }, "resources", "requests", "cpu"],
+  from,
+  to,
+});
+
+export const ofTrigger = (index: number, type: string, field: string[], from: unknown, to?: unknown) => ({
+  object: ref("keda.sh/v1alpha1", "ScaledObject"),
+  field: ["spec", "triggers", { index, match: { type } }, ...field],
+  from,
+  to,
+});
+
+export const threshold = (to: string) => ofTrigger(0, "prometheus", ["metadata", "threshold"], "100", to);
+
+export const asPatch = (change: any) => patchOf({ object: change.object, changes: [change] });
+
+export const health = (change: object, { namespace = "shop", severity = "warning" } = {}) => ({
+  apiVersion: "hpahealth.dev/v1alpha1",
+  kind: "HpaHealth",
+  metadata: {
+    namespace,
+    name: "web",
+    annotations: { "hpahealth.dev/changes.CappedAtMax": JSON.stringify({ changes: [change], restsOn: [] }) },
+  },
+  status: {
+    state: "Degraded",
+    reason: "CappedAtMax",
+    findings: [{ reason: "CappedAtMax", severity, patch: asPatch(change) }],
+  },
 });
 
 export const checkReport = (...items: object[]) => ({ apiVersion: "v1", kind: "List", items });
 
 /** CappedAtMax, at a maximum of 5. */
-export const capped = (name?: string) => checkReport(health(ofHpa({ maxReplicas: 12 }, name)));
+export const capped = (name?: string) => checkReport(health(ofMax(5, 12, name)));
 
-export const tuneReport = (patches: object[], before?: object[]) => ({
-  items: [{ namespace: "shop", name: "web", options: [{ goal: "cheaper", patch: patches[0], patches, before }] }],
+export const tuneReport = (...changes: object[]) => ({
+  kind: "TuneReport",
+  items: [
+    {
+      namespace: "shop",
+      name: "web",
+      recommended: "cheaper",
+      options: [{ goal: "cheaper", changeSet: { changes, restsOn: [] } }],
+    },
+  ],
 });
 
 export function filesIn(folder: string): Record<string, string> {
@@ -120,8 +153,7 @@ export async function fix(
 ) {
   const cwd = typeof files === "string" ? files : folderWith(files);
   const before = filesIn(cwd);
-  const isOfTune = JSON.stringify(report)?.includes('"goal"');
-  const from = [...(report ? ["--from", "-"] : []), ...(isOfTune ? ["--goal", "cheaper"] : [])];
+  const from = report ? ["--from", "-"] : [];
   const result = await hpaHealth(["fix", ...from, ...args], { cwd, input: JSON.stringify(report), env: { PATH } });
   const changed = Object.fromEntries(Object.entries(filesIn(cwd)).filter(([name, text]) => before[name] !== text));
   return { ...result, cwd, changed };

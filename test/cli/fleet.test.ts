@@ -36,7 +36,7 @@ it("ends a cap's risk with a higher maximum, says what that costs, and offers no
   expect(option("capped", "safer").changes).toEqual([expect.stringMatching(/^maxReplicas 9 → /)]);
   expect(option("capped", "safer").score.hoursAboveCeiling).toBeLessThan(0.005 * of.capped.usage.hours);
   expect(of.capped.message).toMatch(/^at risk: .*for \d+% more replica-hours/);
-  expect(of.capped.saving.cores).toBe(0);
+  expect(of.capped.bestSaving.cores).toBeLessThan(0);
 });
 
 it("ends the risk of bursts every 15 minutes without a higher maximum", () => {
@@ -76,14 +76,13 @@ it("lowers a floor, and says that it may have a reason", () => {
 });
 
 it("shrinks large pods after raising the maximum, and leaves memory that was once too little", () => {
-  const { patch, patches, before, changes } = option("oversized", "rightsized");
+  const { patches, before, changes } = option("oversized", "rightsized");
   const [{ spec }, resize] = patches.map(({ body }) => JSON.parse(body));
   const { requests } = resize.spec.template.spec.containers[0].resources;
   expect(patches.map(({ kind, type }) => `${kind} ${type}`)).toEqual([
     "HorizontalPodAutoscaler merge",
     "Deployment strategic",
   ]);
-  expect(patch).toEqual(patches[0]);
   expect(Object.keys(requests), changes.join()).toEqual(["cpu"]);
   expect(spec.maxReplicas * parseInt(requests.cpu)).toBeGreaterThanOrEqual(6 * 4000);
   expect(JSON.parse(before[0].body).spec.maxReplicas).toBe(6);

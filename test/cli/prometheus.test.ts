@@ -149,7 +149,7 @@ describe("a history", () => {
       expect.stringMatching(/^gap CannotTell .*too short/),
       expect.stringMatching(/^queue CannotTell .*queue's length/),
     ]);
-    expect(JSON.parse(stdout).items[0].saving.cores).toBeGreaterThan(1);
+    expect(JSON.parse(stdout).items[0].bestSaving.cores).toBeGreaterThan(1);
     expect([code, stderr]).toEqual([0, ""]);
   });
 });

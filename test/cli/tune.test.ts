@@ -26,7 +26,9 @@ const jsonOf = async (files: object, command: string, ...args: string[]) =>
   JSON.parse((await runOn(files, command, "-o=json", ...args)).stdout);
 const adviceOf = async (files: object, ...args: string[]) => (await jsonOf(files, "tune", ...args)).items[0];
 const specsOf = ({ options }: any) =>
-  options.filter(({ goal }: any) => goal !== "rightsized").map(({ patch }: any) => JSON.parse(patch.body).spec);
+  options
+    .filter(({ goal }: any) => goal !== "rightsized")
+    .map(({ patches: [patch] }: any) => JSON.parse(patch.body).spec);
 
 describe.concurrent("replay", () => {
   it("starts at the target's replicas, and scores a step as worked out by hand", async () => {
@@ -57,7 +59,7 @@ describe.concurrent("replay", () => {
     expect(runs[0].score).toMatchObject({ replicaHours: 24, coreHours: 12, memoryGibHours: 24 });
     expect(proposed).toMatchObject({
       changes: ["cpu request 500m → 1"],
-      patch: { kind: "Deployment", type: "strategic" },
+      patches: [{ kind: "Deployment", type: "strategic" }],
     });
   });
 
@@ -110,7 +112,12 @@ describe.concurrent("tune", () => {
     const advice = await adviceOf({});
     expect(advice.outcome).toBe("Improvable");
     expect(advice.options.map(({ goal }: any) => goal)).toEqual(["cheaper", "calmer"]);
-    for (const { patch, score, heldOut, goal } of advice.options) {
+    for (const {
+      patches: [patch],
+      score,
+      heldOut,
+      goal,
+    } of advice.options) {
       const measure = goal === "cheaper" ? "replicaHours" : "reversals";
       expect(heldOut.proposed[measure]).toBeLessThan(0.9 * heldOut.current[measure]);
       expect((await jsonOf({ p: patch.body }, "replay", "--patch=p")).runs.map((run: any) => run.score)).toEqual([
@@ -167,7 +174,11 @@ describe.concurrent("tune", () => {
       metadata: { name: "web" },
       spec: { scaleTargetRef: { name: "web" }, minReplicaCount: 1, triggers },
     };
-    const [{ patch }] = (await adviceOf(withHpa(scaledObject))).options;
+    const [
+      {
+        patches: [patch],
+      },
+    ] = (await adviceOf(withHpa(scaledObject))).options;
     expect(patch).toMatchObject({ kind: "ScaledObject", name: "web", type: "json" });
     expect(JSON.parse(patch.body)).toContainEqual({
       op: "replace",

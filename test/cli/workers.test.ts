@@ -45,7 +45,13 @@ const ONE_SECOND = ["--service-time=1s", "--max-wait=2m"];
 describe.concurrent("from a CSV of arrivals", () => {
   it("ends the swings with a higher threshold, within the wait, also with half as many arrivals again", async () => {
     const { options, current, atRisk } = await adviceOf(plain(), ...ONE_SECOND);
-    const [{ goal, score, patch }] = options;
+    const [
+      {
+        goal,
+        score,
+        patches: [patch],
+      },
+    ] = options;
     expect([goal, atRisk, options.length]).toEqual(["cheaper", false, 1]);
     expect(score.replicaHours).toBeLessThan(0.25 * current.replicaHours);
     expect(score.waitP95Seconds).toBeLessThanOrEqual(120);
@@ -74,7 +80,12 @@ describe.concurrent("from a CSV of arrivals", () => {
 
   it("takes the annotations, patches the trigger's own field as a string, and keeps a cron trigger's floor", async () => {
     const annotations = { "hpahealth.dev/service-time": "1s", "hpahealth.dev/max-wait": "2m" };
-    const [{ patch, effect }] = (await adviceOf(scaledObject([CRON, SQS], {}, annotations), "--only=target")).options;
+    const [
+      {
+        patches: [patch],
+        effect,
+      },
+    ] = (await adviceOf(scaledObject([CRON, SQS], {}, annotations), "--only=target")).options;
     expect(JSON.parse(patch.body)).toEqual([
       { op: "test", path: "/spec/triggers/1/type", value: "aws-sqs-queue" },
       { op: "add", path: "/spec/triggers/1/metadata/queueLength", value: expect.stringMatching(/^\d{2,3}$/) },
@@ -96,7 +107,7 @@ describe.concurrent("from a CSV of arrivals", () => {
     const sparse = csvOf((ms) => (ms % (120 * MINUTE) === 0 ? 0.05 : 0), 4.5 * DAY, MINUTE);
     const single = scaledObject([SQS], { cooldownPeriod: 3600, maxReplicaCount: 1 });
     const [{ options, current }] = (await json(single, "tune", ["--service-time=1s"], sparse)).items;
-    expect(JSON.parse(options[0].patch.body)).toEqual({ spec: { cooldownPeriod: 60 } });
+    expect(JSON.parse(options[0].patches[0].body)).toEqual({ spec: { cooldownPeriod: 60 } });
     expect(options[0].score.waitP95Seconds).toBe(current.waitP95Seconds);
   });
 
@@ -154,7 +165,7 @@ describe.concurrent("from a real Prometheus", () => {
       expect(fit.meanError, message).toBeLessThan(0.1);
       expect(notes.join().includes("upper bound")).toBe(flags.length === 0);
       const [today, advised] = await Promise.all(
-        [{}, JSON.parse(options[0].patch.body).spec].map(
+        [{}, JSON.parse(options[0].patches[0].body).spec].map(
           async (spec) => (await json(plain("5", spec), "replay", ONE_SECOND)).runs[0].score,
         ),
       );

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { Document, isCollection, isScalar, parse, visit } from "yaml";
 import { merged } from "../../src/common/merge-patch.ts";
 import { documentsOf, edited } from "../../src/repository/documents.ts";
-import { differences } from "../../src/repository/fields.ts";
+import { differences } from "../../src/changes/fields.ts";
 
 function patched(text: string, patch: object) {
   const source = { file: "f.yaml", text };

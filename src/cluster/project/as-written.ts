@@ -1,11 +1,12 @@
 import type { AsWritten } from "../../autoscaling/as-written.ts";
+import { mappingOf } from "../../common/mapping.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 export function projectAsWritten({ metadata, spec }: KubeObject & { readonly spec?: AsWritten["spec"] }): AsWritten {
   const { [LAST_APPLIED]: _copy, ...annotations } = metadata?.annotations ?? {};
-  const { template: _template, ...rest } = spec ?? {};
+  const { template, ...rest } = spec ?? {};
   const ofSpec = metadata?.managedFields?.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]) ?? [];
   const ofReplicas = ofSpec.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]?.["f:replicas"]);
   return {
@@ -13,6 +14,6 @@ export function projectAsWritten({ metadata, spec }: KubeObject & { readonly spe
     annotations,
     managers: ofSpec.flatMap(({ manager }) => manager ?? []),
     replicasManagers: ofReplicas.flatMap(({ manager }) => manager ?? []),
-    spec: rest,
+    spec: template ? { ...rest, template: { metadata: mappingOf(template).metadata } } : rest,
   };
 }

@@ -10,7 +10,7 @@ import { doubtAbout } from "../../sources/files/doubts.ts";
 import { dumpedEvidence, dumpedRecords } from "../../sources/files/dump.ts";
 import { FileCluster } from "../../sources/files/file-cluster.ts";
 import { isLive } from "../../sources/files/manifests.ts";
-import { placesOf } from "./places.ts";
+import { destinationIn, placesOf } from "./places.ts";
 import { type FileInput, type FileRequest, readInput } from "../../sources/files/read-input.ts";
 
 export async function checkFiles(files: FileRequest, request: CheckRequest): Promise<CheckResult> {
@@ -52,7 +52,11 @@ export async function checkInput(input: FileInput, files: FileRequest, request: 
     const { written } = snapshot;
     const doubt = written && doubtAbout(input, cluster, autoscaler, result.verdict.status.findings);
     if (doubt) result = await checkHpa({ ...snapshot, written: { ...written, doubt } }, read, request);
-    results.push({ ...result, places: placesOf(index, autoscaler, result) });
+    results.push({
+      ...result,
+      places: placesOf(index, autoscaler, result),
+      destination: destinationIn(index, autoscaler, result),
+    });
   }
 
   const leftOut = asked.length - chosen.length;

@@ -8,17 +8,25 @@ import { evidenceKey, type EvidenceRequest } from "../../diagnosis/evidence/requ
 import type { Settings } from "../../diagnosis/settings.ts";
 import type { Evidence, Snapshot } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
-import { type Deployers, deployersOf } from "../../changes/deployer.ts";
+import type { ChangeSet } from "../../changes/change.ts";
+import { deployersOf } from "../../changes/deployer.ts";
+import type { ClusterChoice, Destination } from "../../changes/destination.ts";
+import { changeSetOf } from "../../changes/remedy.ts";
+import { factsOf } from "../../diagnosis/facts/facts.ts";
 import type { EvidenceReader } from "../../sources/evidence-reader.ts";
 
 /** One HPA's verdict, with all that it rests on. */
 export interface HpaResult {
   readonly snapshot: Snapshot;
   readonly verdict: Verdict;
-  /** Who deploys the objects that its patches may name. */
-  readonly deployers: Deployers;
+  /** By reason, for the findings that have a patch. */
+  readonly changeSets: ReadonlyMap<string, ChangeSet>;
+  readonly destination: Destination;
   /** For an HPA that was read from a file. The findings' are by reason. */
-  readonly places?: { readonly hpa: Place; readonly findings: Readonly<Record<string, Place | undefined>> };
+  readonly places?: {
+    readonly hpa: Place;
+    readonly findings: Readonly<Record<string, Place | undefined>>;
+  };
   /** Where other HPAs are short for the same quota or the same nodes: one finding for them all. They share the object. */
   readonly shared?: Pick<Finding, "reason" | "message" | "fix" | "patch">;
   /** Its context, where several were checked. */
@@ -29,6 +37,8 @@ export interface HpaResult {
 
 /** The result of one check of a cluster or of files. */
 export interface CheckResult {
+  /** Of the cluster that was read, if it was one. */
+  readonly context?: string;
   readonly results: readonly HpaResult[];
   /** Those that were checked, have nothing to report, and are only counted. */
   readonly quiet?: readonly HpaResult[];
@@ -43,6 +53,8 @@ export interface CheckRequest {
   readonly name?: string;
   readonly selector?: Selector;
   readonly settings: Settings;
+  /** What a printed kubectl line needs to reach the cluster. */
+  readonly kubectl?: ClusterChoice;
   /** Read the pods' samples even where the verdict does without them. */
   readonly withSamples: boolean;
 }
@@ -51,7 +63,7 @@ export interface CheckRequest {
 export async function checkHpa(
   first: Snapshot,
   read: EvidenceReader,
-  { withSamples }: CheckRequest,
+  { withSamples, kubectl }: CheckRequest,
 ): Promise<HpaResult> {
   const needsSamples = withSamples && first.source !== "manifest" && first.hpa.metrics.some((m) => isResource(m));
   const extra: EvidenceRequest[] = needsSamples ? [{ kind: "samples", essential: false }] : [];
@@ -65,9 +77,21 @@ export async function checkHpa(
       if (!asked.has(key)) reads.push(Promise.resolve(read(snapshot, evidence)));
       asked.add(key);
     }
-    if (reads.length === 0) return { snapshot, verdict, deployers: deployersOf(snapshot) };
+    if (reads.length === 0) {
+      const destination = { ...kubectl, namespace: snapshot.hpa.namespace, deployers: deployersOf(snapshot) };
+      return { snapshot, verdict, changeSets: changeSetsOf(snapshot, verdict), destination };
+    }
     snapshot = { ...snapshot, evidence: (await Promise.all(reads)).reduce(mergeEvidence, snapshot.evidence) };
   }
+}
+
+function changeSetsOf(snapshot: Snapshot, { status, edits }: Verdict): Map<string, ChangeSet> {
+  const entries = status.findings.flatMap(({ reason, patch }) => {
+    const edit = patch && edits[reason];
+    const changeSet = edit && changeSetOf(factsOf(snapshot), edit);
+    return changeSet ? [[reason, changeSet] as const] : [];
+  });
+  return new Map(entries);
 }
 
 export function withOnlyProblems(all: CheckResult): CheckResult {

@@ -1,8 +1,10 @@
+import { kindAndName } from "../../common/object-key.ts";
+import type { Destination } from "../../changes/destination.ts";
 import type { Place } from "../../common/place.ts";
 import type { HpaResult } from "./check.ts";
 import type { Autoscaler } from "../../sources/files/autoscalers.ts";
 import { ManifestIndex } from "../../sources/files/manifest-index.ts";
-import { valueAt } from "../../sources/files/manifests.ts";
+import { isLive, valueAt } from "../../sources/files/manifests.ts";
 import type { NamespacedManifest } from "../../sources/files/namespaces.ts";
 import { templateHolder } from "../../sources/files/targets.ts";
 
@@ -21,6 +23,18 @@ export function placesOf(
   };
   const findings = verdict.status.findings.map(({ reason }) => [reason, placeOf(reason)] as const);
   return { hpa: manifest.place, findings: Object.fromEntries(findings) };
+}
+
+/** With what only the files can tell. */
+export function destinationIn(index: ManifestIndex, autoscaler: Autoscaler, { destination }: HpaResult): Destination {
+  const { manifest, target } = autoscaler;
+  const written = [manifest.generatedFrom ?? manifest, target.manifest && templateHolder(index, target.manifest)];
+  const namesNamespace = written.flatMap((object) =>
+    object && !isLive(object)
+      ? [[kindAndName(object), Boolean(valueAt(object.body, "metadata", "namespace"))] as const]
+      : [],
+  );
+  return { ...destination, file: manifest.place.file, namesNamespace: Object.fromEntries(namesNamespace) };
 }
 
 function firstContainer({ body }: NamespacedManifest, names: readonly string[]): unknown {

@@ -26,6 +26,8 @@ export interface FixResult {
   readonly changed: readonly Draft[];
   readonly isWritten: boolean;
   readonly quotas: NonNullable<Proposals["quotas"]>;
+  /** Of the cluster that the report is of. */
+  readonly context?: string;
   readonly notes: readonly string[];
 }
 
@@ -42,9 +44,14 @@ export async function fix(request: FixRequest): Promise<FixResult> {
   let { drafts } = repository;
   const placements: FixResult["placements"][number][] = [];
   for (const proposal of proposals) {
-    // Our own check has chosen a namespace for the objects that name none.
-    const home = reported ? namespace : proposal.namespace;
-    const placed = await placeProposal(proposal, { ...repository, drafts, namespace: home });
+    const placed = await placeProposal(proposal, {
+      ...repository,
+      found: repository.drafts,
+      drafts,
+      // Our own check has chosen a namespace for the objects that name none.
+      namespace: reported ? request.namespace : proposal.namespace,
+      reported: reported?.namespaces ?? [],
+    });
     placements.push({ proposal, outcome: placed.outcome });
     drafts = placed.drafts;
   }
@@ -56,6 +63,7 @@ export async function fix(request: FixRequest): Promise<FixResult> {
     changed: drafts.changed,
     isWritten: write,
     quotas,
+    context: reported?.context,
     notes: [
       ...notes,
       ...repository.passedOver.flatMap(({ error, isTemplate }) => (isTemplate ? [] : `Passed over: ${error.message}`)),

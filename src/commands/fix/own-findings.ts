@@ -6,7 +6,7 @@ import { inScratchFolder } from "../../repository/programs.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { HpaResult } from "../check/check.ts";
 import { checkFiles } from "../check/check-files.ts";
-import { ofFindings, type Proposal, type Proposals } from "./proposals.ts";
+import { isToBeFixed, type Proposal, type Proposals } from "./proposals.ts";
 
 interface Request {
   readonly namespace?: string;
@@ -48,7 +48,14 @@ async function check(paths: readonly string[], { namespace, settings }: Request)
 }
 
 function proposalsOf(results: readonly HpaResult[]): Proposal[] {
-  return results.flatMap(({ snapshot: { hpa }, verdict: { status }, places }) =>
-    ofFindings(hpa, status, (reason) => places?.findings[reason]?.file),
-  );
+  return results.flatMap((result) => {
+    const { namespace, name } = result.snapshot.hpa;
+    return result.verdict.status.findings.filter(isToBeFixed).map(({ reason }) => ({
+      namespace,
+      name,
+      label: reason,
+      changeSet: result.changeSets.get(reason),
+      file: result.places?.findings[reason]?.file,
+    }));
+  });
 }

@@ -1,19 +1,19 @@
-// Places one proposal: finds its objects, and has their origins make the changes.
-import { resolve } from "node:path";
-import type { Patch } from "../../api/hpa-health.ts";
-import { apiGroupOf } from "../../cluster/project/common.ts";
-import { list, named } from "../../common/phrases.ts";
-import { FileError, orFileError } from "../../common/place.ts";
+// Places one proposal: finds its objects, sees that it still fits them, and has their origins make the changes.
+import { type Change, type ChangeSet, type ObjectRef } from "../../changes/change.ts";
+import { type Assignment, type Path, withAssignments } from "../../changes/fields.ts";
+import { groupBy } from "../../common/group-by.ts";
+import { mappingOf } from "../../common/mapping.ts";
+import { kindAndName } from "../../common/object-key.ts";
+import { distinct, named } from "../../common/phrases.ts";
 import type { Drafts } from "../../repository/drafts.ts";
-import { type Change, type Path, withChanges } from "../../repository/fields.ts";
-import type { Entry, Repository } from "../../repository/repository.ts";
+import type { Entry } from "../../repository/repository.ts";
 import { Inexpressible, orUnplaceable, Unplaceable } from "../../repository/unplaceable.ts";
-import { type Revision, wantedChanges } from "../../repository/wanted.ts";
-import type { Mapping } from "../../sources/files/documents.ts";
-import { asV2 } from "../../sources/files/hpa-versions.ts";
-import { isHpa, type Manifest } from "../../sources/files/manifests.ts";
+import { refuseBrokenPremises, wantedAssignments } from "../../repository/wanted.ts";
+import type { Manifest } from "../../sources/files/manifests.ts";
+import { problemOf } from "../../sources/files/validate.ts";
 import type { Field } from "../../tuning/model/tunables.ts";
 import { GOALS } from "../../tuning/search/goals.ts";
+import { findObject, type Scope } from "./find-object.ts";
 import type { Proposal } from "./proposals.ts";
 
 export type Outcome =
@@ -23,9 +23,11 @@ export type Outcome =
   | { readonly state: "elsewhere" }
   | { readonly state: "refused"; readonly why: string };
 
-export interface Setting extends Omit<Repository, "origins"> {
-  /** That of objects which name none. Absent where neither a flag nor the report tells it. */
-  readonly namespace?: string;
+export interface Workspace extends Scope {
+  /** The files as they were found. The findings of one report all rest on these, whichever is placed first. */
+  readonly found: Drafts;
+  /** With the proposals that were placed before this one. */
+  readonly drafts: Drafts;
 }
 
 /** The words of `tune --only`, each with the fields that it lets the search change. */
@@ -39,10 +41,10 @@ const TUNED_FIELDS: Readonly<Record<Field, RegExp>> = {
 
 export async function placeProposal(
   proposal: Proposal,
-  setting: Setting,
+  workspace: Workspace,
 ): Promise<{ outcome: Outcome; drafts: Drafts }> {
-  const { drafts: start } = setting;
-  const drafts = await orUnplaceable(() => placeAll(proposal, setting));
+  const { drafts: start } = workspace;
+  const drafts = await orUnplaceable(() => placeAll(proposal, workspace));
   if (drafts instanceof Unplaceable) {
     return { outcome: { state: "refused", why: drafts.message + narrowerSearch(drafts, proposal) }, drafts: start };
   }
@@ -51,69 +53,81 @@ export async function placeProposal(
   return { outcome: files.length > 0 ? { state: "placed", files } : { state: "already" }, drafts };
 }
 
-async function placeAll(proposal: Proposal, setting: Setting): Promise<Drafts | undefined> {
-  const found = proposal.revisions.map((revision) => ({
-    revision,
-    entry: entryFor(revision.patch, proposal, setting),
+async function placeAll(proposal: Proposal, workspace: Workspace): Promise<Drafts | undefined> {
+  const { changeSet } = proposal;
+  if (!changeSet?.changes.length) {
+    throw new Unplaceable(
+      "The report does not list its changes with the values that they replace. Make a new report, or make the change by hand.",
+    );
+  }
+  const parts = byObject(changeSet.changes).map(([object, changes]) => ({
+    object,
+    changes,
+    entry: findObject(object, proposal, workspace),
   }));
-  if (found.length === 0) throw new Unplaceable("The report has no patch for this option. Make its changes by hand.");
-  if (found.every(({ entry }) => !entry)) return undefined;
-  let { drafts } = setting;
-  for (const { revision, entry } of found) {
+  if (parts.every(({ entry }) => !entry)) return undefined;
+
+  const pending: { entry: Entry; changes: readonly Change[] }[] = [];
+  for (const { object, changes, entry } of parts) {
     if (!entry) {
       throw new Unplaceable(
-        `It also changes ${named(revision.patch)}, which is not in these files, and is placed whole or not at all. Give its files too.`,
+        `It also changes ${named(object)}, which is not in these files, and is placed whole or not at all. Give its files too.`,
       );
     }
-    drafts = await placeOne(revision, entry, drafts);
+    if (wantedAssignments(await objectOf(entry, workspace.drafts), changes).length > 0)
+      pending.push({ entry, changes });
   }
+  if (pending.length > 0) await refuseStale(changeSet, proposal, workspace);
+
+  // Every part is tried, so that a person who has to make the change by hand is told all of it.
+  const refusals: Unplaceable[] = [];
+  let { drafts } = workspace;
+  for (const { entry, changes } of pending) {
+    const next = await orUnplaceable(() => placeInObject(entry, changes, drafts));
+    if (next instanceof Unplaceable) refusals.push(next);
+    else drafts = next;
+  }
+  if (refusals.length > 0) throw joined(refusals, pending.length);
   return drafts;
 }
 
-async function placeOne(revision: Revision, { origin, index }: Entry, drafts: Drafts): Promise<Drafts> {
-  const object = (await origin.objects(drafts))[index] as Manifest;
-  const changes = wantedChanges(object.body, revision);
-  if (changes.length === 0) return drafts;
-  refuseInvalid(object, changes);
-  return origin.place(drafts, index, changes);
+/** What the advice rests on in an object that these files do not give cannot be checked here. */
+async function refuseStale({ restsOn }: ChangeSet, proposal: Proposal, workspace: Workspace): Promise<void> {
+  for (const [object, premises] of byObject(restsOn)) {
+    const entry = findObject(object, proposal, workspace);
+    if (entry) refuseBrokenPremises(await objectOf(entry, workspace.found), premises);
+  }
 }
 
-function entryFor(patch: Patch, proposal: Proposal, setting: Setting): Entry | undefined {
-  const namesakes = setting.entries.filter(
-    ({ group, kind, name }) => kind === patch.kind && name === patch.name && group === apiGroupOf(patch.apiVersion),
+async function placeInObject(entry: Entry, changes: readonly Change[], drafts: Drafts): Promise<Drafts> {
+  const object = await objectOf(entry, drafts);
+  const assignments = wantedAssignments(object, changes);
+  refuseInvalid(object, assignments);
+  return assignments.length > 0 ? entry.origin.place(drafts, entry.index, assignments) : drafts;
+}
+
+function byObject<T extends { readonly object: ObjectRef }>(items: readonly T[]): [ObjectRef, T[]][] {
+  return [...groupBy(items, ({ object }) => kindAndName(object)).values()].flatMap((own) =>
+    own[0] ? [[own[0].object, own]] : [],
   );
-  const isOfItsFile = ({ origin }: Entry): boolean =>
-    proposal.file !== undefined && resolve(origin.name) === resolve(proposal.file);
-  const matches = namesakes.filter((entry) => {
-    // A report of these very files has made its own choice of a namespace.
-    const fallback = setting.namespace ?? (isOfItsFile(entry) ? proposal.namespace : undefined);
-    return (entry.namespace ?? fallback) === proposal.namespace;
-  });
-  const [only, ...others] = matches.some(isOfItsFile) ? matches.filter(isOfItsFile) : matches;
-  if (only && others.length > 0) {
-    const origins = list([only, ...others].map(({ origin }) => origin.name));
-    throw new Unplaceable(
-      `${named(patch)} is defined more than once, in ${origins}. Give only the one that is deployed.`,
-    );
-  }
-  if (only) return only;
-
-  const homeless = setting.namespace === undefined && namesakes.find(({ namespace }) => namespace === undefined);
-  if (homeless) {
-    throw new Unplaceable(
-      `${named(patch)} in ${homeless.origin.name} names no namespace. Say with -n where it is deployed.`,
-    );
-  }
-  const unread = setting.passedOver.find((file) => file.mayHold(patch.kind, patch.name));
-  if (unread) throw new Unplaceable(`${named(patch)} may be in a file that was passed over: ${unread.error.message}`);
-  return undefined;
 }
 
-/** A patch that is sound in the cluster may not be in the file, such as a minimum above the file's maximum. */
-function refuseInvalid(object: Manifest, changes: readonly Change[]): void {
-  if (!isHpa(object) || orFileError(() => asV2(object)) instanceof FileError) return;
-  const result = orFileError(() => asV2({ ...object, body: withChanges(object.body, changes) as Mapping }));
-  if (result instanceof FileError) throw new Unplaceable(`With the patch, ${result.problem}`);
+async function objectOf({ origin, index }: Entry, drafts: Drafts): Promise<Manifest> {
+  return (await origin.objects(drafts))[index] as Manifest;
+}
+
+/** A change that is sound in the cluster may not be in the file, such as a minimum above the file's maximum. */
+function refuseInvalid(object: Manifest, assignments: readonly Assignment[]): void {
+  const problem = problemOf({ ...object, body: mappingOf(withAssignments(object.body, assignments)) });
+  if (problem && !problemOf(object)) throw new Unplaceable(`With the change, ${problem}`);
+}
+
+function joined(refusals: readonly Unplaceable[], parts: number): Unplaceable {
+  const others =
+    refusals.length < parts ? ["Its other changes are left out too, since it is placed whole or not at all."] : [];
+  const message = [...distinct(refusals.map((refusal) => refusal.message)), ...others].join(" ");
+  const fields = refusals.flatMap((refusal) => (refusal instanceof Inexpressible ? refusal.fields : []));
+  return fields.length > 0 ? new Inexpressible(message, fields) : new Unplaceable(message);
 }
 
 function narrowerSearch(refusal: Unplaceable, { label }: Proposal): string {

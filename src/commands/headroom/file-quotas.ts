@@ -13,7 +13,7 @@ import { FileError, orFileError } from "../../common/place.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { withDefaults } from "../../sources/files/admission.ts";
 import { type Autoscaler, autoscalersIn } from "../../sources/files/autoscalers.ts";
-import { isMapping } from "../../sources/files/documents.ts";
+import { isMapping } from "../../common/mapping.ts";
 import { blaming, inNamespace, referenceKey } from "../../sources/files/manifest-index.ts";
 import { valueAt } from "../../sources/files/manifests.ts";
 import type { NamespacedManifest } from "../../sources/files/namespaces.ts";

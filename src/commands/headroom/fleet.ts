@@ -19,6 +19,7 @@ export interface Member extends HpaResult, Surroundings {
 }
 
 export interface Fleet {
+  readonly context?: string;
   readonly members: readonly Member[];
   /** Absent for files. */
   readonly view?: Input<NodeView>;

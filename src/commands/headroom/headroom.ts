@@ -15,10 +15,10 @@ import { count, distinct, list } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
-import { type Deployers, deployersOf } from "../../changes/deployer.ts";
-import type { Remedy } from "../../changes/edit.ts";
+import type { ChangeSet } from "../../changes/change.ts";
+import type { Destination } from "../../changes/destination.ts";
 import { quotaPatch } from "../../changes/quota.ts";
-import { remedyOf } from "../../changes/remedy.ts";
+import { changeSetOf, remedyOf } from "../../changes/remedy.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
 import { growerOf } from "./grower.ts";
@@ -52,7 +52,8 @@ export interface HeadroomItem {
   readonly patch?: Patch;
   /** Where the higher maximum belongs, if not in the HPA. */
   readonly note?: string;
-  readonly deployers: Deployers;
+  readonly changeSet?: ChangeSet;
+  readonly destination: Destination;
 }
 
 export interface HeadroomShortage {
@@ -67,6 +68,8 @@ export interface HeadroomShortage {
 }
 
 export interface Headroom {
+  /** Of the cluster that was read, if it was one. */
+  readonly context?: string;
   /** The scenario, in words. */
   readonly title: string;
   /** Worst first. */
@@ -96,6 +99,7 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
   });
   const mayGetNodes = !fixedNodes && shortages.some(({ kind }) => kind === "Nodes");
   return {
+    context: fleet.context,
     title: titleOf(request, items),
     items,
     shortages: shortages.map(describe),
@@ -122,7 +126,7 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
   return (value === undefined ? values : [value]).map((one) => ({ label, value: one }));
 }
 
-function itemOf(outlook: Outlook, { facts, snapshot }: Member, request: LoadRequest, hasPeak: boolean): HeadroomItem {
+function itemOf(outlook: Outlook, member: Member, request: LoadRequest, hasPeak: boolean): HeadroomItem {
   const { grower, needed, loss } = outlook;
   const { loads, unmoved, doubt, asked } = grower.demand;
   const isUnknown = doubt !== undefined && loads.length === 0 && unmoved === undefined;
@@ -132,7 +136,7 @@ function itemOf(outlook: Outlook, { facts, snapshot }: Member, request: LoadRequ
     holds: outlook.holds ?? null,
     message: outlook.message,
     ownMessage: outlook.ownMessage,
-    basis: hasPeak ? "peak" : facts.deployed ? "present" : "minReplicas",
+    basis: hasPeak ? "peak" : member.facts.deployed ? "present" : "minReplicas",
     replicas: asked,
     maxReplicas: grower.max,
     needed: isUnknown ? null : needed,
@@ -142,14 +146,21 @@ function itemOf(outlook: Outlook, { facts, snapshot }: Member, request: LoadRequ
     factor: outlook.factor ?? null,
     limit: outlook.limit,
     lost: loss && `${loss.label}=${loss.value}`,
-    ...(outlook.lacksOnlyMax && raisedMax(facts, needed, request)),
-    deployers: deployersOf(snapshot),
+    ...(outlook.lacksOnlyMax && raisedMax(member.facts, needed, request)),
+    destination: member.destination,
   };
 }
 
-function raisedMax(facts: Facts, to: number, { rates }: LoadRequest): Remedy {
+function raisedMax(
+  facts: Facts,
+  to: number,
+  { rates }: LoadRequest,
+): Pick<HeadroomItem, "patch" | "changeSet" | "note"> {
   const obstacle = whyFixed(adviceSettingsOf(facts, { rates }), "max");
-  return obstacle ? { note: `No patch is offered: ${obstacle}.` } : remedyOf(facts, { field: "maxReplicas", to });
+  if (obstacle) return { note: `No patch is offered: ${obstacle}.` };
+  const edit = { field: "maxReplicas", to } as const;
+  const { patch, note } = remedyOf(facts, edit);
+  return { patch, note, changeSet: changeSetOf(facts, edit) };
 }
 
 function describe({ kind, name, quota, lacks, growers }: Shortage): HeadroomShortage {

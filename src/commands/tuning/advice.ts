@@ -1,11 +1,10 @@
 // `tune` for one HPA, from its diagnosis to its patches.
-import type { Patch } from "../../api/hpa-health.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { formatSpan } from "../../common/duration.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { BEHAVIOR_NOTE } from "../../diagnosis/wording.ts";
-import type { Deployers } from "../../changes/deployer.ts";
+import type { Destination } from "../../changes/destination.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
 import { constraintsOf as freedomOf, type TuneOptions as Wishes } from "../../tuning/search/constraints.ts";
@@ -27,8 +26,6 @@ import {
 } from "./inputs.ts";
 
 export interface AdvisedOption extends Omit<Option, "candidate">, Remedies {
-  /** The first of `patches`, which is harmless alone. */
-  readonly patch?: Patch;
   readonly changes: readonly string[];
 }
 
@@ -41,7 +38,7 @@ export interface Advice extends Omit<Tuning, "options"> {
   readonly options: readonly AdvisedOption[];
   /** Those of the notes that are to be read before any figure. */
   readonly warnings: readonly string[];
-  readonly deployers: Deployers;
+  readonly destination: Destination;
 }
 
 export interface TuneRequest extends StudyRequest, Wishes {
@@ -52,17 +49,17 @@ export interface TuneRequest extends StudyRequest, Wishes {
 export const STORE_FAILED = "Prometheus failed";
 export const UNFIT_FLAG = "a flag does not fit";
 
-type Answer = Omit<Advice, "namespace" | "name" | "health" | "deployers">;
+type Answer = Omit<Advice, "namespace" | "name" | "health" | "destination">;
 type Tuner = (...task: Parameters<typeof tune>) => Promise<Tuning> | Tuning;
 
 export async function adviceFor(subject: Subject, request: TuneRequest, tuner: Tuner): Promise<Advice> {
-  const { hpa, health, deployers } = subject;
+  const { hpa, health, destination } = subject;
   const answer = await answerFor(subject, request, tuner).catch((error: unknown): Answer => {
     const cause = request.isNamed ? undefined : causeOf(error);
     if (!cause) throw error;
     return { ...cannotTune({ cause, reason: (error as Error).message }), warnings: [] };
   });
-  return { namespace: hpa.namespace, name: hpa.name, health, ...answer, deployers };
+  return { namespace: hpa.namespace, name: hpa.name, health, ...answer, destination };
 }
 
 /** Of an error after which the other HPAs may fare better. */
@@ -84,7 +81,7 @@ async function answerFor(subject: Subject, request: TuneRequest, tuner: Tuner): 
   const tuning = await tuner(study, freedom);
   const options = tuning.options.map(({ goal, candidate, ...scores }): AdvisedOption => {
     const remedies = remediesOf(subject, study, candidate);
-    return { goal, patch: remedies.patches[0], ...remedies, changes: changesText(study, candidate), ...scores };
+    return { goal, ...remedies, changes: changesText(study, candidate), ...scores };
   });
   const addsBehavior = !subject.hpa.behavior && tuning.options.some(({ candidate }) => candidate.behavior);
   const ofBehavior = addsBehavior ? [`${BEHAVIOR_NOTE} The scores include that.`] : [];

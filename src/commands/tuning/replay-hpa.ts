@@ -2,7 +2,7 @@
 import type { Patch } from "../../api/hpa-health.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
-import type { Deployers } from "../../changes/deployer.ts";
+import type { Destination } from "../../changes/destination.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
 import { compare, type Comparison } from "../../tuning/compare.ts";
 import { remediesOf } from "../../tuning/remedies.ts";
@@ -15,15 +15,13 @@ export interface Replayed extends Comparison {
   readonly name: string;
   readonly proposed?: {
     readonly changes: readonly string[];
-    /** The first of `patches`. */
-    readonly patch?: Patch;
     readonly patches: readonly Patch[];
   };
-  readonly deployers: Deployers;
+  readonly destination: Destination;
 }
 
 export async function replayHpa(subject: Subject, request: StudyRequest, proposal: Proposal): Promise<Replayed> {
-  const { hpa, fault, deployers } = subject;
+  const { hpa, fault, destination } = subject;
   const { worker, obstacle } = prepare(subject, request);
   if (obstacle) throw new UsageError(`cannot replay ${keyOf(hpa)}: ${obstacle.reason}`);
   refuseIdleFlags(subject, worker, request);
@@ -42,9 +40,9 @@ export async function replayHpa(subject: Subject, request: StudyRequest, proposa
     namespace: hpa.namespace,
     name: hpa.name,
     ...comparison,
-    proposed: candidate && { changes: changesText(study, candidate), patch: patches[0], patches },
+    proposed: candidate && { changes: changesText(study, candidate), patches },
     warnings,
     notes: [...warnings, ...(remedies?.notes ?? []), ...comparison.notes, ...read.notes],
-    deployers,
+    destination,
   };
 }

@@ -8,7 +8,7 @@ import type { Facts } from "../facts/facts.ts";
 import { indexesOf } from "../facts/metrics.ts";
 import { replicaSetNames, workloadOf } from "../facts/pods.ts";
 import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
-import { patchOf } from "../../changes/edit.ts";
+import { scaleToZero } from "../../changes/other-edits.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule, type RuleResult } from "./rule.ts";
 
 interface Subject {
@@ -70,9 +70,7 @@ export const foreignPods: Rule<Subject, Numbers> = {
       },
       numbers: { foreign: harmful.length, selected: pods.selected.length },
       severity: effect === "skews" ? "warning" : undefined,
-      patch: source?.replaced
-        ? patchOf({ kind: "Deployment", name: source.name }, "merge", { spec: { replicas: 0 } })
-        : undefined,
+      edit: source?.replaced ? scaleToZero(source.name, harmful.length) : undefined,
       blinds: indexesOf(blind),
       began: earliest(harmful.map((pod) => Math.max(pod.createdAt, hpa.createdAt))),
       meanwhile: effect === "skews" ? undefined : "Pending",

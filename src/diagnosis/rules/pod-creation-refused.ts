@@ -1,11 +1,10 @@
 import { classifyRefusal, type RefusalCause, steadyWords } from "../../autoscaling/messages.ts";
 import type { Workload } from "../../autoscaling/objects.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
-import { formatSelector } from "../../autoscaling/selector.ts";
 import { quotaRoom, type QuotaShortfall, quotaShortfalls, shortfallText } from "../../capacity/quota.ts";
 import { count, list } from "../../common/phrases.ts";
 import { latest } from "../../common/times.ts";
-import { quotaPatch } from "../../changes/quota.ts";
+import { raiseQuota } from "../../changes/quota.ts";
 import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
@@ -28,9 +27,8 @@ type Cause =
 type Subject = Cause & {
   /** The refusal, as a line of evidence. */
   readonly line: string;
-  /** The kind that creates the pods, and a command that makes it try again. */
+  /** The kind that creates the pods. */
   readonly creator: string;
-  readonly retry?: string;
 };
 
 interface Numbers {
@@ -64,9 +62,9 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
     const { cause, shortfalls } =
       refused.case === "quota-full" ? byQuotas(facts, refused) : { cause: refused, shortfalls: [] };
     return fault({
-      subject: { ...cause, line, ...creatorOf(target) },
+      subject: { ...cause, line, creator: creatorOf(target) },
       numbers: { asked: context.asked, existing: pods.existing, shortfalls },
-      patch: "quota" in cause ? quotaPatch(cause.quota, shortfalls) : undefined,
+      edit: "quota" in cause ? raiseQuota(cause.quota, shortfalls) : undefined,
       severity: isMildShortage(facts, "PodCreationRefused") ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, pods.ready),
       // A pod that is on its way out still holds its share of a quota, as in any rollout under a tight one.
@@ -109,20 +107,13 @@ function stillRefuses({ name, hard, used }: ResourceQuota, { quota, requested }:
   return name === quota && (!used || Object.entries(requested).some(exceeds));
 }
 
-/** Any change to a ReplicaSet or StatefulSet brings its next try forward. */
-function creatorOf({ kind, name, namespace, selector }: Workload): Pick<Subject, "creator" | "retry"> {
-  const isItself = kind === "StatefulSet" || kind === "ReplicaSet";
-  const creator = isItself ? kind : "ReplicaSet";
-  const which = isItself ? [name] : ["-l", typeof selector === "string" ? "" : formatSelector(selector)];
-  const words = [creator.toLowerCase(), ...which, "-n", namespace];
-  // The line is for a shell, so it is offered only where no word needs quoting.
-  if (!words.every((word) => /^[\w./=,-]+$/.test(word))) return { creator };
-  return { creator, retry: `kubectl annotate ${words.join(" ")} --overwrite hpahealth.dev/retry=$(date +%s)` };
+function creatorOf({ kind }: Workload): string {
+  return kind === "StatefulSet" ? kind : "ReplicaSet";
 }
 
-function retryText({ creator, retry }: Subject): string {
-  const then = retry === undefined ? "." : `: ${retry}`;
-  return `The ${creator} waits up to 17 minutes between tries, and any change to it makes it try at once${then}`;
+/** It gives no command, since a stored text cannot know the reader's context and so the cluster that it would reach. */
+function retryText({ creator }: Subject): string {
+  return `The ${creator} waits up to 17 minutes between tries, and any change to it, such as a new annotation, makes it try at once.`;
 }
 
 function explain(subject: Subject, { asked, existing, shortfalls }: Numbers): { message: string; fix: string } {

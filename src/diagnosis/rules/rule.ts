@@ -1,4 +1,3 @@
-import type { Patch } from "../../api/hpa-health.ts";
 import type { EvidenceRequirement } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
 import type { History } from "../history/history.ts";
@@ -47,8 +46,6 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   /** What may drift while the fault stays the same. Such changes are written at most once a minute. */
   readonly numbers: Numbers;
   readonly edit?: Edit;
-  /** For a fix that is no edit of the HPA's spec or of the pod template. */
-  readonly patch?: Patch;
   /** Where this case is milder than its reason. */
   readonly severity?: "warning" | "info";
   /** The indexes of the metrics that this leaves unknown. */

@@ -8,7 +8,7 @@ import { measuredNeed } from "../history/demand.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
 import { isBehind, isHeldByBehavior } from "../history/shortfall.ts";
-import { patchOf } from "../../changes/edit.ts";
+import { removeAnnotation } from "../../changes/other-edits.ts";
 import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
 import { needText, policiesText, THROTTLED_NOTE } from "../wording.ts";
 import { cannotTell, fault, LOAD_UNKNOWN, PASS, type Rule, type RuleResult } from "./rule.ts";
@@ -102,7 +102,7 @@ function blocked(
     ...common,
     subject: { case: "paused", annotation },
     numbers: { ...numbers, edit: undefined },
-    patch: patchOf(scaledObject, "merge", { metadata: { annotations: { [annotation]: null } } }),
+    edit: removeAnnotation(scaledObject, annotation),
   });
 }
 

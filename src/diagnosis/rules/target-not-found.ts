@@ -1,7 +1,7 @@
 import { missingInScaleError } from "../../autoscaling/messages.ts";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { named } from "../../common/phrases.ts";
-import { apiVersionOf } from "../../changes/edit.ts";
+import { apiVersionOf } from "../../changes/change.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf } from "../facts/metrics.ts";
 import { nearTarget } from "../facts/near-target.ts";

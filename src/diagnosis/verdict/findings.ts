@@ -32,7 +32,7 @@ export function rankedFindings(facts: Facts, results: RuleResults): RankedFindin
 function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetricWorks: boolean): DescribedFault {
   const { message, fix, evidence } = RULES[reason].describe(fault.subject, fault.numbers);
   const partly = Boolean(fault.blinds?.length) && anotherMetricWorks && traitsOf(reason).needsRoomToScale;
-  const { note, patch = fault.patch } = remedyOf(facts, fault.edit);
+  const { note, patch } = remedyOf(facts, fault.edit);
   const hints = misspellings(facts.hpa).flatMap(({ meant, hint }) => (meant === reason ? `Note that ${hint}.` : []));
   return {
     ...fault,

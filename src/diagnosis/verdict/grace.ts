@@ -8,9 +8,9 @@ import { AWAITED_CAUSES } from "../rules/explanations.ts";
 import type { Fault, RuleResult, Sentences } from "../rules/rule.ts";
 import { settlingMs } from "../settings.ts";
 
-export type DescribedFault = Fault & Sentences;
+export type DescribedFault = Fault & Sentences & Pick<Finding, "patch">;
 
-export interface DatedFinding extends Sentences, Pick<Fault, "edit" | "patch" | "blinds" | "meanwhile"> {
+export interface DatedFinding extends Sentences, Pick<DescribedFault, "edit" | "patch" | "blinds" | "meanwhile"> {
   readonly reason: FindingReason;
   readonly severity: Severity;
   readonly memory: FindingMemory;

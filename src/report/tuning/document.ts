@@ -7,12 +7,14 @@ import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, formatShare } from "../../common/phrases.ts";
 import type { Chart } from "../../tuning/chart.ts";
-import type { Destination } from "../patch.ts";
+import type { Destination } from "../../changes/destination.ts";
 import { amountText, faultText, type Fleet, fleetOf } from "./fleet.ts";
 import { overloadTable, replayTable, type Table, tuneTables } from "./tables.ts";
 
 export interface TuningDocument {
   readonly title: string;
+  /** Of the cluster that was read, if it was one. */
+  readonly context?: string;
   /** Present unless the report is of one HPA. */
   readonly fleet?: Fleet;
   readonly sections: readonly Section[];
@@ -68,9 +70,9 @@ export function tuneDocument(review: Review): TuningDocument {
 }
 
 function commonOf(result: Advice | Replayed): Pick<Section, "destination" | "title" | "warnings" | "chart" | "notes"> {
-  const { namespace, deployers, warnings, chart, notes } = result;
+  const { destination, warnings, chart, notes } = result;
   const others = notes.filter((note) => !warnings.includes(note));
-  return { destination: { namespace, deployers }, title: keyOf(result), warnings, chart, notes: others };
+  return { destination, title: keyOf(result), warnings, chart, notes: others };
 }
 
 function sectionOf(advice: Advice): Section {

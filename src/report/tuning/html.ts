@@ -9,7 +9,8 @@ import { sectionHtml } from "./html/section.ts";
 /** browser/page.ts and page.css, with uPlot. scripts/build.mjs puts them in. */
 declare const REPORT_PAGE: { readonly script: string; readonly style: string };
 
-export function tuningHtml({ title, fleet, sections }: TuningDocument): string {
+export function tuningHtml({ title: subject, context, fleet, sections }: TuningDocument): string {
+  const title = context === undefined ? subject : `${subject}, in context ${context}`;
   const { script, style } = REPORT_PAGE;
   const hash = createHash("sha256").update(script).digest("base64");
   return `<!doctype html>

@@ -1,10 +1,11 @@
-import { escaped, patchBlocks, table } from "../markdown.ts";
+import { contextBlocks, escaped, patchBlocks, table } from "../markdown.ts";
 import type { Section, TuningDocument } from "./document.ts";
 import { type Fleet, SHORT_LEGEND, shortRows, totalsText } from "./fleet.ts";
 
-export function tuningMarkdown({ title, fleet, sections }: TuningDocument): string {
+export function tuningMarkdown({ title, context, fleet, sections }: TuningDocument): string {
   const blocks = [
     `## ${escaped(title)}`,
+    ...contextBlocks(context),
     ...(fleet ? fleetBlocks(fleet) : []),
     ...sections.flatMap((section) => [fleet ? `### ${escaped(section.title)}` : "", ...sectionBlocks(section)]),
   ];

@@ -1,7 +1,7 @@
 import type { Points } from "../../common/peaks.ts";
 import { momentText } from "../../common/time-text.ts";
 import type { Chart } from "../../tuning/chart.ts";
-import { writeNotes } from "../check-report.ts";
+import { writeContext, writeNotes } from "../check-report.ts";
 import { writePatch } from "../patch.ts";
 import { type Display, Page } from "../terminal.ts";
 import type { Section, TuningDocument } from "./document.ts";
@@ -11,10 +11,11 @@ const BARS = "▁▂▃▄▅▆▇█";
 const LABEL_WIDTH = 11;
 const PEAK_WIDTH = 12;
 
-export function tuningText({ fleet, sections }: TuningDocument, display: Display): string {
+export function tuningText({ context, fleet, sections }: TuningDocument, display: Display): string {
   const page = new Page(display);
   if (fleet) writeFleet(page, fleet);
   else for (const section of sections) writeSection(page, section, display);
+  writeContext(page, context);
   return page.toString();
 }
 

@@ -1,10 +1,18 @@
 // Places changes in the values of a chart, and never in its templates.
 import { list } from "../../common/phrases.ts";
-import { isMapping } from "../../sources/files/documents.ts";
+import { isMapping } from "../../common/mapping.ts";
 import type { Manifest } from "../../sources/files/manifests.ts";
 import { edited } from "../documents.ts";
 import type { Drafts } from "../drafts.ts";
-import { type Change, differences, fieldAt, formatPath, type Path, upToList, withChanges } from "../fields.ts";
+import {
+  type Assignment,
+  differences,
+  fieldAt,
+  formatPath,
+  type Path,
+  upToList,
+  withAssignments,
+} from "../../changes/fields.ts";
 import { type Origin, remembering, type Render, surpriseIn } from "../origin.ts";
 import { Inexpressible, orUnplaceable, Unplaceable } from "../unplaceable.ts";
 import { computedValues, type Release, render } from "./helm.ts";
@@ -13,15 +21,16 @@ import { type Values, valuesIn } from "./values-files.ts";
 
 /** A change of a field, and the change of a value that is behind it. */
 interface Traced {
-  readonly field: Change;
-  readonly value: Change;
+  readonly field: Assignment;
+  readonly value: Assignment;
 }
 
 /** A values file with what is to change in it. */
-type Revised = Values & { readonly changes: readonly Change[] };
+type Revised = Values & { readonly changes: readonly Assignment[] };
 
 export class Chart implements Origin {
   readonly name: string;
+  readonly editedFile: string;
   readonly isRendered = true;
   readonly objects: Render = remembering(async (drafts) => render(this.#release, textsOf(await this.#values(drafts))));
   readonly #release: Release;
@@ -30,16 +39,17 @@ export class Chart implements Origin {
   /** The values files are in rising precedence. */
   constructor(release: Release, files: readonly string[]) {
     this.name = release.chart;
+    this.editedFile = files.at(-1) ?? "";
     this.#release = release;
     this.#files = files;
   }
 
-  async place(drafts: Drafts, index: number, changes: readonly Change[]): Promise<Drafts> {
+  async place(drafts: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts> {
     const files = await this.#values(drafts);
     const before = await this.objects(drafts);
     const subject = await this.#subject(files, before, index);
     const traced = await this.#traceAll(subject, changes);
-    const wanted = withChanges(subject.object, changes);
+    const wanted = withAssignments(subject.object, changes);
 
     const surprises: string[] = [];
     for (const values of [traced.map(({ value }) => value), traced.map((one) => widened(one, wanted))]) {
@@ -81,7 +91,7 @@ export class Chart implements Origin {
     };
   }
 
-  async #traceAll(subject: Subject, changes: readonly Change[]): Promise<Traced[]> {
+  async #traceAll(subject: Subject, changes: readonly Assignment[]): Promise<Traced[]> {
     const traced: Traced[] = [];
     const unexposed: Path[] = [];
     for (const change of changes) {
@@ -107,13 +117,13 @@ function textsOf(files: readonly Values[]): string[] {
 }
 
 /** A chart may have a value for each field of a new mapping, and none for the whole. */
-function leavesOf({ path, to }: Change): Change[] {
+function leavesOf({ path, to }: Assignment): Assignment[] {
   if (!isMapping(to) || typeof path.at(-1) === "number") return [{ path, to }];
   return Object.entries(to).flatMap(([key, value]) => leavesOf({ path: [...path, key], to: value }));
 }
 
 /** The whole of what the value is a part of: in some charts, setting one request switches off a preset of all resources. */
-function widened({ field, value }: Traced, wanted: unknown): Change {
+function widened({ field, value }: Traced, wanted: unknown): Assignment {
   let shared = 0;
   while (shared < value.path.length && value.path.at(-1 - shared) === field.path.at(-1 - shared)) shared++;
   if (shared < 2) return value;
@@ -121,8 +131,8 @@ function widened({ field, value }: Traced, wanted: unknown): Change {
 }
 
 /** Each value goes to the last file that sets it, or else to the last file. A list counts whole. */
-function revisedFiles(files: readonly Values[], computed: unknown, changes: readonly Change[]): Revised[] {
-  const wanted = withChanges(computed, changes);
+function revisedFiles(files: readonly Values[], computed: unknown, changes: readonly Assignment[]): Revised[] {
+  const wanted = withAssignments(computed, changes);
   const settings = changes.map(({ path }) => {
     const key = upToList(path);
     const owner = files.findLast(({ data }) => fieldAt(data, key) !== undefined) ?? files.at(-1);
@@ -131,13 +141,13 @@ function revisedFiles(files: readonly Values[], computed: unknown, changes: read
   });
   return files.map((file) => {
     const own = settings.filter(({ owner }) => owner === file);
-    return { ...file, changes: differences(file.data ?? {}, withChanges(file.data ?? {}, own)) };
+    return { ...file, changes: differences(file.data ?? {}, withAssignments(file.data ?? {}, own)) };
   });
 }
 
 function revisedText({ source, data, text, inside, changes }: Revised): string {
   if (changes.length === 0) return text;
-  return inside ? JSON.stringify(withChanges(data, changes)) : edited(source, [0], changes);
+  return inside ? JSON.stringify(withAssignments(data, changes)) : edited(source, [0], changes);
 }
 
 async function written(start: Drafts, revised: readonly Revised[]): Promise<Drafts> {

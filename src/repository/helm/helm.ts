@@ -3,7 +3,7 @@ import { cp, mkdir, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import type { Manifest } from "../../sources/files/manifests.ts";
 import { documentsOf, objectsIn } from "../documents.ts";
-import { fieldAt } from "../fields.ts";
+import { fieldAt } from "../../changes/fields.ts";
 import { inScratchFolder, outputOf } from "../programs.ts";
 
 export interface Release {

@@ -1,7 +1,7 @@
 // Finds the value behind a field. Helm does not tell, so each value that it might be gets a marker, and the field shows which.
 import { isDeepStrictEqual } from "node:util";
-import { isMapping } from "../../sources/files/documents.ts";
-import { type Change, fieldAt, fieldsOf, isSame, type Path, withChanges } from "../fields.ts";
+import { isMapping } from "../../common/mapping.ts";
+import { type Assignment, fieldAt, fieldsOf, isSame, type Path, withAssignments } from "../../changes/fields.ts";
 
 /** Below a million, since Helm prints larger numbers with an exponent. */
 const FIRST_MARKER = 710_001;
@@ -19,7 +19,7 @@ export interface Subject {
 }
 
 /** The change of a value that should bring about a change of a field. It is yet to be proven. */
-export async function trace(subject: Subject, { path, to }: Change): Promise<Change | undefined> {
+export async function trace(subject: Subject, { path, to }: Assignment): Promise<Assignment | undefined> {
   const { values, object } = subject;
   const direct =
     (await marked(subject, { path, to }, copied(values, object, path))) ??
@@ -68,12 +68,12 @@ function guessed(values: unknown, path: Path): Path[] {
 }
 
 /** The one of the candidates whose marker shows in the field. */
-async function marked(subject: Subject, change: Change, candidates: readonly Path[]): Promise<Path | undefined> {
+async function marked(subject: Subject, change: Assignment, candidates: readonly Path[]): Promise<Path | undefined> {
   const { values, object, renderWith } = subject;
   const distinct = [...new Map(candidates.map((path) => [JSON.stringify(path), path])).values()];
   if (distinct.length === 0) return undefined;
   const markers = distinct.map((path, index) => ({ path, to: typedAs(fieldAt(values, path), FIRST_MARKER + index) }));
-  const rendered = await renderWith(withChanges(values, markers));
+  const rendered = await renderWith(withAssignments(values, markers));
   const shown = fieldAt(rendered, change.path);
   const found = markers.find(({ to }) => asText(to) === asText(shown));
   if (found) return found.path;
@@ -83,7 +83,7 @@ async function marked(subject: Subject, change: Change, candidates: readonly Pat
   const [only] = distinct;
   if (only && distinct.length === 1) {
     const tried = await renderWith(
-      withChanges(values, [{ path: only, to: typedAs(fieldAt(values, only), change.to) }]),
+      withAssignments(values, [{ path: only, to: typedAs(fieldAt(values, only), change.to) }]),
     );
     return tried !== undefined && isSame(fieldAt(tried, change.path), change.to, change.path) ? only : undefined;
   }

@@ -1,11 +1,11 @@
 // The values that a person gives a chart: in files of their own, or inside the object that installs it.
 import { UsageError } from "../../common/errors.ts";
 import { named } from "../../common/phrases.ts";
-import { isMapping } from "../../sources/files/documents.ts";
+import { isMapping } from "../../common/mapping.ts";
 import { INSTALLERS, type Manifest, textOf } from "../../sources/files/manifests.ts";
 import type { Source } from "../../sources/files/read-files.ts";
 import { documentsOf, objectsIn } from "../documents.ts";
-import { fieldAt, isList, type Path, withChanges } from "../fields.ts";
+import { fieldAt, isList, type Path, withAssignments } from "../../changes/fields.ts";
 
 export interface Values {
   readonly source: Source;
@@ -50,7 +50,7 @@ function ofArgo(application: Manifest): { at: string; data: unknown } {
     valuesObject || !values ? "helm.valuesObject" : "helm.values",
     ...(set.length > 0 ? ["helm.parameters"] : []),
   ];
-  return { at: fields.join(" or "), data: withChanges(written, set) };
+  return { at: fields.join(" or "), data: withAssignments(written, set) };
 }
 
 function argoSettings({ body }: Manifest): Readonly<Record<string, unknown>> {

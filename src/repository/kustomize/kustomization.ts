@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import type { Manifest } from "../../sources/files/manifests.ts";
 import { type Drafts, isWithin } from "../drafts.ts";
-import type { Change } from "../fields.ts";
+import type { Assignment } from "../../changes/fields.ts";
 import { type Origin, remembering, type Render, surpriseIn } from "../origin.ts";
 import { orUnplaceable, Unplaceable } from "../unplaceable.ts";
 import { build } from "./build.ts";
@@ -12,6 +12,7 @@ import { attemptsAt, sitesOf } from "./sites.ts";
 
 export class Kustomization implements Origin {
   readonly name: string;
+  readonly editedFile: string;
   readonly isRendered = true;
   readonly objects: Render = remembering((drafts) => build(this.name, drafts));
   readonly #isShared: (file: string) => boolean;
@@ -19,12 +20,13 @@ export class Kustomization implements Origin {
   /** `isShared` tells the files that another build uses too. */
   constructor(file: string, isShared: (file: string) => boolean) {
     this.name = file;
+    this.editedFile = file;
     this.#isShared = isShared;
   }
 
-  async place(start: Drafts, index: number, changes: readonly Change[]): Promise<Drafts> {
+  async place(start: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts> {
     let drafts = start;
-    const left: Change[] = [];
+    const left: Assignment[] = [];
     for (const change of changes) {
       const placed = await this.#placeInFiles(drafts, index, change);
       if (placed) drafts = placed;
@@ -33,7 +35,7 @@ export class Kustomization implements Origin {
     return left.length > 0 ? this.#placeInNewPatch(drafts, index, left) : drafts;
   }
 
-  async #placeInFiles(drafts: Drafts, index: number, change: Change): Promise<Drafts | undefined> {
+  async #placeInFiles(drafts: Drafts, index: number, change: Assignment): Promise<Drafts | undefined> {
     const object = (await this.objects(drafts))[index] as Manifest;
     const sites = await sitesOf(object, await this.#ownLayers(drafts), drafts);
     for (const { isSet, edit } of attemptsAt(sites, object.body, change)) {
@@ -45,7 +47,7 @@ export class Kustomization implements Origin {
     return undefined;
   }
 
-  async #placeInNewPatch(drafts: Drafts, index: number, changes: readonly Change[]): Promise<Drafts> {
+  async #placeInNewPatch(drafts: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts> {
     const objects = await this.objects(drafts);
     const object = objects[index] as Manifest;
     const hasNamesake = objects.some(
@@ -75,7 +77,7 @@ export class Kustomization implements Origin {
     drafts: Drafts,
     next: Drafts,
     index: number,
-    changes: readonly Change[],
+    changes: readonly Assignment[],
   ): Promise<string | undefined> {
     const after = await orUnplaceable(() => this.objects(next));
     if (after instanceof Unplaceable) return `breaks the build (${after.message})`;

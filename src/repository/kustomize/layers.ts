@@ -1,11 +1,11 @@
 // The kustomizations that one build goes through, and the files that they name.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isMapping, type Mapping } from "../../sources/files/documents.ts";
+import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { textOf } from "../../sources/files/manifests.ts";
 import { documentsOf } from "../documents.ts";
 import type { Drafts } from "../drafts.ts";
-import { fieldAt, isList, type Path } from "../fields.ts";
+import { fieldAt, isList, type Path } from "../../changes/fields.ts";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

@@ -2,19 +2,29 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Manifest, textOf } from "../../sources/files/manifests.ts";
-import { CONTAINER_LISTS, pointerOf } from "../apply-patch.ts";
 import { edited } from "../documents.ts";
 import type { Drafts } from "../drafts.ts";
-import { type Change, fieldAt, isList, type Path, upToList, withChanges } from "../fields.ts";
+import {
+  type Assignment,
+  fieldAt,
+  isList,
+  type Path,
+  pointerOf,
+  upToList,
+  withAssignments,
+} from "../../changes/fields.ts";
 import { blockLines, DEFAULT_STYLE } from "../yaml-style.ts";
 import type { Layer } from "./layers.ts";
+
+/** The lists that a strategic patch merges by name. */
+const CONTAINER_LISTS: readonly unknown[] = ["containers", "initContainers"];
 
 /** `namespace` is for an object that has a namesake in the same build. */
 export async function withNewPatch(
   drafts: Drafts,
   layer: Layer,
   { object, namespace }: { readonly object: Manifest; readonly namespace?: string },
-  changes: readonly Change[],
+  changes: readonly Assignment[],
 ): Promise<Drafts> {
   const { apiVersion, kind } = object;
   // Patches are applied before the kustomization's own prefix and suffix.
@@ -28,7 +38,9 @@ export async function withNewPatch(
 
   const source = await drafts.read(layer.file);
   const newline = source.text.includes("\r\n") ? "\r\n" : "\n";
-  const path = freeName(layer, `${name}-${kind === "HorizontalPodAutoscaler" ? "hpa" : kind.toLowerCase()}-patch`);
+  // A name that starts with a hyphen, as it may after a prefix, would be taken for a flag.
+  const stem = /^\w/.test(name) ? name : object.name;
+  const path = freeName(layer, `${stem}-${kind === "HorizontalPodAutoscaler" ? "hpa" : kind.toLowerCase()}-patch`);
   // The target's name is a regular expression.
   const entry = { path, target: { kind, name: name.replaceAll(".", "\\."), ...(namespace && { namespace }) } };
   const { patches } = layer.body;
@@ -55,20 +67,20 @@ function isMergeable({ group }: Manifest, path: Path): boolean {
 }
 
 /** The first container is merged by its name, and the lists of an HPA are repeated whole. */
-function mergePatchFor(head: object, built: unknown, changes: readonly Change[]): unknown {
-  const wanted = withChanges(built, changes);
+function mergePatchFor(head: object, built: unknown, changes: readonly Assignment[]): unknown {
+  const wanted = withAssignments(built, changes);
   const settings = changes.flatMap(({ path }) => {
     const list = upToList(path);
     return CONTAINER_LISTS.includes(list.at(-1)) ? [[...list, 0, "name"], path] : [list];
   });
-  return withChanges(
+  return withAssignments(
     head,
     settings.map((path) => ({ path, to: fieldAt(wanted, path) ?? null })),
   );
 }
 
 /** Each item is tested first, so that the build fails if the base comes to list another in its place. */
-function operationsFor(built: unknown, changes: readonly Change[]): unknown {
+function operationsFor(built: unknown, changes: readonly Assignment[]): unknown {
   const tests = new Map<string, object>();
   for (const { path } of changes) {
     const item = path.slice(0, upToList(path).length + 1);

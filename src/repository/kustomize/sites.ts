@@ -2,10 +2,17 @@
 import { existsSync } from "node:fs";
 import { type Manifest, textOf } from "../../sources/files/manifests.ts";
 import type { Source } from "../../sources/files/read-files.ts";
-import { pathOfPointer } from "../apply-patch.ts";
 import { documentsOf, edited, objectsIn } from "../documents.ts";
 import type { Drafts } from "../drafts.ts";
-import { type Change, fieldAt, identitiesOf, isList, type Path, startsWith } from "../fields.ts";
+import {
+  type Assignment,
+  fieldAt,
+  identitiesOf,
+  isList,
+  type Path,
+  pathOfPointer,
+  startsWith,
+} from "../../changes/fields.ts";
 import { literalBlockAt } from "../yaml-edit.ts";
 import { kustomizationOf, type Layer, type PatchEntry } from "./layers.ts";
 
@@ -15,7 +22,7 @@ interface Site {
   readonly data: unknown;
   /** The part of the object that `data` stands for. */
   readonly covers: Path;
-  readonly edit: (change: Change) => Source;
+  readonly edit: (change: Assignment) => Source;
 }
 
 /** An edit that may bring a change about. Only a build can tell. */
@@ -35,7 +42,7 @@ export async function sitesOf(object: Manifest, layers: readonly Layer[], drafts
     for (const file of resources.filter((path) => existsSync(path) && !kustomizationOf(path))) {
       const source = await drafts.read(file);
       for (const { body, root } of objectsIn(source).filter((written) => mayBecome(written, object))) {
-        const edit = (change: Change): Source => ({ file, text: edited(source, root, [change]) });
+        const edit = (change: Assignment): Source => ({ file, text: edited(source, root, [change]) });
         sites.push({ role: "resource", data: body, covers: [], edit });
       }
     }
@@ -76,7 +83,7 @@ function patchSites(object: Manifest, { inlineAt, target }: PatchEntry, { file, 
 }
 
 /** The likeliest first: where the field is set, then the object's own manifest, then a patch that could take it. */
-export function attemptsAt(sites: readonly Site[], built: unknown, { path, to }: Change): Attempt[] {
+export function attemptsAt(sites: readonly Site[], built: unknown, { path, to }: Assignment): Attempt[] {
   const attempts = sites.flatMap(({ role, data, covers, edit }) => {
     const within = startsWith(path, covers) && pathIn(data, fieldAt(built, covers), path.slice(covers.length));
     if (!within) return [];

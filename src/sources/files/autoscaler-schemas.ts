@@ -1,7 +1,7 @@
 // What the API server accepts as an HPA. e2e/validation.test.ts holds it against the server.
 import * as v from "valibot";
 import { isLabelKey, isLabelValue } from "../../autoscaling/selector.ts";
-import type { Mapping } from "./documents.ts";
+import type { Mapping } from "../../common/mapping.ts";
 import { textOf, valueAt } from "./manifests.ts";
 import {
   anything,

@@ -7,7 +7,7 @@ import { projectScaledObject } from "../../cluster/project/owners.ts";
 import { FileError, formatPlace, orFileError } from "../../common/place.ts";
 import type { Snapshot } from "../../diagnosis/snapshot.ts";
 import { conform, Refused, Unrendered } from "./conform.ts";
-import { isMapping } from "./documents.ts";
+import { isMapping } from "../../common/mapping.ts";
 import { asV2 } from "./hpa-versions.ts";
 import { blaming, inNamespace } from "./manifest-index.ts";
 import { isHpa, isLive, type Manifest, valueAt } from "./manifests.ts";

@@ -2,7 +2,7 @@
 import { PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { apiGroupOf } from "../../cluster/project/common.ts";
-import { mappingOf } from "./documents.ts";
+import { mappingOf } from "../../common/mapping.ts";
 import { referenceKey } from "./manifest-index.ts";
 import { isLive, textOf, textsIn, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { FileError, type Place } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
-import { isMapping, type Mapping } from "./documents.ts";
+import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { isLive, isScaledObject, type Manifest } from "./manifests.ts";
 import { hasPlaceholder, isTemplateHole } from "./placeholders.ts";
 import { fillInFirst } from "./render-advice.ts";

@@ -1,4 +1,5 @@
 import { loadAll, type LoadOptions, type State, YAMLException } from "js-yaml";
+import { isMapping } from "../../common/mapping.ts";
 import { FileError } from "../../common/place.ts";
 import { KUBERNETES_SCHEMA } from "../../common/yaml-schema.ts";
 import { isTemplate, isTemplateHole } from "./placeholders.ts";
@@ -7,16 +8,6 @@ import { renderFirst } from "./render-advice.ts";
 
 /** The most values that one file's aliases may stand for. */
 const ALIAS_LIMIT = 1_000_000;
-
-export type Mapping = Readonly<Record<string, unknown>>;
-
-export function isMapping(value: unknown): value is Mapping {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function mappingOf(value: unknown): Mapping {
-  return isMapping(value) ? value : {};
-}
 
 export interface Documents {
   readonly values: readonly unknown[];

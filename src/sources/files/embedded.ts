@@ -1,6 +1,6 @@
 // Finds autoscalers that some tool makes out of another object or a chart's values, where we cannot judge them.
 import { KINDS } from "../../cluster/kinds.ts";
-import { isMapping } from "./documents.ts";
+import { isMapping } from "../../common/mapping.ts";
 import { isHpa, isScaledObject, type Manifest, textOf, valueAt } from "./manifests.ts";
 
 const KIND = /^(HorizontalPodAutoscaler|ScaledObject)$/;

@@ -3,7 +3,7 @@ import { messageOf } from "../../common/errors.ts";
 import { FileError } from "../../common/place.ts";
 import { HPA_V1, HPA_V2, sourceField } from "./autoscaler-schemas.ts";
 import { conform, Unrendered } from "./conform.ts";
-import { isMapping, type Mapping, mappingOf } from "./documents.ts";
+import { isMapping, type Mapping, mappingOf } from "../../common/mapping.ts";
 import { type Manifest, valueAt } from "./manifests.ts";
 import { hasPlaceholder, isTemplateHole } from "./placeholders.ts";
 import { fillInFirst } from "./render-advice.ts";

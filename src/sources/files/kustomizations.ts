@@ -1,7 +1,7 @@
 // What the kustomizations among the files say of the others. None is built.
 import { basename, dirname, resolve, sep } from "node:path";
 import { Multimap } from "../../cluster/multimap.ts";
-import { isMapping, type Mapping } from "./documents.ts";
+import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { type Change, changesOf, type DocumentsByPath } from "./kustomize-changes.ts";
 import { textOf, valueAt } from "./manifests.ts";
 

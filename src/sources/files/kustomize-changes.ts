@@ -2,7 +2,8 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { orFileError, FileError } from "../../common/place.ts";
-import { isMapping, type Mapping, mappingOf, parseDocuments } from "./documents.ts";
+import { isMapping, type Mapping, mappingOf } from "../../common/mapping.ts";
+import { parseDocuments } from "./documents.ts";
 import { textOf, valueAt } from "./manifests.ts";
 
 /** Keys from an object's root, without the places in lists. */

@@ -2,7 +2,8 @@ import { KINDS } from "../../cluster/kinds.ts";
 import { apiGroupOf } from "../../cluster/project/common.ts";
 import { editDistance } from "../../common/nearest.ts";
 import type { Place } from "../../common/place.ts";
-import { type Documents, isMapping, type Mapping, mappingOf } from "./documents.ts";
+import { isMapping, type Mapping, mappingOf } from "../../common/mapping.ts";
+import { type Documents } from "./documents.ts";
 import { findTemplate, helmTemplates } from "./helm-sources.ts";
 import type { Source } from "./read-files.ts";
 

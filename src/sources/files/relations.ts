@@ -8,7 +8,7 @@ import { projectBudget, projectVerticalAutoscaler } from "../../cluster/project/
 import type { TargetRef } from "../../cluster/target-ref.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Autoscaler } from "./autoscalers.ts";
-import { isMapping } from "./documents.ts";
+import { isMapping } from "../../common/mapping.ts";
 import { blaming, ManifestIndex, type Reference, referenceKey } from "./manifest-index.ts";
 import { textsIn, valueAt } from "./manifests.ts";
 

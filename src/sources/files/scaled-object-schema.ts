@@ -5,7 +5,7 @@ import { editDistance } from "../../common/nearest.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { parseMilli } from "../../common/quantity.ts";
 import { behavior, objectWith } from "./autoscaler-schemas.ts";
-import { type Mapping, mappingOf } from "./documents.ts";
+import { type Mapping, mappingOf } from "../../common/mapping.ts";
 import { textOf, valueAt } from "./manifests.ts";
 import { hasPlaceholder } from "./placeholders.ts";
 import { DEFAULT_MAX_REPLICAS, hpaNameOf, isResourceTrigger } from "./scaled-objects.ts";

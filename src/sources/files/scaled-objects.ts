@@ -2,7 +2,7 @@
 import { KEDA_ANNOTATIONS } from "../../autoscaling/owners.ts";
 import { targetOfTrigger } from "../../autoscaling/triggers.ts";
 import { projectScaledObject } from "../../cluster/project/owners.ts";
-import { type Mapping, mappingOf } from "./documents.ts";
+import { type Mapping, mappingOf } from "../../common/mapping.ts";
 import { isHpa, isLive, isScaledObject, type Manifest, textOf, textsIn, valueAt } from "./manifests.ts";
 
 export const DEFAULT_MAX_REPLICAS = 100;

@@ -4,7 +4,7 @@ import { nearest } from "../../common/nearest.ts";
 import { quotedList } from "../../common/phrases.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { parseMilli } from "../../common/quantity.ts";
-import { isMapping, type Mapping } from "./documents.ts";
+import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { hasPlaceholder, isTemplateHole } from "./placeholders.ts";
 
 export type Schema<Output = unknown> = v.GenericSchema<unknown, Output>;

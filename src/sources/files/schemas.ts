@@ -1,6 +1,6 @@
 // The fields of other objects that a diagnosis reads. What only a server writes, such as a status, is taken as it comes.
 import * as v from "valibot";
-import type { Mapping } from "./documents.ts";
+import type { Mapping } from "../../common/mapping.ts";
 import { fields, integer, listOf, mapOf, oneOf, quantity, type Schema, text } from "./schema-parts.ts";
 
 const labels = mapOf(v.nullable(text, ""));

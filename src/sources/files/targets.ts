@@ -9,7 +9,7 @@ import { named } from "../../common/phrases.ts";
 import { FileError, formatPlace, orFileError } from "../../common/place.ts";
 import type { TargetLookup } from "../../diagnosis/snapshot.ts";
 import { conform, Unrendered } from "./conform.ts";
-import { isMapping, type Mapping } from "./documents.ts";
+import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { blaming, inNamespace, ManifestIndex, NOT_IN_INPUT } from "./manifest-index.ts";
 import { INSTALLERS, isLive, type Manifest, textOf, valueAt } from "./manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";

@@ -13,7 +13,7 @@ import { mainContainer } from "../../diagnosis/facts/containers.ts";
 import { factsOf } from "../../diagnosis/facts/facts.ts";
 import { type Snapshot, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
-import { type Deployers, deployersOf } from "../../changes/deployer.ts";
+import type { Destination } from "../../changes/destination.ts";
 import type { Autoscaled } from "../../changes/edit.ts";
 import type { Obstacle } from "./obstacle.ts";
 
@@ -34,7 +34,7 @@ export interface Subject extends Autoscaled {
   readonly obstacle?: Obstacle;
   readonly companions: readonly Companion[];
   readonly quotas: readonly ResourceQuota[];
-  readonly deployers: Deployers;
+  readonly destination: Destination;
 }
 
 /** Other settings are the cure for these, or they say nothing of the load. */
@@ -50,7 +50,7 @@ const NO_HINDRANCE: readonly string[] = [
 /** A pod that took longer has probably lost its readiness since, and regained it. */
 const LONGEST_STARTUP_MS = 30 * 60_000;
 
-export function subjectOf(snapshot: Snapshot, { status }: Verdict): Subject {
+export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: Destination): Subject {
   const { target, owners, pods } = factsOf(snapshot);
   const { hpa, serverMinor, companions = [] } = snapshot;
   const ready = pods.live.filter(isReady).sort((a, b) => b.createdAt - a.createdAt);
@@ -72,7 +72,7 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict): Subject {
     obstacle: obstacleOf(snapshot, status),
     companions,
     quotas: valueOf(snapshot.quotas) ?? [],
-    deployers: deployersOf(snapshot),
+    destination,
   };
 }
 

@@ -101,7 +101,7 @@ it.each([
 ])("says that there is room, and how to bring the next try forward, once the quota is %s", (_, quotas, patch) => {
   const status = under(...quotas);
   expect(status.message).toBe('quota "compute" has room now, and the ReplicaSet has yet to try again');
-  expect(fixOf(status)).toContain("kubectl annotate replicaset -l app=web -n shop");
+  expect(fixOf(status)).toContain("such as a new annotation, makes it try at once");
   expect(patchIn(status)).toEqual(patch);
 });
 
@@ -117,10 +117,4 @@ it("claims no room where the quotas cannot be read, or the refused pod was large
     expect(status.message).toBe('quota "compute" is out of requests.cpu');
     expect(patchIn(status)).toBeUndefined();
   }
-});
-
-it("puts no name into a command that a shell would act on", () => {
-  const selector = [{ key: "app", operator: "In", values: ["$(reboot)"] }];
-  const workload = { creationFailure: condition("True", "FailedCreate", QUOTA), selector };
-  expect(fixOf(refused(QUOTA, { workload }))).not.toContain("kubectl");
 });

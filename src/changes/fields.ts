@@ -1,12 +1,12 @@
 // Fields of plain data: where they are, and how two objects differ in them.
-import { isDeepStrictEqual } from "node:util";
+import { isMapping } from "../common/mapping.ts";
 import { parseMilli } from "../common/quantity.ts";
-import { isMapping } from "../sources/files/documents.ts";
+import { isSameData } from "../common/same-data.ts";
 
 export type Path = readonly (string | number)[];
 
 /** Without `to`, the field or the item is removed. An index one past the end of a list adds an item. */
-export interface Change {
+export interface Assignment {
   readonly path: Path;
   readonly to?: unknown;
 }
@@ -32,13 +32,13 @@ export function fieldsOf(value: unknown, path: Path = []): { path: Path; value: 
   return [{ path, value }, ...children.flatMap(([step, child]) => fieldsOf(child, [...path, step]))];
 }
 
-export function withChanges(root: unknown, changes: readonly Change[]): unknown {
-  return changes.reduce(withChange, root);
+export function withAssignments(root: unknown, changes: readonly Assignment[]): unknown {
+  return changes.reduce(withAssignment, root);
 }
 
-function withChange(root: unknown, { path: [step, ...path], to }: Change): unknown {
+function withAssignment(root: unknown, { path: [step, ...path], to }: Assignment): unknown {
   if (step === undefined) return to;
-  const child = withChange(fieldAt(root, [step]), { path, to });
+  const child = withAssignment(fieldAt(root, [step]), { path, to });
   if (typeof step === "number")
     return (isList(root) ? root : []).toSpliced(step, 1, ...(child === undefined ? [] : [child]));
   const fields = { ...(isMapping(root) ? root : {}), [step]: child };
@@ -46,8 +46,8 @@ function withChange(root: unknown, { path: [step, ...path], to }: Change): unkno
 }
 
 /** The smallest changes that make one into the other, in an order in which they can be made. */
-export function differences(from: unknown, to: unknown, path: Path = []): Change[] {
-  if (isDeepStrictEqual(from, to) || isSameQuantity(from, to, path)) return [];
+export function differences(from: unknown, to: unknown, path: Path = []): Assignment[] {
+  if (isSameData(from, to) || isSameQuantity(from, to, path)) return [];
   if (isMapping(from) && isMapping(to)) {
     const keys = new Set([...Object.keys(to), ...Object.keys(from)]);
     return [...keys].flatMap((key) => differences(fieldAt(from, [key]), fieldAt(to, [key]), [...path, key]));
@@ -66,7 +66,7 @@ export function differences(from: unknown, to: unknown, path: Path = []): Change
 function keptOf(from: readonly unknown[], to: readonly unknown[]): number[] {
   const wanted = new Set(identitiesOf(to));
   const byIdentity = identitiesOf(from)?.flatMap((identity, index) => (wanted.has(identity) ? index : []));
-  const unchanged = [...from.keys()].filter((index) => to.some((item) => isDeepStrictEqual(item, from[index])));
+  const unchanged = [...from.keys()].filter((index) => to.some((item) => isSameData(item, from[index])));
   return [byIdentity, unchanged].find((indexes) => indexes?.length === to.length) ?? [...to.keys()];
 }
 
@@ -114,4 +114,13 @@ export function formatPath(path: Path): string {
     .map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`))
     .join("")
     .replace(/^\./, "");
+}
+
+export function pointerOf(path: Path): string {
+  return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
+export function pathOfPointer(pointer: string): Path {
+  const steps = pointer.split("/").slice(1);
+  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step.replaceAll("~1", "/").replaceAll("~0", "~")));
 }
