@@ -14,7 +14,7 @@ export class ProblemLog {
     this.#log = log;
   }
 
-  /** For what the operator can do without, such as a right or a field that a newer release added. It is logged once. */
+  /** For what the operator can do without, such as the permission to read an optional kind. It is logged once. */
   lacks(what: string): void {
     if (this.#lacking.has(what)) return;
     this.#lacking.add(what);

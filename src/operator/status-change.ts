@@ -41,13 +41,3 @@ function outline(status: HpaHealthStatus): unknown {
     overshoot: status.overshoot?.mechanism,
   };
 }
-
-/** The paths of the fields that were sent and that the API server dropped, because the CRD does not declare them. */
-export function prunedFields(sent: unknown, stored: unknown, path = "status"): string[] {
-  if (sent === undefined) return [];
-  if (stored === undefined) return [path];
-  if (typeof sent !== "object" || sent === null) return [];
-  return Object.entries(sent).flatMap(([key, value]) =>
-    prunedFields(value, (stored as Record<string, unknown>)[key], Array.isArray(sent) ? `${path}[]` : `${path}.${key}`),
-  );
-}

@@ -16,7 +16,7 @@ import { alarmOf, endedAmong, eventOf, type Notice, resolutionOf, warningOf } fr
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
 import type { ProblemLog } from "./problem-log.ts";
 import { PRIORITY, type RequestBudget } from "./request-budget.ts";
-import { compareStatus, prunedFields, type StatusChange } from "./status-change.ts";
+import { compareStatus, type StatusChange } from "./status-change.ts";
 import type { StoredHealth, StoredHealths } from "./stored-healths.ts";
 
 export interface StatusWriterOptions {
@@ -26,7 +26,7 @@ export interface StatusWriterOptions {
   readonly numberIntervalMs: number;
   readonly now: () => number;
   readonly isActive: (namespace: string) => boolean;
-  readonly problems: Pick<ProblemLog, "report" | "lacks">;
+  readonly problems: Pick<ProblemLog, "report">;
   readonly onError: () => void;
 }
 
@@ -289,9 +289,9 @@ export class StatusWriter {
     );
   }
 
-  /** Not by server-side apply, which keeps fields that others added and refuses those that an older CRD lacks. */
+  /** Not by server-side apply, which keeps fields that others added. */
   async #replaceStatus(api: Api, { namespace, name }: Hpa, status: HpaHealthStatus): Promise<void> {
-    const { stored, problems } = this.#options;
+    const { stored } = this.#options;
     const written = await api.request<RawHpaHealth>({
       method: "PATCH",
       path: pathOf(KINDS.HpaHealth, { namespace, name, subresource: "status" }),
@@ -299,8 +299,7 @@ export class StatusWriter {
       query: { fieldManager: FIELD_MANAGER },
       body: [{ op: "add", path: "/status", value: status }],
     });
-    for (const field of prunedFields(status, written.status)) problems.lacks(`the field ${field} in the installed CRD`);
-    // Recorded as sent, so that a field which an older CRD prunes is not written for ever.
+    // Recorded as sent, so that the verdict and the cache share one copy.
     stored.record({ metadata: written.metadata, status });
     const recorded = stored.get(keyOf({ namespace, name }));
     if (recorded?.resourceVersion === Number(written.metadata?.resourceVersion)) recorded.status = status;

@@ -53,10 +53,8 @@ tests:
         values: 1x7 stale _x20 _x11 _x3 1x80
       - series: hpa_health_capped{namespace="shop", horizontalpodautoscaler="api", pod="a"}
         values: 1x7 stale _x20 _x11 _x3 1x80
-      - series: hpa_health_needed_replicas{namespace="shop", horizontalpodautoscaler="api", pod="a"}
-        values: 8x7 stale _x20 _x11 _x3 8x80
-      - series: hpa_health_ready_replicas{namespace="shop", horizontalpodautoscaler="api", pod="a"}
-        values: 5x7 stale _x20 _x11 _x3 5x80
+      - series: hpa_health_capacity_short{namespace="shop", horizontalpodautoscaler="api", pod="a"}
+        values: 1x7 stale _x20 _x11 _x3 1x80
       - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="queue", reason="Flapping", pod="a"}
         values: 1x7 stale _x20 _x11 _x3 1x80
       - series: hpa_health_flapping{namespace="shop", horizontalpodautoscaler="queue", pod="a"}
@@ -77,10 +75,8 @@ tests:
         values: _x11 1x28 stale
       - series: hpa_health_capped{namespace="shop", horizontalpodautoscaler="api", pod="b"}
         values: _x11 1x28 stale
-      - series: hpa_health_needed_replicas{namespace="shop", horizontalpodautoscaler="api", pod="b"}
-        values: _x11 8x28 stale
-      - series: hpa_health_ready_replicas{namespace="shop", horizontalpodautoscaler="api", pod="b"}
-        values: _x11 5x28 stale
+      - series: hpa_health_capacity_short{namespace="shop", horizontalpodautoscaler="api", pod="b"}
+        values: _x11 1x28 stale
       - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="queue", reason="Flapping", pod="b"}
         values: _x11 1x28 stale
       - series: hpa_health_flapping{namespace="shop", horizontalpodautoscaler="queue", pod="b"}
@@ -159,37 +155,6 @@ tests:
       - expr: *hpa-alerts
         eval_time: 23m30s
         exp_samples: []
-      - expr: &gaps '{__name__=~".*:hpa_health_reporting_gap:max3m"}'
-        eval_time: 20m
-        exp_samples: []
-      - expr: *gaps
-        eval_time: 23m
-        exp_samples:
-          - { labels: 'hpa:hpa_health_reporting_gap:max3m{namespace="shop", horizontalpodautoscaler="web"}', value: 1 }
-          - { labels: "cluster:hpa_health_reporting_gap:max3m", value: 1 }
-      - expr: *gaps
-        eval_time: 23m30s
-        exp_samples: []
-
-  - name: under an operator too old to say that it reports all, a deleted HPA counts as a gap
-    interval: 30s
-    input_series:
-      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="early", state="Failing"}
-        values: 1x22 stale
-      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="early", reason="TargetNotFound"}
-        values: 1x22 stale
-      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="late", state="Failing"}
-        values: 1x26 stale
-      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="late", reason="TargetNotFound"}
-        values: 1x26 stale
-    promql_expr_test:
-      - expr: *hpa-alerts
-        eval_time: 15m
-        exp_samples:
-          - { labels: '{alertname="HpaFailing", horizontalpodautoscaler="late"}', value: 1 }
-      - expr: *hpa-alerts
-        eval_time: 16m30s
-        exp_samples: []
 
   - name: a deleted HPA never fires, and its firing alert resolves at once
     interval: 30s
@@ -267,7 +232,7 @@ tests:
         eval_time: 16m
         exp_samples: []
 
-  - name: the page follows the gauge where there is one, whatever the counts say
+  - name: the page follows the gauge, whatever the counts say
     interval: 30s
     input_series:
       - series: hpa_health_capacity_short{namespace="shop", horizontalpodautoscaler="losing-pods"}
@@ -508,27 +473,6 @@ tests:
         eval_time: 65m
         exp_samples:
           - { labels: '{alertname="HpaFailing", horizontalpodautoscaler="web"}', value: 1 }
-
-  - name: a shortfall of a fifth is not yet critical
-    interval: 30s
-    input_series:
-      - series: hpa_health_state{namespace="shop", horizontalpodautoscaler="api", state="Degraded"}
-        values: 1x130
-      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="api", reason="CappedAtMax"}
-        values: 1x130
-      - series: hpa_health_finding{namespace="shop", horizontalpodautoscaler="api", reason="CappedAtMax", severity="warning"}
-        values: 1x130
-      - series: hpa_health_capped{namespace="shop", horizontalpodautoscaler="api"}
-        values: 1x130
-      - series: hpa_health_needed_replicas{namespace="shop", horizontalpodautoscaler="api"}
-        values: 6x130
-      - series: hpa_health_ready_replicas{namespace="shop", horizontalpodautoscaler="api"}
-        values: 5x130
-    promql_expr_test:
-      - expr: *hpa-alerts
-        eval_time: 65m
-        exp_samples:
-          - { labels: '{alertname="HpaCapped", horizontalpodautoscaler="api"}', value: 1 }
 
   - name: info findings, and a shortfall without a fault, fire nothing
     interval: 30s

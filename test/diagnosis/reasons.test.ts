@@ -15,12 +15,13 @@ it.each(ALL_REASONS.filter((reason) => !HEALTHY.includes(reason)))("%s has a run
   expect(headingsOf(`${reason}.md`)).toEqual([`# ${reason}`, "## Meaning", "## Impact", "## Confirm", "## Fix"]);
 });
 
-it("has a section for each Healthy reason on their shared page, and a link to it where its own page would be", () => {
+it("has a section for each Healthy reason on their shared page", () => {
   expect(headingsOf("Healthy.md").sort()).toEqual(["# Healthy", ...HEALTHY.map((reason) => `## ${reason}`)].sort());
-  for (const reason of HEALTHY) expect(readFileSync(`docs/reasons/${reason}.md`, "utf8")).toContain(runbookOf(reason));
 });
 
 it("has no runbook without a reason", () => {
-  const expected = ["README", "Healthy", ...ALL_REASONS].map((name) => `${name}.md`);
+  const expected = ["README", "Healthy", ...ALL_REASONS.filter((reason) => !HEALTHY.includes(reason))].map(
+    (name) => `${name}.md`,
+  );
   expect(readdirSync("docs/reasons").sort()).toEqual(expected.sort());
 });

@@ -9,10 +9,15 @@ import { fieldsOf, LATEST_RELEASE } from "./releases.ts";
 const { commit, offered, calls, path } = LATEST_RELEASE;
 
 /** What has gone on purpose. The changelog must give its upgrade step. */
-const WITHDRAWN: string[] = [];
+const WITHDRAWN = [
+  "options[].patch",
+  "proposed.patch",
+  "items[].saving",
+  "hpa:hpa_health_reporting_gap:max3m",
+  "cluster:hpa_health_reporting_gap:max3m",
+];
 
-const isWithdrawn = (item: string) =>
-  WITHDRAWN.some((name) => item === name || item.includes(`.${name}.`) || item.includes(`.${name} `));
+const isWithdrawn = (item: string) => WITHDRAWN.some((name) => item === name || item.includes(`.${name}.`));
 const lacking = (released: string[], present: readonly string[]) =>
   released.filter((item) => !present.includes(item) && !isWithdrawn(item));
 
@@ -25,6 +30,10 @@ function constraintsOf(schema, path = ""): string[] {
 }
 
 describe(`what ${commit} offered is still there`, () => {
+  it.each(WITHDRAWN)("but for %s, which the changelog names", (name) => {
+    expect(readFileSync("CHANGELOG.md", "utf8")).toContain(`\`${name}\``);
+  });
+
   it("its programs", () => {
     expect(lacking(offered.programs, Object.keys(packageJson.bin))).toEqual([]);
   });

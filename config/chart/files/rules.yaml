@@ -21,17 +21,6 @@ groups:
             )
           )
 
-      # No alert here reads the two gaps. They are for users' own rules and dashboards.
-      - record: hpa:hpa_health_reporting_gap:max3m
-        expr: |
-          hpa:hpa_health_expected:max3m
-          unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
-
-      - record: cluster:hpa_health_reporting_gap:max3m
-        expr: |
-          max by (cluster) (hpa:hpa_health_reporting_gap:max3m)
-          unless on (cluster) hpa_health_reason{reason!="InputUnreadable"}
-
       - record: hpa:hpa_health_cluster_wide_cause:max
         expr: |
           max by (cluster, namespace, horizontalpodautoscaler) (
@@ -98,18 +87,10 @@ groups:
             cannot fire, and stored HpaHealth statuses may be out of date.
           runbook_url: docs/metrics-and-alerts.md#hpahealthoperatordown
 
-      # The comparison of two gauges is for an operator that is too old to export hpa_health_capacity_short.
       - alert: HpaCapacityShort
         expr: |
           (
-            max by (cluster, namespace, horizontalpodautoscaler) (
-              hpa_health_capacity_short == 1
-              or (
-                hpa_health_needed_replicas > 1.2 * hpa_health_ready_replicas
-                and on (cluster, namespace, horizontalpodautoscaler) hpa_health_finding{severity=~"critical|warning"}
-                unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_capacity_short
-              )
-            )
+            max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capacity_short == 1)
             unless hpa:hpa_health_cluster_wide_cause:max
           )
           or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapacityShort"}

@@ -22,14 +22,6 @@ spec:
         )
       record: hpa:hpa_health_expected:max3m
     - expr: |
-        hpa:hpa_health_expected:max3m
-        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
-      record: hpa:hpa_health_reporting_gap:max3m
-    - expr: |
-        max by (cluster) (hpa:hpa_health_reporting_gap:max3m)
-        unless on (cluster) hpa_health_reason{reason!="InputUnreadable"}
-      record: cluster:hpa_health_reporting_gap:max3m
-    - expr: |
         max by (cluster, namespace, horizontalpodautoscaler) (
           hpa_health_reason{reason=~"MetricsAPIMissing|MetricsAPIUnavailable|ControllerStalled"}
           or hpa_health_reason{reason="MetricsAPIForbidden"} and ignoring (reason) hpa_health_refused_with_all
@@ -161,14 +153,7 @@ spec:
           }} has too few Ready pods for its load.
       expr: |
         (
-          max by (cluster, namespace, horizontalpodautoscaler) (
-            hpa_health_capacity_short == 1
-            or (
-              hpa_health_needed_replicas > 1.2 * hpa_health_ready_replicas
-              and on (cluster, namespace, horizontalpodautoscaler) hpa_health_finding{severity=~"critical|warning"}
-              unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_capacity_short
-            )
-          )
+          max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capacity_short == 1)
           unless hpa:hpa_health_cluster_wide_cause:max
         )
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapacityShort"}
