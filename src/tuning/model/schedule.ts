@@ -18,7 +18,7 @@ export function scheduleOf(crons: readonly Trigger[], start: number, syncMs: num
   const replicas = new Int32Array(length);
   for (const { metadata } of crons) {
     const { timezone, desiredReplicas } = metadata;
-    const [opens, closes] = [metadata.start, metadata.end].map((pattern = "") => new Cron(pattern, { timezone }));
+    const [opens, closes] = [metadata.start, metadata.end].map((pattern = "") => cronOf(pattern, timezone));
     for (let sync = 0; sync < length;) {
       const now = new Date(start + sync * syncMs);
       const [opensAt = Infinity, closesAt = Infinity] = [opens, closes].map((cron) => cron?.nextRun(now)?.getTime());
@@ -29,4 +29,13 @@ export function scheduleOf(crons: readonly Trigger[], start: number, syncMs: num
     }
   }
   return replicas;
+}
+
+/** As KEDA's parser reads it: a prefix overrides the zone, `0/6` is a step from 0, and `?` is `*`. */
+function cronOf(written: string, ofTrigger = ""): Cron {
+  const [, ofPrefix = "Local", pattern = ""] = /^(?:(?:CRON_)?TZ=(\S*) )?(.*)$/s.exec(written) ?? [];
+  const zone = ofPrefix === "Local" ? ofTrigger : ofPrefix;
+  // Local is the zone of keda-operator's container, which has none, and never that of this machine.
+  const timezone = zone === "Local" || zone === "" ? "UTC" : zone;
+  return new Cron(pattern.trim().replaceAll("?", "*"), { timezone, sloppyRanges: true });
 }
