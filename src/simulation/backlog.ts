@@ -48,8 +48,12 @@ export class Backlog {
 
   /** As the HPA gets it, in milli-units like the target. */
   reading(ready: number, target: number): number {
-    const { isClipped, partitions } = this.#queue;
-    return Math.min(1000 * this.length(ready), isClipped ? partitions * target : Infinity);
+    const { isClipped, isEven, partitions } = this.#queue;
+    const reading = Math.min(1000 * this.length(ready), isClipped ? partitions * target : Infinity);
+    if (!isEven) return reading;
+    let pods = Math.max(1, Math.ceil(reading / target));
+    while (pods < partitions && partitions % pods !== 0) pods++;
+    return pods * target;
   }
 
   advance(sync: number, ready: number): void {

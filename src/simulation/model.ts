@@ -36,6 +36,8 @@ export interface Queue {
   readonly partitions: number;
   /** The reading stops at partitions × target. */
   readonly isClipped: boolean;
+  /** The reading is rounded up until it asks for a number of pods that divides the partitions. */
+  readonly isEven?: boolean;
 }
 
 /** KEDA, where it moves the workload between its idle count and the HPA's minimum. */
@@ -58,6 +60,8 @@ export interface Replay {
   readonly sampleWindowMs: number;
   /** The stretches in which every load is known. A run begins anew in each. */
   readonly stretches: readonly Stretch[];
+  /** Each pod is created only once the one before it is Ready. */
+  readonly startsInTurn?: boolean;
   /** What one pod requests, where that is known. */
   readonly podSize?: { readonly cores?: number; readonly gib?: number };
   /** The replicas that cron triggers ask for. */

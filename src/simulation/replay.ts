@@ -6,6 +6,7 @@ import { isWithin, type Tolerance, toleranceOf } from "../autoscaling/tolerance.
 import { Activator } from "./activator.ts";
 import { Backlog } from "./backlog.ts";
 import type { Replay, ReplayedMetric, Run, Stretch } from "./model.ts";
+import { OrderedStarts } from "./ordered-starts.ts";
 import { SlidingMax, SlidingMin } from "./sliding-min.ts";
 
 export function emptyRun({ stretches, queue }: Replay): Run {
@@ -30,6 +31,8 @@ class Loop {
   /** These two are what a proposal is judged against. */
   asked: number;
   readonly tolerance: Tolerance;
+  /** Fewer than were asked for, where some wait for their turn. */
+  #started: number;
   #ready: number;
   /** The Ready pods whose CPU sample counts. */
   #counted = 0;
@@ -43,6 +46,7 @@ class Loop {
   /** The proposals in the scale-up window, and in the scale-down window. */
   readonly #lows: SlidingMin;
   readonly #highs: SlidingMax;
+  readonly #orderedStarts?: OrderedStarts;
   readonly #backlog?: Backlog;
   readonly #activator?: Activator;
 
@@ -50,7 +54,7 @@ class Loop {
     const { settings, serverMinor, limits, startupMs, sampleWindowMs, activation } = input;
     const syncsIn = (ms: number): number => Math.ceil(ms / settings.syncPeriodMs);
     const { upMs, downMs } = windowsOf(limits, settings);
-    this.asked = stretch.replicas;
+    this.asked = this.#started = stretch.replicas;
     this.tolerance = toleranceOf(limits, settings, featuresOf(serverMinor));
     this.#input = input;
     this.#readyPods = new SlidingMin(syncsIn(startupMs));
@@ -59,6 +63,8 @@ class Loop {
     this.#countedPods = new SlidingMin(syncsIn(startupMs + sampleWindowMs));
     this.#lows = new SlidingMin(syncsIn(upMs));
     this.#highs = new SlidingMax(syncsIn(downMs));
+    if (input.startsInTurn)
+      this.#orderedStarts = new OrderedStarts(this.asked, startupMs, syncsIn(startupMs) * settings.syncPeriodMs);
     this.#backlog = input.queue && new Backlog(input, input.queue, stretch.backlog ?? 0);
     this.#activator = activation && new Activator(activation, limits.min, stretch.from * settings.syncPeriodMs);
     // At its first sync the controller takes the present count for a proposal too.
@@ -68,7 +74,7 @@ class Loop {
 
   step(sync: number, run: Run): void {
     const { settings, startupMs, scheduled } = this.#input;
-    this.#counted = this.#countedPods.push(this.asked);
+    this.#counted = this.#countedPods.push(this.#started);
     if (this.#activator && this.#backlog) {
       const now = sync * settings.syncPeriodMs;
       this.asked = this.#activator.poll(now, this.asked, this.#backlog.length(this.#ready), scheduled?.[sync] ?? 0);
@@ -77,7 +83,8 @@ class Loop {
     const ready = startupMs === 0 ? this.asked : Math.min(this.#ready, this.asked);
     run.replicas[sync] = this.asked;
     run.ready[sync] = ready;
-    this.#ready = this.#readyPods.push(this.asked);
+    this.#started = this.#orderedStarts?.started(sync * settings.syncPeriodMs, this.asked) ?? this.asked;
+    this.#ready = this.#readyPods.push(this.#started);
     if (this.#backlog && run.waiting) {
       run.waiting[sync] = this.#backlog.waiting(ready);
       this.#backlog.advance(sync, ready + this.#earlyShare * (this.#ready - ready));

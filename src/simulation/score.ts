@@ -16,6 +16,7 @@ export interface Score {
   readonly reversals: number;
   /** For a queue: 95% of the messages waited no longer. */
   readonly waitP95Seconds?: number;
+  readonly waitMedianSeconds?: number;
 }
 
 /** Over the syncs from `from` up to `to`. */
@@ -55,6 +56,7 @@ function waitScores(input: Replay, waiting: Float64Array, from: number, to: numb
   return {
     hoursAboveCeiling: secondsLate(input, waits, from, to) / 3600,
     waitP95Seconds: waitPercentile(waits, 0.95, from, to),
+    waitMedianSeconds: waitPercentile(waits, 0.5, from, to),
   };
 }
 

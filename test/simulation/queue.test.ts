@@ -72,6 +72,22 @@ describe("a backlog", () => {
     expect(open!.run.waiting!.at(-1)).toBeGreaterThan(2 * 15 * (SYNCS - 1));
   });
 
+  it("asks for a number of pods that divides the partitions, where Kafka's scaler is told to", () => {
+    const queue = { partitions: 12, isClipped: true, isEven: true };
+    expect([...new Set(worker((sync) => sync / 40, { queue }).run.replicas)].sort((a, b) => a - b)).toEqual([
+      1, 2, 3, 4, 6, 12,
+    ]);
+  });
+
+  it.each([
+    [60_000, [1, 1, 2, 3, 3]],
+    [10_000, [1, 2, 5, 5, 5]],
+  ])("gets a StatefulSet's pods in turn, which take %d ms each", (startupMs, expected) => {
+    const { run, score } = worker(oneBatch(1500), { max: 5, startupMs, startsInTurn: true });
+    expect([102, 103, 106, 110, 113].map((sync) => run.ready[sync])).toEqual(expected);
+    expect(score.waitP95Seconds).toBeGreaterThan(worker(oneBatch(1500), { max: 5, startupMs }).score.waitP95Seconds!);
+  });
+
   it("drives a cpu trigger by the work that is done, and not by what waits", () => {
     const cpu = {
       response: "shared",
@@ -135,6 +151,16 @@ describe("a schedule", () => {
     expect([...hours.keys()].filter((hour) => hours[hour] === 5)).toEqual([0, 21, 22, 23]);
   });
 
+  it.each([
+    [{ start: "0 0/6 * * *", end: "0 1/6 * * ?", timezone: "UTC" }, [0, 6, 12, 18]],
+    [{ start: "CRON_TZ=Asia/Tokyo 0 12 * * *", end: "TZ=Asia/Tokyo 0 14 * * *" }, [3, 4]],
+    [{ start: "CRON_TZ=Local 0 12 * * *", end: "0 14 * * *" }, [11, 12]],
+    [{ start: "0 12 * * mon-fri", end: "0 14 * * MON", timezone: "Local" }, [12, 13]],
+  ])("is read as KEDA reads %j", (metadata, expected) => {
+    const hours = scheduleOf(cron(metadata), Date.parse("2030-01-14T00:00:00Z"), 3_600_000, 24);
+    expect([...hours.keys()].filter((hour) => hours[hour] === 5)).toEqual(expected);
+  });
+
   it("that cannot be read is named", () => {
     expect(scheduleObstacle(cron({ start: "0 25 * * *", end: "0 2 * * *" }))?.reason).toMatch(
       /cron trigger cannot be read: .*25/,
@@ -143,12 +169,13 @@ describe("a schedule", () => {
 });
 
 describe("arrivals from a recording", () => {
-  function inferred({ setup, run }, queue = {}) {
-    const recording = { replicas: Float64Array.from(run.replicas), ready: Float64Array.from(run.ready) };
-    const backlog = run.waiting.map((length) =>
+  function inferred({ setup, run }, queue = {}, syncsInRow = 1) {
+    const scraped = (values) => Float64Array.from(values, (_, sync) => values[sync - (sync % syncsInRow)]);
+    const recording = { replicas: scraped(run.replicas), ready: scraped(run.ready) };
+    const backlog = scraped(run.waiting).map((length) =>
       Math.min(length, setup.queue.isClipped ? setup.queue.partitions * 100 : Infinity),
     );
-    const history = { start: 0, loads: [backlog.map(() => NaN)], recording, backlog };
+    const history = { start: 0, rowMs: 15_000 * syncsInRow, loads: [backlog.map(() => NaN)], recording, backlog };
     const hpa = { metrics: [{ target: { type: "AverageValue", milli: 100_000n } }] };
     const { input, notes } = withArrivals({
       hpa,
@@ -157,7 +184,17 @@ describe("arrivals from a recording", () => {
       worker: { metric: 0, queue: { ...QUEUE, ...queue } },
     });
     const known = input.history.loads[0]!.subarray(20, 400);
-    return { mean: known.reduce((a, b) => a + b) / known.length / 1000, notes: notes.join("\n"), worker: input.worker };
+    const again = {
+      ...setup,
+      metrics: [{ ...setup.metrics[0], load: input.history.loads[0]!.map((rate) => rate || 0) }],
+    };
+    const replayed = scoreOf(again, replay(again));
+    return {
+      mean: known.reduce((a, b) => a + b) / known.length / 1000,
+      replayed,
+      notes: notes.join("\n"),
+      worker: input.worker,
+    };
   }
 
   it("are exact while messages wait", () => {
@@ -172,8 +209,30 @@ describe("arrivals from a recording", () => {
     expect(notes).toMatch(/empty for \d+m, for which that gives only an upper bound/);
   });
 
-  it("are the upper bound where the queue was empty for long", () => {
-    expect(inferred(worker(() => 1, { min: 10, replicas: 10 })).mean).toBe(10);
+  it("are not known where the queue was always empty, and are then at most what its pods could take", () => {
+    const { mean, worker: found } = inferred(worker(() => 1, { min: 10, replicas: 10 }));
+    expect([mean, found.mostArrivals[100]]).toEqual([0, 10_000]);
+  });
+
+  it.each([
+    ["goes to zero", { replicas: 0, activation: KEDA }, 0],
+    ["has a floor", { min: 2, replicas: 2 }, 0],
+    ["also has steady work", { min: 2, replicas: 2 }, 1],
+  ])("are not the idle pods of a batch worker that %s", (_, options, steady) => {
+    const real = worker((sync) => steady + (sync % 120 === 41 ? 100 : 0), { threshold: 150, ...options });
+    for (const syncsInRow of [1, 2, 4]) {
+      const { mean, replayed } = inferred(real, {}, syncsInRow);
+      expect(mean / (steady + (3 * 100) / 380), `rows of ${syncsInRow}`).toBeCloseTo(1, 0.5);
+      expect(replayed.replicaHours / real.score.replicaHours).toBeCloseTo(1, 0.7);
+      expect(replayed.waitP95Seconds! / real.score.waitP95Seconds!).toBeCloseTo(1, 0.4);
+    }
+  });
+
+  it("are those in flight where nothing waits, and the scaler counts them", () => {
+    const queue = { serviceMs: 4000, countsInFlight: true };
+    const { setup, run } = worker(() => 1, { min: 10, replicas: 10, queue });
+    const { mean, notes } = inferred({ setup, run: { ...run, waiting: run.waiting!.map(() => 4) } }, queue);
+    expect([mean, notes.includes("upper bound")]).toEqual([1, false]);
   });
 
   it("show Kafka's partitions where the reading stood at their limit, and only there", () => {

@@ -158,12 +158,14 @@ function containerDrafts(past: Past, container: PastContainer, slot: number, ste
       ? undefined
       : (step: number) =>
           slot < replicas[step]! ? (typeof values === "function" ? values(step) : at(values, step)) : NaN;
-  const ofKubelet = (name: string, values: Draft["values"]) => ({
-    name,
-    labels: { namespace, ...own },
-    values: whileThere(values),
-    everyMs: CADVISOR_MS,
-  });
+  // cAdvisor also has series for the whole pod, which have no container and must not be counted again.
+  const ofKubelet = (name: string, values: Draft["values"]) =>
+    [own, ...(container === past.containers![0] ? [{ pod: own.pod }] : [])].map((labels) => ({
+      name,
+      labels: { namespace, ...labels },
+      values: whileThere(values),
+      everyMs: CADVISOR_MS,
+    }));
   const ofState = (suffix: string, values: Draft["values"], labels: Labels = {}) => ({
     name: `kube_pod_${nativeSidecar ? "init_" : ""}container_${suffix}`,
     labels: scraped(past, { ...own, ...labels }),
@@ -180,8 +182,8 @@ function containerDrafts(past: Past, container: PastContainer, slot: number, ste
   const restartsBy = (step: number) => (slot === 0 ? restarts!.filter((one) => one.step <= step) : []);
   const reasons = new Set((slot === 0 ? (restarts ?? []) : []).flatMap(({ reason }) => reason ?? []));
   return [
-    ofKubelet("container_cpu_usage_seconds_total", cores === undefined ? undefined : used(cores)),
-    ofKubelet("container_memory_working_set_bytes", memoryBytes),
+    ...ofKubelet("container_cpu_usage_seconds_total", cores === undefined ? undefined : used(cores)),
+    ...ofKubelet("container_memory_working_set_bytes", memoryBytes),
     ...Object.entries(requests).map(([resource, values]) => ofState("resource_requests", values, { resource })),
     ofState("info", nativeSidecar ? 1 : undefined, { restart_policy: "Always" }),
     ofState("status_restarts_total", restarts && ((step) => restartsBy(step).length)),

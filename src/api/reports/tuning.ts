@@ -11,6 +11,7 @@ const SCORE = v.object(
     hoursAtMax: FIGURE,
     reversals: FIGURE,
     waitP95Seconds: FIGURE,
+    waitMedianSeconds: FIGURE,
   }),
 );
 const SAVING = v.object(allOptional({ replicaHours: FIGURE, cores: FIGURE, memoryGib: FIGURE }));

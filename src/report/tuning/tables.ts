@@ -93,6 +93,7 @@ function scoreRows(columns: readonly Column[]): Rows {
     ...row("Replica-hours", "replicaHours"),
     ...row("Core-hours", "coreHours"),
     ...row("Memory GiB-hours", "memoryGibHours"),
+    ...row("Median wait, seconds", "waitMedianSeconds", 0),
     ...row("Wait of 95%, seconds", "waitP95Seconds", 0),
     ...row(isQueue(columns) ? "Hours late" : "Hours above ceiling", "hoursAboveCeiling", 2),
     ...row("Hours at max", "hoursAtMax", 2),

@@ -29,6 +29,7 @@ export interface TuningInput {
   readonly ceilings: readonly number[];
   readonly worker?: Worker;
   readonly scheduled?: Int32Array;
+  readonly startsInTurn?: boolean;
 }
 
 export function todayOf({ hpa, worker }: Pick<TuningInput, "hpa" | "worker">): Candidate {
@@ -74,6 +75,7 @@ export function withCandidate(input: TuningInput, base: Replay, candidate: Candi
       ? base.stretches.map((one) => ({ ...one, replicas: Math.max(1, neededAt(input, candidate, metrics, one.from)) }))
       : base.stretches,
     podSize: podSizeOf(pod),
+    startsInTurn: input.startsInTurn,
     activation: keda && idleReplicas !== undefined ? { ...keda, cooldownMs, idleReplicas } : undefined,
   };
 }

@@ -8,6 +8,8 @@ export interface Worker {
   readonly queue: Omit<Queue, "maxWaitMs">;
   /** Only where it was declared. */
   readonly maxWaitMs?: number;
+  /** Where the arrivals are worked out from a backlog that was empty at times: the most that they may have been. */
+  readonly mostArrivals?: Float64Array;
   readonly keda?: Omit<Activation, "idleReplicas"> & { readonly min: number; readonly idleReplicas?: number };
 }
 

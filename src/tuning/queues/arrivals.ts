@@ -1,118 +1,142 @@
 // A queue's arrivals, worked out from its recorded backlog and Ready pods.
 import { formatSpan } from "../../common/duration.ts";
-import type { Queue } from "../../simulation/model.ts";
+import { SlidingMin } from "../../simulation/sliding-min.ts";
 import { targetOf } from "../model/candidate.ts";
 import type { TuningInput } from "../model/input.ts";
-import { waitingOf } from "../model/worker.ts";
+import type { Worker } from "../model/worker.ts";
+import { type RecordedQueue, recordedQueueOf, type Spell } from "./spells.ts";
 
-interface Recorded {
-  readonly backlog: Float64Array;
-  readonly ready: Float64Array;
-  readonly syncMs: number;
-  /** The time between two measurements. */
-  readonly rowMs: number;
-}
-
-/** A spell of syncs, in all or none of which messages were waiting. */
-interface Spell {
-  readonly from: number;
-  readonly to: number;
-  readonly state: "waiting" | "empty" | "unknown";
-}
-
-/** A swinging worker empties its queue for about a scale-down window, with far more pods than the arrivals need. */
-const LONGEST_FILLED_MS = 30 * 60_000;
+/** How long pods are taken to outlast their work, in a scale-down window or a cooldown. */
+const IDLE_MS = 30 * 60_000;
 const NEIGHBOURHOOD_MS = 5 * 60_000;
 /** A reading that stands at exactly a multiple of the threshold this often is clipped, and no coincidence. */
 const LEAST_CLIPPED_MS = 10 * 60_000;
 
+/** In milli-units a second. */
+interface Estimate {
+  readonly arrivals: Float64Array;
+  readonly mostArrivals: Float64Array;
+  /** The time in which pods ran and nothing shows how busy they were. */
+  readonly emptyMs: number;
+}
+
 /** The input with a worker's arrivals, where its history has only the backlog, and with sentences on what that hides. */
-export function withArrivals(input: TuningInput): { input: TuningInput; notes: string[] } {
-  const { hpa, history, worker, settings } = input;
-  const { backlog, recording, loads, rowMs = settings.syncPeriodMs } = history;
-  const metric = worker && hpa.metrics[worker.metric];
-  if (!worker || !metric || !backlog || !recording) return { input, notes: [] };
-  const recorded = { backlog, ready: recording.ready, syncMs: settings.syncPeriodMs, rowMs };
-  const clipping = worker.queue.isClipped ? clippingOf(recorded, targetOf(metric) / 1000) : undefined;
+export function withArrivals(given: TuningInput): { input: TuningInput; notes: string[] } {
+  const { history, worker } = given;
+  if (!worker) return { input: given, notes: [] };
+  if (worker.queue.isEven) return { input: { ...given, history: { ...history, backlog: undefined } }, notes: [] };
+  const clipping = clippingOf(given, worker);
   const queue = { ...worker.queue, partitions: Math.min(worker.queue.partitions, clipping?.partitions ?? Infinity) };
-  const found = loads[worker.metric]?.every(Number.isNaN) ? arrivalsOf(queue, recorded) : undefined;
+  const input = { ...given, worker: { ...worker, queue } };
+  const recorded = history.loads[worker.metric]?.every(Number.isNaN) ? recordedQueueOf(input) : undefined;
+  const found = recorded && estimateOf(queue, recorded);
   const notes = [
     found &&
       "The arrivals are worked out from the backlog, the Ready pods and the service time; --arrivals is more exact.",
     found?.emptyMs &&
-      `The queue was empty for ${formatSpan(found.emptyMs)}, for which that gives only an upper bound. Spells of up to ${formatSpan(LONGEST_FILLED_MS)} are taken to be like the time around them, and longer ones to be at the bound.`,
+      `The queue was empty for ${formatSpan(found.emptyMs)}, for which that gives only an upper bound. The figures take each such spell to be like the time next to it, and an option must also hold at the bound.`,
     clipping &&
       `For ${formatSpan(clipping.ms)} the reading was clipped at ${clipping.partitions} partitions × the threshold, which hides how long the backlog and the waits were.`,
-  ];
-  const withLoad = found ? { ...history, loads: loads.with(worker.metric, found.arrivals) } : history;
-  return {
-    input: { ...input, history: withLoad, worker: { ...worker, queue } },
-    notes: notes.flatMap((note) => note || []),
-  };
+  ].flatMap((note) => note || []);
+  if (!found) return { input, notes };
+  const loads = history.loads.with(worker.metric, found.arrivals);
+  const mostArrivals = found.emptyMs > 0 ? found.mostArrivals : undefined;
+  return { input: { ...input, history: { ...history, loads }, worker: { ...input.worker, mostArrivals } }, notes };
+}
+
+function estimateOf({ serviceMs, countsInFlight }: Worker["queue"], recorded: RecordedQueue): Estimate {
+  const { backlog, workers, spells, syncMs } = recorded;
+  const arrivals = new Float64Array(backlog.length).fill(NaN);
+  for (const spell of spells)
+    if (spell.state === "waiting") arrivals.set(ratesIn(spell, recorded, serviceMs), spell.from);
+
+  const mostArrivals = arrivals.slice();
+  let emptySyncs = 0;
+  for (const [index, { from, to, state }] of spells.entries()) {
+    if (state !== "empty") continue;
+    const { likely, isRevealed } = rateNextTo(recorded, arrivals, spells[index - 1], spells[index + 1]);
+    // Pods that went without a message having to wait had been idle.
+    const leastToCome = new SlidingMin(Math.ceil(IDLE_MS / syncMs));
+    if (isRevealed) leastToCome.push(likely);
+    for (let sync = to - 1; sync >= from; sync--) {
+      const pods = workers[sync] ?? 0;
+      const most = leastToCome.push((1e6 * pods) / serviceMs);
+      // By Little's law, the messages in flight are the arrivals of one service time.
+      const inFlight = countsInFlight ? (1e6 * Math.min(pods, backlog[sync] ?? 0)) / serviceMs : undefined;
+      arrivals[sync] = inFlight ?? Math.min(most, likely);
+      mostArrivals[sync] = inFlight ?? most;
+      emptySyncs += Number(inFlight === undefined && pods > 0);
+    }
+  }
+  return { arrivals, mostArrivals, emptyMs: emptySyncs * syncMs };
+}
+
+/** While messages wait, every pod is busy, so arrivals are the backlog's growth and what the pods can work off. */
+function ratesIn(spell: Spell, recorded: RecordedQueue, serviceMs: number): Float64Array {
+  const { from, to } = spell;
+  const { workers, growth, syncMs, syncsInRow } = recorded;
+  const rates = new Float64Array(to - from);
+  let [start, usual, least, most] = [from, 0, 0, 0];
+  for (let sync = from; sync < to; sync++) {
+    // A count is repeated until the next measurement, and pods came or went at any time between the two.
+    const [now = 0, next = now] = [workers[sync], workers[sync + syncsInRow - 1]].filter(Number.isFinite);
+    least += (growth[sync] ?? 0) + (Math.min(now, next) * syncMs) / serviceMs;
+    most += (growth[sync] ?? 0) + (Math.max(now, next) * syncMs) / serviceMs;
+    // So is the backlog, whose growth belongs to all the syncs since it last changed.
+    const syncs = sync + 1 - start;
+    if (growth[sync] === 0 && syncs < 2 * syncsInRow && sync < to - 1) continue;
+    const messages = Math.min(most, Math.max(least, usual * syncs));
+    rates.fill((1e6 * Math.max(0, messages)) / (syncs * syncMs), start - from, sync + 1 - from);
+    // The first rate of a spell may be a batch, unless it was pods that went.
+    if (start > from || beganAsPodsWent(spell, recorded)) usual = Math.max(0, messages) / syncs;
+    // Fewer than none cannot have arrived, so the reading was early, and the next has too many.
+    [start, least, most] = [sync + 1, Math.min(0, messages), Math.min(0, messages)];
+  }
+  return rates;
 }
 
 /**
- * While messages wait, every pod is busy, so arrivals are the backlog's growth and what the pods can work off. While
- * none wait, that is only an upper bound. The result is in milli-units a second.
+ * Where messages began to wait because pods went, that reveals what had been arriving. Where they began to wait because
+ * more came, as with a batch, what arrived while the backlog before was worked off is the better guide.
  */
-function arrivalsOf(queue: Omit<Queue, "maxWaitMs">, recorded: Recorded): { arrivals: Float64Array; emptyMs: number } {
-  const { backlog, ready, syncMs, rowMs } = recorded;
-  const waiting = waitingOf(queue, backlog, ready);
-  const workers = ready.map((count) => Math.min(queue.partitions, count));
-  const bounds = waiting.map((length, sync) => {
-    const [now = NaN, next = NaN, nextLength = NaN] = [workers[sync], workers[sync + 1], waiting[sync + 1]];
-    // A pod that comes takes a message in hand, and one that goes gives its own back.
-    const taken = length > 0 && nextLength > 0 ? next - now : 0;
-    return ((nextLength - length + taken + (now * syncMs) / queue.serviceMs) * 1e6) / syncMs;
-  });
-  const spells = spellsOf(bounds, waiting, workers);
-  const syncsIn = (ms: number): number => Math.ceil(ms / syncMs);
-  const meanOf = (from: number, to: number): number =>
-    Math.max(0, bounds.subarray(from, to).reduce((sum, rate) => sum + rate, 0) / (to - from));
-
-  const arrivals = bounds.map((bound) => Math.max(0, bound));
-  for (const [index, { from, to, state }] of spells.entries()) {
-    if (state === "waiting") {
-      // A reading is repeated until the next measurement, so its growth comes in lumps.
-      const parts = Math.max(1, Math.floor((to - from) / syncsIn(2 * rowMs)));
-      const edge = (part: number): number => from + Math.round((part * (to - from)) / parts);
-      for (let part = 0; part < parts; part++)
-        arrivals.fill(meanOf(edge(part), edge(part + 1)), edge(part), edge(part + 1));
-    }
-    const [before, after] = [spells[index - 1], spells[index + 1]];
-    const isBetween = before?.state === "waiting" && after?.state === "waiting";
-    if (state !== "empty" || !isBetween || to - from > syncsIn(LONGEST_FILLED_MS)) continue;
-    const reach = syncsIn(NEIGHBOURHOOD_MS);
-    const around = Math.max(
-      meanOf(Math.max(before.from, from - reach), from),
-      meanOf(to, Math.min(after.to, to + reach)),
-    );
-    for (let sync = from; sync < to; sync++) arrivals[sync] = Math.min(arrivals[sync] ?? 0, around);
+function rateNextTo(
+  recorded: RecordedQueue,
+  arrivals: Float64Array,
+  before: Spell | undefined,
+  after: Spell | undefined,
+): { likely: number; isRevealed: boolean } {
+  const { workers, syncMs, syncsInRow } = recorded;
+  const reach = Math.ceil(NEIGHBOURHOOD_MS / syncMs);
+  if (after?.state === "waiting" && beganAsPodsWent(after, recorded)) {
+    const rates = arrivals.subarray(after.from, Math.min(after.to, after.from + reach));
+    return { likely: lowerMedian(rates), isRevealed: true };
   }
-  const emptySyncs = spells.reduce((sum, { from, to, state }) => (state === "empty" ? sum + to - from : sum), 0);
-  return { arrivals, emptyMs: emptySyncs * syncMs };
+  if (before?.state !== "waiting") return { likely: 0, isRevealed: false };
+  // The first rate of a spell is the batch itself, and one at which pods came is too uncertain.
+  const from = Math.max(before.from + 1, before.to - reach);
+  const isSteady = (sync: number): boolean => workers[sync] === workers[sync + syncsInRow];
+  const rates = arrivals.slice(from, before.to).filter((_, index) => isSteady(from + index));
+  return { likely: lowerMedian(rates), isRevealed: false };
 }
 
-function spellsOf(bounds: Float64Array, waiting: Float64Array, workers: Float64Array): Spell[] {
-  const stateAt = (sync: number): Spell["state"] => {
-    if (Number.isNaN(bounds[sync])) return "unknown";
-    // Where messages begin to wait because pods have gone, those pods were idle until then.
-    const wereIdle = waiting[sync] === 0 && (workers[sync + 1] ?? 0) < (workers[sync] ?? 0);
-    return (waiting[sync + 1] ?? 0) > 0 && !wereIdle ? "waiting" : "empty";
-  };
-  const spells: Spell[] = [];
-  for (let [from, to] = [0, 1]; from < bounds.length; to++) {
-    if (to < bounds.length && stateAt(to) === stateAt(from)) continue;
-    spells.push({ from, to, state: stateAt(from) });
-    from = to;
-  }
-  return spells;
+function beganAsPodsWent({ from }: Spell, { workers, syncsInRow }: RecordedQueue): boolean {
+  return (workers[from + 1] ?? 0) < (workers[from - 2 * syncsInRow] ?? 0);
+}
+
+function lowerMedian(rates: Float64Array): number {
+  return rates.toSorted()[(rates.length - 1) >> 1] ?? 0;
 }
 
 /** Kafka's partitions, where the recorded reading has often stood at partitions × threshold. */
-function clippingOf({ backlog, syncMs }: Recorded, threshold: number): { partitions: number; ms: number } | undefined {
+function clippingOf(
+  { hpa, history: { backlog }, settings }: TuningInput,
+  worker: Worker,
+): { partitions: number; ms: number } | undefined {
+  const metric = hpa.metrics[worker.metric];
+  if (!metric || !backlog || !worker.queue.isClipped) return undefined;
+  const threshold = targetOf(metric) / 1000;
   const peak = backlog.reduce((most, length) => (length > most ? length : most), 0);
-  const ms = backlog.filter((length) => length === peak).length * syncMs;
+  const ms = backlog.filter((length) => length === peak).length * settings.syncPeriodMs;
   return peak > 0 && peak % threshold === 0 && ms >= LEAST_CLIPPED_MS
     ? { partitions: peak / threshold, ms }
     : undefined;

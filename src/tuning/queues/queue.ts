@@ -1,21 +1,27 @@
 // A worker on a queue, which is judged by how long its messages wait.
+import type { TuningInput } from "../model/input.ts";
 import { poorFit } from "../model/recording.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { gains } from "../search/goals.ts";
 import { type Choices, HELD_OUT_SHARE, Holdout } from "../search/holdout.ts";
 import type { WorkloadKind } from "../search/workload-kind.ts";
-import { growthCheck, queueOf, searchWorker } from "./search.ts";
+import { growthCheck, medianExcess, queueOf, searchWorker } from "./search.ts";
+import { serviceTimeDoubt } from "./service-time.ts";
 
 export const QUEUE: WorkloadKind = {
   isAtRisk: ({ worker }, _, { waitP95Seconds = 0 }) => 1000 * waitP95Seconds > (worker?.maxWaitMs ?? Infinity),
   endRisk: searchWorker,
   improve,
-  doubtOf: (_, base, recorded) =>
-    poorFit(
-      recorded,
-      `The service time of ${queueOf(base).serviceMs / 1000}s is the likely cause: it is what a busy pod takes for each message, however many it works on at once`,
-    ),
+  doubtOf: (input, _, recorded) => poorFit(recorded, causeOfPoorFit(input)),
 };
+
+/** A sentence without its full stop. */
+export function causeOfPoorFit(input: TuningInput): string {
+  return (
+    serviceTimeDoubt(input) ??
+    "The recording does not speak against the service time. If a pod's start-up or the controller's settings are others, pass those"
+  );
+}
 
 function improve(holdout: Holdout, constraints: Constraints): Choices {
   const { input, base, past, today } = holdout;
@@ -25,6 +31,8 @@ function improve(holdout: Holdout, constraints: Constraints): Choices {
   const holds =
     (found.score.waitP95Seconds ?? 0) <= limit &&
     (found.later.waitP95Seconds ?? 0) <= Math.max(limit, today.later.waitP95Seconds ?? 0) &&
+    medianExcess(input, today.score, found.score) === 0 &&
+    medianExcess(input, today.later, found.later) === 0 &&
     gains("cheaper", today.later, found.later, HELD_OUT_SHARE) &&
     growthCheck(input, base)(found.candidate);
   return { offered: hadFinalists && holds ? [{ ...found, goal: "cheaper" }] : [], hadFinalists };

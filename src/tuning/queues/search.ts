@@ -1,5 +1,6 @@
 // The cheapest settings under which a queue's messages wait no longer than they may.
 import type { Queue, Replay } from "../../simulation/model.ts";
+import type { Score } from "../../simulation/score.ts";
 import type { Candidate } from "../model/candidate.ts";
 import { cheapestThatMeets } from "../search/descent.ts";
 import type { Constraints } from "../search/constraints.ts";
@@ -14,6 +15,8 @@ const AIM = 0.9;
 const DOWN_WINDOWS = [60, 300, 900];
 const COOLDOWNS_MS = [60, 300, 900, 1800].map((seconds) => 1000 * seconds);
 const THRESHOLD_STEPS = 20;
+/** How much longer than today the median message may wait. */
+const MEDIAN_GROWTH = { share: 0.25, seconds: 10 };
 
 export function queueOf({ queue }: Replay): Queue {
   if (!queue) throw new Error("this is no replay of a queue");
@@ -30,8 +33,11 @@ export function searchWorker(input: TuningInput, past: Replay, constraints: Cons
   const waitMsOf = (candidate: Candidate): number => 1000 * (trials.scoreOf(candidate).waitP95Seconds ?? 0);
   // A wait that a cold start decides leaves no margin to be had, and today's is then good enough.
   const aimMs = Math.max(AIM * queue.maxWaitMs, waitMsOf(today) <= queue.maxWaitMs ? waitMsOf(today) : 0);
-  const missOf = (candidate: Candidate): number => Math.max(0, waitMsOf(candidate) - aimMs);
-  const maxes = missOf(today) > 0 ? wholeSteps(today.max, Math.min(queue.partitions, 2 * busiest), 3) : [];
+  const missOf = (candidate: Candidate): number =>
+    Math.max(0, waitMsOf(candidate) - aimMs) +
+    1000 * medianExcess(input, trials.scoreOf(today), trials.scoreOf(candidate), AIM);
+  const highestMax = Math.min(queue.partitions, 2 * busiest, constraints.maxCap ?? Infinity);
+  const maxes = missOf(today) > 0 ? wholeSteps(today.max, highestMax, 3) : [];
   const mins = wholeSteps(lowestMin(today, constraints), Math.max(today.min, busiest), 8);
   return cheapestThatMeets({
     today,
@@ -53,11 +59,33 @@ export function searchWorker(input: TuningInput, past: Replay, constraints: Cons
   });
 }
 
+/**
+ * The seconds by which the median wait is too long. Where no limit was declared, the 95th percentile is held to today's;
+ * but a batch decides that alone, and would leave all other messages free to wait as long as its own do.
+ */
+export function medianExcess({ worker }: TuningInput, today: Score, other: Score, share = 1): number {
+  if (worker?.maxWaitMs !== undefined) return 0;
+  const [before = 0, after = 0] = [today.waitMedianSeconds, other.waitMedianSeconds];
+  return Math.max(0, after - before - share * (MEDIAN_GROWTH.share * before + MEDIAN_GROWTH.seconds));
+}
+
 /** Whether, with more arrivals, a candidate keeps the limit or is no later than today's settings would be. */
 export function growthCheck(input: TuningInput, base: Replay): (candidate: Candidate) => boolean {
-  const trials = new Trials(input, timesLoad(base, GROWTH));
-  const waitOf = (candidate: Candidate): number => trials.scoreOf(candidate).waitP95Seconds ?? 0;
-  return (candidate) => waitOf(candidate) <= Math.max((base.queue?.maxWaitMs ?? 0) / 1000, waitOf(todayOf(input)));
+  const today = todayOf(input);
+  const limit = queueOf(base).maxWaitMs / 1000;
+  const grown = new Trials(input, timesLoad(base, GROWTH));
+  const hidden = withMostArrivals(input, base).map((load) => new Trials(input, load));
+  const waitOf = (trials: Trials, candidate: Candidate): number => trials.scoreOf(candidate).waitP95Seconds ?? 0;
+  return (candidate) =>
+    [grown, ...hidden].every((trials) => waitOf(trials, candidate) <= Math.max(limit, waitOf(trials, today))) &&
+    hidden.every((trials) => medianExcess(input, trials.scoreOf(today), trials.scoreOf(candidate)) === 0);
+}
+
+/** Empty where the arrivals are known. */
+function withMostArrivals({ worker }: TuningInput, base: Replay): Replay[] {
+  const load = worker?.mostArrivals;
+  if (!load) return [];
+  return [{ ...base, metrics: base.metrics.map((one) => (one.response === "backlog" ? { ...one, load } : one)) }];
 }
 
 /** In whole messages. At rest the wait is about threshold × service time, so the grid ends a little past the limit. */

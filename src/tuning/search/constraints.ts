@@ -15,6 +15,7 @@ export interface Constraints {
   readonly fields: readonly Field[];
   /** From --min-floor. Without it, only `rightsized` lowers minReplicas. */
   readonly minFloor?: number;
+  readonly maxCap?: number;
   /** Below this, a node drain would be blocked, or the settings would be refused. */
   readonly leastMin: number;
   /** The range in which each request of the main container may be set, in milli-units. */
@@ -29,12 +30,13 @@ const MOST_TRIED = 10_000;
 export interface TuneOptions {
   readonly only?: readonly Field[];
   readonly minFloor?: number;
+  readonly maxCap?: number;
 }
 
 export function constraintsOf(
   subject: Subject,
   worker: Worker | undefined,
-  { only = FIELDS, minFloor }: TuneOptions,
+  { only = FIELDS, minFloor, maxCap }: TuneOptions,
 ): Constraints {
   const { fields, notes: ofOwners } = patchableFields(subject, worker, only);
   const floor = budgetFloor(subject);
@@ -43,6 +45,7 @@ export function constraintsOf(
   return {
     fields,
     minFloor,
+    maxCap,
     leastMin: Math.max(floor?.min ?? 0, (worker?.keda?.idleReplicas ?? -1) + 1, worker ? 0 : 1),
     requests: Object.fromEntries(ranges.filter(([, range]) => typeof range === "object")),
     notes: [
