@@ -66,12 +66,12 @@ export const ADVICE_SETTINGS: {
   serviceMs: {
     annotation: "hpahealth.dev/service-time",
     parse: aboveZero(parseExactDuration),
-    expected: "a duration above zero, such as 200ms",
+    expected: "a duration above zero, with a unit, such as 200ms or 2m",
   },
   maxWaitMs: {
     annotation: "hpahealth.dev/max-wait",
     parse: aboveZero(parseExactDuration),
-    expected: "a duration above zero, such as 2m",
+    expected: "a duration above zero, with a unit, such as 2m",
   },
   partitions: {
     annotation: "hpahealth.dev/partitions",

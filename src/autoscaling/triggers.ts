@@ -130,7 +130,13 @@ export function isKafka({ type }: Trigger): boolean {
 
 /** KEDA then reports at most partitions × threshold, so that the HPA asks for no pod that would be idle. */
 export function isClipped(trigger: Trigger): boolean {
-  return isKafka(trigger) && !isTrue(trigger.metadata.allowIdleConsumers);
+  const { allowIdleConsumers, limitToPartitionsWithLag } = trigger.metadata;
+  return isKafka(trigger) && (!isTrue(allowIdleConsumers) || isTrue(limitToPartitionsWithLag) || isEven(trigger));
+}
+
+/** KEDA then reports no lag, but the threshold times the fewest pods that take it and divide the partitions. */
+export function isEven(trigger: Trigger): boolean {
+  return isKafka(trigger) && isTrue(trigger.metadata.ensureEvenDistributionOfPartitions);
 }
 
 /** RabbitMQ's scaler can report a rate of messages instead of their number. */

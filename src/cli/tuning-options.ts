@@ -1,12 +1,10 @@
 // The flags of `replay` and `tune`.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { ADVICE_SETTINGS, type Setting, TUNABLE_FIELDS } from "../autoscaling/annotations.ts";
 import type { Selector } from "../autoscaling/objects.ts";
-import { isAmount } from "../commands/tuning/amounts.ts";
 import type { Proposal } from "../commands/tuning/proposal.ts";
-import { parseExactDuration } from "../common/duration.ts";
 import { parseMilli } from "../common/quantity.ts";
 import type { Period } from "../history/period.ts";
-import { type Field, FIELDS } from "../tuning/model/tunables.ts";
 import type { TuneOptions } from "../tuning/search/constraints.ts";
 import { parseMoment } from "./moment.ts";
 import { addCommonOptions, collect, durationOption, parseDurationFlag, parseLabelSelector } from "./options.ts";
@@ -28,6 +26,10 @@ export interface TuningOptions extends SourceOptions, PrometheusOptions, Period,
   readonly output?: "json" | "markdown" | "html";
 }
 
+const { ceilings, maxCap, minFloor, only, serviceMs } = ADVICE_SETTINGS;
+const [parseFloor, parseCount, parseSpan] = [parserOf(minFloor), parserOf(maxCap), parserOf(serviceMs)];
+const addAmount = adderOf(ceilings);
+
 export function addReplayOptions(command: Command): Command {
   return command
     .option("--min <count>", "minReplicas to try", parseFloor)
@@ -43,7 +45,7 @@ export function addTuneOptions(command: Command): Command {
     .option("-A, --all-namespaces", "review every namespace: the risks first, then the savings")
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
     .option("--group-by <label>", "sums and sections for each value of this label", parseText)
-    .option("--only <fields>", `what may change, of ${FIELDS.join(", ")}`, addFields)
+    .option("--only <fields>", `what may change, of ${TUNABLE_FIELDS.join(", ")}, or none`, adderOf(only))
     .option(
       "--min-floor <count>",
       "how far minReplicas may be lowered (default: to 2, by rightsized only)",
@@ -73,16 +75,6 @@ export function addHistoryOptions(command: Command): Command {
   return addCommonOptions(command, { diagnoses: false });
 }
 
-function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 up.");
-  return Number(text);
-}
-
-function parseFloor(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 0 up.");
-  return Number(text);
-}
-
 function parseFactor(text: string): number {
   const factor = Number(text);
   if (!(factor > 0 && factor <= 1000))
@@ -90,21 +82,9 @@ function parseFactor(text: string): number {
   return factor;
 }
 
-function parseSpan(text: string): number {
-  const ms = parseExactDuration(text);
-  if (!ms) throw new InvalidArgumentError("Give a duration above zero, with a unit, such as 200ms or 2m.");
-  return ms;
-}
-
 function parseText(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
   return text;
-}
-
-function addAmount(text: string, earlier: readonly string[] = []): string[] {
-  if (!isAmount(text))
-    throw new InvalidArgumentError("Give a percentage or a quantity above zero, such as 70, 500m or cpu=70.");
-  return [...earlier, text];
 }
 
 function addRequests(text: string, earlier: Proposal["request"] = {}): Proposal["request"] {
@@ -118,9 +98,16 @@ function addRequests(text: string, earlier: Proposal["request"] = {}): Proposal[
   return { ...earlier, ...Object.fromEntries(requests) };
 }
 
-function addFields(text: string, earlier: readonly Field[] = []): Field[] {
-  const fields = text.split(",").map((name) => FIELDS.find((field) => field === name.trim()));
-  if (!fields.every((field) => field !== undefined))
-    throw new InvalidArgumentError(`Give some of ${FIELDS.join(",")}.`);
-  return [...earlier, ...fields];
+/** A flag is written as its annotation is. */
+function parserOf<Value>({ parse, expected }: Setting<Value>): (text: string) => Value {
+  return (text) => {
+    const value = parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`Give ${expected}.`);
+    return value;
+  };
+}
+
+/** For a flag that may be repeated. */
+function adderOf<Item>(setting: Setting<readonly Item[]>): (text: string, earlier?: readonly Item[]) => Item[] {
+  return (text, earlier = []) => [...earlier, ...parserOf(setting)(text)];
 }

@@ -1,4 +1,5 @@
 // Why an HPA cannot be replayed or tuned. It shows before any history is read.
+import { ADVICE_SETTINGS } from "../autoscaling/annotations.ts";
 import type { Metric } from "../autoscaling/objects.ts";
 import { isPerPod, isResource } from "../autoscaling/pod-groups.ts";
 import { named } from "../common/phrases.ts";
@@ -7,8 +8,7 @@ import { requestMilli } from "./model/pod-size.ts";
 import { scheduleObstacle } from "./model/schedule.ts";
 import type { Subject } from "./model/subject.ts";
 import type { Worker } from "./model/worker.ts";
-import { SERVICE_TIME_ANNOTATION } from "./queues/worker.ts";
-import type { Constraints } from "./search/constraints.ts";
+import type { Constraints, TuneOptions } from "./search/constraints.ts";
 
 export const NO_SERVICE_TIME = "no service time";
 
@@ -27,7 +27,7 @@ export function replayObstacle(
       return { cause: "unknown metric", reason: `the metric "${name}" is of a type that this version does not know` };
     }
     if (!isPerPod(metric) && !isRate(metric)) {
-      const reason = `"${name}" may be a queue's length. If so, add the annotation ${SERVICE_TIME_ANNOTATION} with the time that a pod takes for one message; if it is work that arrives whatever the replicas, pass --rate ${name}`;
+      const reason = `"${name}" may be a queue's length. If so, add the annotation ${ADVICE_SETTINGS.serviceMs.annotation} with the time that a pod takes for one message; if it is work that arrives whatever the replicas, pass --rate ${name}, or name it in ${ADVICE_SETTINGS.rates.annotation}`;
       return { cause: NO_SERVICE_TIME, reason };
     }
     if (target.type === "Value") {
@@ -55,6 +55,7 @@ export function tuneObstacle(
   { metrics, hpa }: Subject,
   worker: Worker | undefined,
   { fields }: Constraints,
+  { only }: TuneOptions,
 ): Obstacle | undefined {
   if (metrics.every((metric) => isResource(metric, "memory"))) {
     const reason =
@@ -64,7 +65,7 @@ export function tuneObstacle(
   if ((worker?.keda?.min ?? hpa.min) === hpa.max) {
     return { cause: "pinned", reason: "minReplicas equals maxReplicas, so it is pinned on purpose" };
   }
-  if (fields.length > 0 || !hpa.owner) return undefined;
+  if (fields.length > 0 || only?.length === 0 || !hpa.owner) return undefined;
   const reason = `it is generated from ${named(hpa.owner)}, where we cannot patch what may be changed; tune the manifest that it comes from with -f, or try settings with replay`;
   return { cause: `made by ${hpa.owner.kind}`, reason };
 }

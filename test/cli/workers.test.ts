@@ -24,6 +24,10 @@ const SQS = {
   metadata: { queueURL: "jobs", awsRegion: "eu-west-1" },
   authenticationRef: { name: "aws" },
 };
+const EVEN_KAFKA = {
+  type: "kafka",
+  metadata: { bootstrapServers: "kafka:9092", consumerGroup: "web", ensureEvenDistributionOfPartitions: "true" },
+};
 const CRON = {
   type: "cron",
   metadata: { timezone: "UTC", start: "0 8 * * *", end: "0 9 * * *", desiredReplicas: "30" },
@@ -111,6 +115,29 @@ describe.concurrent("from a CSV of arrivals", () => {
     expect(options[0].score.waitP95Seconds).toBe(current.waitP95Seconds);
   });
 
+  it("has a StatefulSet's pods start in turn, unless they start in parallel", async () => {
+    const waitUnder = async (podManagementPolicy: string) => {
+      const { spec, ...web } = webDeployment();
+      const statefulSet = { ...web, kind: "StatefulSet", spec: { ...spec, podManagementPolicy } };
+      const autoscaler = plain("100", { target: { kind: "StatefulSet", name: "web" } });
+      const batches = csvOf((ms) => (ms % (120 * MINUTE) === 0 ? 30 : 0), DAY, MINUTE);
+      const cwd = folderWith({ "web.yaml": manifestsOf(statefulSet, autoscaler), "arrivals.csv": batches });
+      const flags = ["--load=arrivals.csv", "-f=web.yaml", "-o=json", ...ONE_SECOND];
+      return JSON.parse((await hpaHealth(["replay", "web", ...flags], { cwd })).stdout).runs[0].score.waitP95Seconds;
+    };
+    expect(await waitUnder("OrderedReady")).toBeGreaterThan(1.5 * (await waitUnder("Parallel")));
+  });
+
+  it("wakes for the result of a formula only above its own activation target", async () => {
+    const hoursAbove = async (activationTarget: string) => {
+      const advanced = { scalingModifiers: { formula: "jobs", target: "5", activationTarget } };
+      const few = csvOf((ms) => (ms % (120 * MINUTE) === 0 ? 0.05 : 0), DAY, MINUTE);
+      const autoscaler = scaledObject([{ ...SQS, name: "jobs" }], { advanced });
+      return (await json(autoscaler, "replay", ONE_SECOND, few)).runs[0].score.replicaHours;
+    };
+    expect(await hoursAbove("100")).toBeLessThan(await hoursAbove("0"));
+  });
+
   it("charts the backlog and the wait", async () => {
     expect((await run(plain(), "replay", ONE_SECOND)).stdout).toMatch(
       /Backlog, in messages\n +current +[▁-█]+[^]*Wait, in seconds[^]*Wait of 95%/,
@@ -125,6 +152,7 @@ describe.concurrent("from a CSV of arrivals", () => {
       undefined,
       /service-time is "0", and must be/,
     ],
+    [scaledObject([EVEN_KAFKA]), ONE_SECOND, undefined, /ensureEvenDistributionOfPartitions.*--partitions/],
     [plain(), ONE_SECOND, "time,load\n0,1\n60,-2\n", /"-2" is negative.*arrivals/],
     [
       scaledObject([{ type: "rabbitmq", metadata: { mode: "MessageRate", value: "5" } }]),
@@ -180,6 +208,11 @@ describe.concurrent("from a real Prometheus", () => {
       outcome: "CannotTell",
       message: expect.stringContaining("service time of 20s is the likely cause"),
     });
+  });
+
+  it("does not take Kafka's rounded reading for a backlog", async () => {
+    const { message } = await adviceOf(scaledObject([EVEN_KAFKA]), prometheus, ...ONE_SECOND, "--partitions=12");
+    expect(message).toMatch(/KEDA records no backlog; pass --arrivals/);
   });
 
   it("cannot tell without a service time, and gives the peak, the time at max and the annotation", async () => {

@@ -7,7 +7,7 @@ import { BEHAVIOR_NOTE } from "../../diagnosis/wording.ts";
 import type { Destination } from "../../changes/destination.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
-import { constraintsOf as freedomOf, type TuneOptions as Wishes } from "../../tuning/search/constraints.ts";
+import { constraintsOf as freedomOf } from "../../tuning/search/constraints.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
 import { faultObstacle, NO_SERVICE_TIME, tuneObstacle } from "../../tuning/obstacles.ts";
 import { peakOf } from "../../tuning/model/plausible-load.ts";
@@ -23,6 +23,7 @@ import {
   readInput as readStudy,
   refuseIdleFlags,
   type InputRequest as StudyRequest,
+  withAnnotations,
 } from "./inputs.ts";
 
 export interface AdvisedOption extends Omit<Option, "candidate">, Remedies {
@@ -41,7 +42,7 @@ export interface Advice extends Omit<Tuning, "options"> {
   readonly destination: Destination;
 }
 
-export interface TuneRequest extends StudyRequest, Wishes {
+export interface TuneRequest extends StudyRequest {
   /** With one HPA that was asked for by name, a lack of history is an error and not an outcome. */
   readonly isNamed: boolean;
 }
@@ -69,13 +70,14 @@ function causeOf(error: unknown): string | undefined {
   return error instanceof NoHistory ? "no history" : undefined;
 }
 
-async function answerFor(subject: Subject, request: TuneRequest, tuner: Tuner): Promise<Answer> {
+async function answerFor(subject: Subject, flags: TuneRequest, tuner: Tuner): Promise<Answer> {
+  const request = withAnnotations(subject, flags);
   const { worker, obstacle: ofReplay } = prepare(subject, request);
   if (request.isNamed && ofReplay?.isMistake) throw new UsageError(`${keyOf(subject.hpa)}: ${ofReplay.reason}`);
   const freedom = freedomOf(subject, worker, request);
-  const obstacle = faultObstacle(subject) ?? ofReplay ?? tuneObstacle(subject, worker, freedom);
+  const obstacle = faultObstacle(subject) ?? ofReplay ?? tuneObstacle(subject, worker, freedom, request);
   if (obstacle) return declined(subject, request, obstacle);
-  if (request.isNamed) refuseIdleFlags(subject, worker, request);
+  if (request.isNamed) refuseIdleFlags(subject, worker, flags);
 
   const { study, warnings, notes } = await readStudy(subject, worker, request);
   const tuning = await tuner(study, freedom);

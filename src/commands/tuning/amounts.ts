@@ -1,4 +1,5 @@
 // The values of flags that give a metric's amount, each as VALUE or METRIC=VALUE.
+import { splitAmount } from "../../autoscaling/annotations.ts";
 import type { Metric } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { UsageError } from "../../common/errors.ts";
@@ -7,16 +8,6 @@ import { parseMilli } from "../../common/quantity.ts";
 
 /** A flag that means nothing for this HPA. It may for another. */
 export class UnfitFlag extends UsageError {}
-
-function split(value: string): { written: string; name?: string } {
-  const [written = "", name] = value.split(/=(?=[^=]*$)/).reverse();
-  return { written, name };
-}
-
-/** Whether it could be the amount of any metric at all. */
-export function isAmount(value: string): boolean {
-  return (parseMilli(split(value).written.replace(/%$/, "")) ?? 0n) > 0n;
-}
 
 /** In the unit of each metric's target. A value without a name is for the one metric that is not memory. */
 export function amountsOf(
@@ -28,7 +19,7 @@ export function amountsOf(
   const amounts = [...defaults];
   const unnamed = metrics.length === 1 ? metrics : metrics.filter((metric) => !isResource(metric, "memory"));
   for (const value of values) {
-    const { written, name } = split(value);
+    const { written, name } = splitAmount(value);
     const metric = name === undefined && unnamed.length === 1 ? unnamed[0] : metrics.find((one) => one.name === name);
     if (!metric) {
       const names = quotedList(metrics.map((one) => one.name));

@@ -1,4 +1,5 @@
 // Brings an HPA and its history together.
+import { ADVICE_SETTINGS, adviceSettingsOf, type DeclaredSettings } from "../../autoscaling/annotations.ts";
 import type { ControllerSettings } from "../../autoscaling/controller.ts";
 import type { Metric } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
@@ -19,19 +20,16 @@ import type { Subject } from "../../tuning/model/subject.ts";
 import type { Worker } from "../../tuning/model/worker.ts";
 import { replayObstacle } from "../../tuning/obstacles.ts";
 import { withArrivals } from "../../tuning/queues/arrivals.ts";
-import { type Declared, workerOf } from "../../tuning/queues/worker.ts";
-import { amountsOf } from "./amounts.ts";
+import { workerOf } from "../../tuning/queues/worker.ts";
+import { amountsOf, UnfitFlag } from "./amounts.ts";
 
-export interface InputRequest extends Declared {
+export interface InputRequest extends DeclaredSettings {
   readonly settings: ControllerSettings;
   readonly period: Period;
   readonly history: { readonly file: string } | { readonly server: PrometheusServer; readonly match: Matchers };
   /** PromQL for a queue's arrivals a second. */
   readonly arrivals?: string;
-  readonly startupMs?: number;
   readonly sampleWindowMs: number;
-  /** Each as VALUE or METRIC=VALUE. */
-  readonly ceilings: readonly string[];
 }
 
 export interface ReadInput {
@@ -43,11 +41,29 @@ export interface ReadInput {
 
 const ASSUMED_STARTUP_MS = 60_000;
 
+/** The request, with the HPA's annotation for each flag that was not given. */
+export function withAnnotations<Request extends InputRequest>(subject: Subject, flags: Request): Request {
+  const request = { ...flags, ...adviceSettingsOf(subject, flags) };
+  try {
+    if (!flags.ceilings) amountsOf(ADVICE_SETTINGS.ceilings.annotation, request.ceilings ?? [], subject.metrics, []);
+    return request;
+  } catch (error) {
+    if (!(error instanceof UnfitFlag)) throw error;
+    return { ...request, unreadable: `its annotation ${error.message}` };
+  }
+}
+
 /** What can be told before any history is read. */
 export function prepare(subject: Subject, request: InputRequest): { worker?: Worker; obstacle?: Obstacle } {
+  const { unreadable, history, arrivals, rates = [] } = request;
+  if (unreadable) return { obstacle: { cause: "a wrong annotation", reason: unreadable, isMistake: true } };
   const worker = workerOf(subject, subject.metrics, request);
   if (worker && "cause" in worker) return { obstacle: worker };
-  const isRate = ({ name }: Metric): boolean => "file" in request.history || request.rates.includes(name);
+  if (worker?.queue.isEven && "server" in history && arrivals === undefined) {
+    const reason = "under ensureEvenDistributionOfPartitions, KEDA records no backlog; pass --arrivals";
+    return { obstacle: { cause: "no backlog", reason } };
+  }
+  const isRate = ({ name }: Metric): boolean => "file" in history || rates.includes(name);
   return { worker, obstacle: replayObstacle(subject, worker, isRate) };
 }
 
@@ -59,7 +75,7 @@ export async function readInput(
   const { metrics, crons, pod, main, target, serverMinor } = subject;
   const { settings, sampleWindowMs } = request;
   const hpa = { ...subject.hpa, metrics };
-  const ceilings = amountsOf("--ceiling", request.ceilings, metrics, metrics.map(defaultCeiling));
+  const ceilings = amountsOf("--ceiling", request.ceilings ?? [], metrics, metrics.map(defaultCeiling));
   const { history, notes } = await readHistory(subject, metrics, request, worker && metrics[worker.metric]);
   const lacking = metrics.find(
     (metric, index) => !isResource(metric, "memory") && history.loads[index]?.every(Number.isNaN),
@@ -69,6 +85,8 @@ export async function readInput(
       `the history of ${keyOf(hpa)} has no load for "${lacking.name}"; give it a column of that name`,
     );
 
+  // The live pods show only their latest turn to Ready.
+  const measured = { ...subject, startupMs: history.startupMs ?? subject.startupMs };
   const length = history.loads[0]?.length ?? 0;
   const { input, notes: ofArrivals } = withArrivals({
     hpa,
@@ -78,17 +96,18 @@ export async function readInput(
     initial: target?.asked ?? hpa.min,
     settings,
     serverMinor,
-    startupMs: startupOf(subject, request),
+    startupMs: startupOf(measured, request),
     sampleWindowMs,
     ceilings,
     worker,
+    startsInTurn: target?.orderedReady,
     scheduled: crons.length > 0 ? scheduleOf(crons, history.start, settings.syncPeriodMs, length) : undefined,
   });
-  const given = { startup: request.startupMs !== undefined, ceiling: request.ceilings.length > 0 };
+  const given = { startup: request.startupMs !== undefined, ceiling: request.ceilings !== undefined };
   return {
     study: input,
     warnings: "file" in request.history ? loadWarnings(input) : [],
-    notes: [...notes, ...ofArrivals, ...assumptionsOf(subject, input, given)],
+    notes: [...notes, ...ofArrivals, ...assumptionsOf(measured, input, given)],
   };
 }
 
@@ -111,7 +130,7 @@ export function readHistory(
   const queue = backlog && {
     metric: metrics.indexOf(backlog),
     arrivals,
-    scaledObject: scaledObject && trigger && { name: scaledObject.name, triggerIndex: trigger.index },
+    scaledObject: scaledObject && { name: scaledObject.name, triggerIndex: trigger?.index },
   };
   const startupMs = startupOf(subject, request);
   return readPrometheusHistory(

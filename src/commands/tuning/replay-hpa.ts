@@ -8,7 +8,13 @@ import { compare, type Comparison } from "../../tuning/compare.ts";
 import { remediesOf } from "../../tuning/remedies.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import { candidateFrom, type Proposal } from "./proposal.ts";
-import { prepare, readInput as readStudy, refuseIdleFlags, type InputRequest as StudyRequest } from "./inputs.ts";
+import {
+  prepare,
+  readInput as readStudy,
+  refuseIdleFlags,
+  type InputRequest as StudyRequest,
+  withAnnotations,
+} from "./inputs.ts";
 
 export interface Replayed extends Comparison {
   readonly namespace: string;
@@ -20,11 +26,12 @@ export interface Replayed extends Comparison {
   readonly destination: Destination;
 }
 
-export async function replayHpa(subject: Subject, request: StudyRequest, proposal: Proposal): Promise<Replayed> {
+export async function replayHpa(subject: Subject, flags: StudyRequest, proposal: Proposal): Promise<Replayed> {
+  const request = withAnnotations(subject, flags);
   const { hpa, fault, destination } = subject;
   const { worker, obstacle } = prepare(subject, request);
   if (obstacle) throw new UsageError(`cannot replay ${keyOf(hpa)}: ${obstacle.reason}`);
-  refuseIdleFlags(subject, worker, request);
+  refuseIdleFlags(subject, worker, flags);
   const candidate = await candidateFrom(subject, worker, proposal);
   const { study, ...read } = await readStudy(subject, worker, request);
   const comparison = compare(study, candidate, proposal.factor);

@@ -1,5 +1,7 @@
 // Turns the rules' results into findings: worded, dated, muted where they do not count, and ranked.
 import { type FindingReason, SEVERITIES, traitsOf } from "../../api/reasons.ts";
+import { type TunableField, whyFixed } from "../../autoscaling/annotations.ts";
+import type { Edit } from "../../changes/edit.ts";
 import { remedyOf } from "../../changes/remedy.ts";
 import type { Facts } from "../facts/facts.ts";
 import { RULES } from "../rules/index.ts";
@@ -45,8 +47,25 @@ function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetr
 }
 
 function withhold(facts: Facts, finding: DatedFinding): DatedFinding {
-  const fix = RULES[finding.reason].withholds?.(facts);
+  const fix = RULES[finding.reason].withholds?.(facts) ?? fixUnderAnnotations(facts, finding);
   return fix === undefined ? finding : { ...finding, fix, patch: undefined, edit: undefined };
+}
+
+const TUNED_BY: Partial<Record<Edit["field"], TunableField>> = {
+  maxReplicas: "max",
+  behavior: "behavior",
+  resources: "request",
+};
+
+/** Undefined where they allow its patch. */
+function fixUnderAnnotations({ declared }: Facts, { edit, patch, fix }: DatedFinding): string | undefined {
+  const field = edit && TUNED_BY[edit.field];
+  const why = patch && field && whyFixed(declared, field);
+  if (!why) return undefined;
+  // An annotation that cannot be read may forbid the very number that the fix names.
+  return declared.unreadable
+    ? `There is no advice while ${why}. Correct that first.`
+    : `${fix} No patch is offered: ${why}.`;
 }
 
 function mute(facts: Facts, finding: DatedFinding): RankedFinding {

@@ -1,4 +1,5 @@
 // The one table of what can be tuned.
+import { TUNABLE_FIELDS, type TunableField } from "../../autoscaling/annotations.ts";
 import { DEFAULT_BEHAVIOR } from "../../autoscaling/controller.ts";
 import type { Metric, ScalingRules } from "../../autoscaling/objects.ts";
 import { formatMilli } from "../../common/quantity.ts";
@@ -7,9 +8,8 @@ import { changedResources, quantityOf, todaysRequests } from "../remedies.ts";
 import { behaviorEdit, type Candidate } from "./candidate.ts";
 import { todayOf, type TuningInput } from "./input.ts";
 
-/** What --only chooses from. */
-export const FIELDS = ["min", "max", "target", "behavior", "request"] as const;
-export type Field = (typeof FIELDS)[number];
+export { TUNABLE_FIELDS as FIELDS };
+export type Field = TunableField;
 
 interface Tunable {
   readonly key: keyof Candidate;

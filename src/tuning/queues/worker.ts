@@ -1,30 +1,17 @@
 // A workload that works off a queue, as the flags, the annotations and KEDA's settings describe it.
+import type { AdviceSettings } from "../../autoscaling/annotations.ts";
 import type { Metric } from "../../autoscaling/objects.ts";
 import type { ScaledObject } from "../../autoscaling/owners.ts";
 import { isPerPod } from "../../autoscaling/pod-groups.ts";
-import { activationOf, countsInFlight, isClipped, readsRate, triggerOf } from "../../autoscaling/triggers.ts";
+import { activationOf, countsInFlight, isClipped, isEven, readsRate, triggerOf } from "../../autoscaling/triggers.ts";
 import type { Autoscaled } from "../../changes/edit.ts";
-import { parseExactDuration } from "../../common/duration.ts";
+import { mappingOf } from "../../common/mapping.ts";
 import { quotedList } from "../../common/phrases.ts";
-import { plainText } from "../../common/plain-text.ts";
 import type { Obstacle } from "../model/obstacle.ts";
 import type { Worker } from "../model/worker.ts";
 
-export const SERVICE_TIME_ANNOTATION = "hpahealth.dev/service-time";
-const MAX_WAIT_ANNOTATION = "hpahealth.dev/max-wait";
-const PARTITIONS_ANNOTATION = "hpahealth.dev/partitions";
-
-/** What the user has said of the Object and External metrics. It counts over the annotations. */
-export interface Declared {
-  /** The names of those that are arriving work, and no backlog. */
-  readonly rates: readonly string[];
-  readonly serviceMs?: number;
-  readonly maxWaitMs?: number;
-  readonly partitions?: number;
-}
-
 /** Those that may be a queue's length. */
-export function possibleBacklogs(metrics: readonly Metric[], { rates }: Declared): Metric[] {
+export function possibleBacklogs(metrics: readonly Metric[], { rates = [] }: AdviceSettings): Metric[] {
   return metrics.filter((metric) => !isPerPod(metric) && !rates.includes(metric.name));
 }
 
@@ -32,13 +19,11 @@ export function possibleBacklogs(metrics: readonly Metric[], { rates }: Declared
 export function workerOf(
   subject: Autoscaled,
   metrics: readonly Metric[],
-  declared: Declared,
+  settings: AdviceSettings,
 ): Worker | Obstacle | undefined {
-  const backlogs = possibleBacklogs(metrics, declared);
+  const backlogs = possibleBacklogs(metrics, settings);
   const [backlog] = backlogs;
   if (!backlog) return undefined;
-  const settings = withAnnotations(subject, declared);
-  if ("cause" in settings) return settings;
   const { serviceMs, maxWaitMs, partitions = Infinity } = settings;
   if (serviceMs === undefined) return undefined;
   if (backlogs.length > 1) {
@@ -52,6 +37,10 @@ export function workerOf(
     const reason = `the trigger behind "${backlog.name}" reads a rate, and no backlog; pass --rate ${backlog.name}`;
     return { cause: "a rate, not a backlog", reason };
   }
+  if (trigger && isEven(trigger) && partitions === Infinity) {
+    const reason = `under ensureEvenDistributionOfPartitions, KEDA asks for a number of pods that divides the topic's partitions; pass --partitions`;
+    return { cause: "no partitions", reason };
+  }
   return {
     metric: metrics.indexOf(backlog),
     queue: {
@@ -60,33 +49,17 @@ export function workerOf(
       hasValueTarget: backlog.target.type === "Value",
       countsInFlight: trigger !== undefined && countsInFlight(trigger),
       isClipped: trigger !== undefined && isClipped(trigger),
+      isEven: trigger !== undefined && isEven(trigger),
     },
     maxWaitMs,
-    keda: scaledObject && kedaSettings(scaledObject, trigger ? activationOf(trigger) : 0),
+    keda:
+      scaledObject && kedaSettings(scaledObject, trigger ? activationOf(trigger) : activationOfFormula(scaledObject)),
   };
 }
 
-/** KEDA rewrites the annotations of its HPA, so those of the ScaledObject count over them. */
-function withAnnotations({ hpa, owners }: Autoscaled, declared: Declared): Declared | Obstacle {
-  const written = { ...hpa.asWritten?.annotations, ...owners.scaledObject?.asWritten?.annotations };
-  const parseCount = (text: string): number | undefined => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
-  const fields = [
-    ["serviceMs", SERVICE_TIME_ANNOTATION, parseExactDuration, "a duration above zero, such as 200ms"],
-    ["maxWaitMs", MAX_WAIT_ANNOTATION, parseExactDuration, "a duration above zero, such as 2m"],
-    ["partitions", PARTITIONS_ANNOTATION, parseCount, "a whole number above zero"],
-  ] as const;
-  let settings = declared;
-  for (const [field, annotation, parse, expected] of fields) {
-    const text = written[annotation];
-    if (text === undefined || declared[field] !== undefined) continue;
-    const value = parse(String(text));
-    if (!value) {
-      const reason = `its annotation ${annotation} is "${plainText(String(text), 40)}", and must be ${expected}`;
-      return { cause: "a wrong annotation", reason, isMistake: true };
-    }
-    settings = { ...settings, [field]: value };
-  }
-  return settings;
+/** With `scalingModifiers`, the HPA's one metric is the result of a formula, and belongs to no trigger. */
+function activationOfFormula({ asWritten }: ScaledObject): number {
+  return Number(mappingOf(mappingOf(asWritten?.spec.advanced).scalingModifiers).activationTarget) || 0;
 }
 
 function kedaSettings({ asWritten, minReplicas, idleReplicas }: ScaledObject, threshold: number): Worker["keda"] {

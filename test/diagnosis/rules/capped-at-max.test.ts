@@ -40,6 +40,20 @@ it("says how many replicas the load needs", () => {
   expect(patchIn(status)).toEqual(["HorizontalPodAutoscaler/web", "merge", { spec: { maxReplicas: 10 } }]);
 });
 
+const annotated = (name, text) => capped({ hpa: { max: 5, adviceAnnotations: { [`hpahealth.dev/${name}`]: text } } });
+
+it("offers a patch only where tune-only allows the maximum to change", () => {
+  const [bound, free] = ["target", "max"].map((fields) => statusOf(annotated("tune-only", fields)));
+  expect(fixOf(bound)).toMatch(/^Raise maxReplicas.*No patch is offered: .*tune-only leaves out max\.$/);
+  expect([patchIn(bound), patchIn(free)?.[1]]).toEqual([undefined, "merge"]);
+});
+
+it("names no number while an annotation cannot be read", () => {
+  const status = statusOf(annotated("max-cap", "eight"));
+  expect(status.message).toMatch(/^needs about 8 replicas.*max-cap is "eight"/);
+  expect([fixOf(status), patchIn(status)]).toEqual([expect.stringMatching(/^There is no advice while/), undefined]);
+});
+
 it("does not believe TooManyReplicas once the load has gone", () => {
   expect(headline(statusOf(capped({ levels: [4] })))).toBe("Healthy/Stabilizing");
 });
