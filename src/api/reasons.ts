@@ -32,6 +32,10 @@ export interface FindingTraits extends Row {
   readonly state?: State;
   /** It often heals by itself, so it is only `info` until it has lasted the grace period. */
   readonly waitsOutGrace?: true;
+  /** A failure that may seem gone for a moment while its cause stays. These share the autoscaler's one clock. */
+  readonly flickers?: true;
+  /** Its gaps are long by its nature, so only a whole sound spell clears it. */
+  readonly recurs?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
   readonly dependsOnLoad?: true;
   /** Its fix is a matter of settings, which `tune` can weigh against the HPA's past. */
@@ -64,8 +68,19 @@ const REASONS = {
     waitsOutGrace: true,
   },
   TargetNotScalable: { means: "No `/scale`, or no selector in it", stage: "target", severity: "critical" },
-  ScalerRefused: { means: "KEDA refuses the ScaledObject", stage: "target", severity: "critical", waitsOutGrace: true },
-  ConflictingAutoscalers: { means: "Another HPA selects the same pods", stage: "target", severity: "critical" },
+  ScalerRefused: {
+    means: "KEDA refuses the ScaledObject",
+    stage: "target",
+    severity: "critical",
+    flickers: true,
+    waitsOutGrace: true,
+  },
+  ConflictingAutoscalers: {
+    means: "Another HPA selects the same pods",
+    stage: "target",
+    severity: "critical",
+    flickers: true,
+  },
   ScaleWriteRejected: {
     means: "The controller's write is refused",
     stage: "target",
@@ -84,6 +99,7 @@ const REASONS = {
     stage: "metrics API",
     scope: "cluster",
     severity: "critical",
+    flickers: true,
     needsRoomToScale: true,
   },
   MetricsAPIForbidden: {
@@ -91,6 +107,7 @@ const REASONS = {
     stage: "metrics API",
     scope: "metrics API",
     severity: "critical",
+    flickers: true,
     needsRoomToScale: true,
   },
   PodCreationRefused: {
@@ -99,12 +116,28 @@ const REASONS = {
     scope: "namespace",
     quotesQuota: true,
     severity: "critical",
+    flickers: true,
   },
-  PodsUnschedulable: { means: "New pods find no node", stage: "pods", severity: "critical", waitsOutGrace: true },
+  PodsUnschedulable: {
+    means: "New pods find no node",
+    stage: "pods",
+    severity: "critical",
+    flickers: true,
+    waitsOutGrace: true,
+  },
+  PodsRestarting: {
+    means: "The pods keep being killed or evicted, even if they are Ready between",
+    stage: "pods",
+    severity: "critical",
+    recurs: true,
+    flickers: true,
+    waitsOutGrace: true,
+  },
   NoReadyPods: {
     means: "Replicas were asked for and do not serve",
     stage: "pods",
     severity: "critical",
+    flickers: true,
     waitsOutGrace: true,
   },
   HeldByNonServingPods: {
@@ -139,6 +172,7 @@ const REASONS = {
     means: "Ready pods have no sample",
     stage: "pods",
     severity: "critical",
+    flickers: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -146,6 +180,7 @@ const REASONS = {
     means: "A KEDA trigger fails, or its fallback is in force",
     stage: "metrics API",
     severity: "critical",
+    flickers: true,
     waitsOutGrace: true,
   },
   StuckAtZero: {
@@ -158,6 +193,7 @@ const REASONS = {
     means: "The adapter has no such series",
     stage: "metrics API",
     severity: "critical",
+    flickers: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -165,6 +201,7 @@ const REASONS = {
     means: "Any other failure of a metric",
     stage: "metrics API",
     severity: "critical",
+    flickers: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -322,6 +359,10 @@ export function traitsOf(reason: Reason): FindingTraits | QuietTraits {
 export function scopeOf(reason: string): Scope {
   const rows: Readonly<Record<string, Row | undefined>> = REASONS;
   return rows[reason]?.scope ?? "hpa";
+}
+
+export function flickers(reason: string): boolean {
+  return FINDING_REASONS.some((known) => known === reason && traitsOf(known).flickers);
 }
 
 export function quotesQuota(reason: string): boolean {

@@ -73,8 +73,10 @@ export interface Pod {
   readonly restarted: boolean;
   /** Why a container waits, such as CrashLoopBackOff; never the routine ContainerCreating or PodInitializing. */
   readonly waitingReason?: string;
-  /** The wait before the next restart. It starts at ten seconds, and doubles with each crash in a row. */
-  readonly backOffMs?: number;
+  /** Present where a container's last run was short, however long ago that was. */
+  readonly crash?: Crash;
+  /** Present once it has finished, with the kubelet's words if its status says that it was evicted. */
+  readonly ended?: { readonly at: number; readonly eviction?: string };
   /** The PodScheduled condition, while it is False, and the pod's UID, by which Events name it. */
   readonly unscheduled?: ObjectCondition & { readonly uid: string };
   /** Present while it has a node, is meant to run, and is not Ready. */
@@ -83,18 +85,41 @@ export interface Pod {
   readonly resize?: Resize;
 }
 
+/** How one run of a container ended. */
+export interface Exit {
+  readonly container: string;
+  readonly code: number;
+  readonly reason: string;
+  readonly message: string;
+  readonly startedAt?: number;
+  readonly at: number;
+}
+
+export interface Crash {
+  /** The pod's, by which Events name it. */
+  readonly uid: string;
+  readonly exit: Exit;
+  readonly ranMs: number;
+  /** How often the container has ended in the pod's life. */
+  readonly kills: number;
+  /** The kubelet's wait after that exit. */
+  readonly backOffMs: number;
+  /** Absent until it has been started again. */
+  readonly runningSince?: number;
+}
+
 /** What a pod's status says of why it is not Ready. */
 export interface Unreadiness {
   /** The pod's, by which Events name it. */
   readonly uid: string;
   /** How far it has come. Once it is `gated`, its containers are ready and only readiness gates are closed. */
-  readonly stage: "creating" | "initializing" | "running" | "gated";
+  readonly stage: "creating" | "initializing" | "running" | "gated" | "node-lost";
   /** When its volumes and network, or its containers, last became ready. Earlier Events are about an earlier stage. */
   readonly progressedAt?: number;
   /** The container that holds it back, with the message of its waiting state. */
   readonly container?: { readonly name: string; readonly image: string; readonly message: string };
   /** How that container last ended. */
-  readonly exit?: { readonly code: number; readonly reason: string; readonly message: string; readonly at?: number };
+  readonly exit?: Exit;
   /** The first closed readiness gate, with the words of its condition. */
   readonly gate?: { readonly type: string; readonly message: string };
   /** The pod's own message, or that of its Ready condition. */
@@ -272,6 +297,7 @@ export interface PodSample {
 export interface ClusterEvent {
   /** The UID of the object that it is about. */
   readonly about?: string;
+  readonly aboutName?: string;
   readonly reason: string;
   readonly message: string;
   readonly firstAt: number;

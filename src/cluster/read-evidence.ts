@@ -55,6 +55,11 @@ export async function readEvidence(
       return { ownerEvents: await warningsOn(valueOf(owners?.scaledObject)) };
     case "podEvents":
       return { podEvents: await fetched(reader, readPodWarnings(reader, namespace, new Set(request.uids))) };
+    case "evictions": {
+      const read = (): Promise<ClusterEvent[]> =>
+        readEvents(api, namespace, ["involvedObject.kind=Pod,type=Warning,reason=Evicted"]);
+      return { evictions: await fetched(reader, shared.get(`Event ${namespace} evictions`, read)) };
+    }
     case "metricListings": {
       const listings = request.metrics.map((metric) => readListing(reader, metric));
       return { metricListings: await fetched(reader, Promise.all(listings)) };

@@ -49,6 +49,7 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
     edits: Object.fromEntries(findings.map(({ reason, edit }) => [reason, edit])),
     ignored: findings.flatMap(({ reason, muted }) => (muted === "ignored" ? reason : [])),
     deployed: facts.deployed,
+    dated: facts.deployed && !findings.some(({ reason, undated }) => undated && reason === status.reason),
     signals: signalsOf(history, findings, shortage),
     dependencies: dependenciesOf(facts),
     arithmetic: withArithmetic && !snapshot.hpa.standIn ? arithmeticOf(facts, results, findings) : undefined,

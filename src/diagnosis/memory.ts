@@ -47,7 +47,7 @@ export interface Trend {
   readonly flatAt?: number;
   /** The fewest pods that were seen to use all the CPU that they can. */
   readonly saturatedFrom?: number;
-  /** It was found flat at that level, so it is still a lower bound of the load. */
+  /** It is flat at that level, or seems so while new pods settle. It is still a lower bound of the load. */
   readonly flatAtLimit?: boolean;
   /** Of a total, with the number of times that it has risen without a rest. */
   readonly lastMove?: { readonly at: number; readonly level: number; readonly rises: number };
@@ -61,8 +61,16 @@ export interface FindingMemory {
   readonly dormant?: boolean;
   /** Since when the rule has called a critical finding a warning. */
   readonly milderSince?: number;
-  /** When a finding that depends on load was first missed. */
+  /** When it was first missed. */
   readonly absentSince?: number;
+  /** It is only kept from an earlier verdict. */
+  readonly held?: boolean;
+  /** The start of the autoscaler's clock, where this is a failure that runs on it. */
+  readonly failingSince?: number;
+  /** It had to wait out the grace, or would have to now. */
+  readonly waits?: boolean;
+  /** It has gone and come back, so only a whole sound spell clears it. */
+  readonly returns?: boolean;
 }
 
 /** Scale-ups that followed one another, with the part of them that the load accounts for. */

@@ -102,8 +102,10 @@ export interface Evidence {
   readonly targetEvents?: Fetched<readonly ClusterEvent[]>;
   /** Warning events on the ScaledObject. */
   readonly ownerEvents?: Fetched<readonly ClusterEvent[]>;
-  /** Warning events on the pods that were not Ready. */
+  /** Warning events on the pods that were not Ready, or kept being killed. */
   readonly podEvents?: Fetched<readonly ClusterEvent[]>;
+  /** Events in the namespace by which a kubelet evicts a pod. */
+  readonly evictions?: Fetched<readonly ClusterEvent[]>;
   /** What the adapters' discovery lists say of the metrics that they could not find. */
   readonly metricListings?: Fetched<readonly MetricListing[]>;
   /** Events in the namespace by which a node autoscaler tells a pod that a node is on its way. */

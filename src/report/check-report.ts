@@ -98,7 +98,8 @@ function writeOne(page: Page, result: HpaResult, findings: readonly Finding[]): 
   if (!isFinding) writeHeadline(page, state, `${title}: ${message}${place}`);
   else if (!verdict.deployed) writeHeadline(page, state, title + place);
   else {
-    writeHeadline(page, state, `${title} for ${formatDuration(snapshot.now - Date.parse(since))}${place}`);
+    const age = verdict.dated ? ` for ${formatDuration(snapshot.now - Date.parse(since))}` : "";
+    writeHeadline(page, state, title + age + place);
     page.paragraph(INDENT, replicasText(replicas), { text: "Replicas:" });
   }
   for (const finding of findings) {

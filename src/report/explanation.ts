@@ -29,7 +29,7 @@ export function writeExplanation(page: Page, result: HpaResult, allPods: boolean
   const { snapshot, verdict } = result;
   const { status, deployed, arithmetic } = verdict;
   const isFinding = status.findings.some(({ reason }) => reason === status.reason);
-  const lasted = isFinding && deployed ? ` for ${formatDuration(snapshot.now - Date.parse(status.since))}` : "";
+  const lasted = isFinding && verdict.dated ? ` for ${formatDuration(snapshot.now - Date.parse(status.since))}` : "";
   const title = `${keyOf(snapshot.hpa)}: ${status.reason}${lasted}`;
   page.paragraph(0, title, { text: status.state, colour: STATE_COLOURS[status.state] });
   if (!isFinding) page.paragraph(INDENT, status.message);

@@ -140,7 +140,11 @@ it("keeps the sound history of a status that was edited into nonsense", () => {
 
 it("keeps a pod's crash back-off, and the container that it names as its default", () => {
   const waiting = { reason: "CrashLoopBackOff", message: "back-off 2m40s restarting failed container=web pod=web-1" };
-  const raw = rawPod("web-1", {}, { containerStatuses: [{ state: { waiting } }] });
+  const terminated = { startedAt: "2026-01-01T00:00:00Z", finishedAt: "2026-01-01T00:00:20Z" };
+  const raw = rawPod("web-1", {}, { containerStatuses: [{ state: { waiting }, lastState: { terminated } }] });
   const metadata = { ...raw.metadata, annotations: { "kubectl.kubernetes.io/default-container": "web" } };
-  expect(projectPod({ ...raw, metadata })).toMatchObject({ backOffMs: 160_000, spec: { defaultContainer: "web" } });
+  expect(projectPod({ ...raw, metadata })).toMatchObject({
+    crash: { backOffMs: 160_000 },
+    spec: { defaultContainer: "web" },
+  });
 });

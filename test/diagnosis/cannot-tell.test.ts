@@ -14,6 +14,7 @@ it.each([
     { pods: FORBIDDEN },
     [
       "PodsUnschedulable",
+      "PodsRestarting",
       "NoReadyPods",
       "HeldByNonServingPods",
       "ForeignPods",

@@ -84,7 +84,7 @@ describe("cpu", () => {
     it("and the controller has yet to read them", () => {
       const before = [moment(0, { asked: 2, status: {} }), moment(1, { sampled: 2, status: {} })];
       const { status } = watch(...before, moment(2, { status: {} }));
-      expect([headline(status), status.metrics[0].trend]).toEqual(["Pending/WarmingUp", undefined]);
+      expect([headline(status), status.metrics[0].trend]).toEqual(["Pending/PodMetricsMissing", undefined]);
     });
   });
 
@@ -113,8 +113,26 @@ describe("cpu", () => {
       expect(watch({ ...verdict.last, previous: { status: verdict.status } }).status).toEqual(verdict.status);
     });
 
+    it("gets none while the last pods are too new to be sure", () => {
+      const selected = [...pods(1, { containers }), ...pods(4, { containers, born: NOW + 30_000 }, "new")];
+      const samples = samplesOf(selected, () => ({ web: { cpu: "50m" } }), NOW + MINUTE);
+      const { status } = watch(
+        {
+          ...burner,
+          asked: 1,
+          hpa: { min: 1, max: 5 },
+          levels: [200],
+          status: { scalingLimited: condition("True", "ScaleUpLimit") },
+        },
+        { ...from1([1, 5], () => 200).last, selected, evidence: { samples } },
+      );
+      expect([headline(status), patchIn(status)]).toEqual(["Pending/CappedAtMax", undefined]);
+    });
+
     it("gets none while a busy node gives it less than its limit", () => {
-      expect(from1([1, 4, 5, 5], (_, step) => [200, 160, 198, 150][step]).patch).toBeUndefined();
+      const { patch, status, last } = from1([1, 4, 5, 5], (_, step) => [200, 160, 198, 150][step]);
+      expect(patch).toBeUndefined();
+      expect(watch({ ...last, previous: { status } }).status).toEqual(status);
     });
 
     it("gets one where the last pod took it off the limit", () => {

@@ -119,7 +119,7 @@ describe("grace", () => {
     });
   });
 
-  it("starts again after a recovery", () => {
+  it("starts again after a sound spell", () => {
     expect(watch({}, failing(0), { now: NOW + MINUTE }, failing(2), failing(4)).status.state).toBe("Pending");
   });
 

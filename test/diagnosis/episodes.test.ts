@@ -58,7 +58,8 @@ it("records neither what healed in its grace nor what has only stopped being the
 });
 
 it("lets no fault that comes and goes wipe out another", () => {
-  const blinks = Array.from({ length: 30 }, () => [status([finding("Flapping")]), status([])]).flat();
+  const flapping = (minute) => ({ ...finding("Flapping"), since: toTimestamp(NOW + minute * MINUTE) });
+  const blinks = Array.from({ length: 30 }, (_, nth) => [status([flapping(2 * nth + 1)]), status([])]).flat();
   const episodes = recordOf(status([finding("MissingRequest")]), ...blinks);
   expect([episodes.length, episodes[0].reason, episodes.at(-1).end]).toEqual([
     20,

@@ -201,13 +201,17 @@ export const statusOf = (options) => diagnose(aSnapshot(options)).status;
 
 export const MANIFEST = { source: "manifest", status: NEVER_SYNCED, selected: [], apiServices: FORBIDDEN };
 
-/** Diagnoses one moment after another, as the operator does, and returns the last verdict. */
-export function watch(...moments) {
-  return moments.reduce(
-    (previous, options) => diagnose(aSnapshot({ source: "watch", previous, ...options })),
-    undefined,
-  );
+/** Diagnoses one moment after another, as the operator does. At one with `restart`, it has only the stored status. */
+export function watchEach(moments) {
+  let last;
+  return moments.map(({ restart, ...options }) => {
+    const previous = restart ? { status: last.status } : last;
+    last = diagnose(aSnapshot({ source: "watch", previous, ...options }));
+    return last;
+  });
 }
+
+export const watch = (...moments) => watchEach(moments).at(-1);
 
 /** A stored status with this history. Each entry is [seconds before now, replicas, who wrote them, manager]. */
 export function storedHistory(start, entries) {

@@ -104,6 +104,7 @@ describe("a reading above target that the controller does not follow", () => {
 
   it("is a missing value where the HPA's own tolerance rules out the other cause", () => {
     const hpa = { behavior: behavior({ tolerance: 0.05 }) };
-    expect(headline(statusOf({ ...REQUESTS, hpa }))).toBe("Degraded/PodMetricsMissing");
+    const { status } = watch({ ...REQUESTS, hpa }, { ...REQUESTS, hpa, now: NOW + 3 * MINUTE });
+    expect(headline(status)).toBe("Degraded/PodMetricsMissing");
   });
 });

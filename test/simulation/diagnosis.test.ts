@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { isReady } from "../../src/autoscaling/pod-groups.ts";
 import { ROUTINE_REFRESH_MS } from "../../src/diagnosis/evidence/requests.ts";
 import { behavior, headline, MINUTE, SECOND, utilization } from "../diagnosis/fixtures.ts";
+import { crashState, fieldsOf } from "../diagnosis/kubelet-fixtures.ts";
 import { GRACE, Observed, revision, SYNC } from "./observed.ts";
 import { randomFrom } from "./random.ts";
 
@@ -29,6 +30,24 @@ function aWorkload(random, { hpa = {}, pods = {}, replicas = random.integer(2, 8
   });
   world.run(random.integer(1, 4) * MINUTE);
   return { world, perPod, replicas, startupMs };
+}
+
+const LOW_ON_MEMORY = "The node was low on resource: memory.";
+
+function crash(world, pod, loop) {
+  const born = world.now;
+  world.deployment.doom(pod, crashing(pod, { born, ...loop }));
+}
+const crashing = (pod, loop) => (now) => fieldsOf(pod.name, crashState(now, loop));
+
+/** From now on the pod loses its readiness for `downMs`, and has it for `upMs`, in turn. */
+function flicker(world, pod, { downMs, upMs }) {
+  const start = world.now;
+  world.deployment.doom(pod, (now) => {
+    const into = (now - start) % (downMs + upMs);
+    const ready = into >= downMs;
+    return { ready: ready ? "True" : "False", readyChangedAt: now - into + (ready ? downMs : 0) };
+  });
 }
 
 describe("a sound workload never gets a warning", () => {
@@ -61,7 +80,11 @@ describe("a sound workload never gets a warning", () => {
         world.deployment.rollOut(revision(`v${++releases}`, { startupMs, limit }), strategy);
       },
       lostPod: () => world.deployment.lose(random.pick(world.readyPods)),
-      eviction: () => world.deployment.finish(random.pick(world.readyPods), "Failed", world.now),
+      eviction: () => world.deployment.finish(random.pick(world.readyPods), "Failed", world.now, LOW_ON_MEMORY),
+      restart: () => crash(world, random.pick(world.readyPods), { runMs: 0, times: 1 }),
+      kubeletRestart() {
+        for (const pod of world.readyPods) flicker(world, pod, { downMs: 10 * SECOND, upMs: Infinity });
+      },
     };
     for (let count = 0; count < 4; count++) {
       random.pick(Object.values(happenings))();
@@ -167,6 +190,57 @@ describe.each(Object.keys(CAUSES))("a workload that is kept short by %s", (cause
         (moment.at >= due ? !isReported(moment) : alarmsOf(moment).some(({ reason }) => reason !== cause)),
     );
     expect(wrong && `seed ${seed}:\n${world.story(Math.max(began, wrong.at - 4 * MINUTE))}`).toBeUndefined();
+  });
+});
+
+/** Each starts its failure, and says when the grace begins at the latest and what goes on happening each minute. */
+const RECURRING = {
+  "crash loop"(world, random) {
+    const runMs = random.pick([20, 100]) * SECOND;
+    for (const pod of world.readyPods) crash(world, pod, { runMs });
+    world.deployment.fateOf = (pod) => crashing(pod, { born: pod.createdAt, runMs });
+    const deletePods = () => world.deployment.pods.forEach((pod) => world.deployment.lose(pod));
+    return { reason: "PodsRestarting", startsIn: 2 * runMs, later: deletePods };
+  },
+  "crash loop of one pod"(world, random) {
+    const runMs = random.pick([20, 100]) * SECOND;
+    world.edit({ min: world.deployment.asked });
+    crash(world, world.readyPods[0], { runMs });
+    return { reason: "PodsRestarting", startsIn: 2 * runMs };
+  },
+  "eviction each minute"(world) {
+    const evict = () => world.deployment.finish(world.deployment.pods.find(isLive), "Failed", world.now, LOW_ON_MEMORY);
+    return { reason: "PodsRestarting", startsIn: MINUTE, eachMinute: evict };
+  },
+  "flicker of readiness"(world, random) {
+    const pace = { downMs: random.pick([15, 30, 120]) * SECOND, upMs: random.pick([10, 30, 45]) * SECOND };
+    // Pods that were added would carry the load, and then nothing is short.
+    world.edit({ min: 1, max: world.deployment.asked });
+    for (const pod of world.readyPods) flicker(world, pod, pace);
+    return { reason: "NoReadyPods", startsIn: 0 };
+  },
+};
+const isLive = ({ phase }) => phase === "Running";
+
+describe.each(Object.keys(RECURRING))("a %s", (failure) => {
+  it.each(seeds(15))("is reported within the grace and a minute, as one episode: seed %i", (seed) => {
+    const random = randomFrom(`${failure} ${seed}`);
+    const { world } = aWorkload(random, { hpa: { max: 12 } });
+    const began = world.now;
+    const { reason, startsIn, eachMinute, later } = RECURRING[failure](world, random);
+    for (let minute = 0; minute < 40; minute++) {
+      eachMinute?.();
+      if (minute === 20) later?.();
+      const untilRestart = random.integer(1, 11) * 5 * SECOND;
+      world.run(untilRestart);
+      if (random.integer(1, 5) === 1) world.restartOperator();
+      world.run(MINUTE - untilRestart);
+    }
+
+    const findingOf = (moment) => alarmsOf(moment).find((finding) => finding.reason === reason);
+    const due = world.timeline.filter(({ at }) => at >= began + startsIn + GRACE + MINUTE);
+    const wrong = due.find((moment) => !findingOf(moment) || findingOf(moment).since !== findingOf(due[0]).since);
+    expect(wrong && `seed ${seed}:\n${world.story(Math.max(began, wrong.at - 5 * MINUTE))}`).toBeUndefined();
   });
 });
 

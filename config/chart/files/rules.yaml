@@ -119,6 +119,7 @@ groups:
             {{ if eq $reason "MetricsAPIForbidden" }}{{ $advice = "Let the HPA controller read that metrics API." }}{{ end -}}
             {{ if eq $reason "PodCreationRefused" }}{{ $advice = "Raise the quota or satisfy the admission rule; a higher maxReplicas will not help." }}{{ end -}}
             {{ if eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods' constraints; a higher maxReplicas will not help." }}{{ end -}}
+            {{ if eq $reason "PodsRestarting" }}{{ $advice = "Find what kills the pods: memory, a probe, a crash or an eviction. Roll back if they are a new release." }}{{ end -}}
             {{ if eq $reason "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll back if they are a new release." }}{{ end -}}
             {{ if eq $reason "HeldByNonServingPods" }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
             {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other workload's pods, or delete them if they have finished." }}{{ end -}}

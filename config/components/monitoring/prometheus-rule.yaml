@@ -104,49 +104,51 @@ spec:
           the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
           eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
           constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
-          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
-          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
-          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
-          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
-          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
-          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
-          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
-          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
-          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
-          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
-          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
-          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
-          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
-          = "Correct the metric''s name or selector, or the adapter''s rule for it."
-          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
-          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
-          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
-          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
-          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
-          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
-          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
-          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
-          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
-          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
-          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "ScalerRefused"
-          }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by
-          hand meanwhile." }}{{ end -}} {{ if eq $reason "StuckAtZero" }}{{ $advice
-          = "Scale the target to one replica, and read the log of KEDA''s operator."
-          }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the
-          extra pods out of the count; the HpaHealth names them." }}{{ end -}} {{ if
-          eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes, or replace
-          the pods so that they get their new requests." }}{{ end -}} {{ if eq $reason
-          "UnevenLoad" }}{{ $advice = "Spread the load; more replicas will not relieve
-          the busy pods." }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep
-          start-up usage out of the metric, or slow the scale-up." }}{{ end -}} {{ if
-          eq $reason "CappedAtMax" }}{{ $advice = "Raise maxReplicas if more pods lower
-          the reading; explain says whether they do." }}{{ end -}} {{ if eq $reason
-          "ThresholdUnreachable" }}{{ $advice = "Lower the target, or raise the CPU
-          limit." }}{{ end -}} {{ if eq $reason "Flapping" }}{{ $advice = "Lengthen
-          the stabilization window." }}{{ end -}} {{ with $advice }}{{ . }} Runbook:
-          docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence and the patch,
-          run: hpa-health explain {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace
-          }}'
+          "PodsRestarting" }}{{ $advice = "Find what kills the pods: memory, a probe,
+          a crash or an eviction. Roll back if they are a new release." }}{{ end -}}
+          {{ if eq $reason "NoReadyPods" }}{{ $advice = "Find why the new pods do not
+          start, and roll back if they are a new release." }}{{ end -}} {{ if eq $reason
+          "HeldByNonServingPods" }}{{ $advice = "Delete or repair the pods that do not
+          serve." }}{{ end -}} {{ if eq $reason "ForeignPods" }}{{ $advice = "Change
+          the labels of the other workload''s pods, or delete them if they have finished."
+          }}{{ end -}} {{ if eq $reason "MissingRequest" }}{{ $advice = "Give every
+          container a request for the metric''s resource." }}{{ end -}} {{ if eq $reason
+          "ZeroRequest" }}{{ $advice = "Give the pods a request above zero." }}{{ end
+          -}} {{ if eq $reason "ContainerNotFound" }}{{ $advice = "Correct the container''s
+          name in the metric." }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{
+          $advice = "Find why the metrics server has no sample of those pods." }}{{
+          end -}} {{ if eq $reason "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s
+          trigger, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound"
+          }}{{ $advice = "Correct the metric''s name or selector, or the adapter''s
+          rule for it." }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice
+          = "Read the controller''s error, and the adapter''s log." }}{{ end -}} {{
+          if eq $reason "ImplausibleTarget" }}{{ $advice = "Correct the unit of the
+          target." }}{{ end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice =
+          "Find the pod or the query that gives the absurd reading." }}{{ end -}} {{
+          if eq $reason "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from
+          setting the replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{
+          $advice = "Let behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason
+          "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
+          memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
+          on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
+          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
+          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
+          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
+          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
+          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
+          room on the nodes, or replace the pods so that they get their new requests."
+          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
+          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
+          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
+          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
+          "Raise maxReplicas if more pods lower the reading; explain says whether they
+          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
+          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
+          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
+          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
+          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpacapacityshort
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
@@ -184,49 +186,51 @@ spec:
           the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
           eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
           constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
-          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
-          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
-          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
-          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
-          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
-          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
-          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
-          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
-          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
-          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
-          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
-          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
-          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
-          = "Correct the metric''s name or selector, or the adapter''s rule for it."
-          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
-          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
-          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
-          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
-          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
-          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
-          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
-          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
-          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
-          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
-          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "ScalerRefused"
-          }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by
-          hand meanwhile." }}{{ end -}} {{ if eq $reason "StuckAtZero" }}{{ $advice
-          = "Scale the target to one replica, and read the log of KEDA''s operator."
-          }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the
-          extra pods out of the count; the HpaHealth names them." }}{{ end -}} {{ if
-          eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes, or replace
-          the pods so that they get their new requests." }}{{ end -}} {{ if eq $reason
-          "UnevenLoad" }}{{ $advice = "Spread the load; more replicas will not relieve
-          the busy pods." }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep
-          start-up usage out of the metric, or slow the scale-up." }}{{ end -}} {{ if
-          eq $reason "CappedAtMax" }}{{ $advice = "Raise maxReplicas if more pods lower
-          the reading; explain says whether they do." }}{{ end -}} {{ if eq $reason
-          "ThresholdUnreachable" }}{{ $advice = "Lower the target, or raise the CPU
-          limit." }}{{ end -}} {{ if eq $reason "Flapping" }}{{ $advice = "Lengthen
-          the stabilization window." }}{{ end -}} {{ with $advice }}{{ . }} Runbook:
-          docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence and the patch,
-          run: hpa-health explain {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace
-          }}'
+          "PodsRestarting" }}{{ $advice = "Find what kills the pods: memory, a probe,
+          a crash or an eviction. Roll back if they are a new release." }}{{ end -}}
+          {{ if eq $reason "NoReadyPods" }}{{ $advice = "Find why the new pods do not
+          start, and roll back if they are a new release." }}{{ end -}} {{ if eq $reason
+          "HeldByNonServingPods" }}{{ $advice = "Delete or repair the pods that do not
+          serve." }}{{ end -}} {{ if eq $reason "ForeignPods" }}{{ $advice = "Change
+          the labels of the other workload''s pods, or delete them if they have finished."
+          }}{{ end -}} {{ if eq $reason "MissingRequest" }}{{ $advice = "Give every
+          container a request for the metric''s resource." }}{{ end -}} {{ if eq $reason
+          "ZeroRequest" }}{{ $advice = "Give the pods a request above zero." }}{{ end
+          -}} {{ if eq $reason "ContainerNotFound" }}{{ $advice = "Correct the container''s
+          name in the metric." }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{
+          $advice = "Find why the metrics server has no sample of those pods." }}{{
+          end -}} {{ if eq $reason "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s
+          trigger, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound"
+          }}{{ $advice = "Correct the metric''s name or selector, or the adapter''s
+          rule for it." }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice
+          = "Read the controller''s error, and the adapter''s log." }}{{ end -}} {{
+          if eq $reason "ImplausibleTarget" }}{{ $advice = "Correct the unit of the
+          target." }}{{ end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice =
+          "Find the pod or the query that gives the absurd reading." }}{{ end -}} {{
+          if eq $reason "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from
+          setting the replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{
+          $advice = "Let behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason
+          "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
+          memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
+          on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
+          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
+          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
+          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
+          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
+          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
+          room on the nodes, or replace the pods so that they get their new requests."
+          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
+          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
+          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
+          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
+          "Raise maxReplicas if more pods lower the reading; explain says whether they
+          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
+          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
+          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
+          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
+          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpafailing
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
@@ -268,49 +272,51 @@ spec:
           the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
           eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
           constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
-          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
-          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
-          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
-          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
-          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
-          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
-          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
-          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
-          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
-          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
-          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
-          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
-          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
-          = "Correct the metric''s name or selector, or the adapter''s rule for it."
-          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
-          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
-          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
-          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
-          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
-          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
-          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
-          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
-          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
-          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
-          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "ScalerRefused"
-          }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by
-          hand meanwhile." }}{{ end -}} {{ if eq $reason "StuckAtZero" }}{{ $advice
-          = "Scale the target to one replica, and read the log of KEDA''s operator."
-          }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the
-          extra pods out of the count; the HpaHealth names them." }}{{ end -}} {{ if
-          eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes, or replace
-          the pods so that they get their new requests." }}{{ end -}} {{ if eq $reason
-          "UnevenLoad" }}{{ $advice = "Spread the load; more replicas will not relieve
-          the busy pods." }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep
-          start-up usage out of the metric, or slow the scale-up." }}{{ end -}} {{ if
-          eq $reason "CappedAtMax" }}{{ $advice = "Raise maxReplicas if more pods lower
-          the reading; explain says whether they do." }}{{ end -}} {{ if eq $reason
-          "ThresholdUnreachable" }}{{ $advice = "Lower the target, or raise the CPU
-          limit." }}{{ end -}} {{ if eq $reason "Flapping" }}{{ $advice = "Lengthen
-          the stabilization window." }}{{ end -}} {{ with $advice }}{{ . }} Runbook:
-          docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence and the patch,
-          run: hpa-health explain {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace
-          }}'
+          "PodsRestarting" }}{{ $advice = "Find what kills the pods: memory, a probe,
+          a crash or an eviction. Roll back if they are a new release." }}{{ end -}}
+          {{ if eq $reason "NoReadyPods" }}{{ $advice = "Find why the new pods do not
+          start, and roll back if they are a new release." }}{{ end -}} {{ if eq $reason
+          "HeldByNonServingPods" }}{{ $advice = "Delete or repair the pods that do not
+          serve." }}{{ end -}} {{ if eq $reason "ForeignPods" }}{{ $advice = "Change
+          the labels of the other workload''s pods, or delete them if they have finished."
+          }}{{ end -}} {{ if eq $reason "MissingRequest" }}{{ $advice = "Give every
+          container a request for the metric''s resource." }}{{ end -}} {{ if eq $reason
+          "ZeroRequest" }}{{ $advice = "Give the pods a request above zero." }}{{ end
+          -}} {{ if eq $reason "ContainerNotFound" }}{{ $advice = "Correct the container''s
+          name in the metric." }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{
+          $advice = "Find why the metrics server has no sample of those pods." }}{{
+          end -}} {{ if eq $reason "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s
+          trigger, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound"
+          }}{{ $advice = "Correct the metric''s name or selector, or the adapter''s
+          rule for it." }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice
+          = "Read the controller''s error, and the adapter''s log." }}{{ end -}} {{
+          if eq $reason "ImplausibleTarget" }}{{ $advice = "Correct the unit of the
+          target." }}{{ end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice =
+          "Find the pod or the query that gives the absurd reading." }}{{ end -}} {{
+          if eq $reason "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from
+          setting the replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{
+          $advice = "Let behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason
+          "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
+          memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
+          on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
+          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
+          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
+          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
+          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
+          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
+          room on the nodes, or replace the pods so that they get their new requests."
+          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
+          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
+          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
+          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
+          "Raise maxReplicas if more pods lower the reading; explain says whether they
+          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
+          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
+          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
+          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
+          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpacapped
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
@@ -348,49 +354,51 @@ spec:
           the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
           eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
           constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
-          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
-          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
-          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
-          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
-          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
-          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
-          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
-          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
-          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
-          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
-          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
-          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
-          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
-          = "Correct the metric''s name or selector, or the adapter''s rule for it."
-          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
-          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
-          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
-          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
-          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
-          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
-          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
-          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
-          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
-          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
-          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "ScalerRefused"
-          }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by
-          hand meanwhile." }}{{ end -}} {{ if eq $reason "StuckAtZero" }}{{ $advice
-          = "Scale the target to one replica, and read the log of KEDA''s operator."
-          }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the
-          extra pods out of the count; the HpaHealth names them." }}{{ end -}} {{ if
-          eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes, or replace
-          the pods so that they get their new requests." }}{{ end -}} {{ if eq $reason
-          "UnevenLoad" }}{{ $advice = "Spread the load; more replicas will not relieve
-          the busy pods." }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep
-          start-up usage out of the metric, or slow the scale-up." }}{{ end -}} {{ if
-          eq $reason "CappedAtMax" }}{{ $advice = "Raise maxReplicas if more pods lower
-          the reading; explain says whether they do." }}{{ end -}} {{ if eq $reason
-          "ThresholdUnreachable" }}{{ $advice = "Lower the target, or raise the CPU
-          limit." }}{{ end -}} {{ if eq $reason "Flapping" }}{{ $advice = "Lengthen
-          the stabilization window." }}{{ end -}} {{ with $advice }}{{ . }} Runbook:
-          docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence and the patch,
-          run: hpa-health explain {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace
-          }}'
+          "PodsRestarting" }}{{ $advice = "Find what kills the pods: memory, a probe,
+          a crash or an eviction. Roll back if they are a new release." }}{{ end -}}
+          {{ if eq $reason "NoReadyPods" }}{{ $advice = "Find why the new pods do not
+          start, and roll back if they are a new release." }}{{ end -}} {{ if eq $reason
+          "HeldByNonServingPods" }}{{ $advice = "Delete or repair the pods that do not
+          serve." }}{{ end -}} {{ if eq $reason "ForeignPods" }}{{ $advice = "Change
+          the labels of the other workload''s pods, or delete them if they have finished."
+          }}{{ end -}} {{ if eq $reason "MissingRequest" }}{{ $advice = "Give every
+          container a request for the metric''s resource." }}{{ end -}} {{ if eq $reason
+          "ZeroRequest" }}{{ $advice = "Give the pods a request above zero." }}{{ end
+          -}} {{ if eq $reason "ContainerNotFound" }}{{ $advice = "Correct the container''s
+          name in the metric." }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{
+          $advice = "Find why the metrics server has no sample of those pods." }}{{
+          end -}} {{ if eq $reason "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s
+          trigger, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound"
+          }}{{ $advice = "Correct the metric''s name or selector, or the adapter''s
+          rule for it." }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice
+          = "Read the controller''s error, and the adapter''s log." }}{{ end -}} {{
+          if eq $reason "ImplausibleTarget" }}{{ $advice = "Correct the unit of the
+          target." }}{{ end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice =
+          "Find the pod or the query that gives the absurd reading." }}{{ end -}} {{
+          if eq $reason "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from
+          setting the replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{
+          $advice = "Let behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason
+          "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
+          memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
+          on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
+          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
+          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
+          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
+          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
+          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
+          room on the nodes, or replace the pods so that they get their new requests."
+          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
+          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
+          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
+          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
+          "Raise maxReplicas if more pods lower the reading; explain says whether they
+          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
+          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
+          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
+          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
+          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpaflapping
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
@@ -428,49 +436,51 @@ spec:
           the admission rule; a higher maxReplicas will not help." }}{{ end -}} {{ if
           eq $reason "PodsUnschedulable" }}{{ $advice = "Add nodes or relax the pods''
           constraints; a higher maxReplicas will not help." }}{{ end -}} {{ if eq $reason
-          "NoReadyPods" }}{{ $advice = "Find why the new pods do not start, and roll
-          back if they are a new release." }}{{ end -}} {{ if eq $reason "HeldByNonServingPods"
-          }}{{ $advice = "Delete or repair the pods that do not serve." }}{{ end -}}
-          {{ if eq $reason "ForeignPods" }}{{ $advice = "Change the labels of the other
-          workload''s pods, or delete them if they have finished." }}{{ end -}} {{ if
-          eq $reason "MissingRequest" }}{{ $advice = "Give every container a request
-          for the metric''s resource." }}{{ end -}} {{ if eq $reason "ZeroRequest" }}{{
-          $advice = "Give the pods a request above zero." }}{{ end -}} {{ if eq $reason
-          "ContainerNotFound" }}{{ $advice = "Correct the container''s name in the metric."
-          }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{ $advice = "Find why
-          the metrics server has no sample of those pods." }}{{ end -}} {{ if eq $reason
-          "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s trigger, and scale
-          by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound" }}{{ $advice
-          = "Correct the metric''s name or selector, or the adapter''s rule for it."
-          }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice = "Read the
-          controller''s error, and the adapter''s log." }}{{ end -}} {{ if eq $reason
-          "ImplausibleTarget" }}{{ $advice = "Correct the unit of the target." }}{{
-          end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice = "Find the pod
-          or the query that gives the absurd reading." }}{{ end -}} {{ if eq $reason
-          "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from setting the
-          replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let
-          behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason "HeldByMemory"
-          }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{
-          end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container,
-          with a ContainerResource metric." }}{{ end -}} {{ if eq $reason "ScalerRefused"
-          }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by
-          hand meanwhile." }}{{ end -}} {{ if eq $reason "StuckAtZero" }}{{ $advice
-          = "Scale the target to one replica, and read the log of KEDA''s operator."
-          }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the
-          extra pods out of the count; the HpaHealth names them." }}{{ end -}} {{ if
-          eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes, or replace
-          the pods so that they get their new requests." }}{{ end -}} {{ if eq $reason
-          "UnevenLoad" }}{{ $advice = "Spread the load; more replicas will not relieve
-          the busy pods." }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep
-          start-up usage out of the metric, or slow the scale-up." }}{{ end -}} {{ if
-          eq $reason "CappedAtMax" }}{{ $advice = "Raise maxReplicas if more pods lower
-          the reading; explain says whether they do." }}{{ end -}} {{ if eq $reason
-          "ThresholdUnreachable" }}{{ $advice = "Lower the target, or raise the CPU
-          limit." }}{{ end -}} {{ if eq $reason "Flapping" }}{{ $advice = "Lengthen
-          the stabilization window." }}{{ end -}} {{ with $advice }}{{ . }} Runbook:
-          docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence and the patch,
-          run: hpa-health explain {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace
-          }}'
+          "PodsRestarting" }}{{ $advice = "Find what kills the pods: memory, a probe,
+          a crash or an eviction. Roll back if they are a new release." }}{{ end -}}
+          {{ if eq $reason "NoReadyPods" }}{{ $advice = "Find why the new pods do not
+          start, and roll back if they are a new release." }}{{ end -}} {{ if eq $reason
+          "HeldByNonServingPods" }}{{ $advice = "Delete or repair the pods that do not
+          serve." }}{{ end -}} {{ if eq $reason "ForeignPods" }}{{ $advice = "Change
+          the labels of the other workload''s pods, or delete them if they have finished."
+          }}{{ end -}} {{ if eq $reason "MissingRequest" }}{{ $advice = "Give every
+          container a request for the metric''s resource." }}{{ end -}} {{ if eq $reason
+          "ZeroRequest" }}{{ $advice = "Give the pods a request above zero." }}{{ end
+          -}} {{ if eq $reason "ContainerNotFound" }}{{ $advice = "Correct the container''s
+          name in the metric." }}{{ end -}} {{ if eq $reason "PodMetricsMissing" }}{{
+          $advice = "Find why the metrics server has no sample of those pods." }}{{
+          end -}} {{ if eq $reason "ScalerFailing" }}{{ $advice = "Repair the ScaledObject''s
+          trigger, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason "MetricNotFound"
+          }}{{ $advice = "Correct the metric''s name or selector, or the adapter''s
+          rule for it." }}{{ end -}} {{ if eq $reason "MetricFetchFailed" }}{{ $advice
+          = "Read the controller''s error, and the adapter''s log." }}{{ end -}} {{
+          if eq $reason "ImplausibleTarget" }}{{ $advice = "Correct the unit of the
+          target." }}{{ end -}} {{ if eq $reason "ImplausibleReading" }}{{ $advice =
+          "Find the pod or the query that gives the absurd reading." }}{{ end -}} {{
+          if eq $reason "ReplicasOverwritten" }}{{ $advice = "Stop the other tool from
+          setting the replicas." }}{{ end -}} {{ if eq $reason "ScaleUpBlocked" }}{{
+          $advice = "Let behavior.scaleUp add pods faster." }}{{ end -}} {{ if eq $reason
+          "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
+          memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
+          on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
+          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
+          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
+          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
+          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
+          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
+          room on the nodes, or replace the pods so that they get their new requests."
+          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
+          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
+          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
+          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
+          "Raise maxReplicas if more pods lower the reading; explain says whether they
+          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
+          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
+          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
+          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
+          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpadegraded
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end

@@ -26,6 +26,7 @@ export function projectEvent(raw: RawEvent): ClusterEvent {
   const firstAt = projectTime(raw.firstTimestamp ?? raw.eventTime ?? raw.metadata?.creationTimestamp) ?? 0;
   return {
     about: raw.involvedObject?.uid,
+    aboutName: raw.involvedObject?.name,
     reason: raw.reason ?? "",
     message: projectMessage(raw.message),
     firstAt,

@@ -1,6 +1,5 @@
 import type { V1ContainerStatus, V1Pod, V1PodStatus } from "@kubernetes/client-node";
 import type { Pod, Resize, Unreadiness } from "../../autoscaling/objects.ts";
-import { parseDuration } from "../../common/duration.ts";
 import { latest } from "../../common/times.ts";
 import {
   findCondition,
@@ -11,6 +10,7 @@ import {
   projectOwner,
   projectTime,
 } from "./common.ts";
+import { crashOf, exitOf } from "./pod-exits.ts";
 import { projectPodSpec } from "./pod-spec.ts";
 import { sharedText } from "./pool.ts";
 import type { Raw } from "../../kube/raw.ts";
@@ -51,11 +51,13 @@ function troubleOf(raw: RawPod, status: RawStatus, containers: readonly RawConta
   const scheduled = findCondition(status.conditions, "PodScheduled");
   const unscheduled = scheduled?.status === "False" ? projectCondition(scheduled) : undefined;
   const deadline = projectTime(deletionTimestamp);
-  const meantToRun = !unscheduled && !deadline && status.phase !== "Succeeded" && status.phase !== "Failed";
+  const finished = status.phase === "Succeeded" || status.phase === "Failed";
+  const meantToRun = !unscheduled && !deadline && !finished;
   return {
     terminatingSince: deadline && deadline - (deletionGracePeriodSeconds ?? 0) * 1000,
     waitingReason: containers.map(unusualWaitOf).find(Boolean),
-    backOffMs: containers.map(backOffOf).find(Boolean),
+    crash: meantToRun ? crashOf(raw, containers) : undefined,
+    ended: finished && !deadline ? endOf(raw, status, containers) : undefined,
     unscheduled: unscheduled && { ...unscheduled, uid },
     unready: meantToRun && !isTrue(status, "Ready") ? unreadinessOf(raw, status, containers) : undefined,
     resize: resizeOf(raw, status, containers),
@@ -71,10 +73,16 @@ function unusualWaitOf({ state }: RawContainerStatus): string | undefined {
   return reason && !ROUTINE_WAITS.has(reason) ? reason : undefined;
 }
 
-/** The kubelet writes it only into the message: "back-off 5m0s restarting failed container=...". */
-function backOffOf({ state }: RawContainerStatus): number | undefined {
-  const [, duration] = /^back-off (\S+) restarting/i.exec(state?.waiting?.message ?? "") ?? [];
-  return duration === undefined ? undefined : parseDuration(duration);
+function endOf({ metadata }: RawPod, status: RawStatus, containers: readonly RawContainerStatus[]): Pod["ended"] {
+  const times = [
+    metadata?.creationTimestamp,
+    findCondition(status.conditions, "Ready")?.lastTransitionTime,
+    ...containers.map(({ state }) => state?.terminated?.finishedAt),
+  ];
+  return {
+    at: latest(times.map(projectTime)) ?? 0,
+    eviction: status.reason === "Evicted" ? sharedText(projectMessage(status.message)) : undefined,
+  };
 }
 
 function unreadinessOf(raw: RawPod, status: RawStatus, containers: readonly RawContainerStatus[]): Unreadiness {
@@ -99,21 +107,15 @@ function unreadinessOf(raw: RawPod, status: RawStatus, containers: readonly RawC
 }
 
 function stageOf(status: RawStatus, containers: readonly RawContainerStatus[]): Unreadiness["stage"] {
-  if (status.phase === "Running") return "running";
+  if (status.phase === "Running") return hasLostNode(status) ? "node-lost" : "running";
   const hasRun = containers.some(({ state, restartCount }) => state?.running ?? state?.terminated ?? restartCount);
   return hasRun && findCondition(status.conditions, "Initialized")?.status === "False" ? "initializing" : "creating";
 }
 
-function exitOf({ state, lastState }: RawContainerStatus): Unreadiness["exit"] {
-  const ended = state?.terminated ?? lastState?.terminated;
-  if (!ended) return undefined;
-  const { exitCode, reason, message, finishedAt } = ended;
-  return {
-    code: exitCode ?? 0,
-    reason: projectName(reason),
-    message: projectMessage(message),
-    at: projectTime(finishedAt),
-  };
+/** The node controller takes Ready from the pods of a node that stops reporting, and leaves the rest as it was. */
+function hasLostNode(status: RawStatus): boolean {
+  const ready = findCondition(status.conditions, "Ready");
+  return ready?.status === "False" && ready.reason !== "ReadinessGatesNotReady" && isTrue(status, "ContainersReady");
 }
 
 function closedGateOf({ spec }: RawPod, status: RawStatus): Unreadiness["gate"] {

@@ -8,7 +8,7 @@ export type EvidenceRequest = {
   /** Whether the verdict must not be shown without it. */
   readonly essential: boolean;
 } & (
-  | { readonly kind: "samples" | "hpaEvents" | "targetEvents" | "ownerEvents" | "nodeAnnouncements" }
+  | { readonly kind: "samples" | "hpaEvents" | "targetEvents" | "ownerEvents" | "nodeAnnouncements" | "evictions" }
   | { readonly kind: "podEvents"; readonly uids: readonly string[] }
   | { readonly kind: "metricListings"; readonly metrics: readonly SoughtMetric[] }
   | { readonly kind: "replicaSet"; readonly name: string }

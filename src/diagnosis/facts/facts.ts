@@ -190,11 +190,6 @@ export function hidesItsPods({ evidence }: Pick<Snapshot, "evidence">, { group, 
   return group === "metrics.k8s.io" ? evidence.samples?.state === "unreadable" : metric.type === "Pods";
 }
 
-/** Whether the pods that are Ready carry the load, however many more were asked for. */
-export function hasEnoughReady({ demand, pods, context }: Facts): boolean {
-  return demand !== undefined && !isAbove(context.tolerance, demand / pods.ready.length);
-}
-
 export function previousFinding({ snapshot }: Facts, reason: FindingReason): Finding | undefined {
   return snapshot.previous?.status.findings.find((finding) => finding.reason === reason);
 }

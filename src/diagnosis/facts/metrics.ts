@@ -155,6 +155,18 @@ function failureOf(
   };
 }
 
+export function apiBackAt({ api }: MetricFacts): number | undefined {
+  return api?.state === "available" ? api.apiService.available?.changedAt : undefined;
+}
+
+/** A backend that has just come up has yet to gather its samples and series. */
+export function isApiJustBack(
+  { now, snapshot }: { now: number; snapshot: Pick<Snapshot, "settings"> },
+  metric: MetricFacts,
+): boolean {
+  return now < (apiBackAt(metric) ?? -Infinity) + snapshot.settings.gracePeriodMs;
+}
+
 export function indexesOf(metrics: readonly MetricFacts[]): number[] {
   return metrics.map(({ index }) => index);
 }

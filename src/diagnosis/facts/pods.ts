@@ -4,8 +4,9 @@ import { isFinished, isReady } from "../../autoscaling/pod-groups.ts";
 import { groupBy } from "../../common/group-by.ts";
 import { distinct, named } from "../../common/phrases.ts";
 import type { RecentlyReady } from "../memory.ts";
-import { settlingMs } from "../settings.ts";
+import { type Settings, settlingMs } from "../settings.ts";
 import { type Snapshot, valueOf } from "../snapshot.ts";
+import { type CrashingPod, crashLoops } from "./crash-loops.ts";
 
 export interface PodFacts {
   /** False where there is no target or selector to find them by, or where they could not be read. */
@@ -16,6 +17,10 @@ export interface PodFacts {
   /** Own pods that are neither terminating nor finished. */
   readonly live: readonly Pod[];
   readonly ready: readonly Pod[];
+  /** The live pods that keep being killed. */
+  readonly looping: readonly CrashingPod[];
+  /** The Ready pods, without those that are only between two crashes. */
+  readonly serving: readonly Pod[];
   /** The Ready pods that have been so for long enough to show in the reading. */
   readonly settled: readonly Pod[];
   readonly recentlyReady: RecentlyReady;
@@ -43,6 +48,8 @@ export function podFacts(snapshot: Snapshot, target: Workload | undefined, deplo
   for (const pod of selected) (isOwn(pod) ? own : foreign).push(pod);
   const live = own.filter((pod) => pod.terminatingSince === undefined && !isFinished(pod));
   const ready = live.filter(isReady);
+  const looping = crashLoops(snapshot, live);
+  const inLoop = new Set<Pod>(looping);
   const known = deployed && snapshot.pods.state === "found" && Array.isArray(target?.selector);
   return {
     known,
@@ -51,6 +58,8 @@ export function podFacts(snapshot: Snapshot, target: Workload | undefined, deplo
     own,
     live,
     ready,
+    looping,
+    serving: ready.filter((pod) => !inLoop.has(pod)),
     settled: ready.filter((pod) => readySince(pod) <= snapshot.now - settlingMs(snapshot.settings.controller)),
     recentlyReady: recentlyReady(snapshot, ready.length),
     newest: newestOf(latestRevision(live)),
@@ -135,12 +144,13 @@ export function readySince(pod: Pod): number {
   return pod.readyChangedAt ?? pod.createdAt;
 }
 
-const FIRST_BACK_OFF_MS = 10_000;
+export function unreadySince(pod: Pod): number {
+  return Math.max(pod.createdAt, readySince(pod));
+}
 
-/** A crash-looping pod is Ready for a moment after each restart, so its back-off shows better how long it has failed. */
-export function failingSince(pod: Pod): number {
-  const earlierWaitsMs = Math.max(0, (pod.backOffMs ?? 0) - FIRST_BACK_OFF_MS);
-  return Math.max(pod.createdAt, readySince(pod) - earlierWaitsMs);
+/** For a pod that is not Ready now. */
+export function hasServed(pod: Pod, { controller }: Settings): boolean {
+  return readySince(pod) > (pod.startedAt ?? Infinity) + controller.initialReadinessDelayMs;
 }
 
 /** A first sample takes a minute or so, and its lack is no fault until the grace period is over. */

@@ -2,40 +2,36 @@
 import type { FindingReason } from "../../api/reasons.ts";
 import type { Pod } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
+import { isAbove } from "../../autoscaling/tolerance.ts";
 import { count } from "../../common/phrases.ts";
-import { type Facts, hasEnoughReady, isConfirmed, previousFinding } from "./facts.ts";
-import { failingSince, readySince } from "./pods.ts";
+import { type Facts, isConfirmed, previousFinding } from "./facts.ts";
+import { hasServed, unreadySince } from "./pods.ts";
 
 /** The most that a startupProbe adds to the grace. Some allow hours, and a pod that hangs must not hide behind that. */
 const LONGEST_STARTUP_MS = 15 * 60_000;
-
-export function isServing(facts: Facts, pod: Pod): boolean {
-  return isReady(pod) && !isBetweenCrashes(facts, pod);
-}
-
-/** A crash-looping pod is Ready for a moment after each restart. That must not start the grace again. */
-function isBetweenCrashes(facts: Facts, pod: Pod): boolean {
-  const justReady = facts.now < readySince(pod) + facts.context.settings.syncPeriodMs;
-  return pod.restarted && justReady && previousFinding(facts, "NoReadyPods") !== undefined;
-}
-
-/** For a pod that is not Ready now. */
-export function hasServed({ context }: Facts, pod: Pod): boolean {
-  return readySince(pod) > (pod.startedAt ?? Infinity) + context.settings.initialReadinessDelayMs;
-}
 
 /** When the grace of a pod that does not serve begins: for one that is still starting, after its startupProbe's budget. */
 export function graceStartOf(facts: Facts, pod: Pod): number {
   const stage = pod.unready?.stage;
   const probed = stage === "running" || stage === "initializing";
-  const starting = probed && !pod.restarted && pod.waitingReason === undefined && !hasServed(facts, pod);
-  return failingSince(pod) + (starting ? Math.min(pod.spec.startupBudgetMs ?? 0, LONGEST_STARTUP_MS) : 0);
+  const starting =
+    probed && !pod.restarted && pod.waitingReason === undefined && !hasServed(pod, facts.snapshot.settings);
+  return unreadySince(pod) + (starting ? Math.min(pod.spec.startupBudgetMs ?? 0, LONGEST_STARTUP_MS) : 0);
 }
 
 /** Whether a lack of pods is only a warning. Between a change of the replicas and the next sync, it stays what it was. */
-export function isMildShortage(facts: Facts, reason: FindingReason): boolean {
-  if (facts.pods.ready.length === 0) return false;
-  return facts.statusIsCurrent ? hasEnoughReady(facts) : previousFinding(facts, reason)?.severity === "warning";
+export function isMildShortage(facts: Facts, reason: FindingReason, serving = facts.pods.ready.length): boolean {
+  const { statusIsCurrent, demand, context } = facts;
+  if (serving === 0) return false;
+  if (!statusIsCurrent) return previousFinding(facts, reason)?.severity === "warning";
+  return demand !== undefined && !isAbove(context.tolerance, demand / serving);
+}
+
+/** Whether so many pods carry the load or, where there is no reading to judge it by, are nearly all that were asked for. */
+export function enoughServe(facts: Facts, reason: FindingReason, serving: number): boolean {
+  const { demand, context } = facts;
+  const nearlyAll = demand === undefined && serving > 0 && serving * (1 + context.tolerance.up) >= context.asked;
+  return nearlyAll || isMildShortage(facts, reason, serving);
 }
 
 /** Whether pods that were asked for are refused, find no node, show an error, or have had their time to start. */
@@ -46,7 +42,8 @@ export function podsAreFailing(facts: Facts): boolean {
     pod.restarted ||
     now >= graceStartOf(facts, pod) + snapshot.settings.gracePeriodMs;
   const neverCame = pods.existing < facts.context.asked && isConfirmed(facts, "NoReadyPods");
-  return refusal !== undefined || neverCame || pods.live.some((pod) => !isServing(facts, pod) && isFailing(pod));
+  const failing = pods.looping.length > 0 || pods.live.some((pod) => !isReady(pod) && isFailing(pod));
+  return refusal !== undefined || neverCame || failing;
 }
 
 /** What to say in place of a fix that adds pods, while some that were asked for do not serve. */
@@ -55,7 +52,7 @@ export function inPlaceOfMorePods(facts: Facts, change: string): string | undefi
   if (refusal || pods.live.some(({ unscheduled }) => unscheduled)) {
     return `${change} will not help while the pods already asked for are refused or cannot be scheduled: fix that first.`;
   }
-  const serving = pods.live.filter((pod) => isServing(facts, pod)).length;
+  const serving = pods.serving.length;
   if (!pods.known || serving >= context.asked) return undefined;
   const share = `only ${serving} of the ${count(context.asked, "pod")} already asked for ${serving === 1 ? "serves" : "serve"}`;
   return podsAreFailing(facts)

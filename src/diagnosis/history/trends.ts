@@ -5,8 +5,9 @@ import { isPerPod, isResource } from "../../autoscaling/pod-groups.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { wasEdited } from "../facts/edits.ts";
 import type { Facts } from "../facts/facts.ts";
-import type { Load } from "../facts/load.ts";
+import { type Load, ratioOf } from "../facts/load.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
+import { ratioAtLimit } from "../facts/throttling.ts";
 import type { Trend } from "../memory.ts";
 
 /** A reading has not followed the pods where they grew by this factor, and it hardly moved. */
@@ -42,7 +43,7 @@ function previousTrend(facts: Facts, metric: MetricFacts): Trend | undefined {
   const { previous } = facts.snapshot;
   if (previous?.memory) return previous.memory.trends?.[metric.index];
   const shape = previous?.status.metrics[metric.index]?.trend;
-  return shape && { shape, levels: [], flatAtLimit: isSaturated(facts, metric) };
+  return shape && { shape, levels: [], flatAtLimit: isNearLimit(facts, metric) };
 }
 
 function advance(facts: Facts, metric: MetricFacts, load: Load, before: Trend | undefined): Trend {
@@ -65,12 +66,14 @@ function withFlatness(
   const trend = { ...readings, saturatedFrom };
   if (before?.shape === "Flat" && (before.flatAtLimit || !saturated)) {
     const { flatAt = level, flatAtLimit } = before;
-    if (staysFlat(metric.metric, level, flatAt)) return { ...trend, shape: "Flat", flatAt, flatAtLimit };
+    const stays = flatAtLimit ? isNearLimit(facts, metric) : staysFlat(metric.metric, level, flatAt);
+    if (stays) return { ...trend, shape: "Flat", flatAt, flatAtLimit };
   }
   // Samples trail the pods, so any reading looks flat for a while after new ones have come.
   const settled = facts.pods.settled.length >= pods;
   const isFlat = saturated ? pods >= GROWTH_AT_LIMIT * (saturatedFrom ?? pods) : ignoresPods(trend.levels);
-  return settled && isFlat ? { ...trend, shape: "Flat", flatAt: level, flatAtLimit: saturated } : trend;
+  const flatAtLimit = saturated && isFlat;
+  return settled && isFlat ? { ...trend, shape: "Flat", flatAt: level, flatAtLimit } : { ...trend, flatAtLimit };
 }
 
 /**
@@ -101,6 +104,21 @@ function isSaturated({ report }: Facts, { metric, index, throttled }: MetricFact
   const reading = report.readings[index];
   const usage = typeof reading === "object" ? (reading.averageValue ?? 0n) : 0n;
   return isResource(metric, "cpu") && (throttled === true || usage >= ONE_THREAD_MILLI);
+}
+
+/** On a busy node a pod gets less than its limit, however much it would use. */
+function isNearLimit({ report, pods, context }: Facts, { metric, index }: MetricFacts): boolean {
+  const reading = report.readings[index];
+  if (!isResource(metric, "cpu")) return false;
+  if (typeof reading !== "object") return true;
+  const limit =
+    ratioAtLimit(
+      pods.ready.map(({ spec }) => spec),
+      metric,
+      context.features,
+    ) ?? Infinity;
+  const ofOneThread = Number(reading.averageValue ?? 0n) / Number(ONE_THREAD_MILLI);
+  return GROWTH_TO_TELL * Math.max((ratioOf(metric, reading) ?? 0) / limit, ofOneThread) > 1;
 }
 
 function lastMoveOf({ now, snapshot }: Facts, level: number, before: Trend | undefined): Trend["lastMove"] {

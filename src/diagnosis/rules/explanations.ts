@@ -34,6 +34,8 @@ export const EXPLANATIONS: readonly Explanation[] = [
   // A StatefulSet waits for an unschedulable pod before it creates the next.
   { cause: "PodsUnschedulable", symptom: "NoReadyPods", case: "not-created" },
   { cause: "PodsUnschedulable", symptom: "HeldByNonServingPods" },
+  // After each restart a pod is new again.
+  { cause: "PodsRestarting", symptom: "PodMetricsMissing", case: "too-new" },
 ];
 
 /**
@@ -42,7 +44,15 @@ export const EXPLANATIONS: readonly Explanation[] = [
  */
 export const AWAITED_CAUSES: Readonly<Partial<Record<FindingReason, readonly FindingReason[]>>> = {
   Overshoot: ["ExtraPodsCounted"],
-  CappedAtMax: ["PodCreationRefused", "PodsUnschedulable", "NoReadyPods", "ForeignPods", "HeldByMemory", "SidecarSkew"],
+  CappedAtMax: [
+    "PodCreationRefused",
+    "PodsUnschedulable",
+    "PodsRestarting",
+    "NoReadyPods",
+    "ForeignPods",
+    "HeldByMemory",
+    "SidecarSkew",
+  ],
 };
 
 /** Any finding that blinds a metric explains its failure. This reason's rule is shown only the other metrics. */

@@ -46,7 +46,6 @@ export const extraPodsCounted: Rule<Subject, Numbers> = {
       subject: { case: kind, target: named(target), owners: kind === "terminating" ? [] : ownersOf(extra) },
       numbers: { pods: extra.length, withThem, without },
       graceFrom: earliest(extra.map((pod) => pod.terminatingSince ?? readySince(pod))),
-      began: facts.steadySince,
       meanwhile: "Pending",
     });
   },

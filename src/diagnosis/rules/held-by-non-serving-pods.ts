@@ -7,17 +7,17 @@ import { earliest } from "../../common/times.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
 import { allowanceOf } from "../facts/pod-loads.ts";
-import { exclusiveRevision, failingSince } from "../facts/pods.ts";
+import { exclusiveRevision, unreadySince } from "../facts/pods.ts";
 import { graceStartOf } from "../facts/serving.ts";
-import { podEventsRequirement, type Testimony, testimonyFix, testimonyLines, testimonyOf } from "../facts/testimony.ts";
+import { podEventsRequirement, type PodFailure, failureFix, failureLines, failureOf } from "../facts/pod-failures.ts";
 import { settlingMs } from "../settings.ts";
 import { cannotTell, fault, LOAD_UNKNOWN, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
 interface Subject {
   readonly direction: "up" | "down";
-  /** Succeeded, Pending, what the pods' testimony calls it, or "not Ready". */
+  /** Succeeded, Pending, what the pods' failure calls it, or "not Ready". */
   readonly state: string;
-  readonly testimony: Testimony;
+  readonly failure: PodFailure;
   /** The ReplicaSet or revision of those pods, where none of its pods serves and another's do. */
   readonly release?: string;
 }
@@ -53,21 +53,20 @@ export const heldByNonServingPods: Rule<Subject, Numbers> = {
       numbers: { pods: nonServing.length, asked, without },
       severity: direction === "down" ? "warning" : undefined,
       graceFrom: earliest(nonServing.map((pod) => graceStartOf(facts, pod))),
-      began: facts.steadySince,
       // Pods that are merely slow to start are an ordinary scale-up.
       meanwhile: direction === "up" && nonServing.some(isBroken) ? "Pending" : undefined,
     });
   },
-  describe({ direction, state, testimony, release }, { pods, asked, without }) {
+  describe({ direction, state, failure, release }, { pods, asked, without }) {
     const whose = release ? ` of ${release}` : "";
     return {
       message: `${count(pods, "non-serving pod")}${whose} (${state}) ${pods === 1 ? "is" : "are"} averaged in, holding the HPA at ${count(asked, "replica")}; without ${pods === 1 ? "it" : "them"} it would ask for ${without}`,
-      fix: fixFor(state, testimony, release),
+      fix: fixFor(state, failure, release),
       evidence: [
         direction === "up"
           ? "when the load is above target, the controller takes a pod that is unready or has no sample for idle"
           : "when the load is below target, the controller takes a pod that has no sample for fully busy",
-        ...testimonyLines(testimony),
+        ...failureLines(failure),
       ],
     };
   },
@@ -76,7 +75,7 @@ export const heldByNonServingPods: Rule<Subject, Numbers> = {
 /** The controller ignores a pod that is terminating or Failed, but not one that has Succeeded. */
 function isNonServing({ now, context }: Facts, pod: Pod): boolean {
   if (pod.terminatingSince !== undefined || pod.phase === "Failed" || isReady(pod)) return false;
-  const justStarting = pod.waitingReason === undefined && now - failingSince(pod) < settlingMs(context.settings);
+  const justStarting = pod.waitingReason === undefined && now - unreadySince(pod) < settlingMs(context.settings);
   return pod.phase === "Succeeded" || !justStarting;
 }
 
@@ -121,23 +120,23 @@ function isBroken({ phase, waitingReason, unscheduled }: Pod): boolean {
   return phase === "Succeeded" || unscheduled !== undefined || waitingReason !== undefined;
 }
 
-function stateOf(facts: Facts, pods: readonly Pod[]): Pick<Subject, "state" | "testimony"> {
+function stateOf(facts: Facts, pods: readonly Pod[]): Pick<Subject, "state" | "failure"> {
   const phaseOf = ({ phase, unscheduled }: Pod): string => (phase === "Succeeded" || unscheduled ? phase : NOT_READY);
   const phase = commonest(pods.map(phaseOf)) ?? NOT_READY;
-  if (phase !== NOT_READY) return { state: phase, testimony: {} };
-  const testimony = testimonyOf(
+  if (phase !== NOT_READY) return { state: phase, failure: {} };
+  const failure = failureOf(
     facts,
     "HeldByNonServingPods",
     pods.filter((pod) => phaseOf(pod) === NOT_READY),
   );
-  return { state: testimony.state ?? NOT_READY, testimony };
+  return { state: failure.state ?? NOT_READY, failure };
 }
 
-function fixFor(state: string, testimony: Testimony, release: string | undefined): string {
+function fixFor(state: string, failure: PodFailure, release: string | undefined): string {
   if (state === "Succeeded") {
     return "Delete the finished pods (kubectl delete pod --field-selector=status.phase=Succeeded, with the workload's selector). They are usually left by a node that shut down.";
   }
   return release
     ? "Roll the release back, or fix what keeps its pods from turning Ready. Until then, raise minReplicas by hand if the load needs it."
-    : testimonyFix(testimony);
+    : failureFix(failure);
 }

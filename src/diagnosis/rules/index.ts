@@ -23,6 +23,7 @@ import { noReadyPods } from "./no-ready-pods.ts";
 import { overshoot } from "./overshoot.ts";
 import { podCreationRefused } from "./pod-creation-refused.ts";
 import { podMetricsMissing } from "./pod-metrics-missing.ts";
+import { podsRestarting } from "./pods-restarting.ts";
 import { podsUnschedulable } from "./pods-unschedulable.ts";
 import { removedApiVersion } from "./removed-api-version.ts";
 import { replicasInManifest } from "./replicas-in-manifest.ts";
@@ -67,6 +68,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   Overshoot: overshoot,
   PodCreationRefused: podCreationRefused,
   PodMetricsMissing: podMetricsMissing,
+  PodsRestarting: podsRestarting,
   PodsUnschedulable: podsUnschedulable,
   RemovedAPIVersion: removedApiVersion,
   ReplicasInManifest: replicasInManifest,

@@ -2,7 +2,7 @@ import { isErrorOf } from "../../autoscaling/messages.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
-import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { apiBackAt, indexesOf, isApiJustBack, type MetricFacts } from "../facts/metrics.ts";
 import { metricName, quote } from "../wording.ts";
 import { fault, PASS, type Rule } from "./rule.ts";
 
@@ -60,15 +60,10 @@ function failureText({ metric, error }: Subject["failures"][number]): string {
   return `metric ${metric} fails${error === undefined ? ", and we cannot tell why: no event describes it" : `: ${error}`}`;
 }
 
-function isCauseGone({ pods, now, snapshot }: Facts, metric: MetricFacts): boolean {
+function isCauseGone(facts: Facts, metric: MetricFacts): boolean {
   const { error } = metric;
   if (!error || error.kind === "other" || error.kind === "no-scaled-object") return false;
-  if (error.kind !== "api-missing" && error.kind !== "api-unavailable") return pods.known;
+  if (error.kind !== "api-missing" && error.kind !== "api-unavailable") return facts.pods.known;
   // An APIService says Available for up to half a minute after its backend has begun to fail.
-  const backAt = apiBackAt(metric);
-  return backAt !== undefined && now < backAt + snapshot.settings.gracePeriodMs;
-}
-
-function apiBackAt({ api }: MetricFacts): number | undefined {
-  return api?.state === "available" ? api.apiService.available?.changedAt : undefined;
+  return isApiJustBack(facts, metric);
 }

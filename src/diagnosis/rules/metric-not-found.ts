@@ -5,7 +5,7 @@ import { distinct, list, named, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { ROUTINE_REFRESH_MS } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
-import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { indexesOf, isApiJustBack, type MetricFacts } from "../facts/metrics.ts";
 import { readySince } from "../facts/pods.ts";
 import { valueOf } from "../snapshot.ts";
 import { controllerSays, metricName, quote } from "../wording.ts";
@@ -75,6 +75,7 @@ export const metricNotFound: Rule<Subject> = {
       // New pods have no series until they have been scraped.
       graceFrom: perPod ? earliest(facts.pods.ready.map(readySince)) : undefined,
       meanwhile: perPod ? "WarmingUp" : "Pending",
+      warmUp: blind.some((metric) => isApiJustBack(facts, metric)),
     });
   },
   describe(subject) {

@@ -1,21 +1,23 @@
 import type { Pod } from "../../autoscaling/objects.ts";
 import type { Rollout } from "../../autoscaling/owners.ts";
+import { isReady } from "../../autoscaling/pod-groups.ts";
 import { formatSelector } from "../../autoscaling/selector.ts";
 import { count, named } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { type EvidenceRequirement, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
-import { revisionOf } from "../facts/pods.ts";
-import { graceStartOf, hasServed, isMildShortage, isServing } from "../facts/serving.ts";
+import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
+import { hasServed, unreadySince } from "../facts/pods.ts";
+import { enoughServe, graceStartOf } from "../facts/serving.ts";
 import {
   podEventsRequirement,
-  type Testimony,
-  testimonyFix,
-  testimonyLines,
-  testimonyOf,
-  testimonyText,
-} from "../facts/testimony.ts";
+  type PodFailure,
+  failureFix,
+  failureLines,
+  failureOf,
+  failureText,
+} from "../facts/pod-failures.ts";
 import { newestWarning, steadyLine } from "../quotation.ts";
 import { valueOf } from "../snapshot.ts";
 import { holdsUpText } from "../wording.ts";
@@ -25,9 +27,11 @@ type Subject = NotReady | NotCreated;
 
 interface NotReady {
   readonly case: "not-ready";
-  readonly testimony: Testimony;
-  /** Which pods fail: all of a revision, only some that came after one that serves, or just some. */
-  readonly extent: "revision" | "added" | "some";
+  readonly failure: PodFailure;
+  readonly extent: Extent;
+  readonly shared?: string;
+  /** Their containers have crashed, or have run for the whole grace without turning Ready. */
+  readonly haveRun: boolean;
   /** No pod serves, after some did: the HPA will take that for idleness. */
   readonly readsAsIdle: boolean;
   /** The pod that a StatefulSet waits for before it creates the rest. */
@@ -46,7 +50,7 @@ interface NotCreated {
 }
 
 type Numbers = Readonly<Record<"serving" | "unready" | "existing" | "asked", number>>;
-type Cause = Pick<Fault<Subject>, "subject" | "graceFrom">;
+type Cause = Pick<Fault<Subject>, "subject" | "began" | "graceFrom" | "extraGraceMs">;
 
 const HALTS: Readonly<Record<NonNullable<Rollout["haltedBy"]>, { readonly how: string; readonly fix: string }>> = {
   "spec.paused": {
@@ -69,52 +73,50 @@ export const noReadyPods: Rule<Subject, Numbers> = {
   check(facts) {
     const { pods, context, metrics } = facts;
     if (!pods.known) return PODS_UNKNOWN;
-    const serving = pods.ready.filter((pod) => isServing(facts, pod));
-    if (serving.length >= context.asked) return PASS;
-    const unready = pods.live.filter((pod) => !pod.unscheduled && !isServing(facts, pod));
-    const cause = unready.length > 0 ? notReady(facts, unready, serving) : notCreated(facts);
+    if (pods.ready.length >= context.asked) return PASS;
+    const looping = new Set<Pod>(pods.looping);
+    const unready = pods.live.filter((pod) => !pod.unscheduled && !isReady(pod) && !looping.has(pod));
+    const cause = unready.length > 0 ? notReady(facts, unready) : notCreated(facts);
     if (!cause) return PASS;
 
-    const enough = serving.length > 0 && (isMildShortage(facts, "NoReadyPods") || nearlyAllServe(facts));
-    const broken = unready.some(({ waitingReason }) => waitingReason !== undefined);
+    const ready = pods.ready.length;
+    const enough = enoughServe(facts, "NoReadyPods", ready);
+    const broken = unready.some((pod) => pod.waitingReason !== undefined || hasServed(pod, facts.snapshot.settings));
     return fault({
       ...cause,
-      numbers: { serving: serving.length, unready: unready.length, existing: pods.existing, asked: context.asked },
+      numbers: { serving: ready, unready: unready.length, existing: pods.existing, asked: context.asked },
       severity: enough ? "warning" : undefined,
-      blinds: blindedByNoPods(metrics, serving),
+      blinds: blindedByNoPods(metrics, pods.ready),
       // Pods that are merely starting, beside others that serve, are an ordinary scale-up.
-      meanwhile: serving.length === 0 || (broken && !enough) ? "WarmingUp" : undefined,
+      meanwhile: broken && !enough ? "Pending" : ready === 0 ? "WarmingUp" : undefined,
     });
   },
   describe: (subject, numbers) =>
     subject.case === "not-ready" ? describeNotReady(subject, numbers) : describeNotCreated(subject, numbers),
 };
 
-/** Stands in for `isMildShortage` where there is no reading to judge the load by. */
-function nearlyAllServe({ demand, pods, context }: Facts): boolean {
-  return demand === undefined && pods.ready.length * (1 + context.tolerance.up) >= context.asked;
-}
-
-function notReady(facts: Facts, unready: readonly Pod[], serving: readonly Pod[]): Cause {
-  const { hpa } = facts;
+function notReady(facts: Facts, unready: readonly Pod[]): Cause {
+  const { hpa, pods, now, snapshot } = facts;
+  const failure = failureOf(facts, "NoReadyPods", unready);
+  const began = earliest(unready.map(unreadySince)) ?? now;
+  const graceFrom = earliest(unready.map((pod) => graceStartOf(facts, pod))) ?? now;
+  const isStuck = now >= graceFrom + snapshot.settings.gracePeriodMs;
+  const noneReady = pods.ready.length === 0;
   return {
     subject: {
       case: "not-ready",
-      testimony: testimonyOf(facts, "NoReadyPods", unready),
-      extent: extentOf(unready, serving),
-      readsAsIdle: serving.length === 0 && unready.some((pod) => hasServed(facts, pod)) && hpa.min < hpa.max,
+      failure,
+      extent: extentOf(unready, pods.ready),
+      shared: failure.cause && failure.cause !== "node-lost" ? sharedBy(unready, pods.ready) : undefined,
+      haveRun: failure.state === "CrashLoopBackOff" || (failure.state === undefined && isStuck),
+      readsAsIdle: noneReady && unready.some((pod) => hasServed(pod, snapshot.settings)) && hpa.min < hpa.max,
       holdsUp: podHoldingUp(facts)?.name,
       targetStatus: targetStatus(facts),
     },
-    graceFrom: earliest(unready.map((pod) => graceStartOf(facts, pod))),
+    began,
+    // While no pod is Ready, replacing them is no progress and buys no time.
+    ...(noneReady ? { extraGraceMs: graceFrom - began } : { graceFrom }),
   };
-}
-
-function extentOf(unready: readonly Pod[], serving: readonly Pod[]): NotReady["extent"] {
-  const revisions = new Set(unready.map(revisionOf));
-  const firstServing = earliest(serving.filter((pod) => revisions.has(revisionOf(pod))).map((pod) => pod.createdAt));
-  if (firstServing === undefined) return "revision";
-  return unready.every(({ createdAt }) => createdAt > firstServing) ? "added" : "some";
 }
 
 function notCreated(facts: Facts): Cause | undefined {
@@ -133,6 +135,7 @@ function notCreated(facts: Facts): Cause | undefined {
       targetStatus: targetStatus(facts),
       targetEvent: newestWarning("its newest Warning Event says: ", events, previousFinding(facts, "NoReadyPods")),
     },
+    began: lackingSince(facts),
     graceFrom: lackingSince(facts),
   };
 }
@@ -163,29 +166,20 @@ function targetStatus(facts: Facts): string | undefined {
 }
 
 function describeNotReady(subject: NotReady, { serving, unready, asked }: Numbers): Sentences {
-  const { testimony, readsAsIdle, holdsUp } = subject;
-  const state = testimony.state === undefined ? "" : ` (${testimony.state})`;
+  const { failure, extent, shared, haveRun, readsAsIdle, holdsUp } = subject;
+  const state = failure.state === undefined ? "" : ` (${failure.state})`;
   const floor = readsAsIdle
     ? "Pods without traffic read as idle and the HPA scales them down, so raise minReplicas before the traffic returns."
     : [];
   return {
-    message: `${serving} of ${count(asked, "pod")} Ready${state}${testimonyText(testimony)}${holdsUpText(holdsUp)}`,
-    fix: [testimonyFix(testimony), partOfTheHpa(subject), floor].flat().join(" "),
+    message: `${serving} of ${count(asked, "pod")} Ready${state}${failureText(failure)}${sharedText(shared)}${holdsUpText(holdsUp)}`,
+    fix: [failureFix(failure), failure.cause ? partOfTheHpa(extent, haveRun) : [], floor].flat().join(" "),
     evidence: [
       `${count(unready, "pod")} on a node or awaiting one, and not Ready`,
-      testimonyLines(testimony),
+      failureLines(failure),
       subject.targetStatus ?? [],
     ].flat(),
   };
-}
-
-function partOfTheHpa({ extent, testimony: { state = "CrashLoopBackOff" } }: NotReady): string[] {
-  if (extent === "revision") return ["The HPA is not the cause."];
-  // Only a container that has run can have used something up.
-  if (extent === "some" || state !== "CrashLoopBackOff") return [];
-  return [
-    "Only pods that were added fail, so something that they share may have run out, such as a database's connections. If so, lower maxReplicas to what it can bear.",
-  ];
 }
 
 function describeNotCreated(subject: NotCreated, { existing, asked }: Numbers): Sentences {

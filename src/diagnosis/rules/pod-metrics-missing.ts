@@ -3,7 +3,7 @@ import { isResource } from "../../autoscaling/pod-groups.ts";
 import { count, distinct } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
-import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
+import { indexesOf, isApiJustBack, type MetricFacts } from "../facts/metrics.ts";
 import { isTooNewForSample, readySince } from "../facts/pods.ts";
 import { lacksContainer } from "../facts/spec-faults.ts";
 import { fault, type Fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
@@ -20,7 +20,11 @@ export const podMetricsMissing: Rule<Subject, Numbers> = {
     if (blind.length > 0) {
       const failingSince = earliest(blind.map((metric) => metric.failingSince));
       const found = seen(facts, pods.ready);
-      return fault({ ...found, blinds: indexesOf(blind), began: latest([failingSince, found.graceFrom]) });
+      return fault({
+        ...found,
+        blinds: indexesOf(blind),
+        began: failingSince && latest([failingSince, found.graceFrom]),
+      });
     }
     const unsampled = [...new Set(metrics.flatMap((metric) => metric.unsampled))];
     if (unsampled.length > 0) return fault({ ...seen(facts, unsampled), severity: "warning" });
@@ -30,7 +34,9 @@ export const podMetricsMissing: Rule<Subject, Numbers> = {
       numbers: { unsampled: 0, ready: pods.ready.length },
       severity: "warning",
       graceFrom: latest(pods.ready.map(readySince)),
-      meanwhile: "WarmingUp",
+      meanwhile: pods.ready.some((pod) => isTooNewForSample(facts.snapshot, pod)) ? "WarmingUp" : "Pending",
+      // The status may only trail the samples.
+      warmUp: true,
     });
   },
   describe(subject, { unsampled, ready }) {
@@ -66,12 +72,14 @@ function hasNoSampleAtAll({ pods }: Facts, { metric, error, apiDown }: MetricFac
 
 function seen(facts: Facts, unsampled: readonly Pod[]): Fault<Subject, Numbers> {
   const { pods, snapshot } = facts;
-  const tooNew = unsampled.every((pod) => isTooNewForSample(snapshot, pod)) && !isConfirmed(facts, "PodMetricsMissing");
+  const areNew = unsampled.every((pod) => isTooNewForSample(snapshot, pod));
+  const tooNew = areNew && !isConfirmed(facts, "PodMetricsMissing");
   const [node, otherNode] = distinct(unsampled.map((pod) => pod.node ?? ""));
   return {
     subject: tooNew ? { case: "too-new" } : { case: "seen", node: node && otherNode === undefined ? node : undefined },
     numbers: { unsampled: unsampled.length, ready: pods.ready.length },
     graceFrom: earliest(unsampled.map(readySince)),
-    meanwhile: "WarmingUp",
+    meanwhile: areNew ? "WarmingUp" : "Pending",
+    warmUp: facts.metrics.some((metric) => isApiJustBack(facts, metric)),
   };
 }

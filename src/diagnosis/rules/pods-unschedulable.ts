@@ -6,7 +6,7 @@ import { quickRefreshMs, ROUTINE_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, isConfirmed, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
 import { isMildShortage } from "../facts/serving.ts";
-import { podEventsRequirement, warningOn } from "../facts/testimony.ts";
+import { podEventsRequirement, warningOn } from "../facts/pod-failures.ts";
 import { valueOf } from "../snapshot.ts";
 import { holdsUpText, quote } from "../wording.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
@@ -71,6 +71,8 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
       began: earliest(stuck.map(stuckSince)),
       graceFrom,
       meanwhile: "Pending",
+      // In a cluster that adds nodes on demand, every scale-up may wait for one.
+      warmUp: true,
     });
   },
   describe: ({ obstacle, announcer, awaited, holdsUp, event }, { stuck, existing, ready, asked, words }) => ({

@@ -4,7 +4,7 @@ import { limitOf, requestOf, sum } from "../../autoscaling/requests.ts";
 import { isWithin } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { formatMilli } from "../../common/quantity.ts";
-import { earliest } from "../../common/times.ts";
+import { earliest, latest } from "../../common/times.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
 import { isAtLimit } from "../facts/throttling.ts";
@@ -27,6 +27,8 @@ interface Numbers {
   /** Absent where the HPA would ask for the same either way. */
   readonly wouldAsk?: number;
   readonly throttled: boolean;
+  /** The reading is a share of an earlier request, so nothing follows from it. */
+  readonly tooEarly: boolean;
 }
 
 export const resizePending: Rule<Subject, Numbers> = {
@@ -49,6 +51,7 @@ export const resizePending: Rule<Subject, Numbers> = {
     const said = waiting.flatMap(({ resize }) => (resize?.message ? { lead, words: resize.message } : []));
     const amount = (spec: PodSpec): string => formatMilli(requestIn(spec, metric, context.features), metric.name);
     const began = earliest(waiting.map(({ resize }) => resize?.since));
+    const tooEarly = predatesResize(facts, skewed, waiting);
     return fault({
       subject: {
         resource: metric.name,
@@ -60,19 +63,24 @@ export const resizePending: Rule<Subject, Numbers> = {
         ready: pods.ready.length,
         inSpec: amount(first.spec),
         inForce: amount(specInForce(first)),
-        wouldAsk: wouldAsk === asks ? undefined : wouldAsk,
-        throttled: isThrottled(facts, skewed),
+        wouldAsk: tooEarly || wouldAsk === asks ? undefined : wouldAsk,
+        throttled: !tooEarly && isThrottled(facts, skewed),
+        tooEarly,
       },
-      severity: wouldAsk === asks ? "info" : undefined,
+      severity: !tooEarly && wouldAsk === asks ? "info" : undefined,
       began,
-      graceFrom: began,
+      graceFrom: tooEarly ? facts.now : began,
+      endsAt: tooEarly ? facts.now + context.settings.syncPeriodMs : undefined,
       meanwhile: "Pending",
     });
   },
-  describe({ resource, state, line }, { pods, ready, inSpec, inForce, wouldAsk, throttled }) {
+  describe({ resource, state, line }, { pods, ready, inSpec, inForce, wouldAsk, throttled, tooEarly }) {
+    const noNumber = tooEarly
+      ? "the HPA's next sync will show what that does"
+      : "at the present load that does not change the replicas";
     const effect =
       wouldAsk === undefined
-        ? "at the present load that does not change the replicas"
+        ? noNumber
         : `by the requests in force the load needs ${throttled ? "at least" : "about"} ${count(wouldAsk, "replica")}`;
     return {
       message: `the HPA divides by a ${resource} request of ${inSpec}, but ${pods} of ${count(ready, "pod")} still ${pods === 1 ? "has" : "have"} ${inForce} (resize ${state}); ${effect}`,
@@ -104,6 +112,22 @@ function requestIn(spec: PodSpec, metric: Metric, features: ControllerFeatures):
 function isUngranted(pod: Pod, metric: Metric, features: ControllerFeatures): boolean {
   const inForce = metric.target.type === "Utilization" ? requestIn(specInForce(pod), metric, features) : 0n;
   return inForce > 0n && inForce !== requestIn(pod.spec, metric, features);
+}
+
+/** The status has the usage beside the percentage, and so gives away the request that the controller divided by. */
+function predatesResize(facts: Facts, { metric, index }: MetricFacts, waiting: readonly Pod[]): boolean {
+  const { hpa, report, pods, context, now } = facts;
+  const resizedAt = latest(waiting.map(({ resize }) => resize?.since)) ?? -Infinity;
+  // A status that a sync leaves as it was is not written again.
+  if (resizedAt >= (hpa.changedAt ?? -Infinity) && now < resizedAt + 2 * context.settings.syncPeriodMs) return true;
+  const reading = report.readings[index];
+  if (typeof reading !== "object" || reading.averageValue === undefined || reading.utilization === undefined)
+    return false;
+  const usage = Number(reading.averageValue);
+  const requests = pods.ready.map(({ spec }) => Number(requestIn(spec, metric, context.features)));
+  // Both figures are rounded down.
+  const [least, most] = [(100 * usage) / (reading.utilization + 1), (100 * (usage + 1)) / reading.utilization];
+  return requests.every((request) => request > most) || requests.every((request) => request < least);
 }
 
 function totalRequest({ pods, context }: Facts, metric: Metric, specOf: (pod: Pod) => PodSpec): number {

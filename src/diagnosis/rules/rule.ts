@@ -54,7 +54,7 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   readonly explainsErrors?: boolean;
   /** Overrides the reason's row. */
   readonly waitsOutGrace?: boolean;
-  /** When it began, by the objects' own timestamps. */
+  /** When it began, by the objects' own timestamps. Without it, a single check gives no age. */
   readonly began?: number;
   /** When the history saw it begin, which may be before the rule could call it a fault. */
   readonly observedSince?: number;
@@ -63,6 +63,10 @@ export interface Fault<Subject extends object = object, Numbers extends object =
    * that stays stuck for the whole grace is a fault.
    */
   readonly graceFrom?: number;
+  /** An ordinary start looks the same, so it does not run on the autoscaler's clock, even where it is `Pending`. */
+  readonly warmUp?: boolean;
+  /** When the rule stops finding it, if no object changes. */
+  readonly endsAt?: number;
   /** Added to the grace period, where evidence that would settle the cause is still to come. */
   readonly extraGraceMs?: number;
   /** Set where the HPA is blind or short during the grace, which makes it Pending: as WarmingUp, or by this reason. */

@@ -1,4 +1,4 @@
-// The record of faults that have ended. It changes only with the write that ends one.
+// The record of faults that have ended. It changes only with the write that ends one, or that takes one up again.
 import { type Episode, EPISODE_LIMIT, type HpaHealthStatus, toTimestamp } from "../../api/hpa-health.ts";
 import { groupBy } from "../../common/group-by.ts";
 import type { Memory, Shortfall } from "../memory.ts";
@@ -10,12 +10,11 @@ export interface Episodes {
 }
 
 export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealthStatus): Episodes {
-  const stored = previous?.status.episodes;
   // A single check cannot know when a stored finding ended.
-  if (!previous || source !== "watch") return { ended: stored };
+  if (!previous || source !== "watch") return { ended: previous?.status.episodes };
 
   const ended: Episode[] = [];
-  const worst: Record<string, Shortfall> = {};
+  const { stored, worst } = takeUp(previous.status.episodes ?? [], status);
   for (const { reason, severity, message, since } of previous.status.findings) {
     if (severity === "info") continue;
     const soFar = worseOf(previous.memory?.worst?.[reason], shortfallOf(previous.status, message));
@@ -35,9 +34,24 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
     });
   }
   return {
-    ended: ended.length > 0 ? withinLimit([...(stored ?? []), ...ended]) : stored,
+    ended: stored.length + ended.length > 0 ? withinLimit([...stored, ...ended]) : undefined,
     worst: Object.keys(worst).length > 0 ? worst : undefined,
   };
+}
+
+/** Takes the episodes of faults that have come back out of the record, with their worst moments. */
+function takeUp(
+  episodes: readonly Episode[],
+  { findings }: HpaHealthStatus,
+): { stored: readonly Episode[]; worst: Record<string, Shortfall> } {
+  const resumed = episodes.filter(({ reason, start }) =>
+    findings.some((finding) => finding.reason === reason && finding.since === start && finding.severity !== "info"),
+  );
+  const worst: Record<string, Shortfall> = {};
+  for (const { reason, needed, ready, message } of resumed) {
+    if (needed !== undefined && ready !== undefined) worst[reason] = { needed, ready, message };
+  }
+  return { stored: episodes.filter((episode) => !resumed.includes(episode)), worst };
 }
 
 function shortfallOf({ replicas: { needed, ready } }: HpaHealthStatus, message: string): Shortfall | undefined {

@@ -7,7 +7,7 @@ import type { Facts } from "../facts/facts.ts";
 import { RULES } from "../rules/index.ts";
 import type { Fault } from "../rules/rule.ts";
 import { TUNE_NOTE } from "../wording.ts";
-import { awaitCauses, type DatedFinding, dateFinding, type DescribedFault, holdOver } from "./grace.ts";
+import { type DatedFinding, datedFindings, type DescribedFault } from "./clock.ts";
 import { ignoreNote, misspellings, muting, type Muting } from "./muting.ts";
 import { blindedMetrics, type RuleResults } from "./run-rules.ts";
 
@@ -20,13 +20,8 @@ export interface RankedFinding extends DatedFinding {
 export function rankedFindings(facts: Facts, results: RuleResults): RankedFinding[] {
   const blinded = blindedMetrics(results);
   const anotherMetricWorks = facts.metrics.some(({ index, state }) => state !== "failed" && !blinded.has(index));
-  const dated = [...results].flatMap(([reason, result]) => {
-    const held = holdOver(facts, reason, result);
-    if (held) return held;
-    if (result.outcome !== "fault") return [];
-    return dateFinding(facts, reason, describe(facts, reason, result, anotherMetricWorks));
-  });
-  const findings = dated.map((finding) => mute(facts, withhold(facts, awaitCauses(facts, finding, dated))));
+  const dated = datedFindings(facts, results, (reason, fault) => describe(facts, reason, fault, anotherMetricWorks));
+  const findings = dated.map((finding) => mute(facts, withhold(facts, finding)));
   // The sort is stable, and the results come in rank order.
   return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }

@@ -1,5 +1,5 @@
 // The one state, reason and message of a verdict.
-import { type FindingReason, type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
+import { type FindingReason, flickers, type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
 import { troubleOf } from "../../autoscaling/keda.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
 import { named } from "../../common/phrases.ts";
@@ -51,7 +51,8 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
 }
 
 function fromFinding(state: State, { reason, message, memory }: RankedFinding): Headline {
-  return { state, reason, message, since: memory.since };
+  const gone = memory.held && flickers(reason) ? "; it has gone for now, and clears if it stays away" : "";
+  return { state, reason, message: message + gone, since: memory.since };
 }
 
 function quiet(reason: QuietReason, message: string): Headline {

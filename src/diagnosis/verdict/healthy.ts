@@ -2,11 +2,14 @@
 import type { QuietReason } from "../../api/reasons.ts";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../../autoscaling/controller.ts";
 import { restsAtZero } from "../../autoscaling/keda.ts";
+import { isReady } from "../../autoscaling/pod-groups.ts";
 import { isAbove, isBelow, isWithin, toleranceText } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { type Facts, hidesItsPods, isAboveTarget, PLAINLY_ABOVE_TARGET } from "../facts/facts.ts";
 import { leadingMetric } from "../facts/metrics.ts";
 import { directionPause } from "../facts/owners.ts";
+import { lostNodesText } from "../facts/pod-failures.ts";
+import { hasServed } from "../facts/pods.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
 import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
@@ -90,11 +93,19 @@ function dampedForGood(facts: Facts, { dampedSince = Infinity }: History): Activ
   ];
 }
 
-function awaitingPods({ pods, context, damped }: Facts): string {
-  const waitingReason = commonest(pods.live.flatMap((pod) => pod.waitingReason ?? []));
-  const rest = waitingReason ? `others are in ${quote(waitingReason)}` : "the rest are starting";
+function awaitingPods(facts: Facts): string {
+  const { pods, context, damped } = facts;
   const damping = damped ? "; unready pods count as idle, which damps further scale-up" : "";
-  return `${pods.ready.length} of ${count(context.asked, "pod")} Ready, ${rest}${damping}`;
+  return `${pods.ready.length} of ${count(context.asked, "pod")} Ready, ${unreadyText(facts)}${damping}`;
+}
+
+function unreadyText({ pods, snapshot }: Facts): string {
+  const unready = pods.live.filter((pod) => !isReady(pod));
+  const lost = unready.filter((pod) => pod.unready?.stage === "node-lost");
+  if (lost.length > 0) return `others have lost their node: ${lostNodesText(lost)}`;
+  const waitingReason = commonest(unready.flatMap((pod) => pod.waitingReason ?? []));
+  if (waitingReason) return `others are in ${quote(waitingReason)}`;
+  return unready.some((pod) => hasServed(pod, snapshot.settings)) ? "others no longer are" : "the rest are starting";
 }
 
 /** Samples that were missing and have come back are in our read before they are in the controller's. */

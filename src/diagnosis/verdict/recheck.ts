@@ -1,7 +1,7 @@
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import { earliest, latest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
-import { failingSince, readySince } from "../facts/pods.ts";
+import { readySince, unreadySince } from "../facts/pods.ts";
 import type { History } from "../history/history.ts";
 import { closesAt } from "../history/scale-up-series.ts";
 import { settlingMs } from "../settings.ts";
@@ -37,7 +37,7 @@ export function recheckTime(
       at + settling + controller.syncPeriodMs,
     ]),
     // A pod that is not Ready stops counting as one that is merely starting.
-    ...pods.live.map((pod) => (isReady(pod) ? undefined : failingSince(pod) + settling)),
+    ...pods.live.map((pod) => (isReady(pod) ? undefined : unreadySince(pod) + settling)),
     // A controller that has stopped sends no event. A ScaledObject without an HPA never gets a status.
     target && !hpa.standIn && (!statusIsCurrent || facts.report.rescale)
       ? now + controller.syncPeriodMs / 2

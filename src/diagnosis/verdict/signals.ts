@@ -22,7 +22,7 @@ export function shortageOf(facts: Facts, history: History, findings: readonly Ra
   const { pods, context, now, snapshot } = facts;
   const worst = findings[0]?.severity ?? "info";
   if (worst === "info" || !pods.known) return undefined;
-  const ready = pods.ready.length;
+  const ready = pods.serving.length;
   const needed = neededForWork(facts, history);
   // A target at zero replicas is short only of a fault that keeps it from waking.
   if (ready === 0 ? context.asked > 0 || worst === "critical" : (needed ?? 0) > SHORT_FACTOR * ready) return {};

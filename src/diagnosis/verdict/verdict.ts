@@ -16,6 +16,8 @@ export interface Verdict {
   readonly ignored: readonly string[];
   /** False for manifests, whose findings have no age. */
   readonly deployed: boolean;
+  /** Whether the status's `since` is known. It is not for manifests, nor where nothing dates what a single check finds. */
+  readonly dated: boolean;
   readonly signals: Signals;
   readonly dependencies: readonly ApiDependency[];
   /** Present where it was asked for. It has a row for each pod, which is too much for the operator to keep. */

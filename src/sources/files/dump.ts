@@ -33,6 +33,10 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
     allEvents.filter(({ isWarning }) => isWarning),
     ({ about }) => about,
   );
+  const evictions = groupBy(
+    allEvents.filter(({ isWarning, reason }) => isWarning && reason === "Evicted"),
+    ({ namespace }) => namespace,
+  );
   const announcements = allEvents.filter(({ reason }) => Object.hasOwn(NODE_ANNOUNCERS, reason));
 
   const fetched = <T, U>(input: Input<T>, pick: (all: T) => U | undefined): Fetched<U> => {
@@ -54,6 +58,8 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
         return { ownerEvents: fetched(events, () => warningsOn(valueOf(owners?.scaledObject)?.uid)) };
       case "podEvents":
         return { podEvents: fetched(events, () => request.uids.flatMap(warningsOn)) };
+      case "evictions":
+        return { evictions: fetched(events, () => evictions.get(hpa.namespace) ?? []) };
       case "metricListings":
         return { metricListings: { ...NOT_IN_INPUT, readAt: now } };
       case "nodeAnnouncements":
@@ -67,7 +73,10 @@ export function dumpedEvidence(index: ManifestIndex, now: number): EvidenceReade
 }
 
 /** events.k8s.io has other names for core's fields. */
-function eventOf({ body }: NamespacedManifest): ClusterEvent & { readonly isWarning: boolean } {
+function eventOf({
+  body,
+  namespace,
+}: NamespacedManifest): ClusterEvent & { readonly isWarning: boolean; readonly namespace: string } {
   const { note, regarding, deprecatedFirstTimestamp, deprecatedLastTimestamp } = body;
   const renamed = {
     message: note,
@@ -75,5 +84,5 @@ function eventOf({ body }: NamespacedManifest): ClusterEvent & { readonly isWarn
     firstTimestamp: deprecatedFirstTimestamp,
     lastTimestamp: deprecatedLastTimestamp,
   };
-  return { ...projectEvent({ ...renamed, ...body } as object), isWarning: body.type === "Warning" };
+  return { ...projectEvent({ ...renamed, ...body } as object), isWarning: body.type === "Warning", namespace };
 }

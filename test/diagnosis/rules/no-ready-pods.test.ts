@@ -1,4 +1,5 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
+import { toTimestamp } from "../../../src/api/hpa-health.ts";
 import {
   aPod,
   aWarning,
@@ -18,6 +19,7 @@ import {
   unschedulable,
   watch,
 } from "../fixtures.ts";
+import { fieldsOf } from "../kubelet-fixtures.ts";
 
 const NO_SAMPLES = blind("no metrics returned from resource metrics API");
 const CRASHING = { ...UNREADY, waitingReason: "CrashLoopBackOff", restarted: true };
@@ -83,12 +85,11 @@ it("gives pods that were asked for a moment ago time to be created", () => {
   expect(headline(statusOf(justScaled))).toBe("Healthy/ScalingUp");
 });
 
-it("dates an old pod's crash from the crash, and a crash loop from its back-off", () => {
-  const crashed = (backOffMs) =>
-    statusOf({ selected: [aPod("good"), aPod("bad", { ...CRASHING, readyChangedAt: NOW - 10 * SECOND, backOffMs })] });
-  expect(crashed(10 * SECOND).findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
-  expect(crashed(undefined).findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
-  expect(crashed(5 * MINUTE)).toMatchObject({ state: "Degraded", since: "2030-01-01T11:55:00Z" });
+it("dates an old pod's failure from when it stopped being Ready", () => {
+  const status = statusOf({
+    selected: [aPod("good"), aPod("bad", { ...CRASHING, readyChangedAt: NOW - 10 * SECOND })],
+  });
+  expect(status.findings).toMatchObject([{ severity: "info", since: "2030-01-01T11:59:50Z" }]);
 });
 
 it.each([
@@ -110,10 +111,57 @@ it.each([
   expect(statusOf({ selected, levels: [level] }).state).toBe(state);
 });
 
-it("clears once a crashed pod has stayed Ready, and at once for one that never crashed", () => {
-  const back = (pod) => watch({ selected: pods(2, CRASHING) }, { selected: pods(2, pod) }).status.findings;
-  expect([back({ restarted: true }), back({ readyChangedAt: NOW })]).toEqual([[], []]);
-  expect(reasonsOf(statusOf({ selected: pods(2, { restarted: true, readyChangedAt: NOW }) }))).toEqual([]);
+it("clears once the pods have stayed Ready for a minute", () => {
+  const reasonsAfter = (ms) => reasonsOf(watch({ selected: pods(2, CRASHING) }, {}, { now: NOW + ms }).status);
+  expect([reasonsAfter(59 * SECOND), reasonsAfter(MINUTE)]).toEqual([["NoReadyPods:critical"], []]);
+});
+
+it.each([0, 90])("advises no lower maximum for pods that have been starting for %is", (seconds) => {
+  const selected = [...pods(2), ...pods(2, { ...UNREADY, born: NOW - seconds * SECOND }, "new")];
+  expect(fixOf(statusOf({ asked: 4, selected }), "NoReadyPods")).not.toContain("maxReplicas");
+});
+
+describe("pods on a node that has stopped reporting", () => {
+  const lost = (secondsAgo, node = "node-2", ready = {}) => {
+    const conditions = [
+      { type: "Ready", status: "False", lastTransitionTime: toTimestamp(NOW - secondsAgo * SECOND), ...ready },
+      { type: "ContainersReady", status: "True" },
+    ];
+    const fields = fieldsOf("lost", {
+      phase: "Running",
+      conditions,
+      containerStatuses: [{ name: "web", ready: true }],
+    });
+    return aPod(`on-${node}`, { node, ...fields });
+  };
+
+  it("have lost it from the first moment, and are not starting", () => {
+    const message = (level) => statusOf({ levels: [level], selected: [aPod("good"), lost(1)] }).message;
+    expect([message(20), message(100)]).toEqual([
+      '1 of 2 pods Ready, others have lost their node: node "node-2" has stopped reporting',
+      '1 of 2 pods Ready (NodeNotReady): node "node-2" has stopped reporting',
+    ]);
+  });
+
+  it("name each node, and how to get the pods back", () => {
+    const status = statusOf({ selected: [lost(200), lost(200, "node-3")] });
+    expect(status.message).toContain('nodes "node-2" and "node-3" have stopped reporting');
+    expect(fixOf(status)).toMatch(/^Bring the node's kubelet back/);
+  });
+
+  it("are not those that a readiness gate holds back", () => {
+    const gated = lost(200, "node-2", { reason: "ReadinessGatesNotReady" });
+    expect(statusOf({ selected: [aPod("good"), gated] }).message).not.toContain("node-2");
+  });
+});
+
+it.each([
+  ['; only pods on node "n1" fail', { node: "n1" }, {}],
+  ['; only pods of ReplicaSet "web-v2" fail', { revision: "v2" }, {}],
+  ["", { node: "n1" }, { node: "n1" }],
+])("names what only the failing pods share%s", (words, failing, serving) => {
+  const selected = [...pods(2, serving), ...pods(2, { ...CRASHING, ...failing }, "bad")];
+  expect(statusOf({ asked: 4, selected }).message).toBe(`2 of 4 pods Ready (CrashLoopBackOff)${words}`);
 });
 
 it.each([

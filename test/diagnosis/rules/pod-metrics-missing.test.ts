@@ -25,6 +25,8 @@ const oneOfFive = (selected) => ({
   evidence: { samples: samplesOf(selected, ({ name }) => (name === "web-0" ? { web: { cpu: "201m" } } : undefined)) },
 });
 
+const afterGrace = (options) => watch(options, { ...options, now: NOW + 3 * MINUTE }).status;
+
 it("names the node that the unmeasured pods share", () => {
   const status = statusOf({ status: NO_SAMPLES, selected: pods(2, { node: "node-7" }) });
   expect(status).toMatchObject({ state: "Failing", message: 'no metrics for 2 of 2 Ready pods, on node "node-7"' });
@@ -38,7 +40,7 @@ it("warms up while the pods are new", () => {
 });
 
 it("is a warning where only some pods lack a sample, and then guesses no need", () => {
-  const status = statusOf(oneOfFive(pods(5)));
+  const status = afterGrace(oneOfFive(pods(5)));
   expect(reasonsOf(status)).toEqual(["PodMetricsMissing:warning"]);
   expect(status.replicas.needed).toBeUndefined();
 });
@@ -52,7 +54,7 @@ it("waits for samples where the HPA does not follow its reading, and not where i
 });
 
 it("infers it where samples cannot be read", () => {
-  const status = statusOf({ ...oneOfFive(pods(5)), evidence: { samples: FORBIDDEN } });
+  const status = afterGrace({ ...oneOfFive(pods(5)), evidence: { samples: FORBIDDEN } });
   expect(status).toMatchObject({
     state: "Degraded",
     reason: "PodMetricsMissing",

@@ -3,6 +3,10 @@ import { container, fixOf, headline, LONG_AGO, NOW, pods, reasonsOf, statusOf, v
 
 const web = (cpu, memory = "100Mi") => container("web", { cpu, memory }, { limits: { cpu } });
 
+const reading = (utilization, averageValue) => ({
+  readings: [{ type: "Resource", name: "cpu", utilization, averageValue }],
+});
+
 function resized({ from = web("100m"), to = web("400m"), resize = {}, ...options } = {}) {
   const pending = { state: "Deferred", message: "", since: LONG_AGO, inForce: { containers: [from] }, ...resize };
   return statusOf({ selected: pods(2, { containers: [to], resize: pending }), levels: [25], ...options });
@@ -30,6 +34,19 @@ it("finds a smaller request that is not in force too", () => {
 it("waits out the grace, and is only information where the replicas would be the same", () => {
   expect(headline(resized({ resize: { since: NOW } }))).toBe("Pending/ResizePending");
   expect(resized({ levels: [2] })).toMatchObject({ state: "Healthy", findings: [{ severity: "info" }] });
+});
+
+it.each([
+  ["the resize is newer than the status", { resize: { since: NOW - 5000 } }],
+  ["the usage beside it is a share of the old request", { status: reading(25, 25n) }],
+])("gives no number from the percentage where %s", (_, options) => {
+  const status = resized(options);
+  expect(headline(status)).toBe("Pending/ResizePending");
+  expect(status.message).toMatch(/Deferred\); the HPA's next sync will show what that does$/);
+});
+
+it("gives one where the usage is a share of the new request", () => {
+  expect(resized({ status: reading(25, 101n) }).message).toContain("at least 3 replicas");
 });
 
 it.each([

@@ -24,10 +24,13 @@ const TRIGGER_ERROR = aScaledObject([["Ready", "False", "TriggerError", "Trigger
 const IN_FALLBACK = [["Fallback", "True", "FallbackExists"]];
 const FALLBACK = aScaledObject(IN_FALLBACK);
 const FALLBACK_SPEC = { failureThreshold: 3, replicas: 2 };
+/** The conditions have no times, so a single check needs the Event to know that the grace is over. */
+const FAILING_LONG = warned(["KEDAScalerFailed", "connection refused"]);
 const OPAQUE = "rpc error: code = Unknown desc = error when getting metric values metric:queue encountered error";
 
 it("is critical at zero, where nothing can wake the target", () => {
-  expect(statusOf(underKeda(TRIGGER_ERROR, ZERO))).toMatchObject({ state: "Failing", reason: "ScalerFailing" });
+  expect(headline(statusOf(underKeda(TRIGGER_ERROR, { ...ZERO, ...FAILING_LONG })))).toBe("Failing/ScalerFailing");
+  expect(headline(statusOf(underKeda(TRIGGER_ERROR, ZERO)))).toBe("Pending/ScalerFailing");
   expect(headline(watch(underKeda({}, ZERO), underKeda(TRIGGER_ERROR, ZERO)).status)).toBe("Pending/ScalerFailing");
 });
 
@@ -178,7 +181,7 @@ describe("a source that its scaler cannot connect to", () => {
 });
 
 it("says fallback, and draws nothing from the reading that KEDA makes up", () => {
-  const status = statusOf(underKeda(FALLBACK, { asked: 10, levels: ["30"], status: CAPPED }));
+  const status = statusOf(underKeda(FALLBACK, { asked: 10, levels: ["30"], status: CAPPED, ...FAILING_LONG }));
   expect([reasonsOf(status), status.replicas.needed]).toEqual([["ScalerFailing:warning"], undefined]);
   expect(status.message).toContain("is in fallback");
 });
@@ -191,7 +194,7 @@ it("never says to stop KEDA from writing the count, during a fallback or after i
       [ago - 15, 4],
     ]),
   );
-  expect(reasonsOf(statusOf(underKeda(FALLBACK, fight)))).toEqual(["ScalerFailing:warning"]);
+  expect(reasonsOf(statusOf(underKeda(FALLBACK, { ...fight, ...FAILING_LONG })))).toEqual(["ScalerFailing:warning"]);
   expect(reasonsOf(statusOf(underKeda({}, fight)))).toEqual([]);
 });
 

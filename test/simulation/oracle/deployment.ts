@@ -1,6 +1,7 @@
 // A Deployment with its kubelets: it keeps the number of pods that was asked for, and rolls out new revisions.
 import type { Pod, PodSpec, Selector, Workload } from "../../../src/autoscaling/objects.ts";
 import { isFinished, isReady } from "../../../src/autoscaling/pod-groups.ts";
+import { isSameData } from "../../../src/common/same-data.ts";
 
 export interface Revision {
   readonly name: string;
@@ -10,6 +11,9 @@ export interface Revision {
   /** Its pods never turn Ready, and wait for this reason. */
   readonly waitingReason?: string;
 }
+
+/** What a kubelet reports of a pod at a time, in place of the ordinary start. */
+export type Fate = (now: number) => Partial<Pod>;
 
 /** In pods. */
 export interface Strategy {
@@ -28,6 +32,9 @@ export class SimulatedDeployment {
   #revision: Revision;
   #strategy = NO_ROLLOUT;
   #created = 0;
+  /** Given to each new pod. */
+  fateOf?: (pod: Pod) => Fate | undefined;
+  readonly #fates = new Map<string, Fate>();
   readonly #readyAt = new Map<string, number>();
 
   /** The first pods were created at `createdAt`. */
@@ -63,12 +70,21 @@ export class SimulatedDeployment {
   }
 
   /** The pod ends and stays, as after an eviction or a node's shutdown. */
-  finish(pod: Pod, phase: "Succeeded" | "Failed", now: number): void {
+  finish(pod: Pod, phase: "Succeeded" | "Failed", now: number, eviction?: string): void {
     this.#readyAt.delete(pod.name);
-    this.#update(pod, { phase, ready: "False", readyChangedAt: now });
+    this.#update(pod, { phase, ready: "False", readyChangedAt: now, ended: { at: now, eviction } });
+  }
+
+  doom({ name }: Pod, fate: Fate): void {
+    this.#readyAt.delete(name);
+    this.#fates.set(name, fate);
   }
 
   advanceTo(now: number): void {
+    for (const pod of this.#fates.size > 0 ? this.pods : []) {
+      const changes = this.#fates.get(pod.name)?.(now);
+      if (changes && !isSameData({ ...pod, ...changes }, pod)) this.#update(pod, changes);
+    }
     for (const pod of this.#readyAt.size > 0 ? this.pods : []) {
       const readyAt = this.#readyAt.get(pod.name) ?? Infinity;
       if (readyAt > now) continue;
@@ -118,6 +134,8 @@ export class SimulatedDeployment {
     };
     this.pods = [...this.pods, pod];
     if (waitingReason === undefined) this.#readyAt.set(name, now + startupMs);
+    const fate = this.fateOf?.(pod);
+    if (fate) this.doom(pod, fate);
   }
 
   #update({ name }: Pod, changes: Partial<Pod>): void {

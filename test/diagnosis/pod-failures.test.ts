@@ -63,7 +63,7 @@ it.each([
     unreadyPod({ ...waiting("CrashLoopBackOff", "back-off 5m0s"), ...exited(137, "OOMKilled") }),
   ],
   [
-    ' (ErrImagePull): container "web" cannot pull image "shop/web:2": denied',
+    ' (ImagePullBackOff): container "web" cannot pull image "shop/web:2": denied',
     unreadyPod(waiting("ErrImagePull", "denied")),
   ],
   [' (ReadinessGatesNotReady): readiness gate "lb/web" is closed: Target.NotInUse: no listener', GATED],
