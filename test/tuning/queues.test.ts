@@ -47,6 +47,18 @@ it("keeps a floor whose pods may be busy, though the backlog never shows their m
   expect(tune(input, { ...FREE, minFloor: 1 })).toMatchObject({ outcome: "KeepAsIs", options: [] });
 });
 
+it("lowers a floor only as far as half as many arrivals again would allow", () => {
+  const input = workerOn(() => 8, { min: 30, max: 40, threshold: "100", maxWaitMs: 5000 });
+  const [{ candidate }] = tune(input, { ...FREE, fields: ["min"], minFloor: 1 }).options;
+  expect(candidate!.min).toBeLessThan(30);
+  expect(candidate!.min).toBeGreaterThanOrEqual(12);
+});
+
+it("tries only whole thresholds, as most scalers demand", () => {
+  const [{ candidate }] = tune(workerOn(daily, { threshold: "2", maxWaitMs: 90_000 }), FREE).options;
+  expect([candidate!.targets[0] > 2000, candidate!.targets[0] % 1000]).toEqual([true, 0]);
+});
+
 it("raises a late queue's maximum no further than its cap", () => {
   const late = workerOn(daily, { max: 5, maxWaitMs: 2 * MINUTE });
   const maxOf = (maxCap?: number) => tune(late, { ...FREE, maxCap }).options[0]!.candidate.max;
