@@ -167,6 +167,8 @@ export interface Workload extends Annotated {
   readonly paused?: boolean;
   /** A Deployment whose Progressing condition says ProgressDeadlineExceeded. */
   readonly rolloutStuck?: boolean;
+  /** When a Deployment's last rollout was complete. */
+  readonly rolledOutAt?: number;
   /** A Deployment's Progressing condition, while it is False. */
   readonly notProgressing?: ObjectCondition;
   /** The ReplicaFailure condition, while it is True with reason FailedCreate. */

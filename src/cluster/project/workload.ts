@@ -1,5 +1,6 @@
 import type {
   V1Deployment,
+  V1DeploymentCondition,
   V1LabelSelector,
   V1RollingUpdateDeployment,
   V1Scale,
@@ -15,6 +16,7 @@ import {
   projectCondition,
   projectName,
   projectOwner,
+  projectTime,
   type RawCondition,
 } from "./common.ts";
 import { projectTemplate, type RawPodTemplate } from "./pod-spec.ts";
@@ -51,6 +53,7 @@ export function projectWorkload(raw: RawWorkload, { group, kind }: GroupKind): W
     changedAt: lastChangeOf(metadata),
     paused: spec.paused === true,
     rolloutStuck: progressing?.reason === "ProgressDeadlineExceeded",
+    rolledOutAt: rolledOutAt(status.conditions),
     notProgressing: notProgressingOf(progressing),
     creationFailure: creationFailureOf(status.conditions),
     updateRevision: status.updateRevision,
@@ -126,6 +129,11 @@ function claimsOf(template: RawPodTemplate | undefined): string[] | undefined {
   const listed: typeof volumes = Array.isArray(volumes) ? volumes : [];
   const claims = listed.flatMap((volume) => volume?.persistentVolumeClaim?.claimName ?? []);
   return claims.length > 0 ? claims.map(projectName) : undefined;
+}
+
+/** Scaling does not touch this condition, so its time stays that of the rollout. */
+function rolledOutAt(conditions: readonly Raw<V1DeploymentCondition>[] | undefined): number | undefined {
+  return projectTime(conditions?.find(({ reason }) => reason === "NewReplicaSetAvailable")?.lastUpdateTime);
 }
 
 function notProgressingOf(progressing: RawCondition | undefined): ObjectCondition | undefined {

@@ -2,12 +2,11 @@
 import type { Finding, HpaHealthStatus } from "../../api/hpa-health.ts";
 import type { FindingReason } from "../../api/reasons.ts";
 import type { Companion } from "../../autoscaling/companions.ts";
-import type { Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
+import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
 import { type Trigger, triggerOf } from "../../autoscaling/triggers.ts";
-import { median } from "../../common/median.ts";
 import { named } from "../../common/phrases.ts";
 import { mainContainer } from "../../diagnosis/facts/containers.ts";
 import { factsOf } from "../../diagnosis/facts/facts.ts";
@@ -16,6 +15,7 @@ import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import type { Destination } from "../../changes/destination.ts";
 import type { Autoscaled } from "../../changes/edit.ts";
 import type { Obstacle } from "./obstacle.ts";
+import { startupOf } from "./startup.ts";
 
 export interface Subject extends Autoscaled {
   /** Those of the HPA that measure something. The others stand for `crons`. */
@@ -47,9 +47,6 @@ const NO_HINDRANCE: readonly string[] = [
   "ScaleUpBlocked",
 ] satisfies FindingReason[];
 
-/** A pod that took longer has probably lost its readiness since, and regained it. */
-const LONGEST_STARTUP_MS = 30 * 60_000;
-
 export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: Destination): Subject {
   const { target, owners, pods } = factsOf(snapshot);
   const { hpa, serverMinor, companions = [] } = snapshot;
@@ -65,7 +62,7 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
     crons: triggers.flatMap((trigger) => (trigger?.type === "cron" ? trigger : [])),
     pod,
     main: pod && mainContainer(pod, hpa.targetRef.name)?.name,
-    startupMs: median(ready.flatMap(startupOf)),
+    startupMs: startupOf(ready, target?.rolledOutAt),
     serverMinor,
     health: { state: status.state, reason: status.reason },
     fault: status.findings.find(({ reason, severity }) => severity !== "info" && !NO_HINDRANCE.includes(reason)),
@@ -74,11 +71,6 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
     quotas: valueOf(snapshot.quotas) ?? [],
     destination,
   };
-}
-
-function startupOf({ restarted, readyChangedAt = -Infinity, createdAt }: Pod): number | [] {
-  const ms = readyChangedAt - createdAt;
-  return !restarted && ms >= 0 && ms <= LONGEST_STARTUP_MS ? ms : [];
 }
 
 /** Files may leave the target out, and a metric without a Utilization target does without it. */
