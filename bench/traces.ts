@@ -69,7 +69,19 @@ export function caseOf(cwd: string, trace: Trace, mean: number, objects: object[
     const [today, proposed] = run("replay", `--since=${trace.middle}`, ...tried).runs.map(({ score }: any) => score);
     return { today, proposed };
   }
+  /** Puts the recommended option of the first week into the manifests. False where there is none. */
+  function takeAdvice() {
+    const review = run("tune", `--until=${trace.middle}`);
+    const goal = review.items[0].recommended;
+    if (!goal) return false;
+    const args = [BUNDLE, "fix", "--from=-", `--goal=${goal}`, "--write", "-f=web.yaml"];
+    const { status, stderr } = spawnSync(NODE, args, { cwd, input: JSON.stringify(review), encoding: "utf8" });
+    assert.equal(status, 0, stderr);
+    return true;
+  }
   return {
+    takeAdvice,
+    secondWeek: () => run("replay", `--since=${trace.middle}`).runs[0].score,
     firstWeek: () => run("tune", `--until=${trace.middle}`).items[0],
     unseen,
     cpuSecondsOfTuning: (): number => run("tune").cpuSeconds,

@@ -24,7 +24,7 @@ import { caseOf, geometricMean, type Trace, tracesIn } from "./traces.ts";
 
 type Report = Run["report"];
 
-const isHotter = ({ today, proposed }: any) => proposed.hoursAboveCeiling > 1.1 * today.hoursAboveCeiling + 0.1;
+const isOverloadedMore = ({ today, proposed }: any) => proposed.hoursAboveCeiling > 1.1 * today.hoursAboveCeiling + 0.1;
 
 export async function tuning({ report, traces: folder }: Run): Promise<undefined> {
   const cwd = mkdtempSync(join(tmpdir(), "hpa-health-bench-"));
@@ -37,7 +37,7 @@ export async function tuning({ report, traces: folder }: Run): Promise<undefined
 export function measureSettings(cwd: string, traces: Trace[], report: Report) {
   const ratios = { cheaper: [] as number[], calmer: [] as number[], calmerCost: [] as number[] };
   const seconds: number[] = [];
-  let [hotter, atRisk] = [0, 0];
+  let [harmed, atRisk] = [0, 0];
   for (const trace of traces) {
     for (const target of [50, 65]) {
       const objects = [webDeployment(), hpa({ min: 2, max: 150, metrics: [cpu(target)] })];
@@ -50,7 +50,7 @@ export function measureSettings(cwd: string, traces: Trace[], report: Report) {
       ratios.cheaper.push(ratio("cheaper", "replicaHours"));
       ratios.calmer.push(ratio("calmer", "reversals"));
       ratios.calmerCost.push(ratio("calmer", "replicaHours"));
-      hotter += Object.values(unseen).filter(isHotter).length;
+      harmed += Object.values(unseen).filter(isOverloadedMore).length;
       atRisk += Number(advice.atRisk);
       seconds.push(one.cpuSecondsOfTuning());
       report(`${trace.name} at ${target}%: cheaper's replica-hours`, ratios.cheaper.at(-1)!, "x");
@@ -61,36 +61,45 @@ export function measureSettings(cwd: string, traces: Trace[], report: Report) {
   report("calmer: reversals", geometricMean(ratios.calmer), "x");
   report("calmer: replica-hours", geometricMean(ratios.calmerCost), "x", 1);
   report("cases at risk, which get neither", atRisk, "");
-  report("options that ran hotter", hotter, "", 0);
+  report("options that were overloaded for longer", harmed, "", 0);
   report("CPU for tuning 14 days, median", percentile(seconds, 0.5), "s", 2);
   report("CPU for tuning 14 days, slowest", Math.max(...seconds), "s");
 }
 
+/** Advice on the same week is taken again and again, and this many steps must bring it to rest. */
+const MOST_STEPS = 8;
+
 export function measureSizes(cwd: string, traces: Trace[], report: Report) {
-  const ratios: number[] = [];
-  let hotter = 0;
+  const ratios = { oneStep: [] as number[], atRest: [] as number[] };
+  let [harmed, mostSteps] = [0, 0];
   for (const trace of traces) {
     for (const [min, request] of [
       [3, "2000m"],
       [10, "1000m"],
     ] as const) {
       const containers = [container("web", { cpu: request, memory: "1Gi" })];
-      const one = caseOf(
-        cwd,
-        trace,
-        0.53,
-        [deployment({ replicas: min, containers }), hpa({ min, max: 30 })],
-        ["--startup=75s"],
-      );
-      const option = one.firstWeek().options.find(({ goal }: any) => goal === "rightsized");
-      const unseen = option && one.unseen(option);
-      ratios.push(unseen ? unseen.proposed.coreHours / unseen.today.coreHours : 1);
-      hotter += Number(Boolean(unseen) && isHotter(unseen));
-      report(`${trace.name} on ${min} × ${request}: rightsized's core-hours`, ratios.at(-1)!, "x");
+      const objects = [deployment({ replicas: min, containers }), hpa({ min, max: 30 })];
+      const one = caseOf(cwd, trace, 0.53, objects, ["--startup=75s"]);
+      const today = one.secondWeek();
+      const steps: any[] = [];
+      while (steps.length < MOST_STEPS && one.takeAdvice()) steps.push(one.secondWeek());
+      ratios.oneStep.push((steps[0] ?? today).coreHours / today.coreHours);
+      ratios.atRest.push((steps.at(-1) ?? today).coreHours / today.coreHours);
+      harmed += Number(steps.some((proposed) => isOverloadedMore({ today, proposed })));
+      mostSteps = Math.max(mostSteps, steps.length);
+      report(`${trace.name} on ${min} × ${request}: core-hours after one step`, ratios.oneStep.at(-1)!, "x");
+      report(`  at rest, after ${steps.length} steps`, ratios.atRest.at(-1)!, "x");
     }
   }
-  report("rightsized: core-hours on the unseen week, geometric mean", geometricMean(ratios), "x", 0.4);
-  report("rightsized: cases that ran hotter", hotter, "", 0);
+  report(
+    "oversized: core-hours on the unseen week after one step, geometric mean",
+    geometricMean(ratios.oneStep),
+    "x",
+    0.55,
+  );
+  report("oversized: at rest", geometricMean(ratios.atRest), "x", 0.3);
+  report("oversized: most steps until rest", mostSteps, "", MOST_STEPS - 1);
+  report("oversized: cases that were overloaded for longer at any step", harmed, "", 0);
 }
 
 const BUSY_PODS = 8;
@@ -128,7 +137,7 @@ export function measureWorkers(cwd: string, traces: Trace[], report: Report) {
 async function measureFleet(cwd: string, report: Report) {
   const sandbox = new Sandbox();
   const objects = [webDeployment(), hpa({ max: 150, metrics: [cpu(50)] })];
-  const url = await startWithFleet(sandbox, [{ ...pastOf({ objects, load: dailyLoad(5) }), namespace: "n0" }], {
+  const url = await startWithFleet(sandbox, [{ ...pastOf({ objects, load: dailyLoad(7) }), namespace: "n0" }], {
     stepMs: STEP_MS,
   });
   const front = await listen((request, response) => {

@@ -30,7 +30,7 @@ export function replicasForLoad({ loads, asked, tolerance }: Demand, factor: num
 }
 
 /** The multiple of the load that so many pods carry on target, rounded down. Undefined where no load sets one. */
-export function factorAt({ loads }: Demand, pods: number): number | undefined {
+export function factorAt({ loads }: Pick<Demand, "loads">, pods: number): number | undefined {
   const factors = loads.map((load) => Math.floor((100 * pods * perPodTarget(load)) / load.total) / 100);
   const least = Math.min(...factors);
   return Number.isFinite(least) ? least : undefined;

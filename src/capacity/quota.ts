@@ -71,6 +71,18 @@ export function quotaNote(
   return `The quota allows only ${existing + room.more} of these ${max} replicas: the rest need another ${lacking}.`;
 }
 
+/** A workload's pods, and the quotas that they are charged to. */
+export interface Charged {
+  readonly quotas: readonly ResourceQuota[];
+  readonly spec: PodSpec;
+  readonly existing: number;
+}
+
+/** The quotas once its present pods have given back their charge, as they do when they are replaced. */
+export function freedOf({ quotas, spec, existing }: Charged): ResourceQuota[] {
+  return quotas.map((quota) => without(quota, [{ spec, more: existing }]));
+}
+
 /** The quota once these pods are gone. */
 export function without(quota: ResourceQuota, gone: readonly Growth[]): ResourceQuota {
   const used =

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
+import { checkCluster } from "../commands/check/check-cluster.ts";
+import { checkWithQuotas } from "../commands/tuning/check-files.ts";
+import type { InputRequest } from "../commands/tuning/inputs.ts";
 import { replayHpa } from "../commands/tuning/replay-hpa.ts";
-import type { InputRequest as StudyRequest } from "../commands/tuning/inputs.ts";
 import { hasFailed, tuneHpas } from "../commands/tuning/tune-hpas.ts";
 import { UsageError } from "../common/errors.ts";
 import { KubeClient } from "../kube/client.ts";
@@ -15,7 +17,7 @@ import { type Subject, subjectOf } from "../tuning/model/subject.ts";
 import { settingsFrom, withoutKind } from "./options.ts";
 import { printProgress } from "./progress.ts";
 import { prometheusFrom } from "./prometheus-options.ts";
-import { runCheck } from "./source-options.ts";
+import { fromSource } from "./source-options.ts";
 import { addHistoryOptions, addReplayOptions, addTuneOptions, type TuningOptions } from "./tuning-options.ts";
 
 const HELP = `
@@ -72,7 +74,7 @@ function runTune(name: string | undefined, options: TuningOptions): Promise<void
 async function withSubjects(
   name: string | undefined,
   options: TuningOptions,
-  work: (subjects: Subject[], request: StudyRequest, context?: string) => Promise<void>,
+  work: (subjects: Subject[], request: InputRequest, context?: string) => Promise<void>,
 ): Promise<void> {
   const { subjects, context } = await subjectsOf(name, options);
   let client: KubeClient | undefined;
@@ -105,11 +107,12 @@ async function subjectsOf(
   name: string | undefined,
   options: TuningOptions,
 ): Promise<{ subjects: Subject[]; context?: string }> {
-  const { context, results, errors } = await runCheck(options, {
-    name,
-    selector: options.selector,
-    withSamples: false,
-  });
+  const { context, results, errors } = await fromSource(
+    options,
+    { name, selector: options.selector, withSamples: false },
+    checkWithQuotas,
+    checkCluster,
+  );
   // A file that was passed over may hold an HPA that was asked for.
   if (errors[0] && (results.length === 0 || name === undefined)) throw new UsageError(errors[0].message);
   return { subjects: results.map((one) => subjectOf(one.snapshot, one.verdict, one.destination)), context };

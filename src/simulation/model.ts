@@ -18,6 +18,8 @@ export interface ReplayedMetric extends PlainTarget {
     readonly limit: number;
     /** Beside a backlog it follows the work that is done: this many millicores for each message a second. */
     readonly perMessage?: number;
+    /** It measures the container that burns CPU while it warms up. */
+    readonly seesBurn?: boolean;
   };
   /** The load that one pod can bear, in milli-units. Infinity where more pods would not lighten it. */
   readonly ceiling: number;
@@ -58,6 +60,10 @@ export interface Replay {
   /** From a pod's creation to Ready, and from then until its sample counts. */
   readonly startupMs: number;
   readonly sampleWindowMs: number;
+  /** What a pod uses beyond its share of the load, from the time that it is Ready. */
+  readonly burn?: { readonly extraMilli: number; readonly ms: number };
+  /** The millicores at which a pod's threads are taken to stop, whatever its limit. */
+  readonly mostCpuMilli?: number;
   /** The stretches in which every load is known. A run begins anew in each. */
   readonly stretches: readonly Stretch[];
   /** Each pod is created only once the one before it is Ready. */
@@ -75,6 +81,8 @@ export interface Stretch {
   readonly to: number;
   /** At its start, all Ready. */
   readonly replicas: number;
+  /** They have only just become Ready, as at the end of a rollout. */
+  readonly isRolledOut?: true;
   /** The messages in the queue at its start. */
   readonly backlog?: number;
 }

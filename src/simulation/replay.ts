@@ -36,11 +36,14 @@ class Loop {
   #ready: number;
   /** The Ready pods whose CPU sample counts. */
   #counted = 0;
+  /** Those of them that still burn CPU to warm up. */
+  #burning = 0;
   #memory = EMPTY_MEMORY;
   readonly #input: Replay;
   // The newest pods are the first to go, so the fewest that were asked for during a time have lived through it.
   readonly #readyPods: SlidingMin;
   readonly #countedPods: SlidingMin;
+  readonly #warmPods?: SlidingMin;
   /** A pod that a sync is the first to find Ready has worked for this share of the time since the one before. */
   readonly #earlyShare: number;
   /** The proposals in the scale-up window, and in the scale-down window. */
@@ -51,7 +54,7 @@ class Loop {
   readonly #activator?: Activator;
 
   constructor(input: Replay, stretch: Stretch) {
-    const { settings, serverMinor, limits, startupMs, sampleWindowMs, activation } = input;
+    const { settings, serverMinor, limits, startupMs, sampleWindowMs, burn, activation } = input;
     const syncsIn = (ms: number): number => Math.ceil(ms / settings.syncPeriodMs);
     const { upMs, downMs } = windowsOf(limits, settings);
     this.asked = this.#started = stretch.replicas;
@@ -61,6 +64,12 @@ class Loop {
     this.#ready = this.#readyPods.push(this.asked);
     this.#earlyShare = syncsIn(startupMs) - startupMs / settings.syncPeriodMs;
     this.#countedPods = new SlidingMin(syncsIn(startupMs + sampleWindowMs));
+    this.#warmPods = burn && new SlidingMin(syncsIn(startupMs + burn.ms));
+    if (burn && stretch.isRolledOut) {
+      // They were created one start-up ago, and none is older.
+      this.#warmPods?.push(0);
+      for (let sync = 1; sync < syncsIn(startupMs); sync++) this.#warmPods?.push(this.asked);
+    }
     this.#lows = new SlidingMin(syncsIn(upMs));
     this.#highs = new SlidingMax(syncsIn(downMs));
     if (input.startsInTurn)
@@ -75,6 +84,7 @@ class Loop {
   step(sync: number, run: Run): void {
     const { settings, startupMs, scheduled } = this.#input;
     this.#counted = this.#countedPods.push(this.#started);
+    if (this.#warmPods) this.#burning = Math.max(0, this.#counted - this.#warmPods.push(this.#started));
     if (this.#activator && this.#backlog) {
       const now = sync * settings.syncPeriodMs;
       this.asked = this.#activator.poll(now, this.asked, this.#backlog.length(this.#ready), scheduled?.[sync] ?? 0);
@@ -129,7 +139,15 @@ class Loop {
     if (!cpu) return asked === 0 ? Math.ceil(load / target) : proposeForAlikePods(metric, load / asked, asked, this);
     if (this.#counted === 0) return asked;
     const total = cpu.perMessage === undefined ? load : cpu.perMessage * (this.#backlog?.throughput ?? 0);
-    return proposeForAlikePods(metric, Math.min(cpu.limit, total / this.#ready), this.#counted, this);
+    return proposeForAlikePods(metric, this.#meanCpu(cpu, total / this.#ready), this.#counted, this);
+  }
+
+  /** Of the pods whose sample counts. */
+  #meanCpu({ limit, seesBurn }: NonNullable<ReplayedMetric["cpu"]>, share: number): number {
+    const { burn, mostCpuMilli = Infinity } = this.#input;
+    const warm = Math.min(limit, mostCpuMilli, share);
+    if (!burn || !seesBurn || this.#burning === 0) return warm;
+    return warm + ((Math.min(limit, warm + burn.extraMilli) - warm) * this.#burning) / this.#counted;
   }
 
   #proposalOfBacklog(target: number): number {

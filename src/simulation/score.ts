@@ -1,4 +1,4 @@
-import type { Replay, ReplayedMetric, Run } from "./model.ts";
+import type { Replay, ReplayedMetric, Run, Stretch } from "./model.ts";
 import { secondsLate, waitPercentile, waitsOf } from "./waits.ts";
 
 export interface Score {
@@ -11,6 +11,8 @@ export interface Score {
    * the oldest message had waited too long.
    */
   readonly hoursAboveCeiling: number;
+  /** How deep the worst overload was: the most load that a Ready pod had, as a multiple of its ceiling. Not for a queue. */
+  readonly peakOfCeiling?: number;
   readonly hoursAtMax: number;
   /** Changes of the replicas that went the other way than the one before. */
   readonly reversals: number;
@@ -22,16 +24,20 @@ export interface Score {
 /** Over the syncs from `from` up to `to`. */
 export function scoreOf(input: Replay, run: Run, from = 0, to = Infinity): Score {
   const { settings, limits, metrics, stretches, podSize: { cores, gib } = {} } = input;
-  let [replicaSyncs, overloadedSyncs, syncsAtMax, reversals] = [0, 0, 0, 0];
+  let [replicaSyncs, overloadedSyncs, syncsAtMax, reversals, peak] = [0, 0, 0, 0, 0];
   for (const stretch of stretches) {
     const [first, end] = [Math.max(from, stretch.from), Math.min(to, stretch.to)];
     let before = first > stretch.from ? (run.replicas[first - 1] ?? 0) : stretch.replicas;
     let direction = 0;
+    const settled = settledFrom(metrics, run, stretch);
     for (let sync = first; sync < end; sync++) {
       const replicas = run.replicas[sync] ?? 0;
       replicaSyncs += replicas;
       if (replicas >= limits.max) syncsAtMax++;
-      if (strainAt(metrics, run, sync) > 1) overloadedSyncs++;
+      const strain = strainAt(metrics, run, sync);
+      if (strain > 1) overloadedSyncs++;
+      // A time without a Ready pod has no depth that could be compared.
+      if (strain > peak && strain < Infinity && sync >= settled) peak = strain;
       if (replicas === before) continue;
       if (direction === -Math.sign(replicas - before)) reversals++;
       direction = Math.sign(replicas - before);
@@ -45,10 +51,20 @@ export function scoreOf(input: Replay, run: Run, from = 0, to = Infinity): Score
     coreHours: cores && cores * replicaHours,
     memoryGibHours: gib && gib * replicaHours,
     hoursAboveCeiling: overloadedSyncs * hours,
+    peakOfCeiling: input.queue ? undefined : peak,
     hoursAtMax: syncsAtMax * hours,
     reversals,
     ...(run.waiting && waitScores(input, run.waiting, from, to)),
   };
+}
+
+/**
+ * A run may begin with too few pods, as from a manifest's `replicas`. The settings are not to blame for that overload,
+ * and its depth would excuse any later one. One that never ends counts.
+ */
+function settledFrom(metrics: readonly ReplayedMetric[], run: Run, { from, to }: Stretch): number {
+  for (let sync = from; sync < to; sync++) if (strainAt(metrics, run, sync) <= 1) return sync;
+  return from;
 }
 
 function waitScores(input: Replay, waiting: Float64Array, from: number, to: number): Partial<Score> {

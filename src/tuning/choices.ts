@@ -1,15 +1,47 @@
 // Which options are offered.
+import { DEFAULT_BEHAVIOR } from "../autoscaling/controller.ts";
 import type { Replay } from "../simulation/model.ts";
 import { isAtRisk, kindOf } from "./kinds.ts";
+import type { Candidate } from "./model/candidate.ts";
+import { changesOnly, changesText } from "./model/tunables.ts";
 import type { Constraints } from "./search/constraints.ts";
-import { gains } from "./search/goals.ts";
-import { type Choice, type Choices, Holdout } from "./search/holdout.ts";
+import { costOf, gains } from "./search/goals.ts";
+import { type Choice, type Choices, Holdout, type Judged } from "./search/holdout.ts";
 
-export function choose(holdout: Holdout, constraints: Constraints): Choices {
+/** `holdsSavings` leaves out all but what makes it safer. */
+export function choose(holdout: Holdout, constraints: Constraints, holdsSavings: boolean): Choices {
   const { input, base, today } = holdout;
-  return isAtRisk(input, base, today.score)
-    ? { offered: againstRisk(holdout, constraints), hadFinalists: false }
-    : kindOf(input).improve(holdout, constraints);
+  if (constraints.fields.length === 0) return { offered: [], hadFinalists: false };
+  if (isAtRisk(input, base, today.score)) return { offered: againstRisk(holdout, constraints), hadFinalists: false };
+  const { offered, hadFinalists } = kindOf(input).improve(holdout, constraints);
+  const isDue = (choice: Choice): boolean =>
+    choice.goal === "safer" || (!holdsSavings && (choice.goal !== "cheaper" || saves(today, choice)));
+  return { offered: offered.filter(isDue), hadFinalists };
+}
+
+/** The settings before a change that hurt, if all that differs may be changed. It takes no steps, since they are known. */
+export function revertTo(holdout: Holdout, { fields, maxCap = Infinity }: Constraints, earlier: Candidate): Choice[] {
+  const { candidate: today } = holdout.today;
+  const candidate = {
+    ...earlier,
+    max: Math.max(earlier.min, Math.min(earlier.max, Math.max(today.max, maxCap))),
+    // A patch cannot take `behavior` out, and its defaults come nearest.
+    behavior: earlier.behavior ?? (today.behavior && DEFAULT_BEHAVIOR),
+  };
+  const mayRevert = changesOnly(fields, today, candidate) && changesText(holdout.input, candidate).length > 0;
+  return mayRevert ? [{ goal: "revert", sawHeldOut: true, ...holdout.judge(candidate) }] : [];
+}
+
+/** The one option to take. Risk comes before savings. */
+export function recommendedOf(today: Judged, offered: readonly Choice[]): Choice | undefined {
+  const [cheapest] = offered
+    .filter((choice) => choice.goal !== "calmer" && saves(today, choice))
+    .sort((a, b) => costOf(a.present) - costOf(b.present));
+  return offered.find(({ goal }) => goal === "revert") ?? offered.find(({ goal }) => goal === "safer") ?? cheapest;
+}
+
+function saves(today: Judged, other: Judged): boolean {
+  return costOf(other.present) < costOf(today.present);
 }
 
 /** A risk that began in the later part cannot be ended from the earlier. Ending it comes before holding days out. */
@@ -17,7 +49,7 @@ function againstRisk(holdout: Holdout, constraints: Constraints): Choice[] {
   const { input, base, past, today } = holdout;
   const tried = (load: Replay): Choice => ({
     goal: "safer",
-    ...holdout.judge(kindOf(input).endRisk(input, load, constraints)),
+    ...holdout.judge(kindOf(input).endRisk(holdout, load, constraints)),
   });
   const first = tried(past);
   if (!isAtRisk(input, base, first.score)) return [first];

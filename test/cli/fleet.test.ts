@@ -71,11 +71,11 @@ it("gives more memory where memory holds the count, and replays the removal of t
 });
 
 it("lowers a floor, and says that it may have a reason", () => {
-  expect(option("floored", "rightsized").changes).toContain("minReplicas 12 → 2");
-  expect(of.floored.notes.join()).toContain("reasons that we cannot see");
+  expect(option("floored", "rightsized").changes).toContain("minReplicas 12 → 6");
+  expect(of.floored.notes.join()).toContain("a pod in each zone");
 });
 
-it("shrinks large pods after raising the maximum, and leaves memory that was once too little", () => {
+it("halves large pods after the HPA's patch, and leaves memory that was once too little", () => {
   const { patches, before, changes } = option("oversized", "rightsized");
   const [{ spec }, resize] = patches.map(({ body }) => JSON.parse(body));
   const { requests } = resize.spec.template.spec.containers[0].resources;
@@ -84,15 +84,15 @@ it("shrinks large pods after raising the maximum, and leaves memory that was onc
     "Deployment strategic",
   ]);
   expect(Object.keys(requests), changes.join()).toEqual(["cpu"]);
-  expect(spec.maxReplicas * parseInt(requests.cpu)).toBeGreaterThanOrEqual(6 * 4000);
-  expect(JSON.parse(before[0].body).spec.maxReplicas).toBe(6);
+  expect([spec, requests.cpu]).toEqual([{ minReplicas: 2 }, "2"]);
+  expect(JSON.parse(before[0].body).spec).toEqual({ minReplicas: 3 });
   expect(of.oversized.usage).toMatchObject({ requestedCores: 12, usedCores: expect.closeTo(0.56, 1), hoursAtMax: 0 });
 });
 
 it("makes fewer, larger pods of many small ones, the request first", () => {
   const { patches, score } = option("tiny", "rightsized");
   expect(patches.map(({ kind }) => kind)).toEqual(["Deployment", "HorizontalPodAutoscaler"]);
-  expect(score.memoryGibHours).toBeLessThan(0.5 * of.tiny.current.memoryGibHours);
+  expect(score.memoryGibHours).toBeLessThan(0.55 * of.tiny.current.memoryGibHours);
 });
 
 it("leaves alone what is well set", () => {
@@ -108,7 +108,7 @@ it("sums each team, and prints one row for each HPA and no details", async () =>
   expect(review.groups.reduce((sum, { savedCores }) => sum + savedCores, 0)).toBeCloseTo(review.totals.savedCores);
   const { stdout, stderr } = await run("tune", "-l=team=search", "--group-by=team");
   expect(stdout).toMatch(
-    /^3 HPAs: 0 at risk\. [^]*\nteam=search\nHPA .*\ndefault\/oversized +- +12\.0 +0\.5\d +100% +0% +1\d\.\d +rightsized\n(default.*\n){2}3 HPAs: 0 at risk\./,
+    /^3 HPAs: 0 at risk\. [^]*\nteam=search\nHPA .*\ndefault\/oversized +- +12\.0 +0\.5\d +100% +0% +\d\.\d +cpu request 4 → 2; minReplicas 3 → 2\n(default.*\n){2}3 HPAs: 0 at risk\./,
   );
   expect([stdout.includes("kubectl"), stderr]).toEqual([false, ""]);
 });

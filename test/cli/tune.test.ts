@@ -227,21 +227,16 @@ describe.concurrent("tune", () => {
     spec: { limits: [{ type: "Container", ...bound }] },
   });
   it.each([
-    ["nothing", [], [], "cpu request 4 → 100m; minReplicas 6 → 2; maxReplicas 8 → 320"],
-    ["a budget", [budget({ minAvailable: 3 })], [], "cpu request 4 → 100m; minReplicas 6 → 4; maxReplicas 8 → 320"],
-    [
-      "a LimitRange",
-      [limitRange({ min: { cpu: "1" } })],
-      [],
-      "cpu request 4 → 1; minReplicas 6 → 2; maxReplicas 8 → 32",
-    ],
-    ["a VPA", [verticalAutoscaler()], [], "minReplicas 6 → 2"],
-    ["--only", [], ["--only=min,target"], "minReplicas 6 → 2"],
+    ["nothing", [], [], "cpu request 4 → 2; minReplicas 6 → 3"],
+    ["a budget", [budget({ minAvailable: 3 })], [], "cpu request 4 → 2; minReplicas 6 → 4"],
+    ["a LimitRange", [limitRange({ min: { cpu: "3" } })], [], "cpu request 4 → 3; minReplicas 6 → 3"],
+    ["a VPA", [verticalAutoscaler()], [], "minReplicas 6 → 3"],
+    ["--only", [], ["--only=min,target"], "minReplicas 6 → 3"],
   ])("sizes pods within what %s permits", async (_, others, flags, changes) => {
     const large = deployment({ replicas: 6, containers: [container("web", { cpu: "4" })] });
     const files = {
       "web.yaml": manifestsOf(large, hpa({ min: 6, max: 8 }), ...others),
-      "cores.csv": csvOf(() => 0.1, 4.5 * DAY, MINUTE),
+      "cores.csv": csvOf(() => 0.1, 7 * DAY, MINUTE),
     };
     const { options } = await adviceOf(files, "--sync-period=1m", ...flags);
     expect(options.at(-1).changes.join("; ")).toBe(changes);

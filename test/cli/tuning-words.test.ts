@@ -75,7 +75,7 @@ it("leads text and Markdown with the same sentences, and the caveat on coarse ro
   const { options, coarseness } = JSON.parse(json!).items[0];
   const lead = [
     ...options.map(({ goal, promise }) => `${goal}: ${promise}`),
-    "These options are alternatives: apply only one.",
+    "These options are alternatives: apply only one. We recommend cheaper.",
     coarseness,
   ];
   expect(coarseness).toContain("rows are 5m apart");

@@ -12,7 +12,7 @@ import { randomFrom } from "./random.ts";
 const SYNCS = 400;
 
 /** The replicas after each sync: of the loop that keeps counts, and of the one that keeps pods. */
-function bothLoops(seed: number, metric) {
+function bothLoops(seed: number, metric, burn?: { extraMilli: number; ms: number }) {
   const { between, integer, pick } = randomFrom(seed);
   const rules = () => ({
     stabilizationWindowSeconds: pick([0, 15, 40, 300]),
@@ -39,7 +39,17 @@ function bothLoops(seed: number, metric) {
 
   const history = { start: 0, loads: [new Float64Array(SYNCS).map((_, sync) => load(sync))] };
   const fast = replay(
-    replayOf({ hpa, pod, history, initial, settings, startupMs, sampleWindowMs: 1000, ceilings: [] }),
+    replayOf({
+      hpa,
+      pod,
+      history,
+      initial,
+      settings,
+      startupMs,
+      sampleWindowMs: 1000,
+      ceilings: [],
+      profile: { burn },
+    }),
   );
   const revision = { name: "v1", spec: pod, startupMs };
   const simulation = new Simulation({
@@ -49,6 +59,8 @@ function bothLoops(seed: number, metric) {
     revision,
     replicas: initial,
     sampleWindowMs: 1000,
+    usageOf:
+      burn && ((pod, share, now) => share + (share > 0 && now - pod.readyChangedAt! < burn.ms ? burn.extraMilli : 0)),
     load: (now) => load((now + 2000) / settings.syncPeriodMs),
   });
   const slow = Array.from({ length: SYNCS }, (_, sync) => {
@@ -71,10 +83,21 @@ it("has seeds that go to zero and come back", () => {
   expect(SEEDS.filter((seed) => comesBack(bothLoops(seed, QUEUE))).length).toBeGreaterThan(3);
 });
 
+const sum = (values) => values.reduce((a, b) => a + b);
+const errorOf = ({ fast, slow }) => sum(fast.map((count, sync) => Math.abs(count - slow[sync]))) / sum(slow);
+
 it.each(SEEDS)("stays within 3 percent of it for CPU, seed %d", (seed) => {
-  const { fast, slow } = bothLoops(seed, utilization(70));
-  const sum = (values) => values.reduce((a, b) => a + b);
-  expect(sum(fast.map((count, sync) => Math.abs(count - slow[sync]))) / sum(slow)).toBeLessThan(0.03);
+  expect(errorOf(bothLoops(seed, utilization(70)))).toBeLessThan(0.03);
+});
+
+it("follows it where new pods burn CPU, as a loop without the burn does not", () => {
+  const errors = SEEDS.map((seed) => {
+    const burning = bothLoops(seed, utilization(70), { extraMilli: 90, ms: 120_000 });
+    return [errorOf(burning), errorOf({ ...burning, fast: bothLoops(seed, utilization(70)).fast })];
+  });
+  const [withBurn, without] = [0, 1].map((side) => sum(errors.map((pair) => pair[side])) / SEEDS.length);
+  expect(withBurn).toBeLessThan(0.01);
+  expect(without).toBeGreaterThan(4 * withBurn!);
 });
 
 it.each([
@@ -110,7 +133,13 @@ it("scores the known stretches only, and counts no reversal across a gap", () =>
     ],
   };
   const run = { replicas: Int32Array.of(2, 4, 3, 0, 2, 3), ready: Int32Array.of(2, 2, 3, 0, 2, 2) };
-  expect(scoreOf(setup, run)).toEqual({ replicaHours: 14, hoursAboveCeiling: 1, hoursAtMax: 1, reversals: 1 });
+  expect(scoreOf(setup, run)).toEqual({
+    replicaHours: 14,
+    hoursAboveCeiling: 1,
+    peakOfCeiling: 2.25,
+    hoursAtMax: 1,
+    reversals: 1,
+  });
 });
 
 it("keeps the least of the last values", () => {

@@ -7,7 +7,7 @@ import type { Past } from "./past.ts";
 import { inputOf } from "./inputs.ts";
 
 export const STEP_MS = 30_000;
-const DAYS = 4.5;
+const DAYS = 6.6;
 const MIB = 2 ** 20;
 
 export interface Service {
@@ -91,7 +91,7 @@ function service(
 }
 
 const daily = (scale: number, noise = 0.1) => {
-  const load = dailyLoad(5, 1, noise);
+  const load = dailyLoad(7, 1, noise);
   return (ms: number) => scale * load(ms);
 };
 

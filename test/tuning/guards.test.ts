@@ -1,15 +1,14 @@
 // What keeps tune's advice safe.
 import { describe, expect, it } from "vitest";
-import { container, cpu, deployment, hpa, memory } from "../../e2e/harness/manifests.ts";
+import { container, cpu, deployment, hpa } from "../../e2e/harness/manifests.ts";
 import { replay } from "../../src/simulation/replay.ts";
-import { scoreOf } from "../../src/simulation/score.ts";
 import { changesText } from "../../src/tuning/model/tunables.ts";
 import { beats } from "../../src/tuning/search/goals.ts";
-import { replayOf, withCandidate } from "../../src/tuning/model/input.ts";
+import { replayOf } from "../../src/tuning/model/input.ts";
 import { tune } from "../../src/tuning/tune.ts";
 import { webDeployment } from "./example.ts";
 import { dailyLoad, DAY, MINUTE } from "./loads.ts";
-import { FREE, inputOf } from "./inputs.ts";
+import { FREE, hoursOverloaded, inputOf } from "./inputs.ts";
 
 const SETTINGS_ONLY = { ...FREE, requests: {} };
 const web = (settings = {}) => [webDeployment(), hpa({ max: 100, metrics: [cpu(50)], ...settings })];
@@ -18,18 +17,13 @@ const optionOf = (input, goal, constraints: any = SETTINGS_ONLY) =>
 const bursts = (factor: number, everyMinutes: number) => (ms: number) =>
   ms % (everyMinutes * MINUTE) >= (everyMinutes - 2) * MINUTE ? 6 * factor : 6;
 
-function hoursOverloaded(input, candidate) {
-  const setup = withCandidate(input, replayOf(input), candidate);
-  return scoreOf(setup, replay(setup)).hoursAboveCeiling;
-}
-
 describe("the search", () => {
   it("does not see the held-out days, so what fails on them is not replaced by what fits them", () => {
     const burstsFrom = (day: number) => inputOf(web(), (ms) => (ms > day * DAY ? bursts(1.4, 120)(ms) : 6));
     expect(optionOf(burstsFrom(0), "cheaper")).toBeDefined();
     expect(tune(burstsFrom(3.1), SETTINGS_ONLY)).toMatchObject({
       options: [],
-      message: expect.stringContaining("did not hold"),
+      search: { hadFinalists: true },
     });
   });
 
@@ -57,11 +51,8 @@ describe("the search", () => {
       const row = ms / (minutes * MINUTE);
       return rowMean(Math.floor(row)) * (1 - (row % 1)) + rowMean(Math.floor(row) + 1) * (row % 1);
     };
-    const { options, message } = tune(
-      inputOf(web(), averaged, { history: { rowMs: minutes * MINUTE } }),
-      SETTINGS_ONLY,
-    );
-    expect(message).toContain(`rows are ${minutes}m apart`);
+    const { options, search } = tune(inputOf(web(), averaged, { history: { rowMs: minutes * MINUTE } }), SETTINGS_ONLY);
+    expect(search!.coarseRows!.rowMs).toBe(minutes * MINUTE);
     expect(
       options.map(({ candidate }) => hoursOverloaded(inputOf(web(), real), candidate)).filter((hours) => hours > 0.1),
     ).toEqual([]);
@@ -77,9 +68,9 @@ describe("the search", () => {
   });
 
   it("lets no target change ride along with a lower floor", () => {
-    const input = inputOf(web({ min: 12, metrics: [cpu(70)] }), () => 0.3);
+    const input = inputOf(web({ min: 6, metrics: [cpu(70)] }), () => 0.3, { days: 7 });
     const { candidate } = tune(input, { ...SETTINGS_ONLY, minFloor: 3 }).options[0]!;
-    expect(changesText(input, candidate)).toEqual(["minReplicas 12 → 3"]);
+    expect(changesText(input, candidate)).toEqual(["minReplicas 6 → 3"]);
   });
 
   it("shows no option that another beats on every score", () => {
@@ -146,7 +137,7 @@ describe("a risk", () => {
         inputOf(web({ max: 16 }), () => 6),
         FREE,
       ),
-    ).toMatchObject({ atRisk: false, current: { hoursAtMax: expect.closeTo(108, 0) } });
+    ).toMatchObject({ atRisk: false, review: { current: { hoursAtMax: expect.closeTo(108, 0) } } });
   });
 
   it("that no permitted setting ends is named, with no option", () => {
@@ -157,96 +148,7 @@ describe("a risk", () => {
     expect(tuning).toMatchObject({
       atRisk: true,
       options: [],
-      message: expect.stringContaining("without a change of min or max"),
+      search: { fixedFields: ["min", "max", "request"] },
     });
-  });
-});
-
-describe("rightsized", () => {
-  const MIB = 1000 * 2 ** 20;
-  const small = (ms: number) => dailyWave(ms) / 12;
-  const dailyWave = dailyLoad(5);
-  const service = (requests = {}, settings = {}, limits?: object) => [
-    deployment({ replicas: 3, containers: [container("web", { cpu: "4", memory: "1Gi", ...requests }, limits)] }),
-    hpa({ min: 3, max: 6, ...settings }),
-  ];
-  const using = (mib: number, oomKilled = false) => ({
-    history: { containers: [{ name: "web", peakMemoryBytes: mib * 2 ** 20, oomKilled }] },
-  });
-  const sized = (objects, options = {}, constraints = {}, load = small) =>
-    optionOf(inputOf(objects, load, options), "rightsized", { ...FREE, ...constraints })?.candidate;
-
-  it("holds at twice the load, and is the end of the matter", () => {
-    const candidate = sized(service(), using(300))!;
-    const { min, max, requests } = candidate;
-    expect(min * requests!.cpu!).toBeLessThan(2500);
-    expect(
-      hoursOverloaded(
-        inputOf(service(), (ms) => 2 * small(ms)),
-        candidate,
-      ),
-    ).toBeLessThan(0.03);
-    const result = service({ cpu: `${requests!.cpu}m`, memory: `${requests!.memory! / MIB}Mi` }, { min, max });
-    expect(sized(result, using(300))).toBeUndefined();
-  });
-
-  it.each([
-    ["goes down to the peak and 15%", using(300), 350],
-    ["goes up to it", using(1200), 1400],
-    ["stays after an OOM kill", using(300, true), undefined],
-    ["stays where it would change by under 20%", using(750), undefined],
-    ["stays where the peak is not known", {}, undefined],
-  ])("the memory request %s", (_, options, mib) => {
-    expect(sized(service(), options)!.requests!.memory).toBe(mib && mib * MIB);
-  });
-
-  it("leaves room under a memory target", () => {
-    const objects = service({}, { metrics: [cpu(70), memory(60)] });
-    const input = inputOf(objects, small, using(300));
-    input.history.loads[1] = input.history.loads[0].map(() => 3 * 280 * MIB);
-    const { candidate, score } = optionOf(input, "rightsized", FREE)!;
-    expect(candidate.requests!.memory! / MIB).toBeGreaterThan(280 / 0.6);
-    expect(score.hoursAtMax).toBe(0);
-  });
-
-  it("takes the memory metric out where the request cannot rise", () => {
-    const input = inputOf(service({ cpu: "500m" }, { min: 2, max: 12, metrics: [cpu(70), memory(70)] }), small, {
-      initial: 12,
-    });
-    input.history.loads[1] = input.history.loads[0].map(() => 12 * 800 * MIB);
-    const constraints = { ...FREE, requests: { memory: { least: 0, most: 1024 * MIB } } };
-    expect(changesText(input, optionOf(input, "rightsized", constraints)!.candidate)).toEqual(["no memory metric"]);
-  });
-
-  it("keeps to the floor and the range that it is given", () => {
-    const constraints = { leastMin: 3, requests: { cpu: { least: 2000, most: Infinity } } };
-    expect(sized(service(), {}, constraints)).toMatchObject({ min: 3, max: 12, requests: { cpu: 2000 } });
-    expect(sized(service(), {}, { minFloor: 1, requests: {} })).toMatchObject({ min: 1 });
-  });
-
-  it.each([
-    ["between its bounds", service({ cpu: "500m" }, { min: 2, max: 60 }), dailyWave],
-    ["under a target above 100%", service({}, { min: 2, metrics: [cpu(200)] }), small],
-    ["whose floor carries a sudden daily peak", service({}, { min: 2 }), (ms) => (ms % DAY < 10 * MINUTE ? 3.5 : 0.3)],
-  ])("leaves the pods of an HPA %s", (_, objects, load) => {
-    expect(sized(objects, {}, {}, load)).toBeUndefined();
-  });
-
-  it("lowers the floor under a target above 100% only as far as the requests cover twice the load", () => {
-    const { min } = sized(
-      service({ cpu: "500m" }, { min: 12, max: 30, metrics: [cpu(250)] }),
-      {},
-      { requests: {} },
-      () => 1,
-    )!;
-    expect(min).toBe(4);
-  });
-
-  it("says when Guaranteed QoS would end", () => {
-    const notesOf = (limits?: object) => tune(inputOf(service({}, {}, limits), small), FREE).notes.join();
-    expect([{ cpu: "4", memory: "1Gi" }, undefined].map((limits) => notesOf(limits).includes("Guaranteed"))).toEqual([
-      true,
-      false,
-    ]);
   });
 });

@@ -4,7 +4,10 @@ import { asPodSpec } from "../../src/autoscaling/requests.ts";
 import { projectHpa } from "../../src/cluster/project/hpa.ts";
 import { projectTemplate } from "../../src/cluster/project/pod-spec.ts";
 import { FIELDS } from "../../src/tuning/model/tunables.ts";
-import { defaultCeiling } from "../../src/tuning/model/pod-size.ts";
+import { withProfile } from "../../src/tuning/profile/learn.ts";
+import { replay } from "../../src/simulation/replay.ts";
+import { scoreOf } from "../../src/simulation/score.ts";
+import { replayOf, withCandidate } from "../../src/tuning/model/input.ts";
 import { DAY } from "./loads.ts";
 
 /** Every metric but memory gets the load, which is in cores or messages a second. */
@@ -14,7 +17,7 @@ export function inputOf([workload, autoscaler]: any[], load: (elapsedMs: number)
   const pod = asPodSpec(projectTemplate(workload.spec.template).spec);
   const milli = new Float64Array(Math.round((days * DAY) / syncMs)).map((_, sync) => 1000 * load(sync * syncMs));
   const loads = hpa.metrics.map(({ name }) => (name === "memory" ? milli.map(() => NaN) : milli));
-  return {
+  return withProfile({
     hpa,
     pod,
     main: pod.containers[0]!.name,
@@ -23,9 +26,14 @@ export function inputOf([workload, autoscaler]: any[], load: (elapsedMs: number)
     settings: { ...DEFAULT_CONTROLLER_SETTINGS, syncPeriodMs: syncMs },
     startupMs: 60_000,
     sampleWindowMs: 15_000,
-    ceilings: hpa.metrics.map(defaultCeiling),
+    ceilings: [],
     ...rest,
-  };
+  });
+}
+
+export function hoursOverloaded(input, candidate) {
+  const setup = withCandidate(input, replayOf(input), candidate);
+  return scoreOf(setup, replay(setup)).hoursAboveCeiling;
 }
 
 const ANY = { least: 0, most: Infinity };

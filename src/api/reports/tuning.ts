@@ -8,6 +8,7 @@ const SCORE = v.object(
     coreHours: FIGURE,
     memoryGibHours: FIGURE,
     hoursAboveCeiling: FIGURE,
+    peakOfCeiling: FIGURE,
     hoursAtMax: FIGURE,
     reversals: FIGURE,
     waitP95Seconds: FIGURE,
@@ -24,16 +25,31 @@ const OPTION = v.object({
   goal: v.string(),
   ...allOptional({
     promise: v.string(),
+    basis: v.string(),
     effect: v.string(),
     changes: TEXTS,
     score: SCORE,
     saving: SAVING,
+    peakFactor: FIGURE,
     heldOut: v.object({ current: SCORE, proposed: SCORE }),
     sawHeldOut: v.boolean(),
     notes: TEXTS,
     patches: v.array(PATCH),
     before: v.array(PATCH),
     changeSet: CHANGE_SET,
+  }),
+});
+
+const PAST_CHANGE = v.object({
+  time: v.string(),
+  changes: TEXTS,
+  verdict: v.string(),
+  ...allOptional({
+    hours: FIGURE,
+    saving: SAVING,
+    hoursAboveCeiling: FIGURE,
+    earlierHoursAboveCeiling: FIGURE,
+    oomKills: FIGURE,
   }),
 });
 
@@ -53,6 +69,8 @@ const ITEM = v.object({
     current: SCORE,
     recorded: SCORE,
     fit: FIT,
+    peakFactor: FIGURE,
+    pastChanges: v.array(PAST_CHANGE),
     recommended: v.string(),
     bestSaving: SAVING,
     remarks: TEXTS,

@@ -7,19 +7,19 @@ import { CACHED_KINDS, isWorkloadKind } from "../../cluster/kinds.ts";
 import { projectQuota } from "../../cluster/project/quota.ts";
 import { projectWorkload } from "../../cluster/project/workload.ts";
 import { groupBy } from "../../common/group-by.ts";
-
+import { isMapping } from "../../common/mapping.ts";
 import { named } from "../../common/phrases.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
+import { existingOf } from "../../diagnosis/facts/next-pod.ts";
 import { withDefaults } from "../../sources/files/admission.ts";
 import { type Autoscaler, autoscalersIn } from "../../sources/files/autoscalers.ts";
-import { isMapping } from "../../common/mapping.ts";
 import { blaming, inNamespace, referenceKey } from "../../sources/files/manifest-index.ts";
 import { valueAt } from "../../sources/files/manifests.ts";
 import type { NamespacedManifest } from "../../sources/files/namespaces.ts";
 import type { FileInput } from "../../sources/files/read-input.ts";
 import type { HpaResult } from "../check/check.ts";
-import { defaultsOf, existingOf, nextSpecOf, type Surroundings } from "./grower.ts";
+import { defaultsOf, nextSpecOf, type Surroundings } from "./grower.ts";
 
 type Diagnosed = HpaResult & { readonly facts: Facts };
 

@@ -2,11 +2,11 @@
 import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
-
 import type { Demand } from "../../capacity/demand.ts";
 import type { Grower } from "../../capacity/reach.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
+import { existingOf } from "../../diagnosis/facts/next-pod.ts";
 import { type Input, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import { withDefaults } from "../../sources/files/admission.ts";
@@ -47,11 +47,6 @@ export function growerOf(facts: Facts, verdict: Verdict, demand: Demand, { quota
     unknowns: Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])),
     stuck: stuck && `its new pods do not come up today (${stuck.reason}): see hpa-health check`,
   };
-}
-
-/** A manifest is taken to run at its minimum. */
-export function existingOf({ deployed, pods, hpa }: Facts): number {
-  return deployed ? pods.existing : hpa.min;
 }
 
 /** A live pod has what admission injects. A LimitRange may have come since it was made. */

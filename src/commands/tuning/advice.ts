@@ -1,30 +1,25 @@
 // `tune` for one HPA, from its diagnosis to its patches.
 import { isResource } from "../../autoscaling/pod-groups.ts";
+import type { Destination } from "../../changes/destination.ts";
 import { formatSpan } from "../../common/duration.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { BEHAVIOR_NOTE } from "../../diagnosis/wording.ts";
-import type { Destination } from "../../changes/destination.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
-import { changesText } from "../../tuning/model/tunables.ts";
-import { constraintsOf as freedomOf } from "../../tuning/search/constraints.ts";
+import type { Assumptions } from "../../tuning/assumptions.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
-import { faultObstacle, NO_SERVICE_TIME, tuneObstacle } from "../../tuning/obstacles.ts";
 import { peakOf } from "../../tuning/model/plausible-load.ts";
-import { type Remedies, remediesOf } from "../../tuning/remedies.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
-import { cannotTune, type Option, type tune, type Tuning } from "../../tuning/tune.ts";
+import { changesText } from "../../tuning/model/tunables.ts";
 import { usageOf } from "../../tuning/model/usage.ts";
+import { faultObstacle, NO_SERVICE_TIME, tuneObstacle } from "../../tuning/obstacles.ts";
+import type { Option } from "../../tuning/option.ts";
 import { possibleBacklogs } from "../../tuning/queues/worker.ts";
+import { type Remedies, remediesOf } from "../../tuning/remedies.ts";
+import { constraintsOf } from "../../tuning/search/constraints.ts";
+import { cannotTune, type tune, type Tuning } from "../../tuning/tune.ts";
 import { UnfitFlag } from "./amounts.ts";
-import {
-  prepare,
-  readHistory,
-  readInput as readStudy,
-  refuseIdleFlags,
-  type InputRequest as StudyRequest,
-  withAnnotations,
-} from "./inputs.ts";
+import { type InputRequest, prepare, readHistory, readInput, refuseIdleFlags, withAnnotations } from "./inputs.ts";
 
 export interface AdvisedOption extends Omit<Option, "candidate">, Remedies {
   readonly changes: readonly string[];
@@ -37,12 +32,14 @@ export interface Advice extends Omit<Tuning, "options"> {
   /** Its value of the label of --group-by. */
   readonly group?: string;
   readonly options: readonly AdvisedOption[];
-  /** Those of the notes that are to be read before any figure. */
+  /** Whole sentences on how the history was read. The warnings are to be read before any figure. */
   readonly warnings: readonly string[];
+  readonly notes: readonly string[];
+  readonly assumptions?: Assumptions;
   readonly destination: Destination;
 }
 
-export interface TuneRequest extends StudyRequest {
+export interface TuneRequest extends InputRequest {
   /** With one HPA that was asked for by name, a lack of history is an error and not an outcome. */
   readonly isNamed: boolean;
 }
@@ -58,7 +55,7 @@ export async function adviceFor(subject: Subject, request: TuneRequest, tuner: T
   const answer = await answerFor(subject, request, tuner).catch((error: unknown): Answer => {
     const cause = request.isNamed ? undefined : causeOf(error);
     if (!cause) throw error;
-    return { ...cannotTune({ cause, reason: (error as Error).message }), warnings: [] };
+    return { ...cannotTune({ cause, reason: (error as Error).message }), warnings: [], notes: [] };
   });
   return { namespace: hpa.namespace, name: hpa.name, health, ...answer, destination };
 }
@@ -74,25 +71,25 @@ async function answerFor(subject: Subject, flags: TuneRequest, tuner: Tuner): Pr
   const request = withAnnotations(subject, flags);
   const { worker, obstacle: ofReplay } = prepare(subject, request);
   if (request.isNamed && ofReplay?.isMistake) throw new UsageError(`${keyOf(subject.hpa)}: ${ofReplay.reason}`);
-  const freedom = freedomOf(subject, worker, request);
-  const obstacle = faultObstacle(subject) ?? ofReplay ?? tuneObstacle(subject, worker, freedom, request);
+  const constraints = constraintsOf(subject, worker, request);
+  const obstacle = faultObstacle(subject) ?? ofReplay ?? tuneObstacle(subject, worker, constraints, request);
   if (obstacle) return declined(subject, request, obstacle);
   if (request.isNamed) refuseIdleFlags(subject, worker, flags);
 
-  const { study, warnings, notes } = await readStudy(subject, worker, request);
-  const tuning = await tuner(study, freedom);
+  const { input, ...read } = await readInput(subject, worker, request);
+  const tuning = await tuner(input, constraints);
   const options = tuning.options.map(({ goal, candidate, ...scores }): AdvisedOption => {
-    const remedies = remediesOf(subject, study, candidate);
-    return { goal, ...remedies, changes: changesText(study, candidate), ...scores };
+    const remedies = remediesOf(subject, input, candidate);
+    return { goal, ...remedies, changes: changesText(input, candidate), ...scores };
   });
   const addsBehavior = !subject.hpa.behavior && tuning.options.some(({ candidate }) => candidate.behavior);
   const ofBehavior = addsBehavior ? [`${BEHAVIOR_NOTE} The scores include that.`] : [];
-  return { ...tuning, options, warnings, notes: [...warnings, ...tuning.notes, ...notes, ...ofBehavior] };
+  return { ...tuning, options, ...read, notes: [...read.notes, ...ofBehavior] };
 }
 
 /** What the pods requested and used is worth knowing without any advice, where a store has it. */
 async function declined(subject: Subject, request: TuneRequest, obstacle: Obstacle): Promise<Answer> {
-  const bare = { ...cannotTune(obstacle), warnings: [] };
+  const bare = { ...cannotTune(obstacle), warnings: [], notes: [] };
   if ("file" in request.history) return bare;
   const backlog = obstacle.cause === NO_SERVICE_TIME ? possibleBacklogs(subject.metrics, request)[0] : undefined;
   const metrics = backlog
@@ -113,5 +110,5 @@ async function declined(subject: Subject, request: TuneRequest, obstacle: Obstac
   const ofQueue = history.backlog
     ? `; it peaked at ${Math.round(peakOf(history.backlog))}, and the pods were at maxReplicas for ${formatSpan(usage.hoursAtMax * 3_600_000)}`
     : "";
-  return { ...bare, message: bare.message + ofQueue, usage };
+  return { ...bare, obstacle: { ...obstacle, reason: obstacle.reason + ofQueue }, usage };
 }

@@ -10,13 +10,13 @@ import { parseMilli } from "../../common/quantity.ts";
 export class UnfitFlag extends UsageError {}
 
 /** In the unit of each metric's target. A value without a name is for the one metric that is not memory. */
-export function amountsOf(
+export function amountsOf<Default>(
   flag: string,
   values: readonly string[],
   metrics: readonly Metric[],
-  defaults: readonly number[],
-): number[] {
-  const amounts = [...defaults];
+  defaults: readonly Default[],
+): (number | Default)[] {
+  const amounts: (number | Default)[] = [...defaults];
   const unnamed = metrics.length === 1 ? metrics : metrics.filter((metric) => !isResource(metric, "memory"));
   for (const value of values) {
     const { written, name } = splitAmount(value);

@@ -11,14 +11,14 @@ import { NoHistory, type Period, type ReadHistory } from "../../history/period.t
 import type { PrometheusServer } from "../../history/prometheus-server.ts";
 import { readPrometheusHistory } from "../../history/prometheus.ts";
 import type { Matchers } from "../../history/promql.ts";
-import { assumptionsOf, loadWarnings } from "../../tuning/assumptions.ts";
+import { type Assumptions, assumptionsOf, loadWarnings } from "../../tuning/assumptions.ts";
 import type { TuningInput } from "../../tuning/model/input.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
-import { defaultCeiling } from "../../tuning/model/pod-size.ts";
 import { scheduleOf } from "../../tuning/model/schedule.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import type { Worker } from "../../tuning/model/worker.ts";
 import { replayObstacle } from "../../tuning/obstacles.ts";
+import { withProfile } from "../../tuning/profile/learn.ts";
 import { withArrivals } from "../../tuning/queues/arrivals.ts";
 import { workerOf } from "../../tuning/queues/worker.ts";
 import { amountsOf, UnfitFlag } from "./amounts.ts";
@@ -33,10 +33,11 @@ export interface InputRequest extends DeclaredSettings {
 }
 
 export interface ReadInput {
-  readonly study: TuningInput;
+  readonly input: TuningInput;
   /** To be read before any figure. */
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
+  readonly assumptions: Assumptions;
 }
 
 const ASSUMED_STARTUP_MS = 60_000;
@@ -75,7 +76,12 @@ export async function readInput(
   const { metrics, crons, pod, main, target, serverMinor } = subject;
   const { settings, sampleWindowMs } = request;
   const hpa = { ...subject.hpa, metrics };
-  const ceilings = amountsOf("--ceiling", request.ceilings ?? [], metrics, metrics.map(defaultCeiling));
+  const ceilings = amountsOf(
+    "--ceiling",
+    request.ceilings ?? [],
+    metrics,
+    metrics.map(() => undefined),
+  );
   const { history, notes } = await readHistory(subject, metrics, request, worker && metrics[worker.metric]);
   const lacking = metrics.find(
     (metric, index) => !isResource(metric, "memory") && history.loads[index]?.every(Number.isNaN),
@@ -88,7 +94,7 @@ export async function readInput(
   // The live pods show only their latest turn to Ready.
   const measured = { ...subject, startupMs: history.startupMs ?? subject.startupMs };
   const length = history.loads[0]?.length ?? 0;
-  const { input, notes: ofArrivals } = withArrivals({
+  const { input: bare, notes: ofArrivals } = withArrivals({
     hpa,
     pod,
     main,
@@ -101,13 +107,15 @@ export async function readInput(
     ceilings,
     worker,
     startsInTurn: target?.orderedReady,
+    charged: pod && { quotas: subject.quotas, spec: pod, existing: subject.existing },
     scheduled: crons.length > 0 ? scheduleOf(crons, history.start, settings.syncPeriodMs, length) : undefined,
   });
-  const given = { startup: request.startupMs !== undefined, ceiling: request.ceilings !== undefined };
+  const input = withProfile(bare);
   return {
-    study: input,
+    input,
     warnings: "file" in request.history ? loadWarnings(input) : [],
-    notes: [...notes, ...ofArrivals, ...assumptionsOf(measured, input, given)],
+    notes: [...notes, ...ofArrivals],
+    assumptions: assumptionsOf(measured, input, request.startupMs !== undefined),
   };
 }
 

@@ -1,20 +1,15 @@
 // One run of `replay`.
 import type { Patch } from "../../api/hpa-health.ts";
+import type { Destination } from "../../changes/destination.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
-import type { Destination } from "../../changes/destination.ts";
-import { changesText } from "../../tuning/model/tunables.ts";
+import type { Assumptions } from "../../tuning/assumptions.ts";
 import { compare, type Comparison } from "../../tuning/compare.ts";
-import { remediesOf } from "../../tuning/remedies.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
+import { changesText } from "../../tuning/model/tunables.ts";
+import { remediesOf } from "../../tuning/remedies.ts";
+import { type InputRequest, prepare, readInput, refuseIdleFlags, withAnnotations } from "./inputs.ts";
 import { candidateFrom, type Proposal } from "./proposal.ts";
-import {
-  prepare,
-  readInput as readStudy,
-  refuseIdleFlags,
-  type InputRequest as StudyRequest,
-  withAnnotations,
-} from "./inputs.ts";
 
 export interface Replayed extends Comparison {
   readonly namespace: string;
@@ -23,33 +18,37 @@ export interface Replayed extends Comparison {
     readonly changes: readonly string[];
     readonly patches: readonly Patch[];
   };
+  /** Whole sentences on the history and the patches. The warnings are to be read before any figure. */
+  readonly warnings: readonly string[];
+  readonly notes: readonly string[];
+  readonly assumptions: Assumptions;
   readonly destination: Destination;
 }
 
-export async function replayHpa(subject: Subject, flags: StudyRequest, proposal: Proposal): Promise<Replayed> {
+export async function replayHpa(subject: Subject, flags: InputRequest, proposal: Proposal): Promise<Replayed> {
   const request = withAnnotations(subject, flags);
   const { hpa, fault, destination } = subject;
   const { worker, obstacle } = prepare(subject, request);
   if (obstacle) throw new UsageError(`cannot replay ${keyOf(hpa)}: ${obstacle.reason}`);
   refuseIdleFlags(subject, worker, flags);
   const candidate = await candidateFrom(subject, worker, proposal);
-  const { study, ...read } = await readStudy(subject, worker, request);
-  const comparison = compare(study, candidate, proposal.factor);
-  const remedies = candidate && remediesOf(subject, study, candidate);
+  const { input, ...read } = await readInput(subject, worker, request);
+  const comparison = compare(input, candidate, proposal.factor);
+  const remedies = candidate && remediesOf(subject, input, candidate);
   // The user has the patch already, and it may hold more than is replayed.
   const patches = proposal.patch === undefined ? (remedies?.patches ?? []) : [];
   const warnings = [
     ...read.warnings,
     ...(fault ? [`It has a fault that the replay knows nothing of, ${fault.reason}: ${fault.message}.`] : []),
-    ...comparison.warnings,
   ];
   return {
     namespace: hpa.namespace,
     name: hpa.name,
     ...comparison,
-    proposed: candidate && { changes: changesText(study, candidate), patches },
+    proposed: candidate && { changes: changesText(input, candidate), patches },
     warnings,
-    notes: [...warnings, ...(remedies?.notes ?? []), ...comparison.notes, ...read.notes],
+    notes: [...(remedies?.notes ?? []), ...read.notes],
+    assumptions: read.assumptions,
     destination,
   };
 }

@@ -1,13 +1,14 @@
 // One run of `tune`.
 import { availableParallelism } from "node:os";
-import PQueue from "p-queue";
 import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { coarser } from "../../tuning/chart.ts";
+import type { Saving } from "../../tuning/model/saving.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
-import { type Outcome, type Saving, tune } from "../../tuning/tune.ts";
-import { type Advice, adviceFor, STORE_FAILED, type TuneRequest, UNFIT_FLAG } from "./advice.ts";
+import { type Outcome, tune } from "../../tuning/tune.ts";
+import { type Advice, adviceFor, type AdvisedOption, STORE_FAILED, type TuneRequest, UNFIT_FLAG } from "./advice.ts";
 import { TuningPool } from "./pool.ts";
+import PQueue from "p-queue";
 
 export interface Review {
   /** At risk, worst first; then by the cores to be saved. */
@@ -20,9 +21,12 @@ export interface Review {
 export interface Reviewed extends Advice {
   /** That of the option that saves the most, `rightsized` included. */
   readonly bestSaving?: Saving;
+  /** The one to take. */
+  readonly recommendedOption?: AdvisedOption;
+  readonly shareAboveCeiling?: number;
 }
 
-/** The cores are means over each history, and the options are alternatives, of which the best counts. */
+/** The cores are means over each history, and what is saved is that of the recommended options, less what those cost. */
 export interface Totals {
   readonly hpas: number;
   readonly atRisk: number;
@@ -53,7 +57,7 @@ export async function tuneHpas(subjects: readonly Subject[], request: ReviewRequ
     await queue.addAll(
       subjects.map((subject) => async () => {
         const advice = await adviceFor(subject, request, pool ? (...task) => pool.tune(...task) : tune);
-        items = [...items, { ...advice, group: label && labelOf(subject, label), bestSaving: bestSavingOf(advice) }]
+        items = [...items, { ...reviewed(advice), group: label && labelOf(subject, label) }]
           .sort(byUrgency)
           .map((each, rank) =>
             rank < MOST_FINE_CHARTS || !each.chart ? each : { ...each, chart: coarser(each.chart) },
@@ -78,8 +82,8 @@ export async function tuneHpas(subjects: readonly Subject[], request: ReviewRequ
 
 /** Whether the store failed for any HPA, or a flag fitted none. */
 export function hasFailed({ items }: Review): boolean {
-  const unfit = items.some(({ cause }) => cause === UNFIT_FLAG) && items.every(({ current }) => !current);
-  return unfit || items.some(({ cause }) => cause === STORE_FAILED);
+  const unfit = items.some(({ obstacle }) => obstacle?.cause === UNFIT_FLAG) && items.every(({ review }) => !review);
+  return unfit || items.some(({ obstacle }) => obstacle?.cause === STORE_FAILED);
 }
 
 function labelOf({ hpa, owners, target }: Subject, key: string): string | undefined {
@@ -87,8 +91,14 @@ function labelOf({ hpa, owners, target }: Subject, key: string): string | undefi
   return Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
 
-function bestSavingOf({ options }: Advice): Saving | undefined {
-  return options.map(({ saving }) => saving).sort(byMost)[0];
+function reviewed(advice: Advice): Reviewed {
+  const { options, recommended, review } = advice;
+  return {
+    ...advice,
+    bestSaving: options.map(({ saving }) => saving).sort(byMost)[0],
+    recommendedOption: options.find(({ goal }) => goal === recommended),
+    shareAboveCeiling: review && review.lived.hoursAboveCeiling / review.span.hours,
+  };
 }
 
 function byMost(a: Saving | undefined, b: Saving | undefined): number {
@@ -101,7 +111,7 @@ function byUrgency(a: Reviewed, b: Reviewed): number {
   return (
     riskOf(b) - riskOf(a) ||
     OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome) ||
-    byMost(a.bestSaving, b.bestSaving) ||
+    byMost(a.recommendedOption?.saving, b.recommendedOption?.saving) ||
     keyOf(a).localeCompare(keyOf(b), "en")
   );
 }
@@ -109,8 +119,8 @@ function byUrgency(a: Reviewed, b: Reviewed): number {
 function totalsOf(items: readonly Reviewed[]): Totals {
   const sum = (amountOf: (item: Reviewed) => number | boolean | undefined): number =>
     items.reduce((total, item) => total + Number(amountOf(item) ?? 0), 0);
-  // What ending a risk costs is no part of what can be saved.
-  const saved = (what: "cores" | "memoryGib"): number => sum(({ atRisk, bestSaving }) => !atRisk && bestSaving?.[what]);
+  const saved = (what: "cores" | "memoryGib"): number =>
+    sum(({ recommendedOption }) => recommendedOption?.saving[what]);
   return {
     hpas: items.length,
     atRisk: sum(({ atRisk }) => atRisk),

@@ -22,3 +22,8 @@ export function nextPodSpec({ pods, target }: Pick<Facts, "pods" | "target">): P
   const added = template.containers.filter(({ name }) => !live.containers.some((other) => other.name === name));
   return { ...live, containers: [...updated, ...added] };
 }
+
+/** A manifest is taken to run at its minimum. */
+export function existingOf({ deployed, pods, hpa }: Facts): number {
+  return deployed ? pods.existing : hpa.min;
+}

@@ -1,5 +1,6 @@
 // What a report of `replay` or `tune` holds, whatever its format.
 import type { Patch } from "../../api/hpa-health.ts";
+import type { Destination } from "../../changes/destination.ts";
 import type { Advice, AdvisedOption } from "../../commands/tuning/advice.ts";
 import type { Replayed } from "../../commands/tuning/replay-hpa.ts";
 import type { Review } from "../../commands/tuning/tune-hpas.ts";
@@ -7,8 +8,10 @@ import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, formatShare } from "../../common/phrases.ts";
 import type { Chart } from "../../tuning/chart.ts";
-import type { Destination } from "../../changes/destination.ts";
 import { amountText, faultText, type Fleet, fleetOf } from "./fleet.ts";
+import { adviceWords, optionWords, type OptionWords } from "./sentences/advice.ts";
+import { present } from "./sentences/consequences.ts";
+import { replayWords } from "./sentences/replay.ts";
 import { overloadTable, replayTable, type Table, tuneTables } from "./tables.ts";
 
 export interface TuningDocument {
@@ -48,12 +51,13 @@ export interface Edit {
 }
 
 export function replayDocument(replayed: Replayed): TuningDocument {
-  const { summary, isHarmful, overloads, fit, proposed } = replayed;
+  const { isHarmful, overloads, fit, proposed } = replayed;
+  const words = replayWords(replayed);
   const title = `${isHarmful ? "not advised" : "proposed"}: ${proposed?.changes.join("; ") || "the same as today"}`;
   const section = {
-    ...commonOf(replayed),
+    ...commonOf({ ...replayed, ...words }),
     isAlarming: overloads !== undefined,
-    answer: summary.map((text) => ({ text })),
+    answer: words.summary.map((text) => ({ text })),
     background: fitText(fit),
     overloads: overloadTable(replayed),
     tables: [replayTable(replayed)],
@@ -76,39 +80,43 @@ function commonOf(result: Advice | Replayed): Pick<Section, "destination" | "tit
 }
 
 function sectionOf(advice: Advice): Section {
-  const { outcome, message, atRisk, risk, remarks = [], coarseness } = advice;
+  const { obstacle, atRisk, recommended, review } = advice;
+  const { risk, remarks, coarseness, notes } = adviceWords(advice);
   const options = distinctOptions(advice);
   const plain = (...texts: (string | false | undefined)[]): Section["answer"] =>
-    texts.flatMap((text) => (text ? { text } : []));
+    present(...texts).map((text) => ({ text }));
+  const choice = recommended ? `apply only one. We recommend ${recommended}` : "apply only one";
   return {
-    ...commonOf(advice),
+    ...commonOf({ ...advice, notes }),
     isAlarming: atRisk || faultText(advice) !== undefined,
     answer: [
-      ...plain(risk, outcome === "CannotTell" && `${message.replace(/^cannot tell/, "We cannot tell what to set")}.`),
+      ...plain(risk, obstacle && `We cannot tell what to set: ${obstacle.reason}.`),
       ...options.map(({ name, promise }) => ({ option: name, text: promise })),
-      ...plain(options.length > 1 && "These options are alternatives: apply only one.", ...remarks, coarseness),
+      ...plain(options.length > 1 && `These options are alternatives: ${choice}.`, ...remarks, coarseness),
     ],
-    background: [...stateText(advice), ...usageText(advice), ...fitText(advice.fit)],
+    background: [...stateText(advice), ...usageText(advice), ...peakText(review?.peakFactor), ...fitText(review?.fit)],
     tables: tuneTables(advice),
-    edits: options.map(({ name, changes, effect, notes, patches }) => ({
+    edits: options.map(({ name, changes, basis, effect, notes: ofPatches, patches }) => ({
       title: `${name}: ${changes.join("; ")}`,
-      text: [effect, ...notes, ...orderText(patches)],
+      text: [basis, effect, ...ofPatches, ...orderText(patches)],
       patches,
     })),
   };
 }
 
 /** One change may serve several goals. */
-function distinctOptions({ options }: Advice): (AdvisedOption & { readonly name: string })[] {
-  return [...groupBy(options, ({ changes }) => changes.join()).values()].flatMap((same) =>
-    same.slice(0, 1).map((first) => ({ ...first, name: same.map(({ goal }) => goal).join(" and ") })),
+function distinctOptions(advice: Advice): (Omit<AdvisedOption, "basis"> & OptionWords & { readonly name: string })[] {
+  return [...groupBy(advice.options, ({ changes }) => changes.join()).values()].flatMap((same) =>
+    same
+      .slice(0, 1)
+      .map((first) => ({ ...first, ...optionWords(advice, first), name: same.map(({ goal }) => goal).join(" and ") })),
   );
 }
 
 function stateText(advice: Advice): string[] {
   const fault = faultText(advice);
   // A fault that stands in the way of tuning is the answer already.
-  return fault && advice.cause !== advice.health.reason ? [fault] : [];
+  return fault && advice.obstacle?.cause !== advice.health.reason ? [fault] : [];
 }
 
 function usageText({ usage }: Advice): string[] {
@@ -118,10 +126,16 @@ function usageText({ usage }: Advice): string[] {
     : [`On average the pods requested ${amountText(requestedCores)} cores and used ${amountText(usedCores)}.`];
 }
 
+function peakText(factor: number | undefined): string[] {
+  return present(
+    factor !== undefined && `Under its maximum and quota it carries ${factor} × the history's peak on target.`,
+  );
+}
+
 function orderText(patches: readonly Patch[]): string[] {
   return patches.length > 1 ? ["Apply both patches, in this order. The first is harmless alone."] : [];
 }
 
-function fitText(fit: Advice["fit"]): string[] {
+function fitText(fit: Replayed["fit"]): string[] {
   return fit ? [`The replay differs from the recorded replicas by ${formatShare(fit.meanError)}.`] : [];
 }

@@ -122,32 +122,36 @@ export function faultText({ health: { state, reason } }: Advice): string | undef
     : undefined;
 }
 
-function riskText({ atRisk, shareAboveCeiling = 0, current, options: [option] }: Reviewed): string | undefined {
+function riskText({ atRisk, shareAboveCeiling = 0, review, recommendedOption: option }: Reviewed): string | undefined {
   if (!atRisk) return undefined;
-  const state = current?.waitP95Seconds === undefined ? "Its pods are overloaded" : "Its messages are late";
+  const state = review?.current.waitP95Seconds === undefined ? "Its pods are overloaded" : "Its messages are late";
   const advice = option ? ` Set ${option.changes.join("; ")}.` : "";
   return `${state} ${formatShare(shareAboveCeiling)} of the time.${advice}`;
 }
 
 function caveatsOf(items: readonly Reviewed[]): string[] {
-  const coarse = items.filter(({ coarseness }) => coarseness).length;
+  const coarse = items.filter(({ search, options }) => search?.coarseRows && options.length > 0).length;
   return [
     ...(items.some(({ options }) => options.length > 1)
-      ? ["An HPA's options are alternatives, and the one that saves the most is counted."]
+      ? ["An HPA's options are alternatives, and the recommended one is counted."]
       : []),
-    ...(items.some(({ atRisk }) => atRisk) ? ["What it costs to end a risk is not counted."] : []),
+    ...(items.some(({ atRisk }) => atRisk) ? ["What it costs to end a risk is counted too."] : []),
     ...(coarse > 0 ? [`The advice for ${count(coarse, "HPA")} rests on a history that hides short bursts.`] : []),
   ];
 }
 
 function adviceCell(item: Reviewed): Cell {
-  const { atRisk, outcome, cause, options } = item;
-  const verdicts = {
-    CannotTell: `cannot tell: ${cause}`,
-    KeepAsIs: atRisk ? "no setting helps" : "keep as is",
-    Improvable: options.map(({ goal }) => goal).join(", "),
-  };
-  return { text: verdicts[outcome], isAlarming: faultText(item) !== undefined };
+  return { text: adviceText(item), isAlarming: faultText(item) !== undefined };
+}
+
+function adviceText({ atRisk, obstacle, options, recommendedOption, search }: Reviewed): string {
+  if (recommendedOption) return recommendedOption.changes.join("; ");
+  if (obstacle) return `cannot tell: ${obstacle.cause}`;
+  if (search?.mayChange === false) return "none is wanted";
+  if (atRisk) return "no setting helps";
+  if (search?.recentChangeAt !== undefined) return "too early after a change";
+  if (search?.daysToShrink !== undefined) return "too early to size it";
+  return options[0] ? `optional: ${options[0].changes.join("; ")}` : "keep as is";
 }
 
 function shareCell({ usage }: Reviewed, measure: "hoursAtMin" | "hoursAtMax"): Cell {
@@ -156,9 +160,9 @@ function shareCell({ usage }: Reviewed, measure: "hoursAtMin" | "hoursAtMax"): C
   return { text: `${Math.round(100 * amount)}%`, amount };
 }
 
-function savingCell({ bestSaving }: Reviewed): Cell {
-  if (!bestSaving) return NONE;
-  const { cores, memoryGib = 0, replicaHours } = bestSaving;
+function savingCell({ recommendedOption }: Reviewed): Cell {
+  if (!recommendedOption) return NONE;
+  const { cores, memoryGib = 0, replicaHours } = recommendedOption.saving;
   if (cores === undefined) return { text: `${replicaHours.toFixed(0)} pod-hours`, amount: 0 };
   // Fewer, larger pods save memory and no cores.
   const main =
@@ -185,14 +189,18 @@ export function totalsText({
   savedCores,
   savedMemoryGib,
 }: Totals): string {
-  const saved = Object.entries({ cores: savedCores, GiB: savedMemoryGib })
-    .filter(([, amount]) => amount >= 0.005)
-    .map(([unit, amount]) => `${amountText(amount)} ${unit}`);
+  const clause = (verb: string, sign: number): string | [] => {
+    const amounts = Object.entries({ cores: sign * savedCores, GiB: sign * savedMemoryGib })
+      .filter(([, amount]) => amount >= 0.005)
+      .map(([unit, amount]) => `${amountText(amount)} ${unit}`);
+    return amounts.length > 0 ? `${verb} ${amounts.join(" and ")}` : [];
+  };
+  const clauses = [clause("saves", 1), clause("costs another", -1)].flat();
   return [
     `${count(hpas, "HPA")}: ${atRisk} at risk${cannotTell > 0 ? `, and ${cannotTell} for which we cannot tell` : ""}.`,
     ...(requestedCores > 0
       ? [`They request ${amountText(requestedCores)} cores and use ${amountText(usedCores)}.`]
       : []),
-    ...(saved.length > 0 ? [`The advice saves ${saved.join(" and ")}.`] : []),
+    ...(clauses.length > 0 ? [`The advice ${clauses.join(" and ")}.`] : []),
   ].join(" ");
 }

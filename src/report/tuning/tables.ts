@@ -16,8 +16,9 @@ export interface Table {
 
 type Column = readonly [name: string, score: Score | undefined];
 
-export function tuneTables({ recorded, current, options }: Advice): Table[] {
-  if (!current) return [];
+export function tuneTables({ review, options }: Advice): Table[] {
+  if (!review) return [];
+  const { recorded, current } = review;
   const whole: Column[] = [
     ["recorded", recorded],
     ["current", current],
@@ -96,6 +97,7 @@ function scoreRows(columns: readonly Column[]): Rows {
     ...row("Median wait, seconds", "waitMedianSeconds", 0),
     ...row("Wait of 95%, seconds", "waitP95Seconds", 0),
     ...row(isQueue(columns) ? "Hours late" : "Hours above ceiling", "hoursAboveCeiling", 2),
+    ...row("Peak, × the ceiling", "peakOfCeiling", 2),
     ...row("Hours at max", "hoursAtMax", 2),
     ...row("Reversals", "reversals", 0),
   ];

@@ -42,3 +42,7 @@ export function behaviorEdit(today: Candidate, { behavior }: Candidate): Behavio
   // Its mere presence changes the controller's algorithm.
   return today.behavior ? undefined : { scaleUp: { stabilizationWindowSeconds: 0 } };
 }
+
+export function changedResources(today: Candidate, { requests = {} }: Candidate): Resource[] {
+  return RESOURCES.filter((name) => requests[name] !== undefined && requests[name] !== today.requests?.[name]);
+}

@@ -2,31 +2,30 @@
 import type { ControllerSettings } from "../../autoscaling/controller.ts";
 import type { Hpa, Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import { AT_LIMIT, limitOf } from "../../autoscaling/requests.ts";
+import { limitOf } from "../../autoscaling/requests.ts";
 import type { Limits } from "../../autoscaling/sync.ts";
+import { type Charged, freedOf, quotaRoom } from "../../capacity/quota.ts";
 import type { Replay, ReplayedMetric, Response, Stretch } from "../../simulation/model.ts";
 import { replay } from "../../simulation/replay.ts";
 import { scoreOf } from "../../simulation/score.ts";
-import { type Candidate, candidateOf, targetOf } from "./candidate.ts";
-import type { LoadHistory } from "./history.ts";
-import { defaultCeiling, podSizeOf, requestMilli, resized, throttledFrom } from "./pod-size.ts";
+import { SlidingMin } from "../../simulation/sliding-min.ts";
+import { type Candidate, candidateOf, RESOURCES, targetOf } from "./candidate.ts";
+import { type CeilingInput, ceilingOf } from "./ceiling.ts";
+import { measuresCpuOf, podSizeOf, requestMilli, resized } from "./pod-size.ts";
 import { cpuPerMessage, type Worker } from "./worker.ts";
 
-export interface TuningInput {
+export interface TuningInput extends CeilingInput {
   /** Without the metrics of cron triggers, which are in `scheduled`. */
   readonly hpa: Hpa;
-  readonly pod?: PodSpec;
-  /** The container that does the workload's job, where that can be told. */
-  readonly main?: string;
-  readonly history: LoadHistory;
   /** The replicas at the start, where there is no recording. */
   readonly initial: number;
   readonly settings: ControllerSettings;
   readonly serverMinor?: number;
   readonly startupMs: number;
   readonly sampleWindowMs: number;
-  /** For each metric, in the unit of its target. A CPU limit may lower it. */
-  readonly ceilings: readonly number[];
+  /** For each metric, the one that was declared, in the unit of its target. */
+  readonly ceilings: readonly (number | undefined)[];
+  readonly charged?: Charged;
   readonly worker?: Worker;
   readonly scheduled?: Int32Array;
   readonly startsInTurn?: boolean;
@@ -36,17 +35,39 @@ export function todayOf({ hpa, worker }: Pick<TuningInput, "hpa" | "worker">): C
   return { ...candidateOf(hpa), min: worker?.keda?.min ?? hpa.min, cooldownMs: worker?.keda?.cooldownMs };
 }
 
+export function todaysRequests({ pod, main }: TuningInput): NonNullable<Candidate["requests"]> {
+  const requests = pod?.containers.find(({ name }) => name === main)?.requests ?? {};
+  return Object.fromEntries(RESOURCES.flatMap((name) => (requests[name] ? [[name, Number(requests[name])]] : [])));
+}
+
+export function timeOf({ history, settings }: TuningInput, sync: number): number {
+  return history.start + sync * settings.syncPeriodMs;
+}
+
 /** The replay of today's settings. */
 export function replayOf(input: TuningInput): Replay {
-  const { hpa, history, settings, serverMinor, startupMs, sampleWindowMs, scheduled, worker } = input;
+  const { hpa, main, history, profile, settings, serverMinor, startupMs, sampleWindowMs, scheduled, worker } = input;
   // A metric that the history lacks altogether is taken never to drive.
   const totals = history.loads.map((load) => (load.every(Number.isNaN) ? new Float64Array(load.length) : load));
-  const metrics = hpa.metrics.map((metric, index) =>
-    replayedMetric(input, metric, index, totals[index] ?? new Float64Array()),
-  );
+  const metrics = hpa.metrics.map((metric, index) => {
+    const total = totals[index] ?? new Float64Array();
+    return replayedMetric(input, metric, index, measuresCpuOf(metric, main) ? withoutBurn(input, total) : total);
+  });
+  const burn = profile?.burn?.ms ? profile.burn : undefined;
   const stretches = stretchesOf(input, metrics);
   const queue = worker && { ...worker.queue, maxWaitMs: worker.maxWaitMs ?? Infinity };
-  const bare = { settings, serverMinor, startupMs, sampleWindowMs, limits: hpa, metrics, stretches, scheduled, queue };
+  const bare = {
+    settings,
+    serverMinor,
+    startupMs,
+    sampleWindowMs,
+    burn,
+    limits: hpa,
+    metrics,
+    stretches,
+    scheduled,
+    queue,
+  };
   const base = withEachPodsUse(input, withCandidate(input, bare, todayOf(input)));
   if (!queue || worker.maxWaitMs !== undefined) return base;
   const { waitP95Seconds = 0 } = scoreOf(base, replay(base));
@@ -55,12 +76,15 @@ export function replayOf(input: TuningInput): Replay {
 
 /** `base` has every metric of the input, with any load. */
 export function withCandidate(input: TuningInput, base: Replay, candidate: Candidate): Replay {
-  const { min, max, behavior, targets, without, requests, cooldownMs = 0 } = candidate;
-  const pod = input.pod && requests ? resized(input.pod, input.main, requests) : input.pod;
+  const { behavior, targets, without, requests, cooldownMs = 0 } = candidate;
+  const pod = podOf(input, candidate);
+  // Today's maximum stands even above the quota, so that today's replay is of the controller that was recorded.
+  const admitted = Math.max(requests ? 1 : input.hpa.max, admittedOf(input, candidate));
+  const [min, max] = [Math.min(admitted, candidate.min), Math.min(admitted, candidate.max)];
   const metrics = base.metrics.flatMap((replayed, index): ReplayedMetric | [] => {
     const metric = input.hpa.metrics[index];
     if (!metric || without?.includes(index)) return [];
-    const sized = requests ? replayedMetric({ ...input, pod }, metric, index, replayed.load) : replayed;
+    const sized = requests ? replayedMetric(input, metric, index, replayed.load, pod) : replayed;
     return { ...sized, target: targets[index] ?? sized.target };
   });
   const keda = input.worker?.keda;
@@ -72,7 +96,10 @@ export function withCandidate(input: TuningInput, base: Replay, candidate: Candi
     metrics,
     // Today's count says nothing of how many pods of another size there would have been.
     stretches: requests?.cpu
-      ? base.stretches.map((one) => ({ ...one, replicas: Math.max(1, neededAt(input, candidate, metrics, one.from)) }))
+      ? base.stretches.map((one) => ({
+          ...one,
+          replicas: Math.max(1, neededAt(input, { min, max }, metrics, one.from)),
+        }))
       : base.stretches,
     podSize: podSizeOf(pod),
     startsInTurn: input.startsInTurn,
@@ -80,37 +107,52 @@ export function withCandidate(input: TuningInput, base: Replay, candidate: Candi
   };
 }
 
+export function podOf({ pod, main }: TuningInput, { requests }: Candidate): PodSpec | undefined {
+  return pod && requests ? resized(pod, main, requests) : pod;
+}
+
+/** The most of a candidate's pods that the quotas take. */
+export function admittedOf(input: TuningInput, candidate: Candidate): number {
+  const [{ charged }, pod] = [input, podOf(input, candidate)];
+  return (charged && pod && quotaRoom(freedOf(charged), pod)?.more) ?? Infinity;
+}
+
 function responseOf({ worker }: TuningInput, metric: Metric, index: number): Response {
   if (index === worker?.metric) return "backlog";
   return isResource(metric, "memory") ? "perPod" : "shared";
 }
 
-export function replayedMetric(input: TuningInput, metric: Metric, index: number, load: Float64Array): ReplayedMetric {
-  const { pod, worker, history } = input;
+function replayedMetric(
+  input: TuningInput,
+  metric: Metric,
+  index: number,
+  load: Float64Array,
+  pod = input.pod,
+): ReplayedMetric {
+  const { main, worker, history, ceilings } = input;
   const response = responseOf(input, metric, index);
   const request = metric.target.type === "Utilization" ? requestMilli(pod, metric) : undefined;
   const cpu = isResource(metric, "cpu")
     ? {
         limit: Number((pod && limitOf(pod, metric)) || Infinity),
         perMessage: worker && cpuPerMessage(worker, history, index, request ?? targetOf(metric)),
+        seesBurn: measuresCpuOf(metric, main),
       }
     : undefined;
   // A worker is judged by its waits, and a busy one is as it should be.
-  const ceiling = response === "shared" && !worker ? ceilingOf(input, metric, index, request) : Infinity;
+  const ceiling = response === "shared" && !worker ? ceilingOf(input, metric, ceilings[index], pod).milli : Infinity;
   return { response, load, target: targetOf(metric), request, cpu, ceiling };
 }
 
-function ceilingOf(
-  { ceilings, pod, main, history }: TuningInput,
-  metric: Metric,
-  index: number,
-  request = 100,
-): number {
-  const assumed = ((ceilings[index] ?? defaultCeiling(metric)) * request) / 100;
-  if (!pod || !isResource(metric, "cpu")) return assumed;
-  // A use that was measured under the limit stays a little below it, however much more was wanted.
-  const throttled = throttledFrom(pod, metric, main, history.containers) * (history.recording ? AT_LIMIT : 1);
-  return Math.min(assumed, throttled);
+/** A recorded load holds the burn of the pods that were added, which the loop adds again for its own. */
+function withoutBurn({ history, profile, settings }: TuningInput, load: Float64Array): Float64Array {
+  const [ready, burn] = [history.recording?.ready, profile?.burn];
+  if (!ready || !burn?.ms) return load;
+  const warm = new SlidingMin(Math.ceil(burn.ms / settings.syncPeriodMs) + 1);
+  return load.map((total, sync) => {
+    const pods = ready[sync] ?? NaN;
+    return Number.isNaN(pods) ? total : Math.max(0, total - burn.extraMilli * (pods - warm.push(pods)));
+  });
 }
 
 /** A history has totals. Where nothing recorded the pods, they are those that today's settings give for these totals. */
@@ -123,6 +165,15 @@ function withEachPodsUse({ history }: TuningInput, base: Replay): Replay {
     isPerPod(metric) ? { ...metric, load: metric.load.map((total, sync) => total / (pods[sync] || 1)) } : metric,
   );
   return { ...base, metrics };
+}
+
+/** Each stretch begins with no fewer pods than its load needs. */
+export function withEnoughPods(input: TuningInput, base: Replay): Replay {
+  const stretches = base.stretches.map((one) => ({
+    ...one,
+    replicas: Math.max(one.replicas, neededAt(input, base.limits, base.metrics, one.from)),
+  }));
+  return { ...base, stretches };
 }
 
 /** The count at which the load of that sync would be on target, within the bounds. */

@@ -3,7 +3,7 @@ import { type Timestamp, toTimestamp } from "../../api/hpa-health.ts";
 import type { Replay, Run } from "../../simulation/model.ts";
 import { strainAt } from "../../simulation/score.ts";
 import { waitsOf } from "../../simulation/waits.ts";
-import type { TuningInput } from "./input.ts";
+import { timeOf, type TuningInput } from "./input.ts";
 
 export interface Overloads {
   readonly count: number;
@@ -20,9 +20,9 @@ const MOST_LISTED = 10;
 /** Two overloads with less of a pause between them are one. */
 const LEAST_PAUSE_MS = 10 * 60_000;
 
-export function overloadsOf({ history }: TuningInput, input: Replay, run: Run): Overloads {
-  const { stretches, settings, queue, metrics } = input;
-  const waits = run.waiting && waitsOf(input, run.waiting);
+export function overloadsOf(input: TuningInput, setup: Replay, run: Run): Overloads {
+  const { stretches, settings, queue, metrics } = setup;
+  const waits = run.waiting && waitsOf(setup, run.waiting);
   const all: { from: number; to: number; peak: number }[] = [];
   for (const { from, to } of stretches) {
     for (let sync = from; sync < to; sync++) {
@@ -34,11 +34,14 @@ export function overloadsOf({ history }: TuningInput, input: Replay, run: Run): 
       else all.push({ from: sync, to: sync + 1, peak });
     }
   }
-  const timeOf = (sync: number): Timestamp => toTimestamp(history.start + sync * settings.syncPeriodMs);
   const longest = all
     .toSorted((a, b) => b.to - b.from - (a.to - a.from))
     .slice(0, MOST_LISTED)
     .sort((a, b) => a.from - b.from)
-    .map(({ from, to, peak }) => ({ from: timeOf(from), to: timeOf(to), peak: peak < Infinity ? peak : undefined }));
+    .map(({ from, to, peak }) => ({
+      from: toTimestamp(timeOf(input, from)),
+      to: toTimestamp(timeOf(input, to)),
+      peak: peak < Infinity ? peak : undefined,
+    }));
   return { count: all.length, longest };
 }

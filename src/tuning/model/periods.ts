@@ -1,10 +1,9 @@
 // The parts of a recording in each of which one set of settings was in force.
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import type { Replay, Run } from "../../simulation/model.ts";
-import { todaysRequests } from "../remedies.ts";
 import { type Candidate, RESOURCES } from "./candidate.ts";
 import type { SettingsPeriod } from "./history.ts";
-import { todayOf, type TuningInput, withCandidate } from "./input.ts";
+import { todayOf, todaysRequests, type TuningInput, withCandidate } from "./input.ts";
 
 export interface Period {
   readonly from: number;

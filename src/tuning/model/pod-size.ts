@@ -1,10 +1,10 @@
 // What one pod requests, and the load that it can bear.
 import { featuresOf } from "../../autoscaling/controller.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
-import { WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
+import { isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 import type { Replay } from "../../simulation/model.ts";
-import { type Candidate, targetOf } from "./candidate.ts";
+import type { Candidate } from "./candidate.ts";
 import type { ContainerUse } from "./history.ts";
 
 export const MILLI_PER_MIB = 1000 * 2 ** 20;
@@ -27,23 +27,34 @@ export function resized(pod: PodSpec, container: string | undefined, requests: C
   return { ...pod, containers };
 }
 
-/** In the unit of the metric's target. */
-export function defaultCeiling(metric: Metric): number {
-  return Math.max(1.25 * targetOf(metric), metric.target.type === "Utilization" ? 100 : 0);
+export function measuresCpuOf(metric: Metric, container: string | undefined): boolean {
+  return isResource(metric, "cpu") && (metric.container ?? container) === container;
 }
 
-/**
- * The millicores of the measured containers at which the first of them meets its own limit. Where nothing recorded
- * how they share the work, the main container is taken to do all of it.
- */
-export function throttledFrom(pod: PodSpec, metric: Metric, main?: string, uses: readonly ContainerUse[] = []): number {
+/** Each measured container's part of a CPU metric. Where nothing recorded that, the main one is taken to do all the work. */
+export function cpuSharesOf(
+  pod: PodSpec,
+  metric: Metric,
+  main?: string,
+  uses: readonly ContainerUse[] = [],
+): Map<string, number> {
   const measured = measuredContainers(pod, metric);
   const recorded = measured.map(({ name }) => uses.find((use) => use.name === name)?.cpuShare ?? 0);
   const assumed = measured.map(({ name }) => Number(name === main));
   const weights = [recorded, assumed].find((shares) => shares.some(Boolean)) ?? measured.map(() => 1);
   const whole = weights.reduce((sum, weight) => sum + weight, 0);
-  const ofContainers = measured.map(
-    ({ limits }, index) => (Number(limits.cpu || Infinity) * whole) / (weights[index] ?? 0),
+  return new Map(measured.map(({ name }, index) => [name, (weights[index] ?? 0) / whole]));
+}
+
+/** The millicores of a CPU metric at which the first container meets its own limit. */
+export function throttledFrom(pod: PodSpec, shares: ReadonlyMap<string, number>): number {
+  const ofContainers = pod.containers.map(
+    ({ name, limits }) => Number(limits.cpu || Infinity) / (shares.get(name) ?? 0),
   );
   return Math.min(Number(pod.podLimits?.cpu || Infinity), ...ofContainers);
+}
+
+export function memoryLimitBytes(pod: PodSpec | undefined, container: string | undefined): number | undefined {
+  const milli = pod?.containers.find(({ name }) => name === container)?.limits.memory ?? pod?.podLimits?.memory;
+  return milli ? Number(milli) / 1000 : undefined;
 }

@@ -46,7 +46,7 @@ export function poorFit({ fit: { meanError } }: Recorded, likely: string): Obsta
   return meanError > POOR_FIT ? { cause: "poor fit", reason } : undefined;
 }
 
-export function hoursAtCpuLimit(base: Replay, { ready }: Run): number {
+export function hoursAtCpuLimit(base: Replay, { ready }: { readonly ready: ArrayLike<number> }): number {
   const limited = base.metrics.filter(({ cpu }) => cpu && cpu.limit < Infinity);
   const isAtLimit = (sync: number): boolean =>
     limited.some(({ cpu, load }) => cpu && (load[sync] ?? 0) >= AT_LIMIT * cpu.limit * (ready[sync] || Infinity));

@@ -41,3 +41,22 @@ export function until(base: Replay, end: number): Replay {
     .map((one) => ({ ...one, to: Math.min(one.to, end) }));
   return { ...base, stretches };
 }
+
+/** A stretch that is cut begins with the count that it had at its own start. */
+export function since(base: Replay, start: number): Replay {
+  const stretches = base.stretches
+    .filter(({ to }) => to > start)
+    .map((one) => ({ ...one, from: Math.max(one.from, start) }));
+  return { ...base, stretches };
+}
+
+/** What a score is to be read against. */
+export interface Span {
+  readonly hours: number;
+  /** For a queue. */
+  readonly maxWaitSeconds?: number;
+}
+
+export function spanOf(base: Replay): Span {
+  return { hours: knownHours(base), maxWaitSeconds: base.queue && base.queue.maxWaitMs / 1000 };
+}

@@ -7,13 +7,14 @@ import { isReady } from "../../autoscaling/pod-groups.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
 import { type Trigger, triggerOf } from "../../autoscaling/triggers.ts";
+import type { Destination } from "../../changes/destination.ts";
+import type { Autoscaled } from "../../changes/edit.ts";
 import { named } from "../../common/phrases.ts";
 import { mainContainer } from "../../diagnosis/facts/containers.ts";
 import { factsOf } from "../../diagnosis/facts/facts.ts";
+import { existingOf } from "../../diagnosis/facts/next-pod.ts";
 import { type Snapshot, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
-import type { Destination } from "../../changes/destination.ts";
-import type { Autoscaled } from "../../changes/edit.ts";
 import type { Obstacle } from "./obstacle.ts";
 import { startupOf } from "./startup.ts";
 
@@ -34,6 +35,8 @@ export interface Subject extends Autoscaled {
   readonly obstacle?: Obstacle;
   readonly companions: readonly Companion[];
   readonly quotas: readonly ResourceQuota[];
+  /** Its pods that those are charged for. */
+  readonly existing: number;
   readonly destination: Destination;
 }
 
@@ -48,7 +51,8 @@ const NO_HINDRANCE: readonly string[] = [
 ] satisfies FindingReason[];
 
 export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: Destination): Subject {
-  const { target, owners, pods } = factsOf(snapshot);
+  const facts = factsOf(snapshot);
+  const { target, owners, pods } = facts;
   const { hpa, serverMinor, companions = [] } = snapshot;
   const ready = pods.live.filter(isReady).sort((a, b) => b.createdAt - a.createdAt);
   // A pod shows what admission has added, such as a sidecar.
@@ -69,6 +73,7 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
     obstacle: obstacleOf(snapshot, status),
     companions,
     quotas: valueOf(snapshot.quotas) ?? [],
+    existing: existingOf(facts),
     destination,
   };
 }

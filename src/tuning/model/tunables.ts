@@ -2,11 +2,11 @@
 import { TUNABLE_FIELDS, type TunableField } from "../../autoscaling/annotations.ts";
 import { DEFAULT_BEHAVIOR } from "../../autoscaling/controller.ts";
 import type { Metric, ScalingRules } from "../../autoscaling/objects.ts";
-import { formatMilli } from "../../common/quantity.ts";
+import type { SettingsChange } from "../../changes/edit.ts";
+import { exactQuantity, formatMilli } from "../../common/quantity.ts";
 import { isSameData } from "../../common/same-data.ts";
-import { changedResources, quantityOf, todaysRequests } from "../remedies.ts";
-import { behaviorEdit, type Candidate } from "./candidate.ts";
-import { todayOf, type TuningInput } from "./input.ts";
+import { behaviorEdit, type Candidate, changedResources } from "./candidate.ts";
+import { todayOf, todaysRequests, type TuningInput } from "./input.ts";
 
 export { TUNABLE_FIELDS as FIELDS };
 export type Field = TunableField;
@@ -16,6 +16,8 @@ interface Tunable {
   readonly field: Field;
   /** How it differs from today, such as "cpu target 65% → 80%". */
   changes(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): string[];
+  /** What to write into the autoscaler, where it differs. A request is in the workload instead. */
+  edit?(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): SettingsChange;
   /** For one that is made of several edits: the candidate with each of them undone. */
   withPartUndone?(today: Candidate, candidate: Candidate): Candidate[];
 }
@@ -28,7 +30,7 @@ const TUNABLES: readonly Tunable[] = [
     changes: (today, candidate) =>
       changedResources(today, candidate).flatMap((resource) =>
         arrow(`${resource} request`, today, candidate, ({ requests }) =>
-          quantityOf(resource, requests?.[resource] ?? 0),
+          exactQuantity(BigInt(requests?.[resource] ?? 0), resource),
         ),
       ),
   },
@@ -41,15 +43,29 @@ const TUNABLES: readonly Tunable[] = [
           ? []
           : arrow(`${metric.name} target`, today, candidate, ({ targets }) => targetText(metric, targets[index] ?? 0)),
       ),
+    edit: (today, { targets }, metrics) => ({
+      targets: new Map(
+        metrics.flatMap((metric, index) =>
+          targets[index] === today.targets[index] ? [] : [[metric, targets[index] ?? 0]],
+        ),
+      ),
+    }),
   },
   {
     key: "without",
     field: "target",
     changes: (_, { without = [] }, metrics) => without.map((index) => `no ${metrics[index]?.name} metric`),
+    edit: (_, { without }, metrics) => ({ without: metrics.filter((_, index) => without?.includes(index)) }),
   },
-  whole("min", "min", "minReplicas"),
-  whole("max", "max", "maxReplicas"),
-  whole("cooldownMs", "behavior", "cooldownPeriod", (ms) => `${ms / 1000}s`),
+  whole("min", "min", "minReplicas", (minReplicas) => ({ minReplicas })),
+  whole("max", "max", "maxReplicas", (maxReplicas) => ({ maxReplicas })),
+  whole(
+    "cooldownMs",
+    "behavior",
+    "cooldownPeriod",
+    (ms) => ({ cooldownSeconds: ms / 1000 }),
+    (ms) => `${ms / 1000}s`,
+  ),
   {
     key: "behavior",
     field: "behavior",
@@ -59,6 +75,7 @@ const TUNABLES: readonly Tunable[] = [
         : Object.entries(behaviorEdit(today, candidate) ?? {}).map(
             ([direction, rules]) => `${direction} ${rulesText(rules)}`,
           ),
+    edit: (today, candidate) => ({ behavior: behaviorEdit(today, candidate) }),
     withPartUndone: withRuleUndone,
   },
 ];
@@ -67,9 +84,15 @@ function whole(
   key: "min" | "max" | "cooldownMs",
   field: Field,
   name: string,
+  edit: (value: number) => SettingsChange,
   text: (value: number) => string = String,
 ): Tunable {
-  return { key, field, changes: (today, candidate) => arrow(name, today, candidate, (one) => text(one[key] ?? 0)) };
+  return {
+    key,
+    field,
+    changes: (today, candidate) => arrow(name, today, candidate, (one) => text(one[key] ?? 0)),
+    edit: (_, candidate) => edit(candidate[key] ?? 0),
+  };
 }
 
 function arrow(name: string, today: Candidate, candidate: Candidate, text: (values: Candidate) => string): string[] {
@@ -83,6 +106,13 @@ export function changesText(input: TuningInput, candidate: Candidate, from = tod
 
 function differing(today: Candidate, candidate: Candidate): Tunable[] {
   return TUNABLES.filter(({ key }) => !isSameData(today[key], candidate[key]));
+}
+
+export function settingsChange(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): SettingsChange {
+  return differing(today, candidate).reduce(
+    (all, tunable) => ({ ...all, ...tunable.edit?.(today, candidate, metrics) }),
+    {},
+  );
 }
 
 export function changesOnly(fields: readonly Field[], today: Candidate, candidate: Candidate): boolean {

@@ -5,7 +5,7 @@ import { replay } from "../../simulation/replay.ts";
 import { type Score, scoreOf } from "../../simulation/score.ts";
 import { isAtRisk } from "../kinds.ts";
 import type { Candidate } from "../model/candidate.ts";
-import { todayOf, type TuningInput } from "../model/input.ts";
+import { timeOf, todayOf, type TuningInput } from "../model/input.ts";
 import { type Period, replayDuring } from "../model/periods.ts";
 import type { Recorded } from "../model/recording.ts";
 import { type Saving, savingOf } from "../model/saving.ts";
@@ -36,7 +36,7 @@ export interface PastChanges {
 }
 
 /** Until then, a change is not known to have met the load of an ordinary day. */
-const SETTLING_HOURS = 72;
+export const SETTLING_HOURS = 72;
 /** One edit may reach the HPA and the pods at different times, and `behavior` is dated to about this. */
 const ONE_EDIT_MS = 3_600_000;
 /** A real run has rollouts and lost pods, which a replay lacks. Two overloads differ only beyond both of these. */
@@ -93,10 +93,6 @@ function judged(input: TuningInput, base: Replay, { run }: Recorded, { before, a
     oomKills,
     verdict: verdictOf(lived, real, otherwise, { isAtRisk: isAtRisk(input, lived, real), isKilled: !!oomKills }),
   };
-}
-
-function timeOf({ history, settings }: TuningInput, sync: number): number {
-  return history.start + sync * settings.syncPeriodMs;
 }
 
 /** Undefined where some came before too, or where one alone may be chance. */

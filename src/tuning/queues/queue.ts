@@ -10,8 +10,14 @@ import { serviceTimeDoubt } from "./service-time.ts";
 
 export const QUEUE: WorkloadKind = {
   isAtRisk: ({ worker }, _, { waitP95Seconds = 0 }) => 1000 * waitP95Seconds > (worker?.maxWaitMs ?? Infinity),
-  endRisk: searchWorker,
+  endRisk: ({ input }, load, constraints) => searchWorker(input, load, constraints),
   improve,
+  // Where no one has said how long a message may wait, a cold start and some more is a fair price for fewer pods.
+  isMuchWorse: ({ worker, startupMs }, today, other) =>
+    worker?.maxWaitMs === undefined &&
+    gains("safer", other, today) &&
+    (other.waitP95Seconds ?? 0) > 2 * ((today.waitP95Seconds ?? 0) + startupMs / 1000),
+  basisOf: ({ base }) => ({ kind: "queue", serviceMs: queueOf(base).serviceMs }),
   doubtOf: (input, _, recorded) => poorFit(recorded, causeOfPoorFit(input)),
 };
 

@@ -3,6 +3,7 @@ import { evictable } from "../../autoscaling/budgets.ts";
 import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { Container, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
+import { takesIntegerTarget, triggerOf } from "../../autoscaling/triggers.ts";
 import type { SettingsChange } from "../../changes/edit.ts";
 import { remedyOf } from "../../changes/remedy.ts";
 import { named } from "../../common/phrases.ts";
@@ -16,6 +17,8 @@ export interface Constraints {
   /** From --min-floor. Without it, only `rightsized` lowers minReplicas. */
   readonly minFloor?: number;
   readonly maxCap?: number;
+  /** The indexes of the metrics whose KEDA scaler reads only a whole number as its target. */
+  readonly wholeTargets?: readonly number[];
   /** Below this, a node drain would be blocked, or the settings would be refused. */
   readonly leastMin: number;
   /** The range in which each request of the main container may be set, in milli-units. */
@@ -46,6 +49,10 @@ export function constraintsOf(
     fields,
     minFloor,
     maxCap,
+    wholeTargets: subject.metrics.flatMap((metric, index) => {
+      const trigger = triggerOf(subject.owners.scaledObject, metric);
+      return trigger && takesIntegerTarget(trigger) ? index : [];
+    }),
     leastMin: Math.max(floor?.min ?? 0, (worker?.keda?.idleReplicas ?? -1) + 1, worker ? 0 : 1),
     requests: Object.fromEntries(ranges.filter(([, range]) => typeof range === "object")),
     notes: [

@@ -5,7 +5,7 @@ import type { Score } from "../../simulation/score.ts";
 export const SETTINGS_GOALS = ["cheaper", "safer", "calmer"] as const;
 export type SettingsGoal = (typeof SETTINGS_GOALS)[number];
 
-export const GOALS = [...SETTINGS_GOALS, "rightsized"] as const;
+export const GOALS = [...SETTINGS_GOALS, "rightsized", "revert"] as const;
 export type Goal = (typeof GOALS)[number];
 
 interface Aim {
@@ -28,7 +28,16 @@ export function measureOf(goal: SettingsGoal, score: Score): number {
 
 export function isNoWorse(goal: SettingsGoal, today: Score, other: Score): boolean {
   const { share, amount } = AIMS[goal].noise;
-  return measureOf(goal, other) <= measureOf(goal, today) * (1 + share) + amount;
+  const isNoMore = measureOf(goal, other) <= measureOf(goal, today) * (1 + share) + amount;
+  return isNoMore && (goal !== "safer" || !isDeeper(today, other));
+}
+
+/** The worst moment of a run is partly luck, so only a peak that is this many times as high counts. */
+const DEEPER_FROM = 1.1;
+
+/** Whether its worst overload is deeper than today's, however short. */
+export function isDeeper(today: Score, other: Score, from = DEEPER_FROM): boolean {
+  return (other.peakOfCeiling ?? 0) > from * Math.max(1, today.peakOfCeiling ?? 0);
 }
 
 /** Better at the goal, by this part of a worthwhile gain. */
@@ -50,6 +59,14 @@ export function isWorthAnEdit(goal: SettingsGoal, today: Score, without: Score, 
 function worthwhileGain(goal: SettingsGoal, today: Score): number {
   const { share, amount } = AIMS[goal].gain;
   return Math.max(amount, share * measureOf(goal, today));
+}
+
+/** The usual ratio of cloud prices. It only ranks one saving against another. */
+const GIB_FOR_A_CORE = 7.5;
+
+/** What is requested, as core-hours; or the replica-hours, where that is not known. */
+export function costOf({ replicaHours, coreHours = 0, memoryGibHours = 0 }: Score): number {
+  return coreHours + memoryGibHours / GIB_FOR_A_CORE || replicaHours;
 }
 
 /** No worse on any score that a goal cares for, and better on one. */

@@ -4,6 +4,7 @@ import { replay } from "../../simulation/replay.ts";
 import { type Score, scoreOf } from "../../simulation/score.ts";
 import type { Candidate } from "../model/candidate.ts";
 import { todayOf, type TuningInput, withCandidate } from "../model/input.ts";
+import { presentLoadFrom } from "../model/present-load.ts";
 import { syncAtShare, until } from "../model/spans.ts";
 import type { Goal } from "./goals.ts";
 
@@ -18,6 +19,8 @@ export interface Judged {
   readonly score: Score;
   readonly earlier: Score;
   readonly later: Score;
+  /** Over the time since the load has been what it is now. */
+  readonly present: Score;
 }
 
 export interface Choice extends Judged {
@@ -38,6 +41,8 @@ export class Holdout {
   readonly base: Replay;
   readonly split: number;
   readonly past: Replay;
+  /** The sync since which the load has been what it is now. */
+  readonly presentFrom: number;
   readonly today: Judged;
 
   constructor(input: TuningInput, base: Replay) {
@@ -45,6 +50,7 @@ export class Holdout {
     this.base = base;
     this.split = syncAtShare(base, EARLIER_SHARE);
     this.past = until(base, this.split);
+    this.presentFrom = presentLoadFrom(base);
     this.today = this.judge(todayOf(input));
   }
 
@@ -52,6 +58,8 @@ export class Holdout {
     const setup = withCandidate(this.input, this.base, candidate);
     const run = replay(setup);
     const [earlier, later] = [scoreOf(setup, run, 0, this.split), scoreOf(setup, run, this.split)];
-    return { candidate, setup, run, score: scoreOf(setup, run), earlier, later };
+    const score = scoreOf(setup, run);
+    const present = this.presentFrom > 0 ? scoreOf(setup, run, this.presentFrom) : score;
+    return { candidate, setup, run, score, earlier, later, present };
   }
 }

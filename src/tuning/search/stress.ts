@@ -1,8 +1,10 @@
 // The future will not repeat the past. These loads are like the past's and harder, and catch a setting that only fits it.
 import type { Replay } from "../../simulation/model.ts";
 import type { Candidate } from "../model/candidate.ts";
+import { threadsStopAt } from "../model/ceiling.ts";
+import { todayOf, type TuningInput } from "../model/input.ts";
+import { measuresCpuOf } from "../model/pod-size.ts";
 import { isNoWorse } from "./goals.ts";
-import { type TuningInput, todayOf } from "../model/input.ts";
 import { Trials } from "./trials.ts";
 
 const MINUTE = 60_000;
@@ -21,8 +23,16 @@ const HIDDEN_BURST_EVERY_MS = 97 * MINUTE;
 export function stressCheck(input: TuningInput, base: Replay): (candidate: Candidate) => boolean {
   const today = todayOf(input);
   const loads = [...withHiddenBursts(input, base), withSharperBursts(base), timesLoad(base, GROWTH)];
-  const trials = loads.map((load) => new Trials(input, load));
+  const trials = loads.map((load) => new Trials(input, withThreadsStopping(input, load)));
   return (candidate) => trials.every((one) => isNoWorse("safer", one.scoreOf(today), one.scoreOf(candidate)));
+}
+
+/** A pod that stops at its cores shows the HPA only part of a burst, so more pods come later, or never. */
+export function withThreadsStopping(input: TuningInput, load: Replay): Replay {
+  const metric = input.hpa.metrics.find(
+    (one, index) => measuresCpuOf(one, input.main) && input.ceilings[index] === undefined,
+  );
+  return metric ? { ...load, mostCpuMilli: threadsStopAt(input, metric) } : load;
 }
 
 export function timesLoad(base: Replay, factor: number): Replay {

@@ -1,21 +1,17 @@
 // When an HPA is at risk, and the cheapest settings that end it.
-import type { Replay, ReplayedMetric } from "../../simulation/model.ts";
+import type { Replay } from "../../simulation/model.ts";
 import type { Score } from "../../simulation/score.ts";
 import type { Candidate } from "../model/candidate.ts";
-import { cheapestThatMeets } from "../search/descent.ts";
-import type { Constraints } from "../search/constraints.ts";
-import {
-  DOWN_WINDOWS,
-  targetGrid,
-  wholeSteps,
-  withDownPolicies,
-  withDownWindows,
-  withScaleUps,
-} from "../search/grid.ts";
+import { todayOf } from "../model/input.ts";
 import { knownHours, peakOf } from "../model/spans.ts";
-import { stressCheck } from "../search/stress.ts";
-import { type TuningInput, todayOf } from "../model/input.ts";
+import type { Constraints } from "../search/constraints.ts";
+import { cheapestThatMeets } from "../search/descent.ts";
+import { DOWN_WINDOWS, wholeSteps, withDownPolicies, withDownWindows, withScaleUps } from "../search/grid.ts";
+import { Holdout } from "../search/holdout.ts";
 import { Trials } from "../search/trials.ts";
+import { safetyCheck } from "./guards.ts";
+import { maximumFor, withAdvisedMax } from "./maximum.ts";
+import { targetGrid } from "./targets.ts";
 
 /** Of the time, above the ceiling. */
 const AT_RISK_FROM = 0.01;
@@ -28,36 +24,26 @@ export function isOverloaded(base: Replay, { hoursAboveCeiling }: Score): boolea
   return hoursAboveCeiling > AT_RISK_FROM * knownHours(base);
 }
 
-export function endRisk(input: TuningInput, past: Replay, constraints: Constraints): Candidate {
+export function endRisk({ input, base }: Holdout, past: Replay, constraints: Constraints): Candidate {
   const [today, trials, hours] = [todayOf(input), new Trials(input, past), knownHours(past)];
   const overloadOf = (candidate: Candidate): number => trials.scoreOf(candidate).hoursAboveCeiling / hours;
-  const podsAtPeak = (perPod: (metric: ReplayedMetric) => number): number => {
-    const shared = past.metrics.filter(({ response }) => response === "shared");
-    return Math.ceil(Math.max(...shared.map((one) => peakOf(past, (sync) => one.load[sync] ?? 0) / perPod(one))));
-  };
-  const maxes = wholeSteps(
-    today.max,
-    podsAtPeak(({ target, request = 100, ceiling }) => Math.min(0.8 * ceiling, (target * request) / 100)),
-    5,
-  );
-  const mins = wholeSteps(
-    today.min,
-    podsAtPeak(({ ceiling }) => ceiling),
-    8,
-  );
+  const bearing = past.metrics.map(({ load, ceiling }) => peakOf(past, (sync) => load[sync] ?? 0) / ceiling);
+  const mins = wholeSteps(today.min, Math.ceil(Math.max(...bearing)), 8);
   // What is overloaded is not told to raise its target.
-  const lower = targetGrid(past, constraints, 1).filter((point) =>
+  const lower = targetGrid(input, past, constraints, 1).filter((point) =>
     point.some((target, index) => target < (today.targets[index] ?? 0)),
   );
-  return cheapestThatMeets({
+  const grid = [
+    ...lower.map((point) => point.map((target, index) => Math.min(target, today.targets[index] ?? 0))),
+    today.targets,
+  ];
+  const max = maximumFor(input, base, constraints, { ...today, targets: grid[0] ?? today.targets }).replicas;
+  const found = cheapestThatMeets({
     today,
     constraints,
-    grid: [
-      ...lower.map((point) => point.map((target, index) => Math.min(target, today.targets[index] ?? 0))),
-      today.targets,
-    ],
+    grid,
     axes: [
-      (from) => maxes.map((max) => ({ ...from, max })),
+      (from) => [{ ...from, max }],
       (from) => withDownWindows(from, past.settings, [...DOWN_WINDOWS.filter((seconds) => seconds >= 300), 900]),
       withScaleUps,
       withDownPolicies,
@@ -65,6 +51,7 @@ export function endRisk(input: TuningInput, past: Replay, constraints: Constrain
     ],
     missOf: (candidate) => Math.max(0, overloadOf(candidate) - AIM),
     costOf: (candidate) => trials.scoreOf(candidate).replicaHours * (1 + PRICE_OF_OVERLOAD * overloadOf(candidate)),
-    holdsUnderStress: stressCheck(input, past),
+    holdsUnderStress: safetyCheck(input, base, past),
   });
+  return withAdvisedMax(input, base, constraints, found);
 }

@@ -18,26 +18,25 @@ import {
 import {
   DOWN_WINDOWS,
   lowestMin,
-  targetGrid,
   type TargetGrid,
   withDownPolicies,
   withDownWindows,
   withScaleUps,
 } from "../search/grid.ts";
-import { hiddenBurst, stressCheck } from "../search/stress.ts";
+import { Holdout } from "../search/holdout.ts";
+import { hiddenBurst } from "../search/stress.ts";
 import { type Trial, Trials } from "../search/trials.ts";
+import { safetyCheck } from "./guards.ts";
+import { maximumFor, withAdvisedMax } from "./maximum.ts";
+import { targetGrid } from "./targets.ts";
 
 /** How often each goal's best gets its bounds and its scale-up varied. */
 const ROUNDS = 2;
 /** The best of hundreds of trials is partly luck. One that beats today by these shares too is likelier to last. */
 const MARGIN = { hoursAboveCeiling: 0.7, replicaHours: 0.96 };
 
-export function searchSettings(
-  input: TuningInput,
-  past: Replay,
-  constraints: Constraints,
-): Map<SettingsGoal, Candidate> {
-  const searching = new Search(input, past, constraints);
+export function searchSettings({ input, base, past }: Holdout, constraints: Constraints): Map<SettingsGoal, Candidate> {
+  const searching = new Search(input, base, past, constraints);
   const { today, todays } = searching;
   const tryAll = (shapes: readonly Candidate[]): void => {
     for (const shape of shapes) if (isPermitted(today, shape, constraints)) searching.tryTargets(shape);
@@ -48,29 +47,34 @@ export function searchSettings(
   const mins = [floor, (floor + today.min) / 2, today.min, ...[0.3, 0.5, 0.7, 0.9].map((share) => share * typical)];
   const bounds = [
     ...mins.map((min) => ({ min: Math.min(today.max - 1, Math.max(floor, Math.round(min))) })),
-    ...(todays.hoursAtMax > 0 ? [1.5, 2].map((factor) => ({ max: Math.ceil(factor * today.max) })) : []),
+    ...(todays.hoursAtMax > 0 ? [{ max: maximumFor(input, base, constraints, today).replicas }] : []),
   ];
   for (let round = 0; round < ROUNDS; round++) {
     for (const from of new Set([today, ...searching.best().values()])) {
       tryAll([...withScaleUps(from), ...bounds.map((bound) => ({ ...from, ...bound }))]);
     }
   }
-  return new Map(Array.from(searching.best(), ([goal, best]) => [goal, searching.simplified(goal, best)]));
+  return new Map(
+    Array.from(searching.best(), ([goal, best]) => [
+      goal,
+      withAdvisedMax(input, base, constraints, searching.simplified(goal, best)),
+    ]),
+  );
 }
 
 class Search {
   readonly today: Candidate;
   readonly todays: Score;
   readonly #trials: Trials;
-  readonly #holdsUnderStress: (candidate: Candidate) => boolean;
+  readonly #isSafe: (candidate: Candidate) => boolean;
   readonly #grid: TargetGrid;
   /** Where on the grid each edge was last found. For the next shape it is seldom far from there. */
   readonly #edges = new Map<string, number>();
 
-  constructor(input: TuningInput, past: Replay, constraints: Constraints) {
+  constructor(input: TuningInput, base: Replay, past: Replay, constraints: Constraints) {
     this.#trials = new Trials(input, past);
-    this.#holdsUnderStress = stressCheck(input, past);
-    this.#grid = targetGrid(past, constraints, hiddenBurst(input));
+    this.#isSafe = safetyCheck(input, base, past);
+    this.#grid = targetGrid(input, past, constraints, hiddenBurst(input));
     this.today = todayOf(input);
     this.todays = this.#trials.scoreOf(this.today);
   }
@@ -125,7 +129,7 @@ class Search {
     return withoutIdleEdits(this.today, best, (candidate) => {
       const score = this.#trials.scoreOf(candidate);
       const losesMuch = [goal, "safer" as const].some((each) => isWorthAnEdit(each, this.todays, score, bests));
-      return !losesMuch && this.#serves(goal, { candidate, score }) && this.#holdsUnderStress(candidate);
+      return !losesMuch && this.#serves(goal, { candidate, score }) && this.#isSafe(candidate);
     });
   }
 
@@ -142,7 +146,7 @@ class Search {
 
   #bestAmong(goal: SettingsGoal, trials: readonly Trial[]): Trial | undefined {
     const { today, todays } = this;
-    const holds = ({ candidate }: Trial): boolean => this.#holdsUnderStress(candidate);
+    const holds = ({ candidate }: Trial): boolean => this.#isSafe(candidate);
     const better = trials
       .filter((trial) => this.#serves(goal, trial))
       .sort((a, b) => measureOf(goal, a.score) - measureOf(goal, b.score));

@@ -1,23 +1,60 @@
 // A service, whose pods share a load and are judged by how near to their ceiling they run.
 import { isSameData } from "../../common/same-data.ts";
 import type { Replay } from "../../simulation/model.ts";
+import type { ServiceBasis } from "../model/basis.ts";
+import { hasCpuLimit, isAboveRequest } from "../model/ceiling.ts";
 import type { TuningInput } from "../model/input.ts";
 import type { Obstacle } from "../model/obstacle.ts";
+import { memoryLimitBytes } from "../model/pod-size.ts";
+import { memoryAt } from "../model/profile.ts";
 import { followsPods, poorFit, type Recorded } from "../model/recording.ts";
+import { mostPerPod } from "../profile/memory.ts";
 import type { Constraints } from "../search/constraints.ts";
-import { beats, isBetter, SETTINGS_GOALS } from "../search/goals.ts";
-import { type Choice, type Choices, HELD_OUT_SHARE, Holdout } from "../search/holdout.ts";
+import { beats, isBetter, isDeeper, SETTINGS_GOALS } from "../search/goals.ts";
+import { type Choice, type Choices, HELD_OUT_SHARE, Holdout, type Judged } from "../search/holdout.ts";
 import type { WorkloadKind } from "../search/workload-kind.ts";
 import { rightsize } from "../sizes/rightsize.ts";
 import { endRisk, isOverloaded } from "./risk.ts";
 import { searchSettings } from "./savings.ts";
 
+/** An overload that is this many times as deep as today's is harm, however short. */
+const MUCH_DEEPER = 1.5;
+
 export const SERVICE: WorkloadKind = {
   isAtRisk: (_, base, score) => isOverloaded(base, score),
   endRisk,
   improve,
+  obstacleOf,
+  isMuchWorse: (_, today, other) => isDeeper(today, other, MUCH_DEEPER),
+  basisOf,
   doubtOf,
 };
+
+function obstacleOf(input: TuningInput): Obstacle | undefined {
+  const { hpa, pod, ceilings } = input;
+  const unbounded = hpa.metrics.some(
+    (metric, index) =>
+      pod && ceilings[index] === undefined && isAboveRequest(pod, metric) && !hasCpuLimit(input, metric),
+  );
+  const reason =
+    "its cpu target is above the request and its pods have no cpu limit, so nothing says what load one can bear; give that with --ceiling, or size the request";
+  return unbounded ? { cause: "no ceiling", reason } : undefined;
+}
+
+function basisOf({ input, base, today }: Holdout, { run }: Judged): ServiceBasis {
+  const { hpa, history, profile, pod, main } = input;
+  const metric = hpa.metrics[base.metrics.findIndex(({ response }) => response === "shared")]?.name;
+  const [seen, expected] = [mostPerPod(base, history.recording?.ready ?? today.run.ready), mostPerPod(base, run.ready)];
+  return {
+    kind: "service",
+    perPod: metric === undefined ? undefined : { metric, seen, expected },
+    memory: profile?.memory && {
+      expectedBytes: memoryAt(profile.memory, expected),
+      limitBytes: memoryLimitBytes(pod, main),
+    },
+    burnMilli: profile?.burn?.milli,
+  };
+}
 
 function doubtOf({ hpa }: TuningInput, base: Replay, recorded: Recorded): Obstacle | undefined {
   const poor = poorFit(
@@ -36,8 +73,8 @@ function doubtOf({ hpa }: TuningInput, base: Replay, recorded: Recorded): Obstac
 }
 
 function improve(holdout: Holdout, constraints: Constraints): Choices {
-  const { input, base, past, today } = holdout;
-  const finalists = Array.from(searchSettings(input, past, constraints), ([goal, found]) => ({
+  const { input, today } = holdout;
+  const finalists = Array.from(searchSettings(holdout, constraints), ([goal, found]) => ({
     goal,
     ...holdout.judge(found),
   }));
@@ -53,7 +90,7 @@ function improve(holdout: Holdout, constraints: Constraints): Choices {
     const finalist = unbeaten.find((one) => one.goal === goal) ?? unbeaten[0];
     return finalist ? { ...finalist, goal } : [];
   });
-  const sized = rightsize(input, base, constraints);
+  const sized = rightsize(holdout, constraints);
   const all: Choice[] = sized
     ? [...ofSettings, { goal: "rightsized", sawHeldOut: true, ...holdout.judge(sized) }]
     : ofSettings;

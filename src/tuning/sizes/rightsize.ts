@@ -1,16 +1,18 @@
 // The changes that a person must weigh: the requests, a lower floor, and the removal of a memory metric.
 import { isResource } from "../../autoscaling/pod-groups.ts";
-import type { Replay } from "../../simulation/model.ts";
 import type { Candidate } from "../model/candidate.ts";
+import type { TuningInput } from "../model/input.ts";
+import { measuresCpuOf, MILLI_PER_MIB } from "../model/pod-size.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { steps, wholeSteps } from "../search/grid.ts";
-import { MILLI_PER_MIB } from "../model/pod-size.ts";
+import { Holdout } from "../search/holdout.ts";
+import { SMALL_POD_MILLI } from "../search/step.ts";
+import { expectedMemory, MEMORY_MARGIN } from "../services/guards.ts";
+import { maximumFor } from "../services/maximum.ts";
 import { LEAST_CHANGE, Sizing } from "./sizing.ts";
-import type { TuningInput } from "../model/input.ts";
 
 /** One pod cannot be replaced without a gap. */
 const USUAL_FLOOR = 2;
-const SMALL_POD_MILLI = 100;
 const MANY_PODS = 30;
 /** Larger pods are not worth it where each would be a big part of the whole. */
 const FEW_PODS = 6;
@@ -18,14 +20,13 @@ const FEW_PODS = 6;
 const CPU_REQUESTS = [10, 100, 1000, 10_000]
   .flatMap((unit) => [1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5].map((step) => unit * step))
   .filter((milli) => milli >= 50);
-const MEMORY_MARGIN = 1.15;
 /** Memory holds the count where the HPA would use fewer replica-hours than this share without it. */
 const HELD_BELOW = 0.98;
 const MOST_ROUNDS = 5;
 
 /** Undefined where no change is worth it. */
-export function rightsize(input: TuningInput, base: Replay, constraints: Constraints): Candidate | undefined {
-  const sizing = new Sizing(input, base, constraints);
+export function rightsize(holdout: Holdout, constraints: Constraints): Candidate | undefined {
+  const sizing = new Sizing(holdout, constraints);
   // One change may open the way for another, and advice on the result must be to keep it.
   let sized = sizing.today;
   for (let round = 0, before; round < MOST_ROUNDS && sized !== before; round++) {
@@ -80,9 +81,7 @@ function withLargerPods(sizing: Sizing, from: Candidate): Candidate {
   if (!range || utilizationTarget(sizing.input) === undefined) return from;
   if (request >= SMALL_POD_MILLI && !sizing.isUsually(from, (replicas) => replicas > MANY_PODS)) return from;
   const least = Math.max(SMALL_POD_MILLI, (1 + LEAST_CHANGE) * request);
-  const larger = CPU_REQUESTS.filter(
-    (milli) => milli >= least && milli <= Math.min(range.most, Math.max(least, 8 * request)),
-  )
+  const larger = CPU_REQUESTS.filter((milli) => milli >= least && milli <= range.most)
     .map((milli) => withCpu(sizing, from, milli))
     .filter((one, index) => index === 0 || sizing.isUsually(one, (replicas) => replicas >= FEW_PODS));
   return sizing.mildestWorthwhile(
@@ -91,19 +90,22 @@ function withLargerPods(sizing: Sizing, from: Candidate): Candidate {
   );
 }
 
-/** The bounds follow, so that the cores at the maximum do not fall, and those at the floor do not rise. */
+/** The cores at the floor do not rise. The maximum falls for larger pods, and for smaller ones may have to rise. */
 function withCpu(sizing: Sizing, from: Candidate, cpu: number): Candidate {
+  const { input, base, constraints, today } = sizing;
   const resized = { ...from, requests: { ...from.requests, cpu } };
-  const following = (count: number): number =>
-    Math.ceil((count * sizing.coresOf(from)) / sizing.coresOf(resized) - 1e-9);
-  const min = Math.max(lowestFloor(sizing, from), Math.min(from.min, following(from.min)));
-  const max = sizing.constraints.fields.includes("max") ? Math.max(min + 1, following(from.max)) : from.max;
-  return { ...resized, min, max };
+  const sameCores = (count: number, of: Candidate): number =>
+    Math.ceil((count * sizing.coresOf(of)) / sizing.coresOf(resized) - 1e-9);
+  const min = Math.max(lowestFloor(sizing, from), Math.min(from.min, sameCores(from.min, from)));
+  if (!constraints.fields.includes("max")) return { ...resized, min };
+  const capacity = sameCores(today.max, today);
+  const max = Math.min(capacity, maximumFor(input, base, constraints, resized, capacity).replicas);
+  return { ...resized, min, max: Math.max(min + 1, max) };
 }
 
 /** Of the CPU metric that divides by the main container's request. */
 function utilizationTarget({ hpa, main }: TuningInput): number | undefined {
-  const measuring = hpa.metrics.filter((metric) => isResource(metric, "cpu") && (metric.container ?? main) === main);
+  const measuring = hpa.metrics.filter((metric) => measuresCpuOf(metric, main));
   return measuring.flatMap(({ target }) => (target.type === "Utilization" ? target.percent : []))[0];
 }
 
@@ -125,24 +127,23 @@ function freedFromMemory(sizing: Sizing, from: Candidate): Candidate | undefined
 
   const kept = { ...freed, without: undefined };
   const request = sizing.requestOf(from, "memory");
-  const roomy = roomyMemory(sizing, kept, Math.max(neededMemory(sizing) ?? 0, (1 + LEAST_CHANGE) * request));
+  const roomy = roomyMemory(sizing, kept, Math.max(neededMemory(sizing, kept) ?? 0, (1 + LEAST_CHANGE) * request));
   if (roomy && sizing.saves(from, roomy)) return roomy;
   return constraints.fields.includes("target") ? withMemorySized(sizing, freed) : undefined;
 }
 
-function neededMemory({ input: { history, main } }: Sizing): number | undefined {
-  const peak = history.containers?.find(({ name }) => name === main)?.peakMemoryBytes;
-  return peak && MEMORY_MARGIN * 1000 * peak;
+/** At the load that a pod will then get. */
+function neededMemory({ input, base }: Sizing, candidate: Candidate): number | undefined {
+  const bytes = expectedMemory(input, base, candidate);
+  return bytes && MEMORY_MARGIN * 1000 * bytes;
 }
 
 function withMemorySized(sizing: Sizing, from: Candidate): Candidate {
-  const { history, main } = sizing.input;
-  const [needed, request] = [neededMemory(sizing), sizing.requestOf(from, "memory")];
+  const [needed, request] = [neededMemory(sizing, from), sizing.requestOf(from, "memory")];
   const sized = needed && roomyMemory(sizing, from, Math.min(needed, sizing.constraints.requests.memory?.most ?? 0));
   if (!needed || !sized) return from;
   const change = sizing.requestOf(sized, "memory") / request - 1;
-  const wasKilled = history.containers?.some(({ name, oomKilled }) => name === main && oomKilled);
-  const isWanted = change < 0 ? !wasKilled : needed >= (1 + LEAST_CHANGE) * request;
+  const isWanted = change < 0 ? sizing.input.profile?.oomKilled === false : needed >= (1 + LEAST_CHANGE) * request;
   return isWanted && Math.abs(change) >= LEAST_CHANGE && sizing.holds(sized) ? sized : from;
 }
 

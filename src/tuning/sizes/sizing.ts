@@ -1,14 +1,18 @@
 // Judges other pod sizes and floors. They must carry the highest peak, so they are judged on the whole history.
+import { MOST_OF_PEAK } from "../../capacity/maximum.ts";
 import type { Replay, Run } from "../../simulation/model.ts";
 import { replay } from "../../simulation/replay.ts";
 import type { Candidate, Resource } from "../model/candidate.ts";
-import type { Constraints } from "../search/constraints.ts";
-import { todaysRequests } from "../remedies.ts";
-import { countSyncs, knownHours, knownSyncs, peakOf } from "../model/spans.ts";
-import { timesLoad, withHiddenBursts } from "../search/stress.ts";
-import { type TuningInput, todayOf, withCandidate } from "../model/input.ts";
-import { Trials } from "../search/trials.ts";
+import { replayOf, todayOf, todaysRequests, type TuningInput, withCandidate } from "../model/input.ts";
+import { peakFactorOf } from "../model/peak.ts";
+import { countSyncs, knownHours, knownSyncs, peakOf, since } from "../model/spans.ts";
 import { podCpuOf } from "../model/usage.ts";
+import type { Constraints } from "../search/constraints.ts";
+import { costOf, isDeeper } from "../search/goals.ts";
+import { Holdout } from "../search/holdout.ts";
+import { timesLoad, withHiddenBursts, withThreadsStopping } from "../search/stress.ts";
+import { Trials } from "../search/trials.ts";
+import { guardsOf } from "../services/guards.ts";
 
 /** A smaller change of a request or a floor is not worth a person's thought. */
 export const LEAST_CHANGE = 0.2;
@@ -17,27 +21,36 @@ const LEAST_GAIN = 0.1;
 const HEADROOM = 2;
 /** Of the time. It is not added to today's, so that advice on the result cannot creep further. */
 const HARMLESS_OVERLOAD = 0.00025;
-/** The usual ratio of cloud prices. It only ranks one size against another. */
-const GIB_FOR_A_CORE = 7.5;
 
 export class Sizing {
   readonly input: TuningInput;
   readonly constraints: Constraints;
   readonly today: Candidate;
-  readonly #base: Replay;
-  readonly #doubled: Replay;
+  readonly base: Replay;
+  readonly #guardsAllow: (candidate: Candidate) => boolean;
+  readonly #doubled: readonly Trials[];
   readonly #trials: Trials;
-  readonly #loads: readonly Trials[];
+  readonly #present: Trials;
+  /** The load as it was, and with the bursts that its rows may hide. */
+  readonly #likely: readonly Trials[];
 
-  constructor(input: TuningInput, base: Replay, constraints: Constraints) {
+  constructor({ input, base, presentFrom }: Holdout, constraints: Constraints) {
     this.input = input;
     this.constraints = constraints;
     this.today = todayOf(input);
-    this.#base = base;
-    this.#doubled = timesLoad(base, HEADROOM);
+    this.base = base;
+    this.#guardsAllow = guardsOf(input, base);
     this.#trials = new Trials(input, base);
-    const harder = [this.#doubled, ...withHiddenBursts(input, base)].map((load) => new Trials(input, load));
-    this.#loads = [...harder, this.#trials];
+    this.#present = presentFrom > 0 ? new Trials(input, since(base, presentFrom)) : this.#trials;
+    const stressed = (load: Replay): Trials => new Trials(input, withThreadsStopping(input, load));
+    // Threads that were never needed may be there all the same, and then a large request is worth more than was seen.
+    const threaded = { ...input, profile: { ...input.profile, mostCpuMilli: undefined } };
+    const hasUnseenCores = (input.profile?.mostCpuMilli ?? Infinity) < this.requestOf(this.today, "cpu");
+    this.#doubled = [
+      stressed(timesLoad(base, HEADROOM)),
+      ...(hasUnseenCores ? [new Trials(threaded, timesLoad(replayOf(threaded), HEADROOM))] : []),
+    ];
+    this.#likely = [this.#trials, ...withHiddenBursts(input, base).map(stressed)];
   }
 
   requestOf(candidate: Candidate, resource: Resource): number {
@@ -45,44 +58,51 @@ export class Sizing {
   }
 
   coresOf(candidate: Candidate): number {
-    return withCandidate(this.input, this.#base, candidate).podSize?.cores ?? NaN;
+    return withCandidate(this.input, this.base, candidate).podSize?.cores ?? NaN;
   }
 
   replicaHoursOf(candidate: Candidate): number {
     return this.#trials.scoreOf(candidate).replicaHours;
   }
 
-  costOf(candidate: Candidate): number {
-    const { replicaHours, coreHours = 0, memoryGibHours = 0 } = this.#trials.scoreOf(candidate);
-    return coreHours + memoryGibHours / GIB_FOR_A_CORE || replicaHours;
-  }
-
   saves(from: Candidate, to: Candidate): boolean {
-    return this.costOf(to) <= (1 - LEAST_GAIN) * this.costOf(from);
+    return costOf(this.#present.scoreOf(to)) <= (1 - LEAST_GAIN) * costOf(this.#present.scoreOf(from));
   }
 
-  /** Overloaded no more than today: as it was, at twice the load, and with the bursts that its rows may hide. */
+  /** Overloaded no longer than today, even at twice the load, and no deeper. */
   holds(candidate: Candidate): boolean {
-    const harmless = HARMLESS_OVERLOAD * knownHours(this.#base);
-    return this.#loads.every(
-      (trials) =>
-        trials.scoreOf(candidate).hoursAboveCeiling <= Math.max(harmless, trials.scoreOf(this.today).hoursAboveCeiling),
+    const harmless = HARMLESS_OVERLOAD * knownHours(this.base);
+    const isNoLonger = (trials: Trials): boolean =>
+      trials.scoreOf(candidate).hoursAboveCeiling <= Math.max(harmless, trials.scoreOf(this.today).hoursAboveCeiling);
+    const isNoDeeper = (trials: Trials): boolean => !isDeeper(trials.scoreOf(this.today), trials.scoreOf(candidate));
+    return (
+      this.#keepsReach(candidate) &&
+      this.#guardsAllow(candidate) &&
+      [...this.#doubled, ...this.#likely].every(isNoLonger) &&
+      this.#likely.every(isNoDeeper)
     );
+  }
+
+  /** A quota counts pods and their memory too, and max-cap counts pods, so smaller ones may carry less in all. */
+  #keepsReach(candidate: Candidate): boolean {
+    const [todays = 0, reach = 0] = [this.today, candidate].map((one) => peakFactorOf(this.input, this.base, one));
+    // Each is rounded down, to hundredths.
+    return reach + 0.01 >= Math.min(MOST_OF_PEAK, todays);
   }
 
   /** Whether no pod uses more CPU than it requests at twice the load. False where the use is not known. */
   staysWithinRequest(candidate: Candidate): boolean {
     const { cpu } = podCpuOf(this.input);
     if (!cpu) return false;
-    const { ready } = this.#run(this.#doubled, candidate);
-    const peak = peakOf(this.#base, (sync) => (HEADROOM * (cpu[sync] || 0)) / (ready[sync] || 1));
+    const { ready } = this.#run(timesLoad(this.base, HEADROOM), candidate);
+    const peak = peakOf(this.base, (sync) => (HEADROOM * (cpu[sync] || 0)) / (ready[sync] || 1));
     return peak > 0 && peak <= 1000 * this.coresOf(candidate);
   }
 
   /** Whether the count is like this for over half of the time. */
   isUsually(candidate: Candidate, holds: (replicas: number) => boolean): boolean {
-    const { replicas } = this.#run(this.#base, candidate);
-    return countSyncs(this.#base, (sync) => holds(replicas[sync] ?? 0)) > knownSyncs(this.#base) / 2;
+    const { replicas } = this.#run(this.base, candidate);
+    return countSyncs(this.base, (sync) => holds(replicas[sync] ?? 0)) > knownSyncs(this.base) / 2;
   }
 
   /** `changes` go from the mildest to the boldest. Of those that hold, the mildest that leaves little more to gain. */

@@ -7,7 +7,7 @@ type Heading = Pick<(typeof COLUMNS)[number], "title" | "isNumber" | "isMinor">;
 /** More would push the table off the first screen. */
 const MOST_URGENT = 5;
 const LEGEND =
-  "At risk is the share of the time in which the pods are above their ceiling, the most load that a pod can bear, or in which a queue's messages are late. Cores are averages. Of the advice, cheaper runs fewer pods, safer is overloaded less, calmer scales up and down less often, and rightsized changes the pods' size, their least number or a metric.";
+  "At risk is the share of the time in which the pods are above their ceiling, the most load that a pod can bear, or in which a queue's messages are late. Cores are averages. The advice is the one change that is recommended, and the cores to save are its own.";
 const GROUP_HEADINGS: readonly Heading[] = [
   { title: "HPAs", isNumber: true },
   { title: "HPAs at risk", isNumber: true },
@@ -42,7 +42,9 @@ function tilesHtml({ urgent, totals: { hpas, requestedCores, savedCores, savedMe
   const tile = (figure: string, meaning: string, isAlarming = false): string =>
     `<p${isAlarming ? ' class="alarming"' : ""}><b>${figure}</b> ${meaning}</p>`;
   const ofCores = [
-    tile(amountText(Math.max(0, savedCores)), `of ${amountText(requestedCores)} cores can be saved`),
+    savedCores < 0
+      ? tile(amountText(-savedCores), `more cores are needed, beside ${amountText(requestedCores)}`)
+      : tile(amountText(savedCores), `of ${amountText(requestedCores)} cores can be saved`),
     savedMemoryGib > 0 ? tile(amountText(savedMemoryGib), "GiB of memory can be saved") : "",
   ];
   const ofRisk = tile(String(urgent.length), `of ${hpas} at risk or faulty`, urgent.length > 0);
@@ -66,7 +68,7 @@ function groupsHtml(label: string, groups: readonly Group[]): string {
       { text: String(hpas), amount: hpas },
       { text: String(atRisk), amount: atRisk, isAlarming: atRisk > 0 },
     ];
-    const cells = [{ text: title }, ...counts, ...[requestedCores, usedCores, Math.max(0, savedCores)].map(amountCell)];
+    const cells = [{ text: title }, ...counts, ...[requestedCores, usedCores, savedCores].map(amountCell)];
     return rowHtml(headings, cells, `href="#group-${index + 1}"`);
   });
   return table(`By ${label}`, headHtml(headings), `<tbody>${rows.join("")}</tbody>`);

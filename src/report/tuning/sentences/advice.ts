@@ -1,0 +1,179 @@
+// What `tune` says of one HPA, in every format.
+import type { Advice, AdvisedOption } from "../../../commands/tuning/advice.ts";
+import { formatSpan } from "../../../common/duration.ts";
+import { formatShare } from "../../../common/phrases.ts";
+import { momentText } from "../../../common/time-text.ts";
+import type { Score } from "../../../simulation/score.ts";
+import type { Contrast, ReplicaRange } from "../../../tuning/contrast.ts";
+import type { Goal } from "../../../tuning/search/goals.ts";
+import type { SearchResult } from "../../../tuning/tune.ts";
+import { assumptionsText } from "./assumptions.ts";
+import { basisText, hiddenDemandText, sideEffectsText } from "./caveats.ts";
+import { consequencesText, present, riskText, secondsText } from "./consequences.ts";
+
+export interface AdviceWords {
+  /** All of it in one line. */
+  readonly message: string;
+  /** The others are whole sentences. */
+  readonly risk?: string;
+  /** Beside the options' promises, or in their place. */
+  readonly remarks: readonly string[];
+  /** Where the promises rest on rows that hide bursts. */
+  readonly coarseness?: string;
+  /** The warnings come first. */
+  readonly notes: readonly string[];
+}
+
+export interface OptionWords {
+  /** What to change, and what that saves or costs. */
+  readonly promise: string;
+  readonly basis: string;
+  /** What it did in the replay. */
+  readonly effect: string;
+}
+
+export function adviceWords(advice: Advice): AdviceWords {
+  const { atRisk, obstacle, options, review, search, assumptions, warnings } = advice;
+  const risk = atRisk && review && riskText(review.span, review.lived);
+  const whyNone = search && options.length === 0 && (atRisk ? whyNoRelief(search) : whyKeep(advice, search));
+  const limits = search ? limitsOf(advice, search) : [];
+  const coarse = options.length > 0 && coarsenessText(advice);
+  const promises = options.map((option) => `${option.goal}: ${atRisk ? reliefOf(option) : gainOf(option)}`);
+  return {
+    message: obstacle
+      ? `cannot tell: ${obstacle.reason}`
+      : present(risk && `at risk: ${risk}`, ...promises, whyNone, ...limits, coarse).join("; "),
+    risk: risk ? `At risk: ${risk}.` : undefined,
+    remarks: [
+      ...present(whyNone && (atRisk ? whyNone : `keep today's settings: ${whyNone}`), ...limits).map(sentence),
+      ...present(search?.capNote),
+    ],
+    coarseness: coarse ? sentence(coarse) : undefined,
+    notes: [
+      ...warnings,
+      ...new Set(options.flatMap(sideEffectsText)),
+      ...(search?.notes ?? []),
+      ...hiddenDemandText(review?.hiddenDemand),
+      ...advice.notes,
+      ...(assumptions ? assumptionsText(assumptions) : []),
+    ],
+  };
+}
+
+const PURPOSES: Readonly<Record<Goal, string>> = {
+  cheaper: "To spend less",
+  safer: "To be overloaded less",
+  calmer: "To scale more calmly",
+  rightsized: "To request what is needed",
+  revert: "To undo the change that hurt",
+};
+
+export function optionWords({ atRisk, review }: Advice, option: AdvisedOption): OptionWords {
+  const { goal, changes, whole, replicas } = option;
+  const ofRisk = option.atRisk ? "To ease the risk, though not to end it" : "To end the risk";
+  const purpose = atRisk && goal === "safer" ? ofRisk : PURPOSES[goal];
+  const range = ({ least, most }: ReplicaRange): string => `${least} to ${most}`;
+  // By what happened, since a policy's own numbers mislead.
+  const fall = replicas.steepestFall;
+  const falling = fall ? ` Its steepest fall within a minute was from ${fall.from} to ${fall.to}.` : "";
+  return {
+    promise: `${purpose}, set ${changes.join("; ")}. ${consequencesText(whole, option.present)}`,
+    basis: basisText(option),
+    effect: `In the replay it ran ${range(replicas)} pods, where today's settings ran ${range(review?.replicas ?? replicas)}.${falling}`,
+  };
+}
+
+function sentence(clause: string): string {
+  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+}
+
+function reliefOf({ score, atRisk, present: cost }: AdvisedOption): string {
+  const relief =
+    score.waitP95Seconds === undefined
+      ? `${score.hoursAboveCeiling.toFixed(1)} hours above the ceiling`
+      : `a wait of ${secondsText(score.waitP95Seconds)}`;
+  const rest = atRisk ? ", which eases the risk and does not end it" : "";
+  return `${relief}, for ${change(cost, "replicaHours", "replica-hours")}${rest}`;
+}
+
+function gainOf({ goal, whole, present: cost }: AdvisedOption): string {
+  const { today, other } = whole;
+  switch (goal) {
+    case "cheaper": {
+      const waiting =
+        other.waitP95Seconds === undefined
+          ? ""
+          : `, with 95% of the messages waiting up to ${secondsText(other.waitP95Seconds)} (today ${secondsText(today.waitP95Seconds ?? 0)})`;
+      return change(cost, "replicaHours", "replica-hours") + waiting;
+    }
+    case "safer":
+      return `${formatShare(1 - other.hoursAboveCeiling / today.hoursAboveCeiling)} less time above the ceiling`;
+    case "calmer":
+      return change(whole, "reversals", "reversals");
+    case "revert":
+      return `the settings before the change that hurt, for ${change(cost, "replicaHours", "replica-hours")}`;
+    case "rightsized": {
+      const measures = [
+        ["coreHours", "core-hours"],
+        ["memoryGibHours", "GiB-hours of memory"],
+      ] as const;
+      const moved = measures.filter(([measure]) => cost.other[measure] !== cost.today[measure]);
+      return (
+        moved.map(([measure, unit]) => change(cost, measure, unit)).join(" and ") ||
+        change(cost, "replicaHours", "replica-hours")
+      );
+    }
+  }
+}
+
+function change({ today, other }: Contrast, measure: keyof Score, unit: string): string {
+  const ratio = (other[measure] ?? 0) / (today[measure] ?? 0);
+  return Number.isFinite(ratio)
+    ? `${formatShare(Math.abs(ratio - 1))} ${ratio > 1 ? "more" : "fewer"} ${unit}`
+    : `${other[measure]?.toFixed(0)} ${unit}`;
+}
+
+function whyKeep({ review }: Advice, { hadFinalists, recentChangeAt, mayChange }: SearchResult): string {
+  if (!mayChange) return "none of them may be changed";
+  if (recentChangeAt !== undefined) return "it is too early for another step";
+  if (review?.pastChanges.at(-1)?.verdict === "Hurt") return "no saving is offered on top of a change that hurt";
+  if (hadFinalists) return "what did better on the earlier part of the history did not hold on the rest";
+  const limit = review?.span.maxWaitSeconds;
+  return limit === undefined
+    ? "no setting that was tried is better at one goal and no worse at the others"
+    : `no setting that was tried costs less and keeps the wait within ${secondsText(limit)}`;
+}
+
+function whyNoRelief({ fixedFields, mayChange }: SearchResult): string {
+  if (!mayChange) return "no setting may be changed";
+  const fixed = fixedFields.filter((field) => field !== "request");
+  return `no setting that was tried eases that${fixed.length > 0 ? `, without a change of ${fixed.join(" or ")}` : ""}`;
+}
+
+/** Clauses on what the options, or their lack, are bound by. */
+function limitsOf({ atRisk, options, assumptions }: Advice, search: SearchResult): string[] {
+  const { recentChangeAt, daysToShrink, presentLoadSince, quota } = search;
+  const [startupMs = 0, maxWaitMs = Infinity] = [assumptions?.startup.ms, assumptions?.queue?.maxWaitMs];
+  const maySave = search.mayChange && !atRisk;
+  return present(
+    maySave &&
+      recentChangeAt !== undefined &&
+      `the settings changed at ${momentText(recentChangeAt)} UTC, and no saving is offered within three days of that`,
+    maySave && daysToShrink !== undefined && `a lower floor or request needs ${daysToShrink} days of known load`,
+    options.length > 0 &&
+      presentLoadSince !== undefined &&
+      `the load has made a lasting step, so savings and costs are stated for the time since ${momentText(presentLoadSince)} UTC`,
+    quota && `the peak needs ${quota.needed} pods, and the quota takes ${quota.admitted}`,
+    maxWaitMs < startupMs &&
+      `a pod takes ${secondsText(startupMs / 1000)} to start, so only a floor can give a wait of ${secondsText(maxWaitMs / 1000)}`,
+  );
+}
+
+function coarsenessText({ search, assumptions }: Advice): string | undefined {
+  if (!search?.coarseRows) return undefined;
+  const { rowMs, burst } = search.coarseRows;
+  const hide = `the history's rows are ${formatSpan(rowMs)} apart and hide shorter bursts`;
+  return assumptions?.queue
+    ? `${hide}, in which messages wait longer`
+    : `${hide}, of which up to ${burst.toFixed(1)} × the load is allowed for`;
+}
