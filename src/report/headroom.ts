@@ -107,8 +107,8 @@ function remarksOf({ items, shortages }: Headroom): Remark[] {
 function remarkOn(items: readonly HeadroomItem[]): Remark[] {
   const [first] = items;
   if (!first) return [];
-  const { ownMessage, note, patch, needed, destination } = first;
-  const raise = (patch ?? note) ? `; raise the maximum to ${needed}` : "";
+  const { ownMessage, note, patch, advisedMax, destination } = first;
+  const raise = advisedMax ? `; raise the maximum to ${advisedMax}` : "";
   const text = `${list(items.map(keyOf))}: ${ownMessage}${raise}${note ? `. ${note}` : ""}`;
   return [{ text, change: patch && { patch, to: destination } }];
 }

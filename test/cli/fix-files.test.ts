@@ -225,7 +225,7 @@ describe.concurrent("fix on plain files", () => {
     const text = `${DEPLOYMENT}---\n${HPA}`;
     const { stdout } = await hpaHealth(["headroom", "-f", "-", "--factor", "4", "-o", "json"], { input: text });
     const { changed } = await fix({ "a.yaml": text }, JSON.parse(stdout), ["--write", "-f", "."]);
-    expect(changed).toEqual({ "a.yaml": text.replace("maxReplicas: 5", "maxReplicas: 8") });
+    expect(changed).toEqual({ "a.yaml": text.replace("maxReplicas: 5", "maxReplicas: 10") });
     const ahead = await fix({ "a.yaml": text.replace("maxReplicas: 5", "maxReplicas: 30") }, JSON.parse(stdout), [
       "--write",
       "-f",

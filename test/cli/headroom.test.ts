@@ -45,8 +45,8 @@ describe.concurrent("on manifests", () => {
     const objects = [...app("a-roomy"), ...app("b-capped", { max: 4 }), ...app("c-pinned", { max: 2 })];
     const { code, items } = await ask(objects, "--factor=3");
     expect(items.map(({ name, holds, patch }: any) => [name, holds, patch?.body])).toEqual([
-      ["c-pinned", false, '{"spec":{"maxReplicas":6}}'],
-      ["b-capped", false, '{"spec":{"maxReplicas":6}}'],
+      ["c-pinned", false, '{"spec":{"maxReplicas":8}}'],
+      ["b-capped", false, '{"spec":{"maxReplicas":8}}'],
       ["a-roomy", true, undefined],
     ]);
     expect(code).toBe(1);

@@ -5,20 +5,21 @@ import type { Hpa } from "../../autoscaling/objects.ts";
 import type { NodeView } from "../../autoscaling/scheduling.ts";
 import { amountText, quantityOf } from "../../capacity/amounts.ts";
 import { forecast, type Outlook } from "../../capacity/forecast.ts";
+import { advisedMaximum } from "../../capacity/maximum.ts";
 import { nodesText } from "../../capacity/node-choice.ts";
 import type { Limit } from "../../capacity/reach.ts";
 import type { Shortage } from "../../capacity/shortages.ts";
 import { labelOf, type Loss } from "../../capacity/site.ts";
+import type { ChangeSet } from "../../changes/change.ts";
+import type { Destination } from "../../changes/destination.ts";
+import { quotaPatch } from "../../changes/quota.ts";
+import { changeSetOf, remedyOf } from "../../changes/remedy.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, distinct, list } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
-import type { ChangeSet } from "../../changes/change.ts";
-import type { Destination } from "../../changes/destination.ts";
-import { quotaPatch } from "../../changes/quota.ts";
-import { changeSetOf, remedyOf } from "../../changes/remedy.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
 import { growerOf } from "./grower.ts";
@@ -49,6 +50,8 @@ export interface HeadroomItem {
   readonly limit: Limit;
   /** The label of the nodes whose loss is the worst for it. */
   readonly lost?: string;
+  /** Where a higher maximum is all that it lacks, and may be advised. */
+  readonly advisedMax?: number;
   readonly patch?: Patch;
   /** Where the higher maximum belongs, if not in the HPA. */
   readonly note?: string;
@@ -153,14 +156,22 @@ function itemOf(outlook: Outlook, member: Member, request: LoadRequest, hasPeak:
 
 function raisedMax(
   facts: Facts,
-  to: number,
+  needed: number,
   { rates }: LoadRequest,
-): Pick<HeadroomItem, "patch" | "changeSet" | "note"> {
+): Pick<HeadroomItem, "advisedMax" | "patch" | "changeSet" | "note"> {
   const obstacle = whyFixed(adviceSettingsOf(facts, { rates }), "max");
   if (obstacle) return { note: `No patch is offered: ${obstacle}.` };
-  const edit = { field: "maxReplicas", to } as const;
+  const { max } = facts.hpa;
+  const { replicas, capNote } = advisedMaximum({ needed, max, maxCap: facts.declared.maxCap });
+  if (replicas === max) return { note: capNote };
+  const edit = { field: "maxReplicas", to: replicas } as const;
   const { patch, note } = remedyOf(facts, edit);
-  return { patch, note, changeSet: changeSetOf(facts, edit) };
+  return {
+    advisedMax: replicas,
+    patch,
+    note: [capNote, note].filter(Boolean).join(" ") || undefined,
+    changeSet: changeSetOf(facts, edit),
+  };
 }
 
 function describe({ kind, name, quota, lacks, growers }: Shortage): HeadroomShortage {

@@ -3,9 +3,10 @@ import type { Metric } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
+import { advisedMaximum, type PeakNeed } from "../../capacity/maximum.ts";
 import { quotaNote, quotaRoom } from "../../capacity/quota.ts";
-import { formatMilli } from "../../common/quantity.ts";
 import type { Edit, SizedRequest } from "../../changes/edit.ts";
+import { formatMilli } from "../../common/quantity.ts";
 import { SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
@@ -33,6 +34,8 @@ interface Numbers {
   readonly needed?: number;
   readonly throttled: boolean;
   readonly newMax: number;
+  /** Where max-cap keeps that below the need. */
+  readonly capNote?: string;
   readonly requests?: readonly SizedRequest[];
   /** Absent where the quotas could not be read. The sentence is empty where none limits these pods. */
   readonly quota?: string;
@@ -41,8 +44,7 @@ interface Numbers {
 /** A request is tiny when pods use five times as much, or twice as much of a CPU request up to 50m. */
 const TINY = { anyPercent: 500, smallPercent: 200, smallMilli: 50n };
 
-/** The new maximum, over what is needed. Throttled pods hide their demand, and a cap that is hit again costs an edit. */
-const HEADROOM = { usual: 1.2, throttled: 3 };
+const RAISING: readonly Cause["case"][] = ["raise", "raise-value", "schedule"];
 
 export const cappedAtMax: Rule<Subject, Numbers> = {
   // The samples show whether a sidecar is the real cause, whether the pods are throttled, and whether they are idle.
@@ -65,9 +67,10 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
     if (needed <= hpa.max || !limited || !isAbove(context.tolerance, leading.load.ratio)) return PASS;
 
     const { metric } = leading;
-    const newMax = Math.ceil(needed * headroomOf(facts, metric));
-    const cause = causeOf(facts, history, leading, newMax);
-    const raises = cause.case === "raise" || cause.case === "schedule";
+    const need = { needed, certainty: certaintyOf(facts, metric), max: hpa.max, maxCap: facts.declared.maxCap };
+    const { replicas: newMax, capNote } = advisedMaximum(need);
+    const cause = causeOf(facts, history, leading, Math.max(needed, newMax));
+    const raises = (cause.case === "raise" || cause.case === "schedule") && newMax > hpa.max;
     const edit: Edit =
       cause.case === "small-request"
         ? requestEdit(facts, metric)
@@ -77,7 +80,14 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
     const tooEarly = (facts.watched ? pods.settled.length : pods.existing) < context.asked;
     return fault({
       subject: { ...cause, metric: metricName(metric), target: targetText(metric), max: hpa.max },
-      numbers: { needed: measuredNeed(facts, history), throttled, newMax, requests, quota: quotaText(facts, newMax) },
+      numbers: {
+        needed: cause.case === "schedule" ? needed : measuredNeed(facts, history),
+        throttled,
+        newMax,
+        capNote,
+        requests,
+        quota: quotaText(facts, newMax),
+      },
       // Where something other than load drove the replicas up, the reading may come down by itself.
       waitsOutGrace: tooEarly || history.scaleUps?.mechanism !== undefined,
       meanwhile: "Pending",
@@ -93,7 +103,7 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
     const unmeasured =
       subject.case === "backlog" ? `${metric} is far above target` : `more pods did not lower ${metric}`;
     if (subject.case === "schedule") {
-      const message = `its cron trigger asks for ${numbers.newMax} replicas, maxReplicas is ${max}`;
+      const message = `its cron trigger asks for ${needed} replicas, maxReplicas is ${max}`;
       return { message, fix: fixFor(subject, numbers), evidence: [`${metric} is the schedule's desiredReplicas`] };
     }
     return {
@@ -104,9 +114,9 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
   },
 };
 
-function headroomOf({ hpa, throttled }: Facts, metric: Metric): number {
-  if (isCronTrigger(hpa, metric)) return 1;
-  return throttled ? HEADROOM.throttled : HEADROOM.usual;
+function certaintyOf({ hpa, throttled }: Facts, metric: Metric): PeakNeed["certainty"] {
+  if (isCronTrigger(hpa, metric)) return "exact";
+  return throttled ? "lowerBound" : undefined;
 }
 
 function quotaText(facts: Facts, max: number): string | undefined {
@@ -155,9 +165,11 @@ function requestEdit(facts: Facts, metric: Metric): Edit {
   return { field: "resources", containers: container ? [container.name] : [], requests };
 }
 
-function fixFor(subject: Subject, { newMax, throttled, requests, quota }: Numbers): string {
+function fixFor(subject: Subject, { newMax, capNote, throttled, requests, quota }: Numbers): string {
+  if (capNote && newMax === subject.max && RAISING.includes(subject.case))
+    return `${capNote} Raise the annotation and maxReplicas, or lower the load or what it costs a pod.`;
   const room = `after checking that ${quota === undefined ? "quota, " : ""}nodes and the workload's dependencies have room`;
-  const raise = `maxReplicas to ${newMax}, ${room}.${quota ?? ""}`;
+  const raise = `maxReplicas to ${newMax}, ${room}.${capNote ? ` ${capNote}` : ""}${quota ?? ""}`;
   switch (subject.case) {
     case "raise": {
       const why = throttled

@@ -48,6 +48,15 @@ it("offers a patch only where tune-only allows the maximum to change", () => {
   expect([patchIn(bound), patchIn(free)?.[1]]).toEqual([undefined, "merge"]);
 });
 
+it.each([
+  ["9", '{"spec":{"maxReplicas":9}}', /^Raise maxReplicas to 9, (?!.*annotation)/],
+  ["6", '{"spec":{"maxReplicas":6}}', /^Raise maxReplicas to 6, .* needs 8 replicas, .*max-cap allows 6\./],
+  ["3", undefined, /^The load needs 8 replicas, .*max-cap allows 3\. Raise the annotation/],
+])("stays within a max-cap of %s, and says where the load needs more", (cap, body, fix) => {
+  const status = statusOf(annotated("max-cap", cap));
+  expect([status.findings[0]!.patch?.body, fixOf(status)]).toEqual([body, expect.stringMatching(fix)]);
+});
+
 it("names no number while an annotation cannot be read", () => {
   const status = statusOf(annotated("max-cap", "eight"));
   expect(status.message).toMatch(/^needs about 8 replicas.*max-cap is "eight"/);
