@@ -183,7 +183,7 @@ function notesOnStandIns({ metrics }: Hpa, loads: readonly Load[], recording: Re
     ofCadvisor.length > 0 &&
       `It lacks the HPA's own reading, so the load is cAdvisor's usage of ${list(ofCadvisor)}, which is smoother and includes start-up.`,
     !recording.isReadyRecorded && "It has no count of Ready pods, so that is worked out from the start-up time.",
-    `It has no record of ${list(unrecorded)}, so today's is taken for the past.`,
+    `It has no record of ${list(unrecorded)}, so today's is taken for the past, except where the replicas show another behavior.`,
   ].filter((note) => note !== false);
 }
 

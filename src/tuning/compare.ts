@@ -13,6 +13,7 @@ import { replayOf, type TuningInput, withCandidate } from "./model/input.ts";
 import { type Overloads, overloadsOf } from "./model/overloads.ts";
 import { recordedOf } from "./model/recording.ts";
 import { spanOf } from "./model/spans.ts";
+import { serviceTimeDoubt } from "./queues/service-time.ts";
 import { gains } from "./search/goals.ts";
 import { timesLoad } from "./search/stress.ts";
 
@@ -25,6 +26,8 @@ export interface Comparison {
   }[];
   readonly fit?: { readonly meanError: number };
   readonly hasPoorFit: boolean;
+  /** A sentence without its full stop, where the recording shows the cause. */
+  readonly poorFitCause?: string;
   /** The multiple of the history's load that was replayed. */
   readonly factor: number;
   /** Of the last run against today's, which are one where nothing is proposed. */
@@ -55,6 +58,7 @@ export function compare(input: TuningInput, candidate?: Candidate, factor = 1): 
     (atRisk && gains("safer", last.score, current.score)) ||
     kindOf(input).isMuchWorse(input, current.score, last.score);
   const isOverloaded = isHarmful || atRisk;
+  const hasPoorFit = (recorded?.fit.meanError ?? 0) > POOR_FIT;
   const runs = [
     ...(recorded ? [{ name: "recorded", ...recorded, setup: asItWas } as const] : []),
     { name: "current", ...current } as const,
@@ -63,7 +67,8 @@ export function compare(input: TuningInput, candidate?: Candidate, factor = 1): 
   return {
     runs: runs.map(({ name, run, score }) => ({ name, score, changes: changesOf(input, base, run) })),
     fit: recorded?.fit,
-    hasPoorFit: (recorded?.fit.meanError ?? 0) > POOR_FIT,
+    hasPoorFit,
+    poorFitCause: hasPoorFit ? serviceTimeDoubt(input) : undefined,
     factor,
     contrast: contrastOf(spanOf(base), current.score, last.score),
     atRisk,

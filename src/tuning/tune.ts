@@ -1,4 +1,5 @@
 // `tune` for one HPA: whether its history can be trusted, and what is to be gained.
+import { TUNABLE_FIELDS, type TunableField } from "../autoscaling/annotations.ts";
 import { formatSpan } from "../common/duration.ts";
 import type { Replay } from "../simulation/model.ts";
 import type { Score } from "../simulation/score.ts";
@@ -12,7 +13,6 @@ import type { Obstacle } from "./model/obstacle.ts";
 import { peakFactorOf, podsAtPeak } from "./model/peak.ts";
 import { type Recorded, recordedOf } from "./model/recording.ts";
 import { countSyncs, knownHours, knownSyncs, type Span, spanOf } from "./model/spans.ts";
-import { type Field, FIELDS } from "./model/tunables.ts";
 import { knownReplicas, type Usage, usageOf } from "./model/usage.ts";
 import { type Option, optionOf } from "./option.ts";
 import { type PastChange, pastChangesOf, SETTLING_HOURS } from "./past/changes.ts";
@@ -59,7 +59,7 @@ export interface PastReview {
 export interface SearchResult {
   readonly hadFinalists: boolean;
   readonly mayChange: boolean;
-  readonly fixedFields: readonly Field[];
+  readonly fixedFields: readonly TunableField[];
   /** The last change of the settings, where it is too recent for a saving to be built on it. */
   readonly recentChangeAt?: number;
   /** The days that a lower floor or request needs, where the floor binds and the history has fewer. */
@@ -159,7 +159,7 @@ function searched(
   const result = {
     hadFinalists,
     mayChange: given.fields.length > 0,
-    fixedFields: FIELDS.filter((field) => !given.fields.includes(field)),
+    fixedFields: TUNABLE_FIELDS.filter((field) => !given.fields.includes(field)),
     recentChangeAt: isRecent ? lastChangeAt : undefined,
     daysToShrink: isOnFloor && !mayShrink(base) ? LEAST_DAYS_TO_SHRINK : undefined,
     presentLoadSince: presentFrom > 0 ? timeOf(input, presentFrom) : undefined,

@@ -208,6 +208,8 @@ describe.concurrent("from a real Prometheus", () => {
       outcome: "CannotTell",
       message: expect.stringContaining("service time of 20s is the likely cause"),
     });
+    const { notes } = await json(plain(), "replay", [prometheus, "--service-time=20s", "--arrivals=jobs_arriving"]);
+    expect(notes.join()).toMatch(/recording poorly.*20s is the likely cause: the recording shows about [\d.]+s/);
   });
 
   it("does not take Kafka's rounded reading for a backlog", async () => {

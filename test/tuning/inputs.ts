@@ -1,9 +1,9 @@
 // Inputs from manifests and generated loads, for tests of the pure code.
+import { TUNABLE_FIELDS } from "../../src/autoscaling/annotations.ts";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../../src/autoscaling/controller.ts";
 import { asPodSpec } from "../../src/autoscaling/requests.ts";
 import { projectHpa } from "../../src/cluster/project/hpa.ts";
 import { projectTemplate } from "../../src/cluster/project/pod-spec.ts";
-import { FIELDS } from "../../src/tuning/model/tunables.ts";
 import { withProfile } from "../../src/tuning/profile/learn.ts";
 import { replay } from "../../src/simulation/replay.ts";
 import { scoreOf } from "../../src/simulation/score.ts";
@@ -38,4 +38,4 @@ export function hoursOverloaded(input, candidate) {
 
 const ANY = { least: 0, most: Infinity };
 
-export const FREE = { fields: FIELDS, leastMin: 1, requests: { cpu: ANY, memory: ANY }, notes: [] };
+export const FREE = { fields: TUNABLE_FIELDS, leastMin: 1, requests: { cpu: ANY, memory: ANY }, notes: [] };

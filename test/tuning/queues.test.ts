@@ -31,7 +31,8 @@ function recorded(input: any, { hasArrivals = false, serviceMs = QUEUE.serviceMs
 
 describe("a queue with a nightly batch", () => {
   it("keeps its median wait, though the batch alone decides the 95th percentile", () => {
-    const { current, options } = tune(workerOn(withBatch), FREE);
+    const { review, options } = tune(workerOn(withBatch), FREE);
+    const { current } = review!;
     expect([current!.waitMedianSeconds! < 1, current!.waitP95Seconds! > 500]).toEqual([true, true]);
     expect(options.map(({ score }) => score.waitMedianSeconds! <= 10)).toEqual([true]);
   });

@@ -1,4 +1,5 @@
 // Places one proposal: finds its objects, sees that it still fits them, and has their origins make the changes.
+import type { TunableField } from "../../autoscaling/annotations.ts";
 import { type Change, type ChangeSet, type ObjectRef } from "../../changes/change.ts";
 import { type Assignment, type Path, withAssignments } from "../../changes/fields.ts";
 import { groupBy } from "../../common/group-by.ts";
@@ -11,7 +12,6 @@ import { Inexpressible, orUnplaceable, Unplaceable } from "../../repository/unpl
 import { refuseBrokenPremises, wantedAssignments } from "../../repository/wanted.ts";
 import type { Manifest } from "../../sources/files/manifests.ts";
 import { problemOf } from "../../sources/files/validate.ts";
-import type { Field } from "../../tuning/model/tunables.ts";
 import { GOALS } from "../../tuning/search/goals.ts";
 import { findObject, type Scope } from "./find-object.ts";
 import type { Proposal } from "./proposals.ts";
@@ -31,7 +31,7 @@ export interface Workspace extends Scope {
 }
 
 /** The words of `tune --only`, each with the fields that it lets the search change. */
-const TUNED_FIELDS: Readonly<Record<Field, RegExp>> = {
+const TUNED_FIELDS: Readonly<Record<TunableField, RegExp>> = {
   min: /^minReplica/,
   max: /^maxReplica/,
   target: /^(metrics|triggers)$/,

@@ -81,16 +81,16 @@ function commonOf(result: Advice | Replayed): Pick<Section, "destination" | "tit
 
 function sectionOf(advice: Advice): Section {
   const { obstacle, atRisk, recommended, review } = advice;
-  const { risk, remarks, coarseness, notes } = adviceWords(advice);
+  const { risk, harm, remarks, coarseness, notes } = adviceWords(advice);
   const options = distinctOptions(advice);
   const plain = (...texts: (string | false | undefined)[]): Section["answer"] =>
     present(...texts).map((text) => ({ text }));
   const choice = recommended ? `apply only one. We recommend ${recommended}` : "apply only one";
   return {
     ...commonOf({ ...advice, notes }),
-    isAlarming: atRisk || faultText(advice) !== undefined,
+    isAlarming: atRisk || harm !== undefined || faultText(advice) !== undefined,
     answer: [
-      ...plain(risk, obstacle && `We cannot tell what to set: ${obstacle.reason}.`),
+      ...plain(risk, harm, obstacle && `We cannot tell what to set: ${obstacle.reason}.`),
       ...options.map(({ name, promise }) => ({ option: name, text: promise })),
       ...plain(options.length > 1 && `These options are alternatives: ${choice}.`, ...remarks, coarseness),
     ],

@@ -3,6 +3,7 @@ import type { Advice } from "../../commands/tuning/advice.ts";
 import type { Review, Reviewed, Totals } from "../../commands/tuning/tune-hpas.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, formatShare } from "../../common/phrases.ts";
+import { adviceWords } from "./sentences/advice.ts";
 import type { Rows } from "./tables.ts";
 
 export interface Fleet {
@@ -100,7 +101,7 @@ export function fleetOf({ items, totals, groups }: Review): Fleet {
     answer: [totalsText(totals), ...caveatsOf(items)].join(" "),
     totals,
     urgent: items.flatMap((item, section) => {
-      const text = [riskText(item), faultText(item)].filter(Boolean).join(" ");
+      const text = [riskText(item), adviceWords(item).harm, faultText(item)].filter(Boolean).join(" ");
       return text ? { section, name: keyOf(item), text } : [];
     }),
     label: groups?.[0]?.label,

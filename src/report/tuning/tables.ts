@@ -3,6 +3,7 @@ import type { Advice } from "../../commands/tuning/advice.ts";
 import type { Replayed } from "../../commands/tuning/replay-hpa.ts";
 import { lengthText, momentText } from "../../common/time-text.ts";
 import type { Score } from "../../simulation/score.ts";
+import type { PastChange } from "../../tuning/past/changes.ts";
 
 /** The first row is the header. */
 export type Rows = readonly (readonly string[])[];
@@ -32,7 +33,32 @@ export function tuneTables({ review, options }: Advice): Table[] {
   return [
     scoreTable("The whole history", whole),
     ...(tested.length > 0 ? [{ caption: "The held-out part, which the search did not see", rows: heldOut }] : []),
+    ...(review.pastChanges.length > 0 ? [pastChangesTable(review.pastChanges, isQueue(whole))] : []),
   ];
+}
+
+const MOST_PAST_CHANGES = 10;
+
+function pastChangesTable(all: readonly PastChange[], ofQueue: boolean): Table {
+  const latest = all.slice(-MOST_PAST_CHANGES);
+  const hours = (amount: number): string => amount.toFixed(1);
+  return {
+    caption: all.length > latest.length ? `The last ${latest.length} of ${all.length} changes` : "Past changes",
+    rows: [
+      ["At, UTC", "Verdict", "Cores saved", ofQueue ? "Hours late" : "Hours above ceiling", "Without it"],
+      ...latest.map(({ time, verdict, saving, hoursAboveCeiling, earlierHoursAboveCeiling }) => [
+        momentText(time),
+        verdict,
+        saving.cores?.toFixed(2) ?? "-",
+        hours(hoursAboveCeiling),
+        hours(earlierHoursAboveCeiling),
+      ]),
+    ],
+    legend: [
+      ...latest.map(({ time, changes }) => `${momentText(time)}: ${changes.join("; ")}.`),
+      "Each is set against a replay of the settings before it, on the load that came after.",
+    ].join(" "),
+  };
 }
 
 export function replayTable({ runs }: Replayed): Table {

@@ -1,5 +1,5 @@
 // The one table of what can be tuned.
-import { TUNABLE_FIELDS, type TunableField } from "../../autoscaling/annotations.ts";
+import type { TunableField } from "../../autoscaling/annotations.ts";
 import { DEFAULT_BEHAVIOR } from "../../autoscaling/controller.ts";
 import type { Metric, ScalingRules } from "../../autoscaling/objects.ts";
 import type { SettingsChange } from "../../changes/edit.ts";
@@ -8,12 +8,9 @@ import { isSameData } from "../../common/same-data.ts";
 import { behaviorEdit, type Candidate, changedResources } from "./candidate.ts";
 import { todayOf, todaysRequests, type TuningInput } from "./input.ts";
 
-export { TUNABLE_FIELDS as FIELDS };
-export type Field = TunableField;
-
 interface Tunable {
   readonly key: keyof Candidate;
-  readonly field: Field;
+  readonly field: TunableField;
   /** How it differs from today, such as "cpu target 65% → 80%". */
   changes(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): string[];
   /** What to write into the autoscaler, where it differs. A request is in the workload instead. */
@@ -82,7 +79,7 @@ const TUNABLES: readonly Tunable[] = [
 
 function whole(
   key: "min" | "max" | "cooldownMs",
-  field: Field,
+  field: TunableField,
   name: string,
   edit: (value: number) => SettingsChange,
   text: (value: number) => string = String,
@@ -115,7 +112,7 @@ export function settingsChange(today: Candidate, candidate: Candidate, metrics: 
   );
 }
 
-export function changesOnly(fields: readonly Field[], today: Candidate, candidate: Candidate): boolean {
+export function changesOnly(fields: readonly TunableField[], today: Candidate, candidate: Candidate): boolean {
   return differing(today, candidate).every(({ field }) => fields.includes(field));
 }
 

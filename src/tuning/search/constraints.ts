@@ -1,4 +1,5 @@
 // What a search may change.
+import { TUNABLE_FIELDS, type TunableField } from "../../autoscaling/annotations.ts";
 import { evictable } from "../../autoscaling/budgets.ts";
 import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { Container, PodSpec } from "../../autoscaling/objects.ts";
@@ -9,11 +10,11 @@ import { remedyOf } from "../../changes/remedy.ts";
 import { named } from "../../common/phrases.ts";
 import { type Candidate, type Resource, RESOURCES, targetOf } from "../model/candidate.ts";
 import type { Subject } from "../model/subject.ts";
-import { changesOnly, type Field, FIELDS } from "../model/tunables.ts";
+import { changesOnly } from "../model/tunables.ts";
 import type { Worker } from "../model/worker.ts";
 
 export interface Constraints {
-  readonly fields: readonly Field[];
+  readonly fields: readonly TunableField[];
   /** From --min-floor. Without it, only `rightsized` lowers minReplicas. */
   readonly minFloor?: number;
   readonly maxCap?: number;
@@ -31,7 +32,7 @@ export interface Constraints {
 const MOST_TRIED = 10_000;
 
 export interface TuneOptions {
-  readonly only?: readonly Field[];
+  readonly only?: readonly TunableField[];
   readonly minFloor?: number;
   readonly maxCap?: number;
 }
@@ -39,7 +40,7 @@ export interface TuneOptions {
 export function constraintsOf(
   subject: Subject,
   worker: Worker | undefined,
-  { only = FIELDS, minFloor, maxCap }: TuneOptions,
+  { only = TUNABLE_FIELDS, minFloor, maxCap }: TuneOptions,
 ): Constraints {
   const { fields, notes: ofOwners } = patchableFields(subject, worker, only);
   const floor = budgetFloor(subject);
@@ -78,7 +79,7 @@ function mainOf({ pod, main }: Subject): Container | undefined {
 function patchableFields(
   subject: Subject,
   worker: Worker | undefined,
-  only: readonly Field[],
+  only: readonly TunableField[],
 ): Pick<Constraints, "fields" | "notes"> {
   const { hpa, metrics, owners, health } = subject;
   const shared = metrics.filter((metric) => !isResource(metric, "memory"));

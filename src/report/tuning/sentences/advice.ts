@@ -9,13 +9,15 @@ import type { Goal } from "../../../tuning/search/goals.ts";
 import type { SearchResult } from "../../../tuning/tune.ts";
 import { assumptionsText } from "./assumptions.ts";
 import { basisText, hiddenDemandText, sideEffectsText } from "./caveats.ts";
-import { consequencesText, present, riskText, secondsText } from "./consequences.ts";
+import { consequencesText, hoursText, present, riskText, secondsText } from "./consequences.ts";
 
 export interface AdviceWords {
   /** All of it in one line. */
   readonly message: string;
   /** The others are whole sentences. */
   readonly risk?: string;
+  /** Where the last change of the settings hurt. */
+  readonly harm?: string;
   /** Beside the options' promises, or in their place. */
   readonly remarks: readonly string[];
   /** Where the promises rest on rows that hide bursts. */
@@ -35,6 +37,7 @@ export interface OptionWords {
 export function adviceWords(advice: Advice): AdviceWords {
   const { atRisk, obstacle, options, review, search, assumptions, warnings } = advice;
   const risk = atRisk && review && riskText(review.span, review.lived);
+  const harm = harmOf(advice);
   const whyNone = search && options.length === 0 && (atRisk ? whyNoRelief(search) : whyKeep(advice, search));
   const limits = search ? limitsOf(advice, search) : [];
   const coarse = options.length > 0 && coarsenessText(advice);
@@ -42,8 +45,9 @@ export function adviceWords(advice: Advice): AdviceWords {
   return {
     message: obstacle
       ? `cannot tell: ${obstacle.reason}`
-      : present(risk && `at risk: ${risk}`, ...promises, whyNone, ...limits, coarse).join("; "),
+      : present(risk && `at risk: ${risk}`, harm, ...promises, whyNone, ...limits, coarse).join("; "),
     risk: risk ? `At risk: ${risk}.` : undefined,
+    harm: harm && sentence(harm),
     remarks: [
       ...present(whyNone && (atRisk ? whyNone : `keep today's settings: ${whyNone}`), ...limits).map(sentence),
       ...present(search?.capNote),
@@ -58,6 +62,17 @@ export function adviceWords(advice: Advice): AdviceWords {
       ...(assumptions ? assumptionsText(assumptions) : []),
     ],
   };
+}
+
+function harmOf({ review }: Advice): string | undefined {
+  const last = review?.pastChanges.at(-1);
+  if (last?.verdict !== "Hurt") return undefined;
+  const { time, changes, oomKills, hoursAboveCeiling, earlierHoursAboveCeiling } = last;
+  const strain = review?.current.waitP95Seconds === undefined ? "the pods were overloaded" : "messages were late";
+  const since = oomKills
+    ? `pods ran out of memory ${oomKills} times, and never before`
+    : `${strain} for ${hoursText(hoursAboveCeiling)}, against ${hoursText(earlierHoursAboveCeiling)} with the earlier settings`;
+  return `the change at ${momentText(time)} UTC (${changes.join("; ")}) hurt: since then ${since}`;
 }
 
 const PURPOSES: Readonly<Record<Goal, string>> = {
@@ -133,15 +148,16 @@ function change({ today, other }: Contrast, measure: keyof Score, unit: string):
     : `${other[measure]?.toFixed(0)} ${unit}`;
 }
 
-function whyKeep({ review }: Advice, { hadFinalists, recentChangeAt, mayChange }: SearchResult): string {
+function whyKeep({ review, assumptions }: Advice, { hadFinalists, recentChangeAt, mayChange }: SearchResult): string {
   if (!mayChange) return "none of them may be changed";
   if (recentChangeAt !== undefined) return "it is too early for another step";
   if (review?.pastChanges.at(-1)?.verdict === "Hurt") return "no saving is offered on top of a change that hurt";
   if (hadFinalists) return "what did better on the earlier part of the history did not hold on the rest";
   const limit = review?.span.maxWaitSeconds;
+  const median = assumptions?.queue?.maxWaitMs === undefined ? ", and its median near today's" : "";
   return limit === undefined
     ? "no setting that was tried is better at one goal and no worse at the others"
-    : `no setting that was tried costs less and keeps the wait within ${secondsText(limit)}`;
+    : `no setting that was tried costs less and keeps the wait within ${secondsText(limit)}${median}`;
 }
 
 function whyNoRelief({ fixedFields, mayChange }: SearchResult): string {

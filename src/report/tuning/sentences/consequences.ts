@@ -28,12 +28,14 @@ export function riskText(span: Span, score: Score): string {
 
 /** The cost, and whatever else differs enough to matter, for better or worse. */
 export function consequencesText({ today, other, differs }: Contrast, ofCost: Contrast): string {
+  const waitText = (share: string, measure: keyof Score): string =>
+    `${share} of the messages wait up to ${secondsText(other[measure] ?? 0)}, against ${secondsText(today[measure] ?? 0)} today.`;
   return present(
     `That ${costText(ofCost)}.`,
     other.waitP95Seconds === undefined
       ? differs.overload &&
           `The pods are then overloaded for ${hoursText(other.hoursAboveCeiling)}, against ${hoursText(today.hoursAboveCeiling)} today.`
-      : `95% of the messages wait up to ${secondsText(other.waitP95Seconds)}, against ${secondsText(today.waitP95Seconds ?? 0)} today.`,
+      : `${waitText("Half", "waitMedianSeconds")} ${waitText("95%", "waitP95Seconds")}`,
     differs.reversals &&
       `The number of pods changes direction ${other.reversals} times, against ${today.reversals} today.`,
   ).join(" ");

@@ -15,12 +15,12 @@ export interface ReplayWords {
 }
 
 export function replayWords(replayed: Replayed): ReplayWords {
-  const { isHarmful, hasPoorFit, factor, contrast, proposed, hiddenDemand, assumptions } = replayed;
+  const { isHarmful, hasPoorFit, poorFitCause, factor, contrast, proposed, hiddenDemand, assumptions } = replayed;
   const { span, other } = contrast;
   const warnings = [...replayed.warnings, ...present(isHarmful && harmText(replayed))];
-  const suspect = assumptions.queue ? " The service time is the likely cause." : "";
   const notes = present(
-    hasPoorFit && `The replay reproduces the recording poorly, so trust the other runs as little.${suspect}`,
+    hasPoorFit && "The replay reproduces the recording poorly, so trust the other runs as little.",
+    poorFitCause && `${poorFitCause}.`,
     factor !== 1 && `The replayed load is ${factor} × that of the history.`,
     proposed &&
       other.hoursAtMax > 0 &&
