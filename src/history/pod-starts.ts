@@ -3,6 +3,7 @@ import { median } from "../common/median.ts";
 import type { LoadHistory, PodStart } from "../tuning/model/history.ts";
 import type { Series } from "./answer.ts";
 import { CPU_SECONDS } from "./loads.ts";
+import { probeGrid } from "./locate.ts";
 import { type Grid, PAGE_STEPS, promDuration, timeAt, valuesOn } from "./promql.ts";
 import type { SeriesReader } from "./series-reader.ts";
 
@@ -48,11 +49,10 @@ export async function readPodStarts(reader: SeriesReader): Promise<PodStarts> {
 /** What fits into one request. The latest starts are those of the latest revision. */
 async function gridUpToNewestPod({ select, grid, queries }: SeriesReader): Promise<Grid | undefined> {
   const last = timeAt(grid, grid.length - 1);
-  const whole = { start: last, stepMs: grid.length * grid.stepMs, length: 1 };
-  const highest = (selector: string): string => `max_over_time(${selector}[${promDuration(whole.stepMs)}])`;
-  const [found = []] = await queries.several([`max(${select.ofPods("kube_pod_created", {}, highest)})`], whole);
-  const [newest = NaN] = valuesOn(whole, found);
-  if (!(1000 * newest > grid.start)) return undefined;
+  const probe = probeGrid(grid.start, last);
+  const [found = []] = await queries.several([`max(${select.ofPods("kube_pod_created")})`], probe);
+  const newest = Math.max(...valuesOn(probe, found).filter(Number.isFinite));
+  if (1000 * newest <= grid.start) return undefined;
   const end = Math.floor(Math.min(last, 1000 * newest + NEW_MS) / STEP_MS) * STEP_MS;
   const length = Math.min(PAGE_STEPS, Math.floor((end - grid.start) / STEP_MS) + 1);
   return length > 1 ? { start: end - (length - 1) * STEP_MS, stepMs: STEP_MS, length } : undefined;
