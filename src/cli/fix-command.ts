@@ -27,15 +27,17 @@ Examples:
   hpa-health fix -f manifests/
   hpa-health check -o json | hpa-health fix --from - --write -f overlays/prod
   hpa-health fix --from tune.json --goal cheaper \\
-    --chart charts/web --release web --values prod.yaml`;
+    --chart charts/web --release web --values prod.yaml -n shop`;
 
 export function registerFix(program: Command): void {
   const command = program
     .command("fix")
     .description("Put patches where they belong in a repository: in manifests, a kustomization or a chart's values.")
     .option("--from <report>", "the -o json of check, tune or headroom, or - (default: what check -f finds)")
-    .addOption(new Option("--goal <goal>", "which option of a tune report").choices(GOALS))
-    .option("-n, --namespace <name>", "namespace of objects that name none (default: the report's)", parseNamespace)
+    .addOption(
+      new Option("--goal <goal>", "which option of a tune report (default: the recommended one)").choices(GOALS),
+    )
+    .option("-n, --namespace <name>", "where the objects that name no namespace are deployed", parseNamespace)
     .option("--write", "change the files")
     .addOption(
       new Option("-f, --filename <path...>", "files, folders and kustomizations").conflicts([
@@ -46,7 +48,7 @@ export function registerFix(program: Command): void {
     )
     .option("--chart <dir>", "the folder of a Helm chart, which is never changed")
     .option("--release <name>", "with --chart: the name of the release", parseRelease)
-    .option("--values <file...>", "with --chart: its values files, in Helm's order");
+    .option("--values <file...>", "with --chart: its values files, in Helm's order; only the last is changed");
   addCommonOptions(command, { diagnoses: false }).addHelpText("after", HELP).action(run);
 }
 

@@ -9,7 +9,7 @@ import type { Page } from "./terminal.ts";
 
 /** For `git apply`. On a terminal, nothing in it that a terminal acts on is left. */
 export function formatDiff({ changed }: FixResult, isForTerminal: boolean): string {
-  const diffs = changed.map(({ file, text, original, encoding: { mark } }) => {
+  const diffs = changed.map(({ file, text, original, mark }) => {
     const name = file.replaceAll(sep, "/");
     const [from, before] = original ? [`a/${name}`, mark + original.text] : ["/dev/null", ""];
     const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };

@@ -1,9 +1,10 @@
 // The files as they would be after the edits so far. Nothing is written before `save`.
-import { randomUUID } from "node:crypto";
-import { chmod, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { messageOf, UsageError } from "../common/errors.ts";
-import { readSource, type Source } from "../sources/files/read-files.ts";
+import { UsageError } from "../common/errors.ts";
+import { BYTE_ORDER_MARK, encodedLike, hasByteOrderMark } from "../disk/encoding.ts";
+import { isReadOnly, type Rewrite, rewriteFiles, WriteFailed } from "../disk/replace-files.ts";
+import { decoded, readBytes, type Source } from "../sources/files/read-files.ts";
 import { Unplaceable } from "./unplaceable.ts";
 
 export interface Draft {
@@ -11,25 +12,23 @@ export interface Draft {
   readonly file: string;
   readonly text: string;
   /** Absent for a new file. */
-  readonly original?: { readonly text: string; readonly bytes: Buffer };
-  readonly encoding: Encoding;
-}
-
-interface Encoding {
-  /** A byte order mark, which is no part of the text. */
+  readonly original?: Original;
+  /** Its byte order mark, which is no part of the text. */
   readonly mark: string;
-  readonly encode: (text: string) => Buffer;
 }
 
-const UTF_8: Encoding = { mark: "", encode: (text) => Buffer.from(text) };
+interface Original {
+  readonly text: string;
+  readonly bytes: Buffer;
+}
 
-/** Those that kubectl reads. */
-const ENCODINGS: readonly Encoding[] = [
-  UTF_8,
-  { ...UTF_8, mark: "\uFEFF" },
-  { mark: "\uFEFF", encode: (text) => Buffer.from(text, "utf16le") },
-  { mark: "\uFEFF", encode: (text) => Buffer.from(text, "utf16le").swap16() },
-];
+/** What all the Drafts of one run share. */
+interface Shared {
+  readonly writable: readonly string[];
+  readonly willSave: boolean;
+  /** By real path. Each file is read once, so that `save` compares with the very content that was edited. */
+  readonly originals: Map<string, Original>;
+}
 
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -38,47 +37,67 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** An edit gives new Drafts, so that an attempt which fails leaves no trace. */
 export class Drafts {
-  readonly #writable: readonly string[];
+  readonly #shared: Shared;
   /** By real path. */
   readonly byPath: ReadonlyMap<string, Draft>;
 
-  private constructor(writable: readonly string[], byPath: ReadonlyMap<string, Draft>) {
-    this.#writable = writable;
+  private constructor(shared: Shared, byPath: ReadonlyMap<string, Draft>) {
+    this.#shared = shared;
     this.byPath = byPath;
   }
 
-  /** Only these files, and those in these folders, may change. */
-  static async within(paths: readonly string[]): Promise<Drafts> {
-    return new Drafts(await Promise.all(paths.map(realPathOf)), new Map());
+  /** Only these files, and those in these folders, may change. A read-only one is refused if they will be saved. */
+  static async within(paths: readonly string[], willSave: boolean): Promise<Drafts> {
+    const writable = await Promise.all(paths.map(realPathOf));
+    return new Drafts({ writable, willSave, originals: new Map() }, new Map());
   }
 
   async read(file: string): Promise<Source> {
-    const draft = this.byPath.get(await realPathOf(file));
-    return draft ? { file, text: draft.text } : readSource(file);
+    const path = await realPathOf(file);
+    return { file, text: (this.byPath.get(path) ?? (await this.#original(file, path))).text };
   }
 
   async with({ file, text }: Source): Promise<Drafts> {
+    const { writable, willSave } = this.#shared;
     const path = await realPathOf(file);
-    if (!this.#writable.some((given) => isWithin(given, path))) {
+    if (!writable.some((given) => isWithin(given, path))) {
       throw new Unplaceable(`${file} leads to ${path}, outside the given paths. Name that file to have it changed.`);
     }
-    const draft = this.byPath.get(path) ?? (await draftOf(relative(".", path)));
-    return new Drafts(this.#writable, new Map([...this.byPath, [path, { ...draft, text }]]));
+    if (willSave && isReadOnly(path))
+      throw new Unplaceable(`${file} is read-only. Make it writable to have it changed.`);
+    const draft = this.byPath.get(path) ?? this.#firstDraft(path);
+    return new Drafts(this.#shared, new Map([...this.byPath, [path, { ...draft, text }]]));
   }
 
   get changed(): Draft[] {
     return [...this.byPath.values()].filter(({ text, original }) => text !== original?.text);
   }
 
-  /** Every file is written beside its place before any is moved there, so that a full disk changes none. */
   async save(): Promise<void> {
-    const staged = this.changed.map((draft) => ({ draft, beside: join(dirname(draft.file), `.${randomUUID()}`) }));
     try {
-      for (const { draft, beside } of staged) await stage(draft, beside);
-      for (const { draft, beside } of staged) await rename(beside, draft.file);
-    } finally {
-      await Promise.all(staged.map(({ beside }) => rm(beside, { force: true })));
+      await rewriteFiles(new Map(this.changed.map((draft) => [draft.file, rewriteOf(draft)])));
+    } catch (error) {
+      throw error instanceof WriteFailed ? new UsageError(`no change was saved: ${error.message}.`) : error;
     }
+  }
+
+  async #original(file: string, path: string): Promise<Original> {
+    const { originals } = this.#shared;
+    const bytes = originals.get(path)?.bytes ?? (await readBytes(file));
+    const original = originals.get(path) ?? { bytes, text: decoded(bytes) };
+    originals.set(path, original);
+    return original;
+  }
+
+  #firstDraft(path: string): Draft {
+    const file = relative(".", path);
+    // A file that was never read is a new one, and `save` refuses it if it exists by then.
+    const original = this.#shared.originals.get(path);
+    if (!original) return { file, text: "", mark: "" };
+    const { bytes, text } = original;
+    if (!encodedLike(bytes, text).equals(bytes))
+      throw new Unplaceable(`${file} has bytes that are not UTF-8, which an edit would lose. Save it as UTF-8.`);
+    return { file, text, original, mark: hasByteOrderMark(bytes) ? BYTE_ORDER_MARK : "" };
   }
 }
 
@@ -87,31 +106,11 @@ export async function realPathOf(file: string): Promise<string> {
   return realpath(file).catch(async () => join(await realPathOf(dirname(file)), basename(file)));
 }
 
-async function bytesOf(file: string): Promise<Buffer | undefined> {
-  return readFile(file).catch(() => undefined);
-}
-
-async function draftOf(file: string): Promise<Draft> {
-  const bytes = await bytesOf(file);
-  if (!bytes) return { file, text: "", encoding: UTF_8 };
-  const { text } = await readSource(file);
-  const encoding = ENCODINGS.find(({ mark, encode }) => encode(mark + text).equals(bytes));
-  if (!encoding)
-    throw new Unplaceable(`${file} has bytes that are not UTF-8, which an edit would lose. Save it as UTF-8.`);
-  return { file, text, original: { text, bytes }, encoding };
-}
-
-async function stage({ file, text, original, encoding: { mark, encode } }: Draft, beside: string): Promise<void> {
-  const present = await bytesOf(file);
-  if (original ? !present?.equals(original.bytes) : present) {
-    throw new UsageError(`${file} has changed meanwhile, so nothing was written. Run the command again.`);
-  }
-  try {
-    const mode = original && (await stat(file)).mode;
-    await writeFile(beside, encode(mark + text), { flag: "wx", mode, flush: true });
-    // The umask has narrowed it.
-    if (mode) await chmod(beside, mode);
-  } catch (error) {
-    throw new UsageError(`cannot write ${file}, so nothing was written: ${messageOf(error)}`);
-  }
+function rewriteOf({ file, text, original }: Draft): Rewrite {
+  return (present) => {
+    if (original ? !present?.equals(original.bytes) : present) {
+      throw new UsageError(`${file} has changed meanwhile, so nothing was written. Run the command again.`);
+    }
+    return encodedLike(original?.bytes, text);
+  };
 }

@@ -1,11 +1,12 @@
 // Runs the user's helm, kustomize or kubectl.
 import { execFile, type ExecFileException } from "node:child_process";
-import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { UsageError } from "../common/errors.ts";
 import { plainText } from "../common/plain-text.ts";
+import { withCleanUp } from "../disk/signals.ts";
 import { Unplaceable } from "./unplaceable.ts";
 
 const DEADLINE_SECONDS = 60;
@@ -41,10 +42,10 @@ export async function outputOf(
 
 /** Lends a private folder, for files that a program must see before they are written, if they ever are. */
 export async function inScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "hpa-health-")));
-  try {
-    return await use(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  // It is made synchronously, so that no signal comes between that and the clean-up's knowing of it.
+  let folder: string | undefined;
+  return withCleanUp(
+    () => use((folder = realpathSync(mkdtempSync(join(tmpdir(), "hpa-health-"))))),
+    () => folder !== undefined && rmSync(folder, { recursive: true, force: true, maxRetries: 3 }),
+  );
 }

@@ -10,7 +10,6 @@ import { hasPlaceholder } from "../sources/files/placeholders.ts";
 import { listFiles, readSource } from "../sources/files/read-files.ts";
 import { Drafts } from "./drafts.ts";
 import { Chart } from "./helm/chart.ts";
-import type { Release } from "./helm/helm.ts";
 import { Kustomization } from "./kustomize/kustomization.ts";
 import { filesOf, KUSTOMIZATION_NAMES, kustomizationOf, type Layer, layersOf } from "./kustomize/layers.ts";
 import type { Origin } from "./origin.ts";
@@ -31,19 +30,46 @@ export interface Repository {
   readonly passedOver: readonly PassedOver[];
   /** The folders of charts that are not rendered. */
   readonly charts: readonly string[];
+  /** That of the objects which name none, where the flag or the release tells it. */
+  readonly namespace?: string;
 }
 
-export async function openChart(release: Release, valuesFiles: readonly string[]): Promise<Repository> {
-  if (!existsSync(join(release.chart, "Chart.yaml"))) {
-    throw new UsageError(`${release.chart} has no Chart.yaml. Give a chart's folder; helm pull --untar makes one.`);
+export interface Opening {
+  /** From the flag. */
+  readonly namespace?: string;
+  readonly willSave: boolean;
+}
+
+export interface ChartSource {
+  readonly chart: string;
+  readonly release: string;
+  readonly values: readonly string[];
+}
+
+/** No namespace has this name by chance. */
+const SOME_NAMESPACE = "hpa-health-any";
+
+/** `likely` is the namespace to render it for where nothing tells the true one. */
+export async function openChart(source: ChartSource, opening: Opening, likely = "default"): Promise<Repository> {
+  if (!existsSync(join(source.chart, "Chart.yaml"))) {
+    throw new UsageError(`${source.chart} has no Chart.yaml. Give a chart's folder; helm pull --untar makes one.`);
   }
-  const drafts = await Drafts.within(valuesFiles);
-  const chart = new Chart(release, valuesFiles);
-  return { drafts, origins: [chart], entries: await entriesOf(chart, drafts), passedOver: [], charts: [] };
+  const drafts = await Drafts.within(source.values.slice(-1), opening.willSave);
+  const chartIn = (namespace: string): Chart =>
+    new Chart({ chart: source.chart, name: source.release, namespace }, source.values);
+  const namespace = opening.namespace ?? (await chartIn(likely).declaredNamespace(drafts));
+  const chart = chartIn(namespace ?? likely);
+  const rendered = await entriesOf(chart, drafts);
+  // A namespace that only repeats our own guess is no sign of where the release is.
+  const others = namespace === undefined ? await entriesOf(chartIn(SOME_NAMESPACE), drafts) : rendered;
+  const entries = rendered.map((entry, index) =>
+    entry.namespace === others[index]?.namespace ? entry : { ...entry, namespace: undefined },
+  );
+  return { drafts, origins: [chart], entries, passedOver: [], charts: [], namespace };
 }
 
-export async function openFiles(paths: readonly string[]): Promise<Repository> {
-  const drafts = await Drafts.within(await Promise.all(paths.map(writablePart)));
+export async function openFiles(paths: readonly string[], { namespace, willSave }: Opening): Promise<Repository> {
+  const drafts = await Drafts.within(await Promise.all(paths.map(writablePart)), willSave);
   const { files } = await listFiles(paths, []);
   const given = new Set(paths.map((path) => resolve(path)));
   const passedOver: PassedOver[] = [];
@@ -79,7 +105,7 @@ export async function openFiles(paths: readonly string[]): Promise<Repository> {
     entries.push(own);
   }
   const charts = files.flatMap(({ file }) => (basename(file) === "Chart.yaml" ? dirname(file) : []));
-  return { drafts, origins, entries: entries.flat(), passedOver, charts };
+  return { drafts, origins, entries: entries.flat(), passedOver, charts, namespace };
 }
 
 /** A kustomization stands for its folder. */

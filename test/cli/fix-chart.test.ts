@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
@@ -20,17 +21,8 @@ import {
 } from "./fixing.ts";
 import { folderWith, run } from "./program.ts";
 
-const args = (...values: string[]) => [
-  "--write",
-  "-n",
-  "shop",
-  "--chart",
-  "web",
-  "--release",
-  "web",
-  "--values",
-  ...values,
-];
+const CHART = ["--write", "--chart", "web", "--release", "web", "--values"];
+const args = (...values: string[]) => ["-n", "shop", ...CHART, ...values];
 
 describe.concurrent("fix on the chart of helm create", () => {
   const VALUES = "autoscaling:\n  enabled: true\n  maxReplicas: 5 # prod\nreplicaCount: 5\n";
@@ -41,15 +33,44 @@ describe.concurrent("fix on the chart of helm create", () => {
     chart = filesIn(cwd);
   });
 
-  it("writes to the last file that sets a value, and else to the last file", async () => {
-    const files = { ...chart, "a.yaml": VALUES.replace("5 #", "3 #"), "b.yaml": VALUES, "c.yaml": "# none yet\n" };
+  it("writes only the last file, since those before it may serve other environments", async () => {
+    const files = { ...chart, "common.yaml": VALUES, "prod.yaml": "# none yet\n" };
     const report = tuneReport(ofMax(5, 12), ofCpuTarget(80, 60));
-    const { code, changed } = await fix(files, report, args("a.yaml", "b.yaml", "c.yaml"));
-    expect(code).toBe(0);
-    expect(changed).toEqual({
-      "b.yaml": VALUES.replace("5 #", "12 #"),
-      "c.yaml": "# none yet\nautoscaling:\n  targetCPUUtilizationPercentage: 60\n",
+    const { code, changed } = await fix(files, report, args("common.yaml", "prod.yaml"));
+    expect({ code, changed }).toEqual({
+      code: 0,
+      changed: { "prod.yaml": "# none yet\nautoscaling:\n  maxReplicas: 12\n  targetCPUUtilizationPercentage: 60\n" },
     });
+  });
+
+  it("never writes the chart's defaults, even where they are listed", async () => {
+    const files = {
+      ...chart,
+      "web/values.yaml": chart["web/values.yaml"]!.replace(
+        /^autoscaling:[^]*?100\n/m,
+        VALUES.replace("replicaCount: 5\n", ""),
+      ),
+      "web/prod.yaml": "",
+    };
+    const before = await fix(files, capped(), args("web/values.yaml", "web/prod.yaml"));
+    expect([before.code, before.changed]).toEqual([0, { "web/prod.yaml": "autoscaling:\n  maxReplicas: 12\n" }]);
+
+    const cwd = folderWith(files);
+    symlinkSync("web/values.yaml", join(cwd, "link.yaml"));
+    for (const last of ["web/values.yaml", "link.yaml"]) {
+      const { code, stderr, changed } = await fix(cwd, capped(), args(last));
+      expect(stderr).toMatch(/holds a chart's defaults.* set autoscaling.maxReplicas to 12/);
+      expect({ code, changed }).toEqual({ code: 1, changed: {} });
+    }
+  });
+
+  it("prints all of an option that it cannot write inside a HelmRelease", async () => {
+    const values = "{autoscaling: {enabled: true, maxReplicas: 5}, resources: {requests: {cpu: 2}}}";
+    const release = `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: shop}, spec: {values: ${values}}}`;
+    const report = tuneReport(ofMax(5, 12), ofRequest("2", "500m"));
+    const { code, stderr } = await fix({ ...chart, "r.yaml": release }, report, CHART.concat("r.yaml"));
+    expect(stderr).toMatch(/set autoscaling.maxReplicas to 12\..* set resources.requests.cpu to "500m"\./);
+    expect(code).toBe(1);
   });
 
   it("gives it the request that it lacks", async () => {
@@ -198,6 +219,21 @@ describe.concurrent("fix on other charts", () => {
     );
     expect(stderr).toContain(why);
     expect({ code, changed }).toEqual({ code: 1, changed: {} });
+  });
+
+  const IN_RELEASE = MAX.replace(
+    "metadata:\n",
+    "metadata:\n  namespace: {{ .Values.ns | default .Release.Namespace }}\n",
+  );
+  it.each([
+    ["v.yaml", "", 1],
+    ["v.yaml", "ns: shop\n", 0],
+    ["values-shop.yaml", "", 0],
+  ])("without -n, takes %s with %j for the report's namespace only on a sign of it", async (file, text, status) => {
+    const files = { ...chartOf(IN_RELEASE, "hpa: {max: 5}"), [file]: text };
+    const { code, stderr, changed } = await fix(files, capped(), [...CHART, file]);
+    expect([code, Object.keys(changed)], stderr).toEqual([status, status === 0 ? [file] : []]);
+    expect(stderr.includes("Say with -n")).toBe(status === 1);
   });
 
   it("fetches no dependency, and passes on helm's word", async () => {

@@ -8,7 +8,7 @@ import { Unplaceable } from "../../repository/unplaceable.ts";
 import type { Proposal } from "./proposals.ts";
 
 export interface Scope extends Pick<Repository, "entries" | "passedOver"> {
-  /** That of objects which name none, where a flag gives it. */
+  /** That of objects which name none, where the flag or the release tells it. */
   readonly namespace?: string;
   /** Of every HPA in the report. */
   readonly reported: readonly string[];

@@ -2,16 +2,14 @@
 import { distinct, list } from "../../common/phrases.ts";
 import type { Settings } from "../../diagnosis/settings.ts";
 import type { Draft } from "../../repository/drafts.ts";
-import { openChart, openFiles, type Repository } from "../../repository/repository.ts";
+import { type ChartSource, openChart, openFiles, type Repository } from "../../repository/repository.ts";
 import { INSTALLERS } from "../../sources/files/manifests.ts";
 import { ownFindings } from "./own-findings.ts";
 import { type Outcome, placeProposal } from "./place.ts";
 import { type Proposal, type Proposals, readProposals } from "./proposals.ts";
 
 export interface FixRequest {
-  readonly source:
-    | { readonly paths: readonly string[] }
-    | { readonly chart: string; readonly release: string; readonly values: readonly string[] };
+  readonly source: { readonly paths: readonly string[] } | ChartSource;
   /** A file, or `-`. */
   readonly report?: string;
   readonly goal?: string;
@@ -35,10 +33,10 @@ export async function fix(request: FixRequest): Promise<FixResult> {
   const { source, report, goal, write } = request;
   const reported = report === undefined ? undefined : await readProposals(report, goal);
   const [sole, another] = distinct(reported?.namespaces ?? []);
-  const namespace = request.namespace ?? (another === undefined ? sole : undefined);
+  const opening = { namespace: request.namespace, willSave: write };
   const repository = await ("paths" in source
-    ? openFiles(source.paths)
-    : openChart({ chart: source.chart, name: source.release, namespace: namespace ?? "default" }, source.values));
+    ? openFiles(source.paths, opening)
+    : openChart(source, opening, another === undefined ? sole : undefined));
   const { proposals, quotas = [], notes = [] } = reported ?? (await ownFindings(repository, request));
 
   let { drafts } = repository;
@@ -49,7 +47,7 @@ export async function fix(request: FixRequest): Promise<FixResult> {
       found: repository.drafts,
       drafts,
       // Our own check has chosen a namespace for the objects that name none.
-      namespace: reported ? request.namespace : proposal.namespace,
+      namespace: reported ? repository.namespace : proposal.namespace,
       reported: reported?.namespaces ?? [],
     });
     placements.push({ proposal, outcome: placed.outcome });

@@ -1,9 +1,11 @@
 // Places changes in the values of a chart, and never in its templates.
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { list } from "../../common/phrases.ts";
 import { isMapping } from "../../common/mapping.ts";
 import type { Manifest } from "../../sources/files/manifests.ts";
 import { edited } from "../documents.ts";
-import type { Drafts } from "../drafts.ts";
+import { type Drafts, realPathOf } from "../drafts.ts";
 import {
   type Assignment,
   differences,
@@ -24,9 +26,6 @@ interface Traced {
   readonly field: Assignment;
   readonly value: Assignment;
 }
-
-/** A values file with what is to change in it. */
-type Revised = Values & { readonly changes: readonly Assignment[] };
 
 export class Chart implements Origin {
   readonly name: string;
@@ -51,23 +50,30 @@ export class Chart implements Origin {
     const traced = await this.#traceAll(subject, changes);
     const wanted = withAssignments(subject.object, changes);
 
+    const last = files.at(-1) as Values;
     const surprises: string[] = [];
     for (const values of [traced.map(({ value }) => value), traced.map((one) => widened(one, wanted))]) {
-      const revised = revisedFiles(files, subject.values, values);
-      const texts = revised.map(revisedText);
+      const assignments = inLastFile(last, subject.values, values);
+      const text = revisedText(last, assignments);
+      const texts = textsOf(files).with(-1, text);
       const after = await orUnplaceable(() => render(this.#release, texts));
       const again = (): Promise<Manifest[]> => render(this.#release, textsOf(files));
       const surprise =
         after instanceof Unplaceable
           ? `breaks the chart (${after.message})`
           : await surpriseIn({ before, after, again }, index, changes);
-      if (!surprise) return written(drafts, revised);
+      if (!surprise) return written(drafts, last, assignments, text);
       surprises.push(surprise);
     }
     const names = list(traced.map(({ value }) => formatPath(value.path)));
     throw new Unplaceable(
       `Setting ${names} ${surprises[0]}. Give the field a value of its own in the chart, or set that by hand.`,
     );
+  }
+
+  /** The namespace that the HelmRelease or Application among the values files installs it in. */
+  async declaredNamespace(drafts: Drafts): Promise<string | undefined> {
+    return (await this.#values(drafts)).findLast(({ namespace }) => namespace)?.namespace;
   }
 
   async #values(drafts: Drafts): Promise<Values[]> {
@@ -130,39 +136,48 @@ function widened({ field, value }: Traced, wanted: unknown): Assignment {
   return { path: value.path.slice(0, 1 - shared), to: fieldAt(wanted, field.path.slice(0, 1 - shared)) };
 }
 
-/** Each value goes to the last file that sets it, or else to the last file. A list counts whole. */
-function revisedFiles(files: readonly Values[], computed: unknown, changes: readonly Assignment[]): Revised[] {
-  const wanted = withAssignments(computed, changes);
-  const settings = changes.map(({ path }) => {
-    const key = upToList(path);
-    const owner = files.findLast(({ data }) => fieldAt(data, key) !== undefined) ?? files.at(-1);
-    // Null also takes away a default of the chart.
-    return { owner, path: key, to: fieldAt(wanted, key) ?? null };
-  });
-  return files.map((file) => {
-    const own = settings.filter(({ owner }) => owner === file);
-    return { ...file, changes: differences(file.data ?? {}, withAssignments(file.data ?? {}, own)) };
-  });
+/** Only the last file is this deployment's own: those before it may serve others. A list counts whole. */
+function inLastFile({ data }: Values, computed: unknown, assignments: readonly Assignment[]): Assignment[] {
+  const wanted = withAssignments(computed, assignments);
+  // Null also takes away a value of an earlier file, or a default of the chart.
+  const settings = assignments.map(({ path }) => ({
+    path: upToList(path),
+    to: fieldAt(wanted, upToList(path)) ?? null,
+  }));
+  return differences(data ?? {}, withAssignments(data ?? {}, settings));
 }
 
-function revisedText({ source, data, text, inside, changes }: Revised): string {
-  if (changes.length === 0) return text;
-  return inside ? JSON.stringify(withAssignments(data, changes)) : edited(source, [0], changes);
+function revisedText({ source, data, inside }: Values, assignments: readonly Assignment[]): string {
+  return inside ? JSON.stringify(withAssignments(data, assignments)) : edited(source, [0], assignments);
 }
 
-async function written(start: Drafts, revised: readonly Revised[]): Promise<Drafts> {
-  const changed = revised.filter(({ changes }) => changes.length > 0);
-  if (changed.some(({ inside }) => inside)) throw new Unplaceable(changed.map(instruction).join(" "));
-  let drafts = start;
-  for (const file of changed) drafts = await drafts.with({ file: file.source.file, text: revisedText(file) });
-  return drafts;
+async function written(
+  drafts: Drafts,
+  last: Values,
+  assignments: readonly Assignment[],
+  text: string,
+): Promise<Drafts> {
+  const { file } = last.source;
+  if (last.inside) throw new Unplaceable(`In ${last.inside}, ${instruction(assignments)}.`);
+  if (await isChartDefaults(file)) {
+    throw new Unplaceable(
+      `${file} holds a chart's defaults, which every release shares. List a values file of this release last, or in one, ${instruction(assignments)}.`,
+    );
+  }
+  return drafts.with({ file, text });
 }
 
-function instruction({ source, inside = source.file, changes }: Revised): string {
-  const steps = changes
+async function isChartDefaults(file: string): Promise<boolean> {
+  return [file, await realPathOf(file)].some(
+    (path) => basename(path) === "values.yaml" && existsSync(join(dirname(path), "Chart.yaml")),
+  );
+}
+
+function instruction(assignments: readonly Assignment[]): string {
+  return assignments
     .flatMap(leavesOf)
     .map(({ path, to }) =>
       to === undefined ? `remove ${formatPath(path)}` : `set ${formatPath(path)} to ${JSON.stringify(to)}`,
-    );
-  return `In ${inside}, ${steps.join(", and ")}.`;
+    )
+    .join(", and ");
 }

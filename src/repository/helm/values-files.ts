@@ -3,6 +3,7 @@ import { UsageError } from "../../common/errors.ts";
 import { named } from "../../common/phrases.ts";
 import { isMapping } from "../../common/mapping.ts";
 import { INSTALLERS, type Manifest, textOf } from "../../sources/files/manifests.ts";
+import { hasPlaceholder } from "../../sources/files/placeholders.ts";
 import type { Source } from "../../sources/files/read-files.ts";
 import { documentsOf, objectsIn } from "../documents.ts";
 import { fieldAt, isList, type Path, withAssignments } from "../../changes/fields.ts";
@@ -14,6 +15,8 @@ export interface Values {
   readonly text: string;
   /** Says where they stand, for those inside a HelmRelease or an Application. */
   readonly inside?: string;
+  /** Where that object installs the release. */
+  readonly namespace?: string;
 }
 
 export function valuesIn(source: Source, release: string): Values {
@@ -25,12 +28,21 @@ export function valuesIn(source: Source, release: string): Values {
   const installer = installers.length === 1 ? installers[0] : installers.find((one) => releaseOf(one) === release);
   if (!installer) throw new UsageError(`${source.file} installs several releases, and none is called "${release}".`);
   const { at, data } = installer.kind === "HelmRelease" ? ofFlux(installer) : ofArgo(installer);
-  return { source, data, text: JSON.stringify(data), inside: `${at} of ${named(installer)} in ${source.file}` };
+  const inside = `${at} of ${named(installer)} in ${source.file}`;
+  return { source, data, text: JSON.stringify(data), inside, namespace: namespaceOf(installer) };
 }
 
 function releaseOf(installer: Manifest): string {
   const name = fieldAt(installer.body, ["spec", "releaseName"]) ?? fieldAt(argoSettings(installer), ["releaseName"]);
   return textOf(name) || installer.name;
+}
+
+function namespaceOf({ kind, body, namespace }: Manifest): string | undefined {
+  const declared =
+    kind === "HelmRelease"
+      ? textOf(fieldAt(body, ["spec", "targetNamespace"])) || namespace
+      : textOf(fieldAt(body, ["spec", "destination", "namespace"]));
+  return declared && !hasPlaceholder(declared) ? declared : undefined;
 }
 
 function ofFlux({ body }: Manifest): { at: string; data: unknown } {

@@ -85,7 +85,16 @@ export class UnreadableFile extends UsageError {
   }
 }
 
-export async function readSource(file: string, limitMiB = SIZE_LIMIT_MIB): Promise<Source> {
+export async function readSource(file: string, limitMiB?: number): Promise<Source> {
+  return { file, text: decoded(await readBytes(file, limitMiB)) };
+}
+
+/** The web's standard decoding, which like kubectl goes by the byte order mark. */
+export function decoded(bytes: Buffer): string {
+  return legacyHookDecode(bytes);
+}
+
+export async function readBytes(file: string, limitMiB = SIZE_LIMIT_MIB): Promise<Buffer> {
   const refuseOverLimit = (bytes: number): void => {
     if (bytes > limitMiB * 2 ** 20) throw new UnreadableFile(`${file} is over the limit of ${limitMiB} MiB. Split it.`);
   };
@@ -98,8 +107,7 @@ export async function readSource(file: string, limitMiB = SIZE_LIMIT_MIB): Promi
       refuseOverLimit((size += chunk.length));
       chunks.push(chunk);
     }
-    // The web's standard decoding, which like kubectl goes by the byte order mark.
-    return { file, text: legacyHookDecode(Buffer.concat(chunks)) };
+    return Buffer.concat(chunks);
   } catch (error) {
     if (error instanceof UnreadableFile) throw error;
     const { errno = 0, code } = error as NodeJS.ErrnoException;
