@@ -36,6 +36,30 @@ it.concurrent.each(["charts", "charts/", "./charts/**", "**/templates", "hpa.yam
   },
 );
 
+describe.concurrent("an input with no object at all", () => {
+  const check = (input: string, files: Record<string, string>, ...paths: string[]) =>
+    hpaHealth(["check", "-f", ...paths], { input, cwd: folderWith(files) });
+
+  it.each<[string, string, Record<string, string>, string[]]>([
+    ["an empty stream, as from a helm that failed", "", {}, ["-"]],
+    ["a stream of comments", "---\n# Source: web/templates/hpa.yaml\n", {}, ["-"]],
+    ["a stream with an error's text", "Error: parse error in hpa.yaml\n", {}, ["-"]],
+    ["an empty stream beside a sound file", "", { "a.yaml": app("web") }, ["-", "a.yaml"]],
+    ["a folder without manifests", "", { "values.yaml": "replicas: 2" }, ["."]],
+  ])("exits with 2: %s", async (_, input, files, paths) => {
+    const { code, stderr } = await check(input, files, ...paths);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("no Kubernetes object") });
+  });
+
+  it.each<[string, string, Record<string, string>, string[]]>([
+    ["a chart without an autoscaler", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", {}, ["-"]],
+    ["kubectl's empty list", "{apiVersion: v1, kind: List, items: []}", {}, ["-"]],
+    ["an empty file beside a sound one", "", { "a.yaml": app("web"), "b.yaml": "" }, ["a.yaml", "b.yaml"]],
+  ])("is not %s", async (_, input, files, paths) => {
+    expect(await check(input, files, ...paths)).toMatchObject({ code: 0, stderr: "" });
+  });
+});
+
 describe.concurrent("--baseline", () => {
   async function withBaseline(edit: (write: (file: string, text: string) => void, folder: string) => void) {
     const cwd = folderWith({

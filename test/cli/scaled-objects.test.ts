@@ -27,6 +27,8 @@ const REFUSED: [string, object][] = [
   ["an authenticationRef without a name", onQueue({}, { authenticationRef: { kind: "TriggerAuthentication" } })],
   ['pollingInterval is "30", which KEDA refuses', onQueue({ pollingInterval: "30" })],
   ["metadata.queueLength is 5", onQueue({}, { metadata: { queueLength: 5 } })],
+  ["which the kafka scaler cannot read", onQueue({}, { type: "kafka", metadata: { lagThreshold: "7.6" } })],
+  ["a value without a mode", onQueue({}, { type: "rabbitmq", metadata: { value: "100" } })],
   ["triggers[0].metadata is missing", onQueue({}, { metadata: undefined })],
   ["Make it prometheus", onQueue({}, { type: "promethus" })],
   ["Make it cpu", onQueue({}, { type: "CPU" })],
@@ -59,6 +61,11 @@ const REFUSED: [string, object][] = [
 
 const ACCEPTED: [string, object][] = [
   ["fields of a later version", onQueue({ schedule: {}, advanced: { prediction: true } }, { weight: 2 })],
+  [
+    "a fraction that its scaler reads",
+    onQueue({}, { type: "rabbitmq", metadata: { mode: "QueueLength", value: "7.6" } }),
+  ],
+  ["RabbitMQ's older field, which needs no mode", onQueue({}, { type: "rabbitmq", metadata: { queueLength: "20" } })],
   ["a scaler of a later version", onQueue({}, { type: "gitlab-runner" })],
   ["empty defaults, as charts leave them", onQueue({ advanced: { scalingModifiers: {} } }, { metricType: "" })],
   ["an amount", onCpu({ metricType: "AverageValue", metadata: { value: "250m" } })],

@@ -9,10 +9,10 @@ import { parseDocuments } from "./documents.ts";
 import { embedsAutoscaler } from "./embedded.ts";
 import { Kustomizations } from "./kustomizations.ts";
 import { ManifestIndex } from "./manifest-index.ts";
-import { type Manifest, manifestsIn, relevantAmong } from "./manifests.ts";
+import { type Manifest, manifestsIn, relevantAmong, valueAt } from "./manifests.ts";
 import { impliedNamespace, type NamespacedManifest } from "./namespaces.ts";
 import { PassedOver } from "./passed-over.ts";
-import { listFiles, readSource, type Source, UnreadableFile } from "./read-files.ts";
+import { listFiles, readSource, type Source, STANDARD_INPUT, UnreadableFile } from "./read-files.ts";
 import { howToRender, renderFirst } from "./render-advice.ts";
 import { withGeneratedHpas } from "./scaled-objects.ts";
 
@@ -69,6 +69,10 @@ export async function readInput({ paths, excluded, namespaces, onProgress }: Fil
   const embedding = parsed.flatMap((one) => (embedsAutoscaler(one.documents, one.manifests) ? one.file : []));
   const namedFiles = new Set(files.flatMap(({ file, named }) => (named ? file : [])));
   const fails = (one: PassedOver): boolean => namedFiles.has(one.file) || one.mayHoldAutoscaler;
+  const unread = passedOver.filter(fails).map(({ file, error }) => ({
+    message: error.message,
+    place: error instanceof FileError ? error.place : { file, line: 1 },
+  }));
   return {
     index: new ManifestIndex(withPrimaries(definitions)),
     lost,
@@ -80,11 +84,22 @@ export async function readInput({ paths, excluded, namespaces, onProgress }: Fil
       ...renderNotes("Not judged: an autoscaler inside another object or a chart's values, in", embedding),
       ...passedOverNotes(passedOver.filter((one) => !fails(one))),
     ],
-    errors: passedOver.filter(fails).map(({ file, error }) => ({
-      message: error.message,
-      place: error instanceof FileError ? error.place : { file, line: 1 },
-    })),
+    errors: unread.length > 0 ? unread : emptinessErrors(parsed, paths),
   };
+}
+
+/** A `helm template` that fails leaves an empty stream, which must not pass for a sound one. */
+function emptinessErrors(parsed: readonly Parsed[], paths: readonly string[]): Problem[] {
+  // An empty List is what kubectl prints where there is nothing to list.
+  const isEmpty = ({ manifests, documents }: Parsed): boolean =>
+    manifests.length === 0 && !documents.some((document) => valueAt(document, "kind"));
+  const streams = parsed.filter((one) => isEmpty(one) && (one.file === STANDARD_INPUT || one.file.startsWith("/dev/")));
+  if (streams.length > 0) {
+    return streams.map(({ file }) => ({
+      message: `${file} holds no Kubernetes object. Did the command that writes it fail?`,
+    }));
+  }
+  return parsed.every(isEmpty) ? [{ message: `there is no Kubernetes object in ${list(paths)}. Check the path.` }] : [];
 }
 
 async function readFile(

@@ -1,12 +1,13 @@
 // What KEDA accepts as a ScaledObject: its CRD, its admission webhook, and its cpu and memory scalers, up to 2.20.
 import * as v from "valibot";
 import { KEDA_ANNOTATIONS } from "../../autoscaling/owners.ts";
+import { missingForTarget, takesIntegerTarget, targetField } from "../../autoscaling/triggers.ts";
 import { editDistance } from "../../common/nearest.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { parseMilli } from "../../common/quantity.ts";
 import { behavior, objectWith } from "./autoscaler-schemas.ts";
 import { type Mapping, mappingOf } from "../../common/mapping.ts";
-import { textOf, valueAt } from "./manifests.ts";
+import { textOf, textsIn, valueAt } from "./manifests.ts";
 import { hasPlaceholder } from "./placeholders.ts";
 import { DEFAULT_MAX_REPLICAS, hpaNameOf, isResourceTrigger } from "./scaled-objects.ts";
 import {
@@ -90,7 +91,23 @@ const BY_UTILIZATION = resourceTrigger(
   textThat((value) => /^0*[1-9]\d*$/.test(value), 'a whole percentage such as "70"'),
 );
 const BY_AMOUNT = resourceTrigger(textThat((value) => (parseMilli(value) ?? 0n) > 0n, 'a quantity such as "250m"'));
-const EXTERNAL = triggerWith(externalType, settings);
+const EXTERNAL = withRules(triggerWith(externalType, settings), targetProblem);
+
+/** KEDA admits these, and the trigger then fails. */
+function targetProblem(written: Mapping): string | undefined {
+  const trigger = { type: textOf(written.type), metadata: textsIn(written.metadata) };
+  const field = targetField(trigger) ?? "";
+  const target = trigger.metadata[field];
+  if (!target || hasPlaceholder(target)) return undefined;
+  if (takesIntegerTarget(trigger) && !/^[+-]?\d+$/.test(target.trim())) {
+    return `has a ${field} of "${plainText(target, 60)}", which the ${trigger.type} scaler cannot read. Make it a whole number.`;
+  }
+  const [missing] = missingForTarget(trigger);
+  return (
+    missing &&
+    `has a ${field} without a ${missing[0]}, which the ${trigger.type} scaler refuses. Add one, such as ${missing[1]}.`
+  );
+}
 
 const trigger = v.lazy((written) => {
   if (!isResourceTrigger(written)) return EXTERNAL;
