@@ -12,6 +12,7 @@ interface App {
   on: string[];
   cpu?: string;
   spec?: object;
+  status?: object;
   kind?: string;
   /** It has no HPA. */
   fixed?: boolean;
@@ -19,19 +20,25 @@ interface App {
 }
 
 function ask(nodes: object[], apps: Record<string, App>, scenario: Partial<Scenario> = {}) {
-  const workloads = Object.entries(apps).map(([name, { on, cpu = "1", spec, kind = "ReplicaSet", ...rest }]) => {
-    const placed = on.map((nodeName, index) => {
-      const metadata = {
-        namespace: "shop",
-        name: `${name}-${index}`,
-        labels: { app: name },
-        ownerReferences: [{ kind, name, controller: true }],
-      };
-      const raw = { metadata, spec: { nodeName, containers: [{ name, resources: { requests: { cpu } } }], ...spec } };
-      return { pod: projectPod(raw), placement: projectPlacement(raw.spec) };
-    });
-    return { name, placed, ...rest };
-  });
+  const workloads = Object.entries(apps).map(
+    ([name, { on, cpu = "1", spec, status, kind = "ReplicaSet", ...rest }]) => {
+      const placed = on.map((nodeName, index) => {
+        const metadata = {
+          namespace: "shop",
+          name: `${name}-${index}`,
+          labels: { app: name },
+          ownerReferences: [{ kind, name, controller: true }],
+        };
+        const raw = {
+          metadata,
+          spec: { nodeName, containers: [{ name, resources: { requests: { cpu } } }], ...spec },
+          status,
+        };
+        return { pod: projectPod(raw), placement: projectPlacement(raw.spec) };
+      });
+      return { name, placed, ...rest };
+    },
+  );
   const growers = workloads
     .filter(({ fixed }) => !fixed)
     .map(({ name, placed, grower }): Grower => ({
@@ -80,6 +87,31 @@ const apartFrom = (app: string) => ({
   affinity: {
     podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...selecting(app) }] },
   },
+});
+
+describe("what a node has free", () => {
+  const web = { on: ["n"] };
+
+  it("is nothing on a cordoned node, even before its taint has come", () => {
+    const spare = (spec: object) => [sized("n", 1), node("spare", {}, { cpu: "4" }, spec)];
+    expect(ask(spare({}), { web }, { factor: 2 }).of("web")).toMatchObject({ holds: true, reachable: 5 });
+    expect(ask(spare({ unschedulable: true }), { web }, { factor: 2 }).of("web")).toMatchObject({
+      holds: false,
+      reachable: 1,
+    });
+  });
+
+  it.each([
+    ["shrinks", "1", "3"],
+    ["grows", "3", "1"],
+  ])("leaves out the larger size of a pod that %s in place", (_, cpu, inForce) => {
+    const status = {
+      conditions: [{ type: "PodResizeInProgress", status: "True" }],
+      containerStatuses: [{ name: "db", resources: { requests: { cpu: inForce } } }],
+    };
+    const db = { on: ["n"], cpu, status, fixed: true };
+    expect(ask([sized("n", 5)], { web, db }, { factor: 3 }).of("web")).toMatchObject({ holds: false, reachable: 2 });
+  });
 });
 
 describe("a pool that is shared", () => {
