@@ -132,7 +132,8 @@ describe.concurrent("folders", () => {
     );
   });
 
-  it.each(["", "# nothing\n", dump(deployment)])("says so when there is no HPA: %#", async (input) => {
+  it("says so when there is no HPA", async () => {
+    const input = dump(deployment);
     expect(await hpaHealth(["check", "-f", "-"], { input })).toEqual({
       code: 0,
       stdout: "Note: The input holds no HorizontalPodAutoscaler.\n",

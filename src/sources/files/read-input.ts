@@ -1,7 +1,7 @@
 // Reads files into objects. One that cannot be read or parsed is set aside, and costs no other.
 import { resolve } from "node:path";
 import { groupBy } from "../../common/group-by.ts";
-import { list } from "../../common/phrases.ts";
+import { list, quotedList } from "../../common/phrases.ts";
 import { FileError, orFileError, type Problem } from "../../common/place.ts";
 import { withPrimaries } from "./canaries.ts";
 import { definitionsOf } from "./definitions.ts";
@@ -84,12 +84,13 @@ export async function readInput({ paths, excluded, namespaces, onProgress }: Fil
       ...renderNotes("Not judged: an autoscaler inside another object or a chart's values, in", embedding),
       ...passedOverNotes(passedOver.filter((one) => !fails(one))),
     ],
-    errors: unread.length > 0 ? unread : emptinessErrors(parsed, paths),
+    errors:
+      unread.length > 0 ? unread : emptinessErrors(parsed, paths, passedOver.length + kustomizations.all.length > 0),
   };
 }
 
 /** A `helm template` that fails leaves an empty stream, which must not pass for a sound one. */
-function emptinessErrors(parsed: readonly Parsed[], paths: readonly string[]): Problem[] {
+function emptinessErrors(parsed: readonly Parsed[], paths: readonly string[], hasUnrendered: boolean): Problem[] {
   // An empty List is what kubectl prints where there is nothing to list.
   const isEmpty = ({ manifests, documents }: Parsed): boolean =>
     manifests.length === 0 && !documents.some((document) => valueAt(document, "kind"));
@@ -99,7 +100,9 @@ function emptinessErrors(parsed: readonly Parsed[], paths: readonly string[]): P
       message: `${file} holds no Kubernetes object. Did the command that writes it fail?`,
     }));
   }
-  return parsed.every(isEmpty) ? [{ message: `there is no Kubernetes object in ${list(paths)}. Check the path.` }] : [];
+  return parsed.every(isEmpty) && !hasUnrendered
+    ? [{ message: `there is no Kubernetes object in ${quotedList(paths)}. Check the path.` }]
+    : [];
 }
 
 async function readFile(
