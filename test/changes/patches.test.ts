@@ -1,4 +1,5 @@
 // Whatever is asked of whichever autoscaler, a patch that we write leaves an object that passes our own validation.
+import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -87,8 +88,8 @@ function patched(object: unknown, { type, body }: any) {
   return JSON.parse(body).reduce((before: unknown, { op, path, value }: any) => {
     const steps = pathOfPointer(path);
     const present = fieldAt(before, steps);
-    if (op === "test") expect(present).toEqual(value);
-    else expect(op === "add" ? fieldAt(before, steps.slice(0, -1)) : present, path).toBeDefined();
+    const needed = op === "add" ? fieldAt(before, steps.slice(0, -1)) : present;
+    assert(op === "test" ? present === value : needed !== undefined, `${op} ${path} fails`);
     return op === "test" ? before : withAssignments(before, [{ path: steps, to: value }]);
   }, object);
 }
