@@ -53,6 +53,10 @@ export interface Trend {
   readonly lastMove?: { readonly at: number; readonly level: number; readonly rises: number };
 }
 
+/**
+ * A finding appears, waits out its grace, is confirmed, goes, is held over in case it comes back, and clears. Only
+ * `since` and whether it is confirmed are stored.
+ */
 export interface FindingMemory {
   readonly since: number;
   /** The finding's subject, as JSON. */
@@ -61,15 +65,15 @@ export interface FindingMemory {
   readonly dormant?: boolean;
   /** Since when the rule has called a critical finding a warning. */
   readonly milderSince?: number;
-  /** When it was first missed. */
-  readonly absentSince?: number;
-  /** It is only kept from an earlier verdict. */
-  readonly held?: boolean;
-  /** The start of the autoscaler's clock, where this is a failure that runs on it. */
+  /** Set for a failure, and not for a warm-up: when it began, or the earlier failure that it carries on. */
   readonly failingSince?: number;
-  /** It had to wait out the grace, or would have to now. */
-  readonly waits?: boolean;
-  /** It has gone and come back, so only a whole sound spell clears it. */
+  /** It was confirmed by outlasting a grace, so it does not clear at once either. */
+  readonly waited?: boolean;
+  /** When it went, or when a failure in its grace turned into a warm-up. */
+  readonly absentSince?: number;
+  /** It has gone, and its sentences are those of an earlier verdict. */
+  readonly held?: boolean;
+  /** It has gone and come back before, so only a whole sound spell clears it. */
   readonly returns?: boolean;
 }
 

@@ -15,3 +15,7 @@ export function wasEdited(
   if (field === "max") return replicas.max !== hpa.max;
   return field === "metrics" && metrics.map(({ target }) => target).join() !== hpa.metrics.map(targetText).join();
 }
+
+export function wasSpecEdited(snapshot: Pick<Snapshot, "hpa" | "previous">): boolean {
+  return (["max", "metrics", "behavior"] as const).some((field) => wasEdited(snapshot, field));
+}

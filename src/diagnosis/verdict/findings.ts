@@ -7,7 +7,9 @@ import type { Facts } from "../facts/facts.ts";
 import { RULES } from "../rules/index.ts";
 import type { Fault } from "../rules/rule.ts";
 import { TUNE_NOTE } from "../wording.ts";
-import { type DatedFinding, datedFindings, type DescribedFault } from "./clock.ts";
+import { hasGone, holdOver, withoutReplaced } from "./clearing.ts";
+import { clockStart, pastOf } from "./clock.ts";
+import { awaitCauses, type DatedFinding, dateFinding, type DescribedFault } from "./grace.ts";
 import { ignoreNote, misspellings, muting, type Muting } from "./muting.ts";
 import { blindedMetrics, type RuleResults } from "./run-rules.ts";
 
@@ -20,8 +22,18 @@ export interface RankedFinding extends DatedFinding {
 export function rankedFindings(facts: Facts, results: RuleResults): RankedFinding[] {
   const blinded = blindedMetrics(results);
   const anotherMetricWorks = facts.metrics.some(({ index, state }) => state !== "failed" && !blinded.has(index));
-  const dated = datedFindings(facts, results, (reason, fault) => describe(facts, reason, fault, anotherMetricWorks));
-  const findings = dated.map((finding) => mute(facts, withhold(facts, finding)));
+  const clock = clockStart(facts, results);
+  const dated = [...results].flatMap(([reason, result]) => {
+    const past = pastOf(facts, reason);
+    const gone = past && hasGone(facts, reason, result, past);
+    const held = gone && holdOver(facts, reason, result, past);
+    if (held) return held;
+    if (result.outcome !== "fault") return [];
+    return dateFinding(facts, describe(facts, reason, result, anotherMetricWorks), gone ? undefined : past, clock);
+  });
+  const findings = withoutReplaced(facts, dated).map((finding) =>
+    mute(facts, withhold(facts, awaitCauses(facts, finding, dated))),
+  );
   // The sort is stable, and the results come in rank order.
   return findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
@@ -33,6 +45,7 @@ function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetr
   const hints = misspellings(facts.hpa).flatMap(({ meant, hint }) => (meant === reason ? `Note that ${hint}.` : []));
   return {
     ...fault,
+    reason,
     severity: fault.severity ?? (partly ? "warning" : undefined),
     message: partly ? `${message}; scale-down is blocked, while scale-up on another metric still works` : message,
     fix: [fix, note ?? [], traitsOf(reason).tunable ? TUNE_NOTE : [], hints].flat().join(" "),
