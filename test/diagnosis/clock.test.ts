@@ -189,6 +189,13 @@ describe("pods", () => {
     expect(alarms(statuses)).toEqual([]);
   });
 
+  it("that a tight quota refuses for a moment in each step of a long rollout are none", () => {
+    const creationFailure = condition("True", "FailedCreate", "exceeded quota: compute", NOW);
+    const refused = { workload: { creationFailure }, selected: [aPod("new"), aPod("old", { terminatingSince: NOW })] };
+    const statuses = run(600, (second) => (second % 50 < 30 ? refused : SOUND));
+    expect([headline(statuses[510]), alarms(statuses)]).toEqual(["Pending/PodCreationRefused", []]);
+  });
+
   it("that start in the rollout of a fix do not keep the failure alive", () => {
     const statuses = run(900, (second) => {
       const starting = aPod(`new-${Math.floor(second / 50)}`, { ...UNREADY, born: at(second - (second % 50)) });

@@ -69,6 +69,7 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
       blinds: blindedByNoPods(metrics, pods.ready),
       // A pod that is on its way out still holds its share of a quota, as in any rollout under a tight one.
       waitsOutGrace: pods.own.some(({ terminatingSince }) => terminatingSince !== undefined),
+      warmUp: true,
       began: refusal.since,
       meanwhile: "Pending",
     });
