@@ -116,13 +116,15 @@ describe("check agrees with the operator", () => {
 
   const exitCode = Number(SCENARIOS.some(({ expected }) => isAlarm(expected)));
 
-  function expectAgreement(output: string, scenarios: Scenario[]) {
+  function expectAgreement(output: string, scenarios: Scenario[], undated: Record<string, string> = {}) {
     const { items } = JSON.parse(output);
     const byCheck = ({ namespace, hpaName }: Stage) =>
       items.find(({ metadata }: KubeObject) => metadata.namespace === namespace && metadata.name === hpaName)?.status;
     const verdicts = (statusOf: (stage: Stage) => KubeObject | undefined) =>
       Object.fromEntries(scenarios.map(({ name }) => [name, verdictOf(statusOf(stageOf(name)))]));
-    expect(verdicts(byCheck)).toEqual(verdicts((stage) => stage.status()));
+    const byOperator = Object.entries(verdicts((stage) => stage.status()));
+    const expected = Object.fromEntries(byOperator.map(([name, verdict]) => [name, undated[name] ?? verdict]));
+    expect(verdicts(byCheck)).toEqual(expected);
   }
 
   test.concurrent("where it can read the HpaHealths", async () => {
@@ -155,7 +157,8 @@ describe("check agrees with the operator", () => {
     const { code, stdout, stderr } = await cluster.hpaHealth(["check", "-A", "-o", "json"], { kubeconfig });
     expect(code, stderr).toBe(exitCode);
     expect(stdout).toContain("NoHistory");
-    expectAgreement(stdout, SCENARIOS);
+    // No object records since when some pods have had no sample.
+    expectAgreement(stdout, SCENARIOS, { "at-max-one-pod-measured": "Pending PodMetricsMissing" });
   });
 
   const dumped = [
@@ -172,17 +175,21 @@ describe("check agrees with the operator", () => {
 });
 
 describe("the suggested fix makes the HPA recover", () => {
-  test.skipIf(ONLY)("for every critical reason but those that outages.test.ts and motion.test.ts fix", () => {
-    const fixed = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
-    const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !fixed.has(reason));
-    expect(others).toEqual([
-      "ControllerStalled",
-      "MetricsAPIMissing",
-      "MetricsAPIUnavailable",
-      "MetricsAPIForbidden",
-      "HeldByNonServingPods",
-    ]);
-  });
+  test.skipIf(ONLY)(
+    "for every critical reason but those that the tests of outages, motion and pod lifecycles fix",
+    () => {
+      const fixed = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
+      const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !fixed.has(reason));
+      expect(others).toEqual([
+        "ControllerStalled",
+        "MetricsAPIMissing",
+        "MetricsAPIUnavailable",
+        "MetricsAPIForbidden",
+        "PodsRestarting",
+        "HeldByNonServingPods",
+      ]);
+    },
+  );
 
   test.skipIf(ONLY)(
     "by its own patch for every reason that has one, but Flapping, which over-time.test.ts fixes",
