@@ -19,6 +19,7 @@ export function unreadNotes(results: readonly HpaResult[]): string[] {
       ["Events", evidence.targetEvents],
       ["Events", evidence.ownerEvents],
       ["Events", evidence.nodeAnnouncements],
+      ["Events", evidence.evictions],
       ...[...(evidence.replicaSets?.values() ?? [])].map((read) => ["ReplicaSets", read] as const),
     ];
     if (!verdict.deployed) return [];

@@ -76,7 +76,8 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   const previous = previousFinding(facts, reason);
   const troubled = troubledAmong(facts, pods);
   if (troubled.length === 0) return {};
-  const states = troubled.map((pod) => stateOf(facts, pod));
+  const looping = new Set<Pod>(facts.pods.looping);
+  const states = troubled.map((pod) => (looping.has(pod) ? CRASH_BACK_OFF : stateOf(facts, pod)));
   const state = commonest(states.filter((each) => each !== undefined));
   const alike = troubled.filter((_, index) => states[index] === state);
   if (state === NODE_LOST) return { cause: "node-lost", state, status: STATUS + lostNodesText(alike) };
@@ -204,12 +205,11 @@ function uidOf({ unready, unscheduled, crash }: Pod): string | undefined {
   return (unready ?? unscheduled ?? crash)?.uid;
 }
 
-function stateOf({ now, pods }: Facts, pod: Pod): string | undefined {
+function stateOf({ now }: Facts, pod: Pod): string | undefined {
   const { waitingReason, unready } = pod;
   if (waitingReason !== undefined) {
     return [PULLING, CRASHING].find((states) => states.includes(waitingReason))?.[0] ?? quote(waitingReason);
   }
-  if (pod.crash && pods.looping.some((looping) => looping === pod)) return CRASH_BACK_OFF;
   if (!unready) return undefined;
   const { stage, container, exit } = unready;
   if (stage === "node-lost") return NODE_LOST;

@@ -77,7 +77,8 @@ export const noReadyPods: Rule<Subject, Numbers> = {
     const looping = new Set<Pod>(pods.looping);
     const unready = pods.live.filter((pod) => !pod.unscheduled && !isReady(pod) && !looping.has(pod));
     const cause = unready.length > 0 ? notReady(facts, unready) : notCreated(facts);
-    if (!cause) return PASS;
+    const awaited = podHoldingUp(facts);
+    if (!cause || (unready.length === 0 && awaited && looping.has(awaited))) return PASS;
 
     const ready = pods.ready.length;
     const enough = enoughServe(facts, "NoReadyPods", ready);

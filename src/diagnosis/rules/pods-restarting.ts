@@ -2,7 +2,7 @@ import { count } from "../../common/phrases.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { type CrashingPod, loopEndsAt, loopingSince } from "../facts/crash-loops.ts";
 import { type EvictionSeries, evictionSeries, evictionsRequirement } from "../facts/evictions.ts";
-import { type Facts, previousFinding } from "../facts/facts.ts";
+import { type Facts, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
 import {
   failureFix,
@@ -16,10 +16,17 @@ import {
 import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
 import { enoughServe } from "../facts/serving.ts";
 import { steadyLine } from "../quotation.ts";
+import { holdsUpText } from "../wording.ts";
 import { fault, type Fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
 
 type Subject =
-  | { readonly case: "killed"; readonly failure: PodFailure; readonly extent: Extent; readonly shared?: string }
+  | {
+      readonly case: "killed";
+      readonly failure: PodFailure;
+      readonly extent: Extent;
+      readonly shared?: string;
+      readonly holdsUp?: string;
+    }
   | { readonly case: "evicted"; readonly says?: string };
 
 type Numbers = Readonly<Record<"pods" | "asked", number>>;
@@ -56,9 +63,9 @@ export const podsRestarting: Rule<Subject, Numbers> = {
         evidence: [subject.says ?? [], "each is replaced by a new pod, so no restart count shows it"].flat(),
       };
     }
-    const { failure, extent, shared } = subject;
+    const { failure, extent, shared, holdsUp } = subject;
     return {
-      message: `${pods} of ${count(asked, "pod")} ${pods === 1 ? "keeps" : "keep"} restarting${failureText(failure)}${sharedText(shared)}`,
+      message: `${pods} of ${count(asked, "pod")} ${pods === 1 ? "keeps" : "keep"} restarting${failureText(failure)}${sharedText(shared)}${holdsUpText(holdsUp)}`,
       fix: [failureFix(failure), partOfTheHpa(extent, true)].flat().join(" "),
       evidence: failureLines(failure),
     };
@@ -67,6 +74,7 @@ export const podsRestarting: Rule<Subject, Numbers> = {
 
 function killed(facts: Facts, looping: readonly CrashingPod[]): Cause {
   const { serving } = facts.pods;
+  const awaited = podHoldingUp(facts);
   const began = earliest(looping.map(loopingSince));
   return {
     subject: {
@@ -74,6 +82,7 @@ function killed(facts: Facts, looping: readonly CrashingPod[]): Cause {
       failure: failureOf(facts, "PodsRestarting", looping),
       extent: extentOf(looping, serving),
       shared: sharedBy(looping, serving),
+      holdsUp: looping.find((pod) => pod === awaited)?.name,
     },
     began,
     // A program may exit twice before what it depends on is there, in each new pod of a long rollout.

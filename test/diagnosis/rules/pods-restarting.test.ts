@@ -160,6 +160,20 @@ it("names the release whose pods alone fail", () => {
   });
 });
 
+it("is the one cause where a StatefulSet waits for such a pod before it creates the rest", () => {
+  const owner = { kind: "StatefulSet", name: "web" };
+  const selected = [aPod("web-0", { owner }), crashingPod("web-1", LATER, { born: NOW, runMs: SECOND }, { owner })];
+  const status = statusOf({
+    now: LATER,
+    asked: 5,
+    levels: [140],
+    workload: { kind: "StatefulSet", orderedReady: true },
+    selected,
+  });
+  expect(reasonsOf(status)).toEqual(["PodsRestarting:critical"]);
+  expect(status.message).toContain('pod "web-1" holds up the rest');
+});
+
 describe("when the pods are deleted", () => {
   const after = (loop) =>
     watchEach(
