@@ -10,11 +10,12 @@ export const COMPLETED = { exitCode: 0, reason: "Completed" };
 export const ERROR = { exitCode: 1, reason: "Error" };
 
 /** What the status says at `now` of a container that is Ready while it runs, and ends after `runMs`, `times` times. */
-export function crashState(now, { born, runMs, times = Infinity, exit = OOM }) {
+export function crashState(now, { born, runMs, times = Infinity, exit = OOM, backsOff = true }) {
   let [startedAt, kills, terminated] = [born, 0, undefined];
   while (kills < times && now >= startedAt + runMs && now >= startedAt) {
     terminated = { ...exit, startedAt: at(startedAt), finishedAt: at(startedAt + runMs) };
-    startedAt += runMs + backOffAfter(++kills);
+    kills++;
+    startedAt += runMs + (backsOff ? backOffAfter(kills) : 0);
   }
   const ready = now >= startedAt;
   const message = `back-off ${backOffAfter(kills) / SECOND}s restarting failed container=web`;

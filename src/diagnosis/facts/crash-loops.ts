@@ -6,9 +6,12 @@ import type { Snapshot } from "../snapshot.ts";
 
 export type CrashingPod = Pod & { readonly crash: Crash };
 
-/** Runs vary, so a pod has outlasted its earlier ones only once it has run for half as long again. */
+/** One run of a loop may be this many times as long as another. */
+const RUNS_VARY = 1.5;
+
+/** When a run that began at `from` has clearly outlasted the earlier ones. */
 export function outlastedAt(from: number, usualMs: number, { controller }: Settings): number {
-  return from + 1.5 * usualMs + controller.syncPeriodMs;
+  return from + RUNS_VARY * usualMs + controller.syncPeriodMs;
 }
 
 /** When the loop is over, unless the container is killed again. */
@@ -28,12 +31,17 @@ export function crashLoops({ now, settings, previous }: Snapshot, live: readonly
 }
 
 /**
- * The time of the second kill in a row. The status holds only the last one, but its back-off says how many came before
- * it and how long the kubelet waited after each. Their runs are taken to have been as long as the last.
+ * The time of the second kill in a row. The status holds only the last one, and the earlier runs are taken to have been
+ * as long. `probeFailsSince` is when the probe that kills it first failed.
  */
-export function loopingSince({ crash, createdAt }: CrashingPod): number {
+export function loopingSince({ crash, createdAt }: CrashingPod, probeFailsSince = Infinity): number {
   const { exit, ranMs, kills, backOffMs } = crash;
   const doublings = Math.round(Math.log2(Math.max(1, backOffMs / FIRST_BACK_OFF_MS)));
-  const rounds = Math.max(0, Math.min(doublings, kills - 2));
-  return Math.max(createdAt, exit.at - rounds * ranMs - FIRST_BACK_OFF_MS * (2 ** rounds - 1));
+  // A count of restarts may be months old. What shows that they came in a row is the back-off, which a kill by a probe
+  // may not get; or the probe's Event; or a pod too young for any run to have been much longer.
+  const byProbe = Math.floor((exit.at - probeFailsSince) / Math.max(1, ranMs)) - 1;
+  const byAge = exit.at - createdAt <= RUNS_VARY * kills * ranMs ? kills : 0;
+  const rounds = Math.max(0, Math.min(kills - 2, Math.max(doublings, byProbe, byAge)));
+  const waitedMs = FIRST_BACK_OFF_MS * (2 ** Math.min(rounds, doublings) - 1);
+  return Math.max(createdAt, exit.at - rounds * ranMs - waitedMs);
 }

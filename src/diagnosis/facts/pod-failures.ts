@@ -4,6 +4,7 @@ import type { FindingReason } from "../../api/reasons.ts";
 import type { ClusterEvent, Exit, Pod } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import { CRASH_LOOP_MS } from "../../autoscaling/restarts.ts";
+import { groupBy } from "../../common/group-by.ts";
 import { commonest, distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { type EvidenceRequirement, SLOW_REFRESH_MS } from "../evidence/requests.ts";
@@ -125,6 +126,18 @@ function exitFailure(
   const probe = probeIn(event ?? "");
   // A program that crashes fails its probes too, and then its exit code is the cause.
   return { cause: probe && STOPPED_CODES.has(exit.code) ? probe : "exit", container, event: probe && event };
+}
+
+/** By the pod's UID: when a probe first failed, for the pods in a loop that one may have killed. */
+export function probesFailSince({ pods, snapshot }: Facts): Map<string, number | undefined> {
+  const events = groupBy(valueOf(snapshot.evidence.podEvents) ?? [], ({ about }) => about);
+  return new Map(
+    pods.looping.map((pod) => {
+      const { uid, exit } = pod.crash;
+      const probes = (events.get(uid) ?? []).filter((event) => mayHaveKilled(event, pod, exit));
+      return [uid, earliest(probes.map(({ firstAt }) => firstAt))];
+    }),
+  );
 }
 
 /** By the kubelet's words. */

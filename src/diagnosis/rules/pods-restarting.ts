@@ -12,6 +12,7 @@ import {
   nameRemover,
   podEventsRequirement,
   type PodFailure,
+  probesFailSince,
 } from "../facts/pod-failures.ts";
 import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
 import { enoughServe } from "../facts/serving.ts";
@@ -75,7 +76,8 @@ export const podsRestarting: Rule<Subject, Numbers> = {
 function killed(facts: Facts, looping: readonly CrashingPod[]): Cause {
   const { serving } = facts.pods;
   const awaited = podHoldingUp(facts);
-  const began = earliest(looping.map(loopingSince));
+  const probes = probesFailSince(facts);
+  const began = earliest(looping.map((pod) => loopingSince(pod, probes.get(pod.crash.uid))));
   return {
     subject: {
       case: "killed",

@@ -49,6 +49,32 @@ describe.each([20, 100, 300])("a container that is killed %is after each start",
   });
 });
 
+describe("a single check dates kills that get no back-off", () => {
+  const loop = { born: NOW, runMs: 100 * SECOND, exit: COMPLETED, backsOff: false };
+  const liveness = { ...aWarning("a", "Unhealthy", "Liveness probe failed"), firstAt: NOW + 90 * SECOND };
+  const verdicts = (createdAt, ...events) => {
+    const seen = every5s(NOW + 380 * SECOND, LATER).map((now) => {
+      const selected = [crashingPod("a", now, loop, { createdAt })];
+      const probes = events.map((event) => ({ ...event, lastAt: now - MINUTE }));
+      const status = statusOf(withEvents({ now, asked: 1, hpa: { min: 1 }, selected }, ...probes));
+      return `${status.state} ${status.since}`;
+    });
+    return [...new Set(seen)];
+  };
+
+  it("by the age of a pod that has done nothing else", () => {
+    expect(verdicts(NOW)).toEqual(["Failing 2030-01-01T12:03:20Z"]);
+  });
+
+  it("by the probe's Event, for an old pod", () => {
+    expect(verdicts(NOW - 600 * MINUTE, liveness)).toEqual(["Failing 2030-01-01T12:03:20Z"]);
+  });
+
+  it("and not by an old pod's count of restarts alone", () => {
+    expect(verdicts(NOW - 600 * MINUTE).filter((verdict) => !verdict.startsWith("Pending"))).toEqual([]);
+  });
+});
+
 describe("is quiet about", () => {
   it.each([
     ["one restart", { times: 1, runMs: 100 * SECOND }],
