@@ -47,7 +47,7 @@ export interface Trend {
   readonly flatAt?: number;
   /** The fewest pods that were seen to use all the CPU that they can. */
   readonly saturatedFrom?: number;
-  /** It is flat at that level, or seems so while new pods settle. It is still a lower bound of the load. */
+  /** It was found flat at that level, so it is still a lower bound of the load. */
   readonly flatAtLimit?: boolean;
   /** Of a total, with the number of times that it has risen without a rest. */
   readonly lastMove?: { readonly at: number; readonly level: number; readonly rises: number };

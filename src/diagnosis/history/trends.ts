@@ -72,8 +72,7 @@ function withFlatness(
   // Samples trail the pods, so any reading looks flat for a while after new ones have come.
   const settled = facts.pods.settled.length >= pods;
   const isFlat = saturated ? pods >= GROWTH_AT_LIMIT * (saturatedFrom ?? pods) : ignoresPods(trend.levels);
-  const flatAtLimit = saturated && isFlat;
-  return settled && isFlat ? { ...trend, shape: "Flat", flatAt: level, flatAtLimit } : { ...trend, flatAtLimit };
+  return settled && isFlat ? { ...trend, shape: "Flat", flatAt: level, flatAtLimit: saturated } : trend;
 }
 
 /**

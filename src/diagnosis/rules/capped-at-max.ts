@@ -9,7 +9,7 @@ import type { Edit, SizedRequest } from "../../changes/edit.ts";
 import { formatMilli } from "../../common/quantity.ts";
 import { SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { mainContainer } from "../facts/containers.ts";
-import type { Facts } from "../facts/facts.ts";
+import { type Facts, isConfirmed } from "../facts/facts.ts";
 import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
 import { nextPodSpec } from "../facts/next-pod.ts";
 import { inPlaceOfMorePods } from "../facts/serving.ts";
@@ -95,7 +95,7 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
     });
   },
 
-  withholds: (facts) => inPlaceOfMorePods(facts, "A higher maxReplicas"),
+  withholds: (facts) => inPlaceOfMorePods(facts, "A higher maxReplicas") ?? untilPodsShow(facts),
 
   describe(subject, numbers) {
     const { metric, target, max } = subject;
@@ -117,6 +117,13 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
 function certaintyOf({ hpa, throttled }: Facts, metric: Metric): PeakNeed["certainty"] {
   if (isCronTrigger(hpa, metric)) return "exact";
   return throttled ? "lowerBound" : undefined;
+}
+
+function untilPodsShow(facts: Facts): string | undefined {
+  const { watched, pods, context } = facts;
+  return watched && pods.settled.length < context.asked && !isConfirmed(facts, "CappedAtMax")
+    ? "Wait for the new pods to show in the reading: it then tells whether more pods help."
+    : undefined;
 }
 
 function quotaText(facts: Facts, max: number): string | undefined {
