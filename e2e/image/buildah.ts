@@ -1,12 +1,18 @@
 // buildah with a store of its own and no container runtime, which is how it works inside another container.
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readDocuments } from "../../test/deploy/render.ts";
 import { ROOT } from "../harness/control-plane.ts";
 import type { Sandbox } from "../harness/processes.ts";
 
 const TOOLS = join(ROOT, ".tools");
 const NODE = join(TOOLS, "node-24");
+const [, BASE_IMAGE] = /^FROM (\S+)$/m.exec(readFileSync(join(ROOT, "Dockerfile"), "utf8"))!;
+
+/** The name that the shipped Deployment asks for. */
+export const OPERATOR_IMAGE: string = readDocuments(join(ROOT, "config/default/deployment.yaml"))[0].spec.template.spec
+  .containers[0].image;
 
 export class Buildah {
   constructor(private readonly sandbox: Sandbox) {
@@ -34,8 +40,23 @@ export class Buildah {
     return this.sandbox.spawn(...this.commandLine(args));
   }
 
+  /** Builds the Dockerfile as it stands, on a stand-in for its base image, and returns the image's name. */
+  async buildDockerfile() {
+    await this.assembleStandIn(`docker.io/library/${BASE_IMAGE}`);
+    await this.run("build", ...this.ulimits, ...(await this.registryAccess()), "--pull=never", "--tag=built", ROOT);
+    return "localhost/built";
+  }
+
+  /** Stores a folder as an image of one layer. `config` holds flags of `buildah config`. */
+  async assemble(name: string, root: string, config: string[]) {
+    const container = await this.run("from", "scratch");
+    await this.run("add", "--quiet", container, root, "/");
+    await this.run("config", ...config, container);
+    await this.run("commit", "--quiet", "--rm", container, name);
+  }
+
   /** Stores the pinned Node with npm, and this machine's shell and C library, under the name of a public image. */
-  async assembleStandIn(name: string) {
+  private async assembleStandIn(name: string) {
     const root = join(this.sandbox.dir, "stand-in");
     const isNeeded = (path: string) => !/node-24\/(include|share|conda-meta)$|\.a$/.test(path);
     cpSync(NODE, join(root, "usr/local"), { recursive: true, verbatimSymlinks: true, filter: isNeeded });
@@ -44,11 +65,22 @@ export class Buildah {
     const libraries = stdout.match(/\/\S+(?= \(0x)/g)!.filter((path) => !path.includes("node-24"));
     for (const path of [...programs, ...libraries]) cpSync(path, join(root, path), { dereference: true });
     mkdirSync(join(root, "tmp"));
+    await this.assemble(name, root, ["--env=PATH=/usr/local/bin:/usr/bin:/bin"]);
+  }
 
-    const container = await this.run("from", "scratch");
-    await this.run("add", "--quiet", container, root, "/");
-    await this.run("config", "--env=PATH=/usr/local/bin:/usr/bin:/bin", container);
-    await this.run("commit", "--quiet", "--rm", container, name);
+  /** What `npm ci` needs of this machine to reach its registry. A volume is no part of the image. */
+  private async registryAccess() {
+    const setting = async (name: string) => (await this.sandbox.run("npm", ["config", "get", name])).stdout.trim();
+    const caFile = await setting("cafile");
+    const npmrc = join(this.sandbox.dir, "npmrc");
+    writeFileSync(
+      npmrc,
+      `registry=${await setting("registry")}\naudit=false\n${existsSync(caFile) ? "cafile=/ca.crt" : ""}`,
+    );
+    return [
+      `--volume=${npmrc}:/usr/local/etc/npmrc:ro`,
+      ...(existsSync(caFile) ? [`--volume=${caFile}:/ca.crt:ro`] : []),
+    ];
   }
 
   private commandLine(args: string[]) {

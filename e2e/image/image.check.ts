@@ -5,33 +5,15 @@ import { afterAll, beforeAll, expect, it, onTestFailed } from "vitest";
 import { VERSION } from "../../test/deploy/render.ts";
 import { type KubeObject, pathOf } from "../harness/api.ts";
 import { type Cluster, startCluster } from "../harness/cluster.ts";
-import { ROOT } from "../harness/control-plane.ts";
 import { Operator } from "../harness/operator.ts";
 import { CORE } from "../scenarios/core.ts";
 import { stage } from "../scenarios/stage.ts";
 import { Buildah } from "./buildah.ts";
 
-const [, BASE] = /^FROM (\S+)$/m.exec(readFileSync(join(ROOT, "Dockerfile"), "utf8"))!;
-
 let cluster: Cluster;
 let buildah: Buildah;
 let container: string;
 let config: KubeObject;
-
-/** What `npm ci` needs of this machine to reach its registry. A volume is no part of the image. */
-async function registryAccess() {
-  const setting = async (name: string) => (await cluster.sandbox.run("npm", ["config", "get", name])).stdout.trim();
-  const caFile = await setting("cafile");
-  const npmrc = join(cluster.sandbox.dir, "npmrc");
-  writeFileSync(
-    npmrc,
-    `registry=${await setting("registry")}\naudit=false\n${existsSync(caFile) ? "cafile=/ca.crt" : ""}`,
-  );
-  return [
-    `--volume=${npmrc}:/usr/local/etc/npmrc:ro`,
-    ...(existsSync(caFile) ? [`--volume=${caFile}:/ca.crt:ro`] : []),
-  ];
-}
 
 /** The files and variables that a kubelet gives a pod. */
 async function serviceAccount() {
@@ -58,10 +40,9 @@ const inImage = (...command: string[]) => buildah.run("run", container, "--", ..
 beforeAll(async () => {
   cluster = await startCluster({ audit: true });
   buildah = new Buildah(cluster.sandbox);
-  await buildah.assembleStandIn(`docker.io/library/${BASE}`);
-  await buildah.run("build", ...buildah.ulimits, ...(await registryAccess()), "--pull=never", "--tag=built", ROOT);
-  container = await buildah.run("from", ...buildah.ulimits, "--pull=never", "localhost/built");
-  ({ config } = JSON.parse(await buildah.run("inspect", "--type=image", "localhost/built")).OCIv1);
+  const image = await buildah.buildDockerfile();
+  container = await buildah.run("from", ...buildah.ulimits, "--pull=never", image);
+  ({ config } = JSON.parse(await buildah.run("inspect", "--type=image", image)).OCIv1);
 });
 afterAll(() => cluster?.stop());
 
