@@ -7,8 +7,8 @@ BIN := node_modules/.bin
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo check test lint typecheck unit e2e browser on-call promtool upgrade image e2e-kind bench release
-.PHONY: generate format build node control-plane test-programs
+.PHONY: help demo check test lint typecheck unit e2e browser on-call promtool upgrade image e2e-node e2e-kind bench release
+.PHONY: generate format build node control-plane test-programs buildah confinable
 
 help: ## Show this help
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -49,10 +49,13 @@ promtool: control-plane build ## Test the alert rules, and lint a real scrape; n
 upgrade: control-plane test-programs build ## Test the upgrade from each release, and the way back; needs the git history
 	$(BIN)/vitest run --project upgrade
 
-image: control-plane test-programs node_modules/.installed ## Build the image with buildah and run it on a control plane; needs root and Debian's packages
-	@scripts/install-programs.sh .tools/buildah buildah=1.43.0
-	@scripts/unpack-debian.sh netavark
+image: control-plane buildah node_modules/.installed ## Build the image with buildah and run it on a control plane; needs root and Debian's packages
 	$(BIN)/vitest run --project image
+
+e2e-node: confinable control-plane buildah build ## Run the image as a pod among real kubelets and containers; needs root, cgroup v1 and Debian's packages; SCENARIO=oom-20s runs one alone
+	@for package in containerd runc containernetworking-plugins busybox-static; do scripts/unpack-debian.sh $$package || exit; done
+	$(BIN)/vitest run --project confinement
+	node --import tsx e2e/node/run.ts
 
 release: test-programs build ## Write install.yaml, the chart, the package and their sums to release/; needs IMAGE=YOUR_REGISTRY/hpa-health
 	@$(BIN)/tsx scripts/release.ts
@@ -60,8 +63,8 @@ release: test-programs build ## Write install.yaml, the chart, the package and t
 bench: control-plane test-programs build ## Measure memory, time and requests; BENCH="real large" picks parts
 	@$(BIN)/tsx bench/main.ts $(BENCH)
 
-e2e-kind: ## Build the image and test it in kind; needs Docker, kind and kubectl
-	@e2e/kind/run.sh
+e2e-kind: control-plane test-programs build ## Play the scenarios of e2e-node in kind, with the real metrics-server; needs Docker and kind
+	$(BIN)/vitest run --project kind
 
 generate: test-programs node_modules/.installed ## Regenerate the kustomize files, the list of rules and the index of runbooks
 	$(BIN)/tsx scripts/generate.ts
@@ -89,3 +92,10 @@ test-programs: | node
 	@scripts/install-programs.sh .tools/test \
 		kubernetes-helm=4.2.0 kustomize=5.8.1 prometheus=2.34.0 actionlint=1.7.12 lua=5.1.5
 	@scripts/install-programs.sh .tools/node-24 nodejs=24.16.0
+
+buildah: test-programs
+	@scripts/install-programs.sh .tools/buildah buildah=1.43.0
+	@scripts/unpack-debian.sh netavark
+
+confinable: node_modules/.installed
+	@$(BIN)/tsx e2e/node/confinement/possible.ts

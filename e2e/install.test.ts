@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { readDocuments } from "../test/deploy/render.ts";
 import { MONITORING_CRDS } from "./alerts/prometheus.ts";
 import { pathOf } from "./harness/api.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
@@ -113,19 +112,6 @@ describe("kubectl apply -k config/default", () => {
       "servicemonitor",
     ]);
   });
-});
-
-it("accepts the workloads that make e2e-kind stages, which fit a node of two cores", async () => {
-  const applied = await cluster.kubectl(["apply", "-f", join(ROOT, "e2e/kind/workloads.yaml"), "--dry-run=server"]);
-  expect(applied.match(/ created /g)).toHaveLength(6);
-
-  // Of a node's 2000m, kind's own pods ask for 950m, metrics-server for 100m and the operator for 50m.
-  const requested = readDocuments(join(ROOT, "e2e/kind/workloads.yaml")).flatMap(({ spec: { replicas, template } }) =>
-    (template?.spec.containers ?? []).map(
-      ({ resources }) => replicas * Number.parseInt(resources?.requests.cpu ?? "0"),
-    ),
-  );
-  expect(requested.reduce((sum, milli) => sum + milli)).toBeLessThan(900);
 });
 
 describe("the Helm chart", () => {

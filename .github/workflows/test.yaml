@@ -42,9 +42,14 @@ jobs:
 
   kind:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+          cache: npm
+      - uses: mamba-org/setup-micromamba@v3
       - uses: helm/kind-action@v1
         with:
           install_only: true

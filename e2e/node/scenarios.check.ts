@@ -1,0 +1,4 @@
+import { startConfinedCluster } from "./cluster.ts";
+import { playScenarios } from "./scenarios/play.ts";
+
+playScenarios(startConfinedCluster);
