@@ -74,6 +74,8 @@ function byKustomize(cluster: Cluster): Installer {
 }
 
 describe.each(RELEASES)("$commit", ({ commit }) => {
+  // 0.1.0 lacks the gauge that this alert now reads, as the changelog says.
+  const restarts = (alert: string) => commit === "840f9af" && alert.includes("HpaCapacityShort");
   const workshop = new Sandbox();
   const release = join(workshop.dir, commit);
 
@@ -95,7 +97,9 @@ describe.each(RELEASES)("$commit", ({ commit }) => {
 
     const installed = (kind: string) => cluster.api.get(pathOf(kind, "hpa-health", "hpa-health"));
     const lasting = async () => ({
-      alerts: await prometheus.activeSince(),
+      alerts: Object.entries(await prometheus.activeSince())
+        .filter(([labels]) => !restarts(labels))
+        .sort(([a], [b]) => a.localeCompare(b)),
       since: [stages.capped, stages.blind].map((stage) => stage.status()!.since),
     });
 
@@ -172,6 +176,7 @@ describe.each(RELEASES)("$commit", ({ commit }) => {
       await installer.upgrade(ROOT);
       await rollOut();
       await losesNothing(4);
+      await eventually(async () => assert.deepEqual(await prometheus.firing(), FIRING));
 
       await failsAndRecovers();
       expect(stages.mended.status()!.episodes).toMatchObject([...earlier, { reason: "ContainerNotFound" }]);
