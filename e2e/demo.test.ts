@@ -9,11 +9,11 @@ import { CORE } from "./scenarios/index.ts";
 
 const DEMO = ["--import", "tsx", join(ROOT, "e2e", "demo.ts")];
 const FLEET_ADVICE = {
-  capped: "safer",
-  cautious: "cheaper",
-  floored: "rightsized",
-  oversized: "rightsized",
-  sound: "keep",
+  capped: "maxReplicas 9 → ",
+  cautious: "cpu target 45% → ",
+  floored: "minReplicas 12 → 6",
+  oversized: "cpu request 4 → 2",
+  sound: "keep as is",
 };
 
 const sandbox = new Sandbox();

@@ -91,13 +91,13 @@ function startRecording(deployments: Recorder) {
 async function watchSize(namespace: string) {
   const coresOf = (pods: KubeObject[]) =>
     pods.reduce((sum, { spec }) => sum + Number(parseMilli(spec.containers[0].resources.requests.cpu)) / 1000, 0);
-  let [coreMs, hotMs] = [0, 0];
+  let [coreMs, overloadedMs] = [0, 0];
   await watchFor(SETTLING_MS + MEASURED_MS, (elapsedMs, sinceMs) => {
     const pods = cluster.kubelet.pods(namespace).filter(({ metadata }) => !metadata.deletionTimestamp);
     if (elapsedMs > SETTLING_MS) coreMs += coresOf(pods) * Math.min(sinceMs, elapsedMs - SETTLING_MS);
-    if (now() > coresOf(pods.filter(isReady))) hotMs += sinceMs;
+    if (now() > coresOf(pods.filter(isReady))) overloadedMs += sinceMs;
   });
-  return { cores: coreMs / MEASURED_MS, hotMs };
+  return { cores: coreMs / MEASURED_MS, overloadedMs };
 }
 
 async function resize([namespace, count]: [string, number]) {
@@ -131,7 +131,8 @@ beforeAll(async () => {
 
   const [settings, size, worker] = await Promise.all([
     adviceFor(cluster, "web", "-n=patched", wavesPast),
-    adviceFor(cluster, "web", "-n=resized", wavesPast),
+    // A smaller request needs about a week. These pods can use all their cores, which that week does not show.
+    adviceFor(cluster, "web", "-n=resized", pastFlag(cluster, wave, 5000, 6.6), "--ceiling=100"),
     adviceFor(cluster, "web", "-n=after-1", `--max-wait=${MAX_WAIT_SECONDS}s`, ...queuesPast),
   ]);
   advice = { settings, size, worker };
@@ -177,7 +178,7 @@ test("a replay knows that before 1.33 the controller scales at exactly 110% of i
   expect(runs.map(({ changes }: any) => changes.map(({ replicas }: any) => replicas))).toEqual([counts, counts]);
 });
 
-test("the cheaper patch saves on the real controller what was promised, and runs no hotter", async () => {
+test("the cheaper patch saves on the real controller what was promised, and is overloaded no longer", async () => {
   const [today, patched] = (await Promise.all(["plain", "patched"].map((name) => replayOf(name, ...lastWaves)))).map(
     ({ runs: [recorded] }) => recorded.score,
   );
@@ -201,13 +202,13 @@ describe("rightsized", () => {
     expect(patches.map(({ kind }: any) => kind)).toEqual(["HorizontalPodAutoscaler", "Deployment"]);
     expect(promised).toBeLessThan(0.5 * today!.cores);
     expect(Math.abs(promised / resized!.cores - 1)).toBeLessThanOrEqual(0.1);
-    expect(resized!.hotMs).toBe(0);
+    expect(resized!.overloadedMs).toBe(0);
   });
 
   test("its first patch alone costs no more, and leaves enough cores", () => {
     const [today, halfResized] = sizes;
     expect(halfResized!.cores).toBeLessThanOrEqual(today!.cores);
-    expect(halfResized!.hotMs).toBe(0);
+    expect(halfResized!.overloadedMs).toBe(0);
   });
 });
 

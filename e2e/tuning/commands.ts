@@ -22,9 +22,9 @@ export function fileWith({ sandbox }: Cluster, name: string, text: string) {
   return path;
 }
 
-/** The flag for a CSV of this load that is just long enough to tune from. */
-export const pastFlag = (cluster: Cluster, load: (elapsedMs: number) => number, stepMs: number) =>
-  `--load=${fileWith(cluster, "load.csv", csvOf(load, 4.25 * DAY, stepMs))}`;
+/** The flag for a CSV of this load that is, by default, just long enough to tune from. */
+export const pastFlag = (cluster: Cluster, load: (elapsedMs: number) => number, stepMs: number, days = 4.25) =>
+  `--load=${fileWith(cluster, "load.csv", csvOf(load, days * DAY, stepMs))}`;
 
 export function applyPatch({ kubectl }: Cluster, namespace: string, { apiVersion, kind, name, type, body }: any) {
   // Knative has a Service too.

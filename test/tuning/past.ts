@@ -92,6 +92,27 @@ export function* seriesOf(past: Past, { end, stepMs }: Timing): Generator<PastSe
   }
 }
 
+/** Makes the series of a pod that is created at a step, and is Ready two steps later. `cores` is by its age in steps. */
+export function podSeries({ end, stepMs }: Timing, length: number, namespace = "default") {
+  const seconds = (step: number) => (end - (length - 1 - step) * stepMs) / 1000;
+  return (pod: string, born: number, cores: (age: number) => number, kubeletRestart = Infinity) => {
+    const alive = (name: string, valueAt: (step: number) => number, labels = {}) => ({
+      name,
+      labels: { namespace, pod, ...labels },
+      values: new Float64Array(length).map((_, step) => (step < born ? NaN : valueAt(step))),
+    });
+    const readyTime = (step: number) => seconds(step < kubeletRestart ? born + 2 : kubeletRestart);
+    let used = 0;
+    const counter = (step: number) => (used += (cores(step - born - 1) * stepMs) / 1000);
+    return [
+      alive("kube_pod_created", () => seconds(born)),
+      alive("kube_pod_status_ready", (step) => Number(step >= born + 2), { condition: "true" }),
+      alive("kube_pod_status_ready_time", (step) => (step >= born + 2 ? readyTime(step) : NaN)),
+      alive("container_cpu_usage_seconds_total", counter, { container: "web" }),
+    ];
+  };
+}
+
 /** The labels of an object, as they arrive from an exporter that runs in a pod of its own. */
 function scraped({ namespace = "default", exported }: Past, own: Labels = {}): Labels {
   if (!exported) return { namespace, ...own };

@@ -8,7 +8,7 @@ import { NoHistory } from "../../src/history/period.ts";
 import { PrometheusServer } from "../../src/history/prometheus-server.ts";
 import { type QueueRequest, readPrometheusHistory } from "../../src/history/prometheus.ts";
 import { MINUTE } from "./loads.ts";
-import type { Past } from "./past.ts";
+import { type Past, podSeries } from "./past.ts";
 import { END, startWithFleet } from "./prometheus.ts";
 
 const STEP = 30_000;
@@ -86,33 +86,7 @@ const ofPod = (pod: string, name: string, values: Past["replicas"], labels = {})
   values,
 });
 
-/** The series of a pod that is created at a step, and is Ready two steps later. `cores` is by its age in steps. */
-function podFrom(pod: string, born: number, cores: (age: number) => number, kubeletRestart = Infinity) {
-  const readyTime = (step: number) => (step < kubeletRestart ? born + 2 : kubeletRestart);
-  const alive = (valueAt: (step: number) => number) => steps((step) => (step < born ? NaN : valueAt(step)));
-  const seconds = (step: number) => (START + step * STEP) / 1000;
-  let used = 0;
-  const counter = alive((step) => (used += (cores(step - born - 1) * STEP) / 1000));
-  return [
-    ofPod(
-      pod,
-      "kube_pod_created",
-      alive(() => seconds(born)),
-    ),
-    ofPod(
-      pod,
-      "kube_pod_status_ready",
-      alive((step) => Number(step >= born + 2)),
-      { condition: "true" },
-    ),
-    ofPod(
-      pod,
-      "kube_pod_status_ready_time",
-      alive((step) => (step >= born + 2 ? seconds(readyTime(step)) : NaN)),
-    ),
-    ofPod(pod, "container_cpu_usage_seconds_total", counter, { container: "web" }),
-  ];
-}
+const podFrom = podSeries({ end: END, stepMs: STEP }, STEPS);
 
 const twins = (name: string, more: Partial<Past> = {}, container = "web") =>
   onCpu(name, {
