@@ -44,7 +44,7 @@ describe("rightsized", () => {
 
   it("at most doubles a request", () => {
     const objects = service({ cpu: "150m" }, { min: 2, max: 200 });
-    expect(sized(objects, {}, {}, dailyWave)).toMatchObject({ max: 120, requests: { cpu: 250 } });
+    expect(sized(objects, {}, {}, dailyWave)).toMatchObject({ max: 100, requests: { cpu: 300 } });
   });
 
   it.each([

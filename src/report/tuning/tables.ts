@@ -96,6 +96,9 @@ function scoreTable(caption: string, columns: readonly Column[]): Table {
     isQueue(columns)
       ? "Hours are late while the oldest message has waited too long."
       : "The ceiling is the most load that a pod can bear.",
+    ...(columns.some(([, score]) => score && score.hoursAboveCeiling > 0 && (score.peakOfCeiling ?? Infinity) <= 1)
+      ? ["The peak leaves out an overload with which a run begins, or in which no pod is Ready."]
+      : []),
     "A reversal is a turn from adding pods to removing them, or back.",
   ];
   return { caption, rows: scoreRows(columns), legend: legend.join(" ") };

@@ -36,8 +36,8 @@ export function isNoWorse(goal: SettingsGoal, today: Score, other: Score): boole
 const DEEPER_FROM = 1.1;
 
 /** Whether its worst overload is deeper than today's, however short. */
-export function isDeeper(today: Score, other: Score, from = DEEPER_FROM): boolean {
-  return (other.peakOfCeiling ?? 0) > from * Math.max(1, today.peakOfCeiling ?? 0);
+export function isDeeper(today: Score, other: Score): boolean {
+  return (other.peakOfCeiling ?? 0) > Math.max(1, DEEPER_FROM * (today.peakOfCeiling ?? 0));
 }
 
 /** Better at the goal, by this part of a worthwhile gain. */

@@ -35,5 +35,6 @@ export function withAdvisedMax(
 ): Candidate {
   if (found.max === input.hpa.max) return found;
   const { replicas } = maximumFor(input, base, constraints, found);
-  return { ...found, max: Math.max(found.min + 1, replicas) };
+  // What the search tried is within max-cap, and above the floor that it found.
+  return { ...found, max: Math.min(Math.max(found.max, replicas), Math.max(found.min + 1, replicas)) };
 }

@@ -10,14 +10,14 @@ import { memoryAt } from "../model/profile.ts";
 import { followsPods, poorFit, type Recorded } from "../model/recording.ts";
 import { mostPerPod } from "../profile/memory.ts";
 import type { Constraints } from "../search/constraints.ts";
-import { beats, isBetter, isDeeper, SETTINGS_GOALS } from "../search/goals.ts";
+import { beats, isBetter, SETTINGS_GOALS } from "../search/goals.ts";
 import { type Choice, type Choices, HELD_OUT_SHARE, Holdout, type Judged } from "../search/holdout.ts";
 import type { WorkloadKind } from "../search/workload-kind.ts";
 import { rightsize } from "../sizes/rightsize.ts";
 import { endRisk, isOverloaded } from "./risk.ts";
 import { searchSettings } from "./savings.ts";
 
-/** An overload that is this many times as deep as today's is harm, however short. */
+/** An overload that is this many times as deep as today's, and as the ceiling, is harm, however short. */
 const MUCH_DEEPER = 1.5;
 
 export const SERVICE: WorkloadKind = {
@@ -25,7 +25,7 @@ export const SERVICE: WorkloadKind = {
   endRisk,
   improve,
   obstacleOf,
-  isMuchWorse: (_, today, other) => isDeeper(today, other, MUCH_DEEPER),
+  isMuchWorse: (_, today, other) => (other.peakOfCeiling ?? 0) > MUCH_DEEPER * Math.max(1, today.peakOfCeiling ?? 0),
   basisOf,
   doubtOf,
 };

@@ -18,6 +18,8 @@ import { guardsOf } from "../services/guards.ts";
 export const LEAST_CHANGE = 0.2;
 /** Nor is a smaller part of the cost. */
 const LEAST_GAIN = 0.1;
+/** A change that is made leaves no more than this to gain, so that what is left does not soon become worth another. */
+const MOST_LEFT = 0.02;
 const HEADROOM = 2;
 /** Of the time. It is not added to today's, so that advice on the result cannot creep further. */
 const HARMLESS_OVERLOAD = 0.00025;
@@ -65,8 +67,8 @@ export class Sizing {
     return this.#trials.scoreOf(candidate).replicaHours;
   }
 
-  saves(from: Candidate, to: Candidate): boolean {
-    return costOf(this.#present.scoreOf(to)) <= (1 - LEAST_GAIN) * costOf(this.#present.scoreOf(from));
+  saves(from: Candidate, to: Candidate, share = LEAST_GAIN): boolean {
+    return costOf(this.#present.scoreOf(to)) <= (1 - share) * costOf(this.#present.scoreOf(from));
   }
 
   /** Overloaded no longer than today, even at twice the load, and no deeper. */
@@ -113,7 +115,7 @@ export class Sizing {
   ): Candidate {
     const failing = changes.findIndex((one) => !holds(one));
     const worthwhile = changes.slice(0, failing < 0 ? undefined : failing).filter((one) => this.saves(from, one));
-    return worthwhile.find((one) => !worthwhile.some((other) => this.saves(one, other))) ?? from;
+    return worthwhile.find((one) => !worthwhile.some((other) => this.saves(one, other, MOST_LEFT))) ?? from;
   }
 
   #run(load: Replay, candidate: Candidate): Run {

@@ -148,10 +148,15 @@ function change({ today, other }: Contrast, measure: keyof Score, unit: string):
     : `${other[measure]?.toFixed(0)} ${unit}`;
 }
 
-function whyKeep({ review, assumptions }: Advice, { hadFinalists, recentChangeAt, mayChange }: SearchResult): string {
+function whyKeep(
+  { review, assumptions }: Advice,
+  { hadFinalists, recentChangeAt, daysToShrink, mayChange }: SearchResult,
+): string {
   if (!mayChange) return "none of them may be changed";
   if (recentChangeAt !== undefined) return "it is too early for another step";
   if (review?.pastChanges.at(-1)?.verdict === "Hurt") return "no saving is offered on top of a change that hurt";
+  if (daysToShrink !== undefined)
+    return "it rests on its floor, and the history is too short to lower that or the request";
   if (hadFinalists) return "what did better on the earlier part of the history did not hold on the rest";
   const limit = review?.span.maxWaitSeconds;
   const median = assumptions?.queue?.maxWaitMs === undefined ? ", and its median near today's" : "";
