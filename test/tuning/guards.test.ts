@@ -1,6 +1,6 @@
 // What keeps tune's advice safe.
 import { describe, expect, it } from "vitest";
-import { container, cpu, deployment, hpa } from "../../e2e/harness/manifests.ts";
+import { averageValue, container, cpu, deployment, externalMetric, hpa } from "../../e2e/harness/manifests.ts";
 import { replay } from "../../src/simulation/replay.ts";
 import { changesText } from "../../src/tuning/model/tunables.ts";
 import { beats } from "../../src/tuning/search/goals.ts";
@@ -77,6 +77,15 @@ describe("the search", () => {
     const { options } = tune(inputOf(web(), dailyLoad(5, 2, 0.4)), SETTINGS_ONLY);
     expect(options.length).toBeGreaterThan(1);
     expect(options.filter((one) => options.some((other) => beats(other.score, one.score)))).toEqual([]);
+  });
+
+  it("gives a whole target to a scaler that reads no other", () => {
+    const input = inputOf(web({ metrics: [externalMetric("rps", averageValue("3"))] }), () => 100, {
+      ceilings: [5900],
+    });
+    const targetWith = (wholeTargets: number[]) =>
+      optionOf(input, "cheaper", { ...SETTINGS_ONLY, wholeTargets })!.candidate.targets[0];
+    expect([targetWith([])! % 1000 > 0, targetWith([0])]).toEqual([true, 4000]);
   });
 
   it("changes only the fields that it may", () => {
