@@ -41,7 +41,8 @@ const twins = (name: string, replicas: number, settings: object, load: Load) =>
 
 async function takeAdvice(s: Stage, ...flags: string[]) {
   const { options, recommended, message } = await adviceFor(cluster, "web", `-n=${s.namespace}`, ...flags);
-  const option = options.find(({ goal }: any) => goal === recommended) ?? expect.fail(message);
+  const option = options.find(({ goal }: any) => goal === recommended);
+  expect(option, message).toBeDefined();
   for (const patch of option.patches) await applyPatch(cluster, s.namespace, patch);
   return option;
 }

@@ -43,12 +43,12 @@ describe.concurrent("a target", () => {
 
   it.each([
     ["cannot be judged without a limit", undefined, [], { outcome: "CannotTell", cause: "no ceiling", atRisk: false }],
-    ["is judged by the limit", { cpu: "800m" }, [], { atRisk: true, recommended: "safer" }],
+    ["is judged by the limit", { cpu: "900m" }, [], { atRisk: true, recommended: "safer" }],
     ["is judged by a declared ceiling", undefined, ["--ceiling=100"], { atRisk: true, recommended: "safer" }],
   ])("of 150 percent %s", async (_, limits, flags, expected) => {
-    expect(await run(web({ cpu: "500m" }, { metrics: [cpu(150)] }, limits), () => 8.2, "tune", ...flags)).toMatchObject(
-      expected,
-    );
+    expect(
+      await run(web({ cpu: "500m" }, { max: 10, metrics: [cpu(150)] }, limits), () => 9.5, "tune", ...flags),
+    ).toMatchObject(expected);
   });
 });
 
@@ -79,11 +79,11 @@ describe.concurrent("a floor of ten", () => {
   });
 
   it.each([
-    [9.5, true],
-    [2.5, false],
-  ])("is missed by a weekly batch of %d cores: %s", async (cores, isHarmful) => {
+    [9.5, [expect.stringMatching(/a pod gets up to 475% .* it gets 95%/)]],
+    [2.5, []],
+  ])("lowered to two under a weekly batch of %d cores, is harm only where that goes deep", async (cores, expected) => {
     const batch = (ms: number) => (ms >= DAY && ms < DAY + 20 * MINUTE ? cores : 0.5);
     const { warnings } = await run(floored, batch, "replay", "--min=2");
-    expect(warnings).toEqual(isHarmful ? [expect.stringMatching(/a pod gets up to 475% .* it gets 95%/)] : []);
+    expect(warnings).toEqual(expected);
   });
 });

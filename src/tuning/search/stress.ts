@@ -2,7 +2,7 @@
 import type { Replay } from "../../simulation/model.ts";
 import type { Candidate } from "../model/candidate.ts";
 import { threadsStopAt } from "../model/ceiling.ts";
-import { todayOf, type TuningInput } from "../model/input.ts";
+import { todayOf, type TuningInput, withEnoughPods } from "../model/input.ts";
 import { measuresCpuOf } from "../model/pod-size.ts";
 import { isNoWorse } from "./goals.ts";
 import { Trials } from "./trials.ts";
@@ -23,16 +23,19 @@ const HIDDEN_BURST_EVERY_MS = 97 * MINUTE;
 export function stressCheck(input: TuningInput, base: Replay): (candidate: Candidate) => boolean {
   const today = todayOf(input);
   const loads = [...withHiddenBursts(input, base), withSharperBursts(base), timesLoad(base, GROWTH)];
-  const trials = loads.map((load) => new Trials(input, withThreadsStopping(input, load)));
+  const trials = loads.map((load) => stressTrials(input, load));
   return (candidate) => trials.every((one) => isNoWorse("safer", one.scoreOf(today), one.scoreOf(candidate)));
 }
 
-/** A pod that stops at its cores shows the HPA only part of a burst, so more pods come later, or never. */
-export function withThreadsStopping(input: TuningInput, load: Replay): Replay {
+/**
+ * Trials on a harder load, in which a pod stops at its cores. It then shows the HPA only part of a burst, so more pods
+ * come later, or never. They begin with enough pods, since the way there from a manifest's few is no test of a setting.
+ */
+export function stressTrials(input: TuningInput, load: Replay): Trials {
   const metric = input.hpa.metrics.find(
     (one, index) => measuresCpuOf(one, input.main) && input.ceilings[index] === undefined,
   );
-  return metric ? { ...load, mostCpuMilli: threadsStopAt(input, metric) } : load;
+  return new Trials(input, { ...withEnoughPods(input, load), mostCpuMilli: metric && threadsStopAt(input, metric) });
 }
 
 export function timesLoad(base: Replay, factor: number): Replay {

@@ -10,7 +10,7 @@ import { podCpuOf } from "../model/usage.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { costOf, isDeeper } from "../search/goals.ts";
 import { Holdout } from "../search/holdout.ts";
-import { timesLoad, withHiddenBursts, withThreadsStopping } from "../search/stress.ts";
+import { stressTrials, timesLoad, withHiddenBursts } from "../search/stress.ts";
 import { Trials } from "../search/trials.ts";
 import { guardsOf } from "../services/guards.ts";
 
@@ -44,15 +44,14 @@ export class Sizing {
     this.#guardsAllow = guardsOf(input, base);
     this.#trials = new Trials(input, base);
     this.#present = presentFrom > 0 ? new Trials(input, since(base, presentFrom)) : this.#trials;
-    const stressed = (load: Replay): Trials => new Trials(input, withThreadsStopping(input, load));
     // Threads that were never needed may be there all the same, and then a large request is worth more than was seen.
     const threaded = { ...input, profile: { ...input.profile, mostCpuMilli: undefined } };
     const hasUnseenCores = (input.profile?.mostCpuMilli ?? Infinity) < this.requestOf(this.today, "cpu");
     this.#doubled = [
-      stressed(timesLoad(base, HEADROOM)),
+      stressTrials(input, timesLoad(base, HEADROOM)),
       ...(hasUnseenCores ? [new Trials(threaded, timesLoad(replayOf(threaded), HEADROOM))] : []),
     ];
-    this.#likely = [this.#trials, ...withHiddenBursts(input, base).map(stressed)];
+    this.#likely = [this.#trials, ...withHiddenBursts(input, base).map((load) => stressTrials(input, load))];
   }
 
   requestOf(candidate: Candidate, resource: Resource): number {
