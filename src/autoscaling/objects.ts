@@ -52,6 +52,8 @@ export interface PodSpec {
   readonly crossNamespaceAffinity?: boolean;
   /** How long its startupProbes let it take to start. */
   readonly startupBudgetMs?: number;
+  /** How long its probes' initial delays keep it from turning Ready. */
+  readonly readinessDelayMs?: number;
 }
 
 export interface Pod {
@@ -73,7 +75,7 @@ export interface Pod {
   readonly restarted: boolean;
   /** Why a container waits, such as CrashLoopBackOff; never the routine ContainerCreating or PodInitializing. */
   readonly waitingReason?: string;
-  /** Present where a container's last run was short, however long ago that was. */
+  /** Present where a container's last run was short or ran out of memory, however long ago that was. */
   readonly crash?: Crash;
   /** Present once it has finished, with the kubelet's words if its status says that it was evicted. */
   readonly ended?: { readonly at: number; readonly eviction?: string };

@@ -35,6 +35,8 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   readonly minReplicas: number;
   readonly maxReplicas: number;
   readonly idleReplicas?: number;
+  /** How long after its triggers were last active KEDA takes the target back to zero. */
+  readonly cooldownSeconds: number;
   /** Only those that the cache was told to keep, if it has any. KEDA copies them to its HPA. */
   readonly labels?: Labels;
   readonly triggers: readonly Trigger[];
@@ -50,7 +52,12 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
 export interface Trigger {
   readonly type: string;
   readonly name?: string;
+  /** Where its scaler says so. */
+  readonly reads?: WorkKind;
 }
+
+/** Work that waits, or work that arrives. */
+export type WorkKind = "backlog" | "rate";
 
 /** Argo Rollouts'. */
 export interface Rollout extends Identity {

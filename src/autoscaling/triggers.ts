@@ -1,7 +1,7 @@
 // KEDA's triggers: which one stands behind a metric of the HPA, and how each scaler spells its settings.
 import { triggerIndexOf } from "./keda.ts";
 import type { Metric } from "./objects.ts";
-import type { ScaledObject } from "./owners.ts";
+import type { ScaledObject, WorkKind } from "./owners.ts";
 import { isResource } from "./pod-groups.ts";
 
 export interface Trigger {
@@ -20,6 +20,7 @@ interface Scaler {
   /** Metadata without which it refuses the first of the target's fields, with the value that means its default. */
   readonly targetNeeds?: Readonly<Record<string, string>>;
   readonly activation?: string;
+  readonly isQueue?: true;
   /** Whether its reading includes the messages that are being worked on. */
   readonly countsInFlight?: (metadata: Trigger["metadata"]) => boolean;
 }
@@ -29,14 +30,25 @@ const isTrue = (text: string | undefined): boolean => text?.toLowerCase() === "t
 
 const RESOURCE: Scaler = { target: ["value"] };
 const integer = (field: string): Scaler => ({ target: [field], integers: [field] });
-const QUEUE_LENGTH: Scaler = { ...integer("queueLength"), defaultTarget: 5, activation: "activationQueueLength" };
+const QUEUE_LENGTH: Scaler = {
+  ...integer("queueLength"),
+  defaultTarget: 5,
+  activation: "activationQueueLength",
+  isQueue: true,
+};
 const LAG: Scaler = {
   ...integer("lagThreshold"),
   defaultTarget: 10,
   activation: "activationLagThreshold",
+  isQueue: true,
   countsInFlight: always,
 };
-const REDIS_LIST: Scaler = { ...integer("listLength"), defaultTarget: 5, activation: "activationListLength" };
+const REDIS_LIST: Scaler = {
+  ...integer("listLength"),
+  defaultTarget: 5,
+  activation: "activationListLength",
+  isQueue: true,
+};
 
 const SCALERS = new Map<string, Scaler>(
   Object.entries({
@@ -51,6 +63,7 @@ const SCALERS = new Map<string, Scaler>(
       ...integer("messageCount"),
       defaultTarget: 5,
       activation: "activationMessageCount",
+      isQueue: true,
       countsInFlight: always,
     },
     "gcp-pubsub": {
@@ -58,6 +71,7 @@ const SCALERS = new Map<string, Scaler>(
       integers: ["subscriptionSize"],
       defaultTarget: 10,
       activation: "activationValue",
+      isQueue: true,
       countsInFlight: always,
     },
     rabbitmq: {
@@ -65,6 +79,7 @@ const SCALERS = new Map<string, Scaler>(
       targetNeeds: { mode: "QueueLength" },
       defaultTarget: 20,
       activation: "activationValue",
+      isQueue: true,
       // Only the management API reports unacknowledged messages.
       countsInFlight: ({ protocol = "", host = "", excludeUnacknowledged }) =>
         [protocol, host].some((text) => text.startsWith("http")) && !isTrue(excludeUnacknowledged),
@@ -140,6 +155,12 @@ export function isEven(trigger: Trigger): boolean {
 }
 
 /** RabbitMQ's scaler can report a rate of messages instead of their number. */
-export function readsRate({ type, metadata }: Trigger): boolean {
+export function readsRate({ type, metadata }: Omit<Trigger, "index">): boolean {
   return type === "rabbitmq" && (metadata.mode ?? "QueueLength") !== "QueueLength";
+}
+
+/** Undefined for a scaler that may read anything, such as a query. */
+export function workKindOfTrigger(trigger: Omit<Trigger, "index">): WorkKind | undefined {
+  if (readsRate(trigger)) return "rate";
+  return SCALERS.get(trigger.type)?.isQueue ? "backlog" : undefined;
 }

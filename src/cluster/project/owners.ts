@@ -1,5 +1,6 @@
 import { IGNORE_REASONS_ANNOTATION, IGNORE_UNTIL_ANNOTATION } from "../../api/hpa-health.ts";
 import { type Canary, KEDA_ANNOTATIONS, type Rollout, type ScaledObject } from "../../autoscaling/owners.ts";
+import { workKindOfTrigger } from "../../autoscaling/triggers.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 import {
   apiGroupOf,
@@ -19,6 +20,7 @@ interface RawScaledObject extends KubeObject {
     readonly minReplicaCount?: number;
     readonly maxReplicaCount?: number;
     readonly idleReplicaCount?: number;
+    readonly cooldownPeriod?: number;
     readonly fallback?: object;
     readonly advanced?: { readonly horizontalPodAutoscalerConfig?: { readonly name?: string } };
     readonly triggers?: readonly {
@@ -60,6 +62,7 @@ interface RawCanary extends KubeObject {
 const FALSE = /^(0|f|F|false|False|FALSE)$/;
 
 const KEDA_DEFAULT_MAX = 100;
+const KEDA_DEFAULT_COOLDOWN_SECONDS = 300;
 
 /** It leaves out what KEDA writes at each poll, such as `lastActiveTime`, so that a poll causes no diagnosis. */
 export function projectScaledObject({ metadata, spec, status }: RawScaledObject): ScaledObject {
@@ -76,9 +79,10 @@ export function projectScaledObject({ metadata, spec, status }: RawScaledObject)
     deleting: Boolean(metadata?.deletionTimestamp),
     hpaName: hpaNameOf({ metadata, spec }),
     ...scalingOf(spec),
-    triggers: (spec?.triggers ?? []).map(({ type, name }) => ({
+    triggers: (spec?.triggers ?? []).map(({ type, name, metadata: settings }) => ({
       type: projectName(type),
       name: projectName(name) || undefined,
+      reads: workKindOfTrigger({ type: projectName(type), metadata: settings ?? {} }),
     })),
     failingMetrics: failingMetricsOf({ spec, status }),
     triggerContainers: spec?.triggers?.map((trigger) => trigger.metadata?.containerName) ?? [],
@@ -104,7 +108,7 @@ function hpaNameOf({ metadata, spec }: RawScaledObject): string {
 
 function scalingOf(
   spec: RawScaledObject["spec"],
-): Pick<ScaledObject, "targetRef" | "minReplicas" | "maxReplicas" | "idleReplicas"> {
+): Pick<ScaledObject, "targetRef" | "minReplicas" | "maxReplicas" | "idleReplicas" | "cooldownSeconds"> {
   const { apiVersion, kind, name } = spec?.scaleTargetRef ?? {};
   return {
     targetRef: {
@@ -115,6 +119,7 @@ function scalingOf(
     minReplicas: spec?.minReplicaCount ?? 0,
     maxReplicas: spec?.maxReplicaCount ?? KEDA_DEFAULT_MAX,
     idleReplicas: spec?.idleReplicaCount ?? undefined,
+    cooldownSeconds: spec?.cooldownPeriod ?? KEDA_DEFAULT_COOLDOWN_SECONDS,
   };
 }
 

@@ -1,7 +1,7 @@
 // How a pod's containers have ended.
 import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
 import type { Crash, Exit } from "../../autoscaling/objects.ts";
-import { CRASH_LOOP_MS } from "../../autoscaling/restarts.ts";
+import { CRASH_LOOP_MS, OOM_KILLED } from "../../autoscaling/restarts.ts";
 import { parseDuration } from "../../common/duration.ts";
 import type { Raw } from "../../kube/raw.ts";
 import { projectMessage, projectName, projectTime } from "./common.ts";
@@ -39,7 +39,7 @@ function containerCrash(container: RawContainerStatus): Omit<Crash, "uid"> | und
   const exit = exitOf(container);
   const ranMs = exit?.startedAt === undefined ? Infinity : exit.at - exit.startedAt;
   const waitsForMore = state?.waiting && state.waiting.reason !== "CrashLoopBackOff";
-  if (!exit || ranMs >= CRASH_LOOP_MS || waitsForMore) return undefined;
+  if (!exit || (ranMs >= CRASH_LOOP_MS && exit.reason !== OOM_KILLED) || waitsForMore) return undefined;
   const runningSince = state?.running ? (projectTime(state.running.startedAt) ?? exit.at) : undefined;
   // The count rises when the container is started again, and not when it ends.
   const kills = restartCount + (state?.running ? 0 : 1);

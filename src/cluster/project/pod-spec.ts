@@ -25,6 +25,7 @@ export function projectPodSpec(template: RawPodTemplate): PodSpec {
     priorityClass: spec.priorityClassName || undefined,
     crossNamespaceAffinity: (spec.affinity && namesNamespaces(spec.affinity)) || undefined,
     startupBudgetMs: startupBudgetMs(spec) || undefined,
+    readinessDelayMs: readinessDelayMs(spec) || undefined,
   };
   return specs.share(JSON.stringify([containers, podLevel, overhead, traits]), () => ({
     containers: containers.map(([name, role, resources]) => ({
@@ -65,6 +66,11 @@ function startupBudgetMs({ initContainers, containers }: Raw<V1PodSpec>): number
   const sidecars = (initContainers ?? []).reduce((total, init) => total + startupSeconds(init), 0);
   const slowest = (containers ?? []).reduce((most, container) => Math.max(most, startupSeconds(container)), 0);
   return (sidecars + slowest) * 1000;
+}
+
+function readinessDelayMs({ containers }: Raw<V1PodSpec>): number {
+  const probes = (containers ?? []).flatMap(({ startupProbe, readinessProbe }) => [startupProbe, readinessProbe]);
+  return 1000 * probes.reduce((most, probe) => Math.max(most, probe?.initialDelaySeconds ?? 0), 0);
 }
 
 function startupSeconds({ startupProbe: probe }: RawContainer): number {

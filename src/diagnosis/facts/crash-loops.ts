@@ -1,6 +1,6 @@
 // Which pods keep being killed, whether or not they are Ready at the moment.
 import type { Crash, Pod } from "../../autoscaling/objects.ts";
-import { FIRST_BACK_OFF_MS } from "../../autoscaling/restarts.ts";
+import { CRASH_LOOP_MS, FIRST_BACK_OFF_MS, OOM_KILLED } from "../../autoscaling/restarts.ts";
 import type { Settings } from "../settings.ts";
 import type { Snapshot } from "../snapshot.ts";
 
@@ -26,8 +26,22 @@ export function crashLoops({ now, settings, previous }: Snapshot, live: readonly
   );
   return live.filter(
     (pod): pod is CrashingPod =>
-      pod.crash !== undefined && pod.crash.kills >= (goesOn ? 1 : 2) && now < loopEndsAt(pod.crash, settings),
+      pod.crash !== undefined &&
+      pod.crash.ranMs < CRASH_LOOP_MS &&
+      pod.crash.kills >= (goesOn ? 1 : 2) &&
+      now < loopEndsAt(pod.crash, settings),
   );
+}
+
+/** When each of the pods that ran out of memory within the flap window stops counting as one. */
+export function recentOomKills(
+  { now, settings }: Pick<Snapshot, "now" | "settings">,
+  live: readonly Pod[],
+): { container: string; endsAt: number }[] {
+  return live
+    .flatMap(({ crash }) => (crash?.exit.reason === OOM_KILLED ? crash.exit : []))
+    .map(({ container, at }) => ({ container, endsAt: at + settings.flapWindowMs }))
+    .filter(({ endsAt }) => now < endsAt);
 }
 
 /**

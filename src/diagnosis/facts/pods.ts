@@ -1,5 +1,5 @@
 // Which of the selected pods are the target's own. The controller never asks, which is the cause of several faults.
-import type { Pod, ReplicaSet, Workload } from "../../autoscaling/objects.ts";
+import type { Pod, PodSpec, ReplicaSet, Workload } from "../../autoscaling/objects.ts";
 import { isFinished, isReady } from "../../autoscaling/pod-groups.ts";
 import { groupBy } from "../../common/group-by.ts";
 import { distinct, named } from "../../common/phrases.ts";
@@ -138,6 +138,11 @@ export function exclusiveTrait(
 ): string | undefined {
   const [shared, another] = distinct(pods.map((pod) => traitOf(pod) ?? ""));
   return shared && another === undefined && others.every((pod) => traitOf(pod) !== shared) ? shared : undefined;
+}
+
+/** With the resources that its containers really have. */
+export function specInForce({ resize, spec }: Pod): PodSpec {
+  return resize?.inForce ?? spec;
 }
 
 export function readySince(pod: Pod): number {

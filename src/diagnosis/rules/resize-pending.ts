@@ -7,6 +7,7 @@ import { formatMilli } from "../../common/quantity.ts";
 import { earliest, latest } from "../../common/times.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
+import { specInForce } from "../facts/pods.ts";
 import { isAtLimit } from "../facts/throttling.ts";
 import { steadyLine } from "../quotation.ts";
 import { quote, THROTTLED_NOTE } from "../wording.ts";
@@ -98,10 +99,6 @@ const REMEDIES = new Map([
   ["Deferred", "Make room on the pods' nodes, or resize the pods back to what they have."],
   ["Infeasible", "The pods' nodes can never grant this: resize the pods back to what they have."],
 ]);
-
-function specInForce({ resize, spec }: Pod): PodSpec {
-  return resize?.inForce ?? spec;
-}
 
 function requestIn(spec: PodSpec, metric: Metric, features: ControllerFeatures): bigint {
   const request = requestOf(spec, metric, features);

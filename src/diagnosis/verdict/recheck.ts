@@ -1,5 +1,6 @@
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import { earliest, latest } from "../../common/times.ts";
+import { recentOomKills } from "../facts/crash-loops.ts";
 import type { Facts } from "../facts/facts.ts";
 import { readySince, unreadySince } from "../facts/pods.ts";
 import type { History } from "../history/history.ts";
@@ -25,6 +26,7 @@ export function recheckTime(
     ),
     // A total that has stopped moving is no backlog.
     ...trends.map((trend) => (trend?.shape === "Growing" ? (trend.lastMove?.at ?? 0) + gracePeriodMs : undefined)),
+    ...recentOomKills(snapshot, pods.live).map(({ endsAt }) => endsAt),
     dampedSince && dampedSince + gracePeriodMs,
     scaleUps && closesAt(facts, scaleUps),
     reversals[0] && reversals[0].after.startedAt + flapWindowMs + 1,

@@ -62,7 +62,10 @@ function activationOfFormula({ asWritten }: ScaledObject): number {
   return Number(mappingOf(mappingOf(asWritten?.spec.advanced).scalingModifiers).activationTarget) || 0;
 }
 
-function kedaSettings({ asWritten, minReplicas, idleReplicas }: ScaledObject, threshold: number): Worker["keda"] {
+function kedaSettings(
+  { asWritten, minReplicas, idleReplicas, cooldownSeconds }: ScaledObject,
+  threshold: number,
+): Worker["keda"] {
   const spec: Readonly<Record<string, unknown>> = asWritten?.spec ?? {};
   const number = (field: string): number | undefined => (typeof spec[field] === "number" ? spec[field] : undefined);
   return {
@@ -70,6 +73,6 @@ function kedaSettings({ asWritten, minReplicas, idleReplicas }: ScaledObject, th
     idleReplicas,
     threshold,
     pollingMs: 1000 * (number("pollingInterval") ?? 30),
-    cooldownMs: 1000 * (number("cooldownPeriod") ?? 300),
+    cooldownMs: 1000 * cooldownSeconds,
   };
 }
