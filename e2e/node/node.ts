@@ -13,11 +13,11 @@ export const SERVICE_RANGE = "10.96.0.0/16";
 /** That of the Service `kubernetes`. There is no kube-proxy, so the API server itself listens on it. */
 export const API_ADDRESS = "10.96.0.1";
 
-// The kubelet wants shared mounts. They are made so in the new namespace, from which nothing propagates.
-const IN_OWN_FOLDERS = `
+// Each node gets folders of its own. The kubelet wants shared mounts, and none propagates out of the new namespace.
+const START_CONTAINERD = `
   for folder in /run /var/lib /var/log; do mount -t tmpfs tmpfs $folder; done
   mount --make-rshared /
-  exec "$@"`;
+  exec containerd "$0"`;
 
 export interface NodeOptions {
   name: string;
@@ -61,15 +61,7 @@ export async function startNode(sandbox: Sandbox, { name, subnet, kubeconfig, im
   write("cni/pods.conflist", JSON.stringify(podNetwork(bridge, `10.244.${subnet}.0/24`)));
 
   const containerdFlag = `--config=${write("containerd.toml", containerdConfig(join(folder, "cni")))}`;
-  const containerd = daemon("containerd", "unshare", [
-    "--mount",
-    "sh",
-    "-ec",
-    IN_OWN_FOLDERS,
-    "sh",
-    "containerd",
-    containerdFlag,
-  ]);
+  const containerd = daemon("containerd", "unshare", ["--mount", "sh", "-ec", START_CONTAINERD, containerdFlag]);
   const onNode = [`--target=${containerd.child.pid}`, "--mount"];
   async function ctr(...args: string[]) {
     const { code, stderr } = await sandbox.run("nsenter", [...onNode, "ctr", "--namespace=k8s.io", ...args], { env });

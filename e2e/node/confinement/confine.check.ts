@@ -1,14 +1,24 @@
 // Holds the confinement to its conditions before any kubelet relies on it.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmdirSync,
+  rmSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, it } from "vitest";
+import { afterEach, beforeEach, expect, it, onTestFinished } from "vitest";
 import { ROOT } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { CGROUP_PREFIX, hierarchies, hierarchiesOf, missingControllers } from "./cgroups.ts";
 import { assertConfined, runConfined } from "./confine.ts";
+import { watchMachine } from "./machine.ts";
 
 let output: string;
 beforeEach(() => void (output = mkdtempSync(join(tmpdir(), "hpa-health-confinement-"))));
@@ -68,6 +78,15 @@ it("shows it only its own cgroups, with a quota on the pods", async () => {
   const script =
     "(cd /sys/fs/cgroup; find . -mindepth 2 -type d -printf '%f\\n' | sort -u; cat */pods/cpu.cfs_quota_us)";
   expect(await printed(script)).toEqual(["daemons", "pods", "60000"]);
+});
+
+it("would notice a cgroup that is left", () => {
+  const name = `${CGROUP_PREFIX}${process.pid}`;
+  const changes = watchMachine(name);
+  const folder = join(hierarchies()[0]!.own, name);
+  mkdirSync(folder);
+  onTestFinished(() => rmdirSync(folder));
+  expect(changes()).toEqual([`+ cgroup ${folder}`]);
 });
 
 // runConfined itself throws if a sysctl, a cgroup or a mount is not as it was.

@@ -36,6 +36,9 @@ export async function runConfined(command: string[], { output, env, signal }: Co
     env: {
       ...process.env,
       ...env,
+      // No proxy can be reached from inside.
+      NO_PROXY: "*",
+      no_proxy: "*",
       OUTPUT: output,
       BUSYBOX,
       CGROUPS: found.map(({ own }) => join(own, name)).join("\n"),
