@@ -16,6 +16,22 @@ export type Stage = (typeof STAGES)[number];
 /** Where the cause lies. One outside the HPA hits many HPAs at once, and is reported once for all of them. */
 export type Scope = "hpa" | "namespace" | "metrics API" | "cluster";
 
+/**
+ * What a finding that is a warning or worse means for `tune`.
+ * - `blocks`: it must be fixed before other settings mean anything.
+ * - `tunable`: its fix is a matter of settings, which `tune` can weigh against the HPA's past, so the fix says so.
+ * - `none`: `tune` goes ahead.
+ */
+export type TuningEffect = "blocks" | "tunable" | "none";
+
+/**
+ * What a finding that is a warning or worse means for `headroom`.
+ * - `stops-scaling`: the HPA may not follow its load, however much capacity is free.
+ * - `stuck-pods`: new pods find no capacity today, which the forecast judges by itself.
+ * - `none`: the forecast stands.
+ */
+export type HeadroomEffect = "stops-scaling" | "stuck-pods" | "none";
+
 interface Row {
   /** For the index of the runbooks. */
   readonly means: string;
@@ -28,6 +44,8 @@ export interface FindingTraits extends Row {
   /** The severity when nothing lowers it. */
   readonly severity: Severity;
   readonly stage: Stage;
+  readonly tuning: TuningEffect;
+  readonly headroom: HeadroomEffect;
   /** The state when it is the root cause, if that is not the Failing or Degraded of its severity. */
   readonly state?: State;
   /** It often heals by itself, so it is only `info` until it has lasted the grace period. */
@@ -38,8 +56,6 @@ export interface FindingTraits extends Row {
   readonly recurs?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
   readonly dependsOnLoad?: true;
-  /** Its fix is a matter of settings, which `tune` can weigh against the HPA's past. */
-  readonly tunable?: true;
   /** It says what the namespace's quotas allow, so it changes with them. */
   readonly quotesQuota?: true;
   /** It is about metrics, tuning or the cap, which do not matter while the replica count cannot move. */
@@ -56,6 +72,8 @@ const REASONS = {
   ControllerStalled: {
     means: "Nothing syncs this HPA",
     stage: "controller",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     scope: "cluster",
     severity: "critical",
     state: "Unknown",
@@ -64,13 +82,23 @@ const REASONS = {
   TargetNotFound: {
     means: "`scaleTargetRef` names nothing",
     stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
   },
-  TargetNotScalable: { means: "No `/scale`, or no selector in it", stage: "target", severity: "critical" },
+  TargetNotScalable: {
+    means: "No `/scale`, or no selector in it",
+    stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
+    severity: "critical",
+  },
   ScalerRefused: {
     means: "KEDA refuses the ScaledObject",
     stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -78,18 +106,24 @@ const REASONS = {
   ConflictingAutoscalers: {
     means: "Another HPA selects the same pods",
     stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
   },
   ScaleWriteRejected: {
     means: "The controller's write is refused",
     stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
   },
   MetricsAPIMissing: {
     means: "The metrics API is not installed",
     stage: "metrics API",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     scope: "cluster",
     severity: "critical",
     needsRoomToScale: true,
@@ -97,6 +131,8 @@ const REASONS = {
   MetricsAPIUnavailable: {
     means: "The metrics API is registered and down",
     stage: "metrics API",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     scope: "cluster",
     severity: "critical",
     flickers: true,
@@ -105,6 +141,8 @@ const REASONS = {
   MetricsAPIForbidden: {
     means: "The metrics API refuses the controller",
     stage: "metrics API",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     scope: "metrics API",
     severity: "critical",
     flickers: true,
@@ -113,6 +151,8 @@ const REASONS = {
   PodCreationRefused: {
     means: "Quota or admission refuses new pods",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stuck-pods",
     scope: "namespace",
     quotesQuota: true,
     severity: "critical",
@@ -121,6 +161,8 @@ const REASONS = {
   PodsUnschedulable: {
     means: "New pods find no node",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stuck-pods",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -128,6 +170,8 @@ const REASONS = {
   PodsRestarting: {
     means: "The pods keep being killed or evicted, even if they are Ready between",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     recurs: true,
     flickers: true,
@@ -136,6 +180,8 @@ const REASONS = {
   NoReadyPods: {
     means: "Replicas were asked for and do not serve",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -143,6 +189,8 @@ const REASONS = {
   HeldByNonServingPods: {
     means: "Finished, crashing or unready pods are averaged in",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -151,6 +199,8 @@ const REASONS = {
   ForeignPods: {
     means: "The selector catches another owner's pods",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
     needsRoomToScale: true,
@@ -158,19 +208,32 @@ const REASONS = {
   MissingRequest: {
     means: "A container has no request for the metric",
     stage: "requests",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     needsRoomToScale: true,
   },
-  ZeroRequest: { means: "The requests sum to zero", stage: "requests", severity: "critical", needsRoomToScale: true },
+  ZeroRequest: {
+    means: "The requests sum to zero",
+    stage: "requests",
+    tuning: "blocks",
+    headroom: "stops-scaling",
+    severity: "critical",
+    needsRoomToScale: true,
+  },
   ContainerNotFound: {
     means: "A ContainerResource metric names no container",
     stage: "requests",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     needsRoomToScale: true,
   },
   PodMetricsMissing: {
     means: "Ready pods have no sample",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -179,6 +242,8 @@ const REASONS = {
   ScalerFailing: {
     means: "A KEDA trigger fails, or its fallback is in force",
     stage: "metrics API",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -186,12 +251,16 @@ const REASONS = {
   StuckAtZero: {
     means: "The scaler is active, and the target stays at zero",
     stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
   },
   MetricNotFound: {
     means: "The adapter has no such series",
     stage: "metrics API",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -200,6 +269,8 @@ const REASONS = {
   MetricFetchFailed: {
     means: "Any other failure of a metric",
     stage: "metrics API",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "critical",
     flickers: true,
     waitsOutGrace: true,
@@ -208,21 +279,32 @@ const REASONS = {
   ImplausibleTarget: {
     means: "A target that no workload meets or misses",
     stage: "ratio",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "warning",
     needsRoomToScale: true,
   },
   ImplausibleReading: {
     means: "A reading that no machine can give, or that overflows",
     stage: "ratio",
+    tuning: "blocks",
+    headroom: "none",
     severity: "warning",
     dependsOnLoad: true,
     needsRoomToScale: true,
   },
-  ReplicasOverwritten: { means: "Another writer keeps resetting the replicas", stage: "target", severity: "warning" },
+  ReplicasOverwritten: {
+    means: "Another writer keeps resetting the replicas",
+    stage: "target",
+    tuning: "blocks",
+    headroom: "stops-scaling",
+    severity: "warning",
+  },
   ScaleUpBlocked: {
     means: "`behavior` holds back a needed scale-up",
-    tunable: true,
     stage: "limits",
+    tuning: "tunable",
+    headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -231,6 +313,8 @@ const REASONS = {
   ExtraPodsCounted: {
     means: "Pods that the replica count does not govern are counted",
     stage: "pods",
+    tuning: "blocks",
+    headroom: "none",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -239,6 +323,8 @@ const REASONS = {
   ResizePending: {
     means: "The HPA divides by a request that the node has not granted",
     stage: "requests",
+    tuning: "blocks",
+    headroom: "none",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -247,6 +333,8 @@ const REASONS = {
   HeldByMemory: {
     means: "Memory alone keeps the replicas up",
     stage: "ratio",
+    tuning: "none",
+    headroom: "none",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -255,6 +343,8 @@ const REASONS = {
   SidecarSkew: {
     means: "A sidecar hides or inflates the main container's load",
     stage: "requests",
+    tuning: "blocks",
+    headroom: "none",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -263,6 +353,8 @@ const REASONS = {
   UnevenLoad: {
     means: "The average hides a few overloaded pods",
     stage: "ratio",
+    tuning: "blocks",
+    headroom: "none",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -270,8 +362,9 @@ const REASONS = {
   },
   Overshoot: {
     means: "Replicas rose far beyond the load",
-    tunable: true,
     stage: "ratio",
+    tuning: "tunable",
+    headroom: "none",
     severity: "warning",
     needsRoomToScale: true,
   },
@@ -279,6 +372,8 @@ const REASONS = {
     means: "The load needs more than maxReplicas",
     quotesQuota: true,
     stage: "limits",
+    tuning: "none",
+    headroom: "none",
     severity: "warning",
     dependsOnLoad: true,
     needsRoomToScale: true,
@@ -286,6 +381,8 @@ const REASONS = {
   ThresholdUnreachable: {
     means: "The CPU limit is below the scale-up threshold",
     stage: "ratio",
+    tuning: "blocks",
+    headroom: "stops-scaling",
     severity: "warning",
     waitsOutGrace: true,
     dependsOnLoad: true,
@@ -293,8 +390,9 @@ const REASONS = {
   },
   Flapping: {
     means: "The HPA keeps reversing itself",
-    tunable: true,
     stage: "limits",
+    tuning: "tunable",
+    headroom: "none",
     severity: "warning",
     needsRoomToScale: true,
   },
@@ -302,27 +400,43 @@ const REASONS = {
   RemovedAPIVersion: {
     means: "No supported cluster serves this version; files only",
     stage: "target",
+    tuning: "none",
+    headroom: "none",
     severity: "warning",
   },
-  ReplicasInManifest: { means: "Each apply resets the count; manifests only", stage: "target", severity: "info" },
+  ReplicasInManifest: {
+    means: "Each apply resets the count; manifests only",
+    stage: "target",
+    tuning: "none",
+    headroom: "none",
+    severity: "info",
+  },
   FeatureGateNeeded: {
     means: "A setting that only some clusters take; manifests only",
     stage: "target",
+    tuning: "none",
+    headroom: "none",
     severity: "info",
   },
   DisruptionBlockedAtMin: {
     means: "At minReplicas no pod may be evicted; `check` only",
     stage: "limits",
+    tuning: "none",
+    headroom: "none",
     severity: "info",
   },
   VerticalConflict: {
     means: "A VPA rewrites the request that the target divides by; `check` only",
     stage: "requests",
+    tuning: "none",
+    headroom: "none",
     severity: "info",
   },
   SingleNodeVolume: {
     means: "The replicas share a volume for one node; `check` only",
     stage: "pods",
+    tuning: "none",
+    headroom: "none",
     severity: "info",
   },
 
@@ -361,10 +475,24 @@ export function scopeOf(reason: string): Scope {
   return rows[reason]?.scope ?? "hpa";
 }
 
+/** Undefined for a reason that is no finding of this release. */
+function findingTraits(reason: string): FindingTraits | undefined {
+  const known = FINDING_REASONS.find((candidate) => candidate === reason);
+  return known && traitsOf(known);
+}
+
 export function flickers(reason: string): boolean {
-  return FINDING_REASONS.some((known) => known === reason && traitsOf(known).flickers);
+  return findingTraits(reason)?.flickers ?? false;
 }
 
 export function quotesQuota(reason: string): boolean {
-  return FINDING_REASONS.some((known) => known === reason && traitsOf(known).quotesQuota);
+  return findingTraits(reason)?.quotesQuota ?? false;
+}
+
+export function tuningEffectOf(reason: string): TuningEffect | undefined {
+  return findingTraits(reason)?.tuning;
+}
+
+export function headroomEffectOf(reason: string): HeadroomEffect | undefined {
+  return findingTraits(reason)?.headroom;
 }

@@ -1,5 +1,5 @@
 // An HPA's load: what its metrics read, their peak, or for a manifest what fills its minReplicas.
-import { FINDING_REASONS, type FindingReason, traitsOf } from "../../api/reasons.ts";
+import { headroomEffectOf } from "../../api/reasons.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isPerPod, isResource } from "../../autoscaling/pod-groups.ts";
 import type { PlainTarget } from "../../autoscaling/proposal.ts";
@@ -27,15 +27,6 @@ interface Part {
   readonly unmoved?: number;
   readonly doubt?: string;
 }
-
-/** The faults of pods that find no room, which the forecast judges by itself. */
-export const STUCK_PODS = ["PodCreationRefused", "PodsUnschedulable"];
-
-/** With any of these an HPA may not follow its load, however much room it has. */
-const STOPS_SCALING = new Set<string>([
-  ...FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !STUCK_PODS.includes(reason)),
-  ...(["ThresholdUnreachable", "ImplausibleTarget", "ReplicasOverwritten"] satisfies FindingReason[]),
-]);
 
 /** Stands in for a request that is not known. Only its ratio to the usage matters. */
 const ANY_REQUEST = 1000;
@@ -95,7 +86,9 @@ function whyNotShared(metric: Metric, rates: readonly string[]): string | undefi
 }
 
 function faultOf({ status: { state, reason, findings } }: Verdict): string | undefined {
-  const fault = findings.find((finding) => finding.severity !== "info" && STOPS_SCALING.has(finding.reason));
+  const fault = findings.find(
+    (finding) => finding.severity !== "info" && headroomEffectOf(finding.reason) === "stops-scaling",
+  );
   if (fault) return `it has a fault, ${fault.reason}: see hpa-health check`;
   const isOff = state === "Inactive" && reason !== "Pinned";
   return isOff || reason === "InvalidManifest" ? `it is ${state} (${reason}): see hpa-health check` : undefined;

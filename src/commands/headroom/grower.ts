@@ -1,4 +1,5 @@
 // From an HPA's diagnosis to what the forecast takes.
+import { headroomEffectOf } from "../../api/reasons.ts";
 import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
@@ -10,7 +11,6 @@ import { existingOf } from "../../diagnosis/facts/next-pod.ts";
 import { type Input, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import { withDefaults } from "../../sources/files/admission.ts";
-import { STUCK_PODS } from "./demand.ts";
 
 /** What stands between an HPA and its new pods, as far as its source shows it. */
 export interface Surroundings {
@@ -23,7 +23,7 @@ export function growerOf(facts: Facts, verdict: Verdict, demand: Demand, { quota
   const { hpa, pods } = facts;
   const spec = nextSpecOf(facts);
   const placement = pods.newest && valueOf(placements)?.get(pods.newest);
-  const stuck = verdict.status.findings.find(({ reason }) => STUCK_PODS.includes(reason));
+  const stuck = verdict.status.findings.find(({ reason }) => headroomEffectOf(reason) === "stuck-pods");
   const unknowns = {
     "its quotas could not be read": quotas.state === "unreadable",
     "the nodes could not be read": placements?.state === "unreadable",

@@ -48,7 +48,7 @@ function describe(facts: Facts, reason: FindingReason, fault: Fault, anotherMetr
     reason,
     severity: fault.severity ?? (partly ? "warning" : undefined),
     message: partly ? `${message}; scale-down is blocked, while scale-up on another metric still works` : message,
-    fix: [fix, note ?? [], traitsOf(reason).tunable ? TUNE_NOTE : [], hints].flat().join(" "),
+    fix: [fix, note ?? [], traitsOf(reason).tuning === "tunable" ? TUNE_NOTE : [], hints].flat().join(" "),
     patch,
     evidence,
   };

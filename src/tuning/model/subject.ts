@@ -1,6 +1,6 @@
 // What `replay` and `tune` take from a diagnosis.
 import type { Finding, HpaHealthStatus } from "../../api/hpa-health.ts";
-import type { FindingReason } from "../../api/reasons.ts";
+import { tuningEffectOf } from "../../api/reasons.ts";
 import type { Companion } from "../../autoscaling/companions.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
@@ -40,16 +40,6 @@ export interface Subject extends Autoscaled {
   readonly destination: Destination;
 }
 
-/** Other settings are the cure for these, or they say nothing of the load. */
-const NO_HINDRANCE: readonly string[] = [
-  "CappedAtMax",
-  "Flapping",
-  "HeldByMemory",
-  "Overshoot",
-  "RemovedAPIVersion",
-  "ScaleUpBlocked",
-] satisfies FindingReason[];
-
 export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: Destination): Subject {
   const facts = factsOf(snapshot);
   const { target, owners, pods } = facts;
@@ -69,7 +59,7 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
     startupMs: startupOf(ready, target?.rolledOutAt),
     serverMinor,
     health: { state: status.state, reason: status.reason },
-    fault: status.findings.find(({ reason, severity }) => severity !== "info" && !NO_HINDRANCE.includes(reason)),
+    fault: status.findings.find(({ reason, severity }) => severity !== "info" && tuningEffectOf(reason) === "blocks"),
     obstacle: obstacleOf(snapshot, status),
     companions,
     quotas: valueOf(snapshot.quotas) ?? [],
