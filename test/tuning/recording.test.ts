@@ -24,6 +24,11 @@ it("tells a total that goes with the pods from one that falls by itself", () => 
   ).toBe(false);
 });
 
+it("does not take bursts that end just as a few pods go for a total that goes with them", () => {
+  const bursts = loadOf((sync) => (sync % 50 >= 35 ? 9000 : 3000));
+  expect(followsPods(base, bursts, { ready })).toBe(false);
+});
+
 it("counts the time at the CPU limit", () => {
   const metrics = [{ ...loadOf(() => 4000), cpu: { limit: 500 } }];
   expect(hoursAtCpuLimit({ ...base, metrics }, { ready })).toBe(LENGTH / 4);

@@ -12,7 +12,8 @@ const WEEKS = 6;
 const MILLI_PER_MIB = 1000 * 2 ** 20;
 const SEEDS = (process.env.WEEKLY_SEEDS ?? "1").split(",");
 
-type Service = [Partial<Habits> & { meanCores: number; batch?: number }, Partial<Settings>];
+/** `batch` is in cores, once a week. `hourly` multiplies the load for ten minutes of each hour. */
+type Service = [Partial<Habits> & { meanCores: number; batch?: number; hourly?: number }, Partial<Settings>];
 
 const SERVICES: Record<string, Service> = {
   "is only oversized": [{ meanCores: 0.6 }, { min: 10, cpu: 1000 }],
@@ -31,7 +32,7 @@ const SERVICES: Record<string, Service> = {
   ],
   "burns CPU when it starts": [
     { meanCores: 0.4, burn: { milli: 900, minutes: 2 } },
-    { min: 3, cpu: 2000 },
+    { min: 3, max: 15, cpu: 2000 },
   ],
   "has a floor for a weekly batch": [
     { meanCores: 0.5, batch: 8 },
@@ -39,8 +40,8 @@ const SERVICES: Record<string, Service> = {
   ],
   "is at risk under its maximum": [{ meanCores: 6 }, { cpu: 500, max: 13 }],
   "is at risk on requests a second": [
-    { meanCores: 6, rpsPerCore: 50 },
-    { cpu: 500, target: 20, max: 16 },
+    { meanCores: 6, hourly: 1.8, rpsPerCore: 50 },
+    { cpu: 500, target: 20 },
   ],
   "is at risk at its one core": [
     { meanCores: 2.2, threads: 1 },
@@ -48,14 +49,18 @@ const SERVICES: Record<string, Service> = {
   ],
 };
 
-function generated([{ meanCores, batch = 0, ...habits }, settings]: Service, seed: string): [Habits, Settings] {
+function generated(
+  [{ meanCores, batch = 0, hourly = 1, ...habits }, settings]: Service,
+  seed: string,
+): [Habits, Settings] {
   const { between, integer } = randomFrom(seed);
   const [scale, load] = [(between(0.85, 1.15) * meanCores) / 6, dailyLoad(7 * WEEKS, seed, between(0.05, 0.25))];
   const batchAt = integer(0, WEEK - 30);
   const isInBatch = (minute: number) => minute % WEEK >= batchAt && minute % WEEK < batchAt + 20;
   const demand = Float64Array.from(
     { length: WEEKS * WEEK },
-    (_, minute) => 1000 * (scale * load(minute * MINUTE) + (isInBatch(minute) ? batch : 0)),
+    (_, minute) =>
+      1000 * (scale * (minute % 60 >= 50 ? hourly : 1) * load(minute * MINUTE) + (isInBatch(minute) ? batch : 0)),
   );
   return [
     { demand: (minute) => demand[minute]!, threads: 16, memoryMib: () => 300, memoryLimitMib: 1024, ...habits },
@@ -109,7 +114,7 @@ function liveThrough(habits: Habits, first: Settings) {
   return Array.from({ length: WEEKS }, () => {
     const week = { tuned: tuned.liveWeek(), untouched: untouched.liveWeek() };
     const input = inputFor(tuned, habits);
-    const { options, recommended, atRisk, outcome } = tune(input, constraints);
+    const { options, recommended, atRisk, obstacle } = tune(input, constraints);
     const candidate = options.find(({ goal }) => goal === recommended)?.candidate;
     if (candidate) {
       const { min, max, behavior, targets, requests } = candidate;
@@ -125,11 +130,17 @@ function liveThrough(habits: Habits, first: Settings) {
     return {
       ...week,
       atRisk,
-      outcome,
+      cannotTell: obstacle?.cause,
       advice: candidate && `${recommended}: ${changesText(input, candidate).join("; ")}`,
     };
   });
 }
+
+it("sends pods that burn to the maximum in a rollout, once their request is too small", () => {
+  const [habits, settings] = generated(SERVICES["burns CPU when it starts"]!, "any");
+  const rolloutsToMax = (cpu: number) => new Lived(habits, { ...settings, cpu }).liveWeek().rolloutsToMax;
+  expect([rolloutsToMax(2000), rolloutsToMax(400) > 0]).toEqual([0, true]);
+});
 
 const CASES = SEEDS.flatMap((seed) => Object.keys(SERVICES).map((name) => [name, seed] as const));
 
@@ -145,10 +156,10 @@ it.each(CASES)("harms no service that %s, and comes to rest (seed %s)", (name, s
   expect(weeks[0]!.atRisk, story).toBe(name.includes("at risk"));
   expect(last.tuned.overloadedMinutes / WEEK, story).toBeLessThan(0.01);
   expect(
-    weeks.slice(4).map(({ advice, outcome, atRisk }) => [advice, outcome === "CannotTell", atRisk]),
+    weeks.slice(4).map(({ advice, cannotTell, atRisk }) => [advice, cannotTell, atRisk]),
     story,
   ).toEqual([
-    [undefined, false, false],
-    [undefined, false, false],
+    [undefined, undefined, false],
+    [undefined, undefined, false],
   ]);
 });

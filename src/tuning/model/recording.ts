@@ -1,5 +1,6 @@
 // What the recording of the real controller says of the model, and of the load.
 import { AT_LIMIT } from "../../autoscaling/requests.ts";
+import { median } from "../../common/median.ts";
 import { formatShare } from "../../common/phrases.ts";
 import type { Replay, ReplayedMetric, Run } from "../../simulation/model.ts";
 import { type Score, scoreOf } from "../../simulation/score.ts";
@@ -75,5 +76,6 @@ export function followsPods(
   }
   // Noise scatters them widely, so three in four must agree.
   const lowerQuartile = elasticities.sort((a, b) => a - b)[elasticities.length >> 2] ?? 0;
-  return elasticities.length >= LEAST_SCALE_DOWNS && lowerQuartile > 0.5;
+  // A total that falls much faster than the pods is a burst that ends, as one does each hour under a window of an hour.
+  return elasticities.length >= LEAST_SCALE_DOWNS && lowerQuartile > 0.5 && (median(elasticities) ?? 0) < 2;
 }
