@@ -1,4 +1,5 @@
 // What needs more than one verdict: a ScaledObject's HPA that goes and returns, and an outage of keda-operator.
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { type Prometheus, startPrometheus } from "./alerts/prometheus.ts";
 import { type KubeObject, pathOf } from "./harness/api.ts";
@@ -115,6 +116,20 @@ describe.concurrent("a ScaledObject", () => {
     await s.delete(HPA, KEDA_HPA);
     await accepts(s, { name: "shop" });
     await eventually(async () => expect(await namesIn(s)).toEqual(["shop"]));
+    await end(s);
+  });
+
+  it("whose refusal each poll overwrites for a moment is Degraded throughout", async () => {
+    const s = await settled("flickers");
+    const poll = async () => {
+      await reports(READY, ACTIVE)(s);
+      await sleep(300);
+      await refuses("IdleReplicaCount=2 must be less than MinReplicaCount=1")(s);
+    };
+    const states = () => s.statuses().map(({ state }) => state);
+    await eventually(() => poll().then(() => expect(states()).toContain("Degraded")), { intervalMs: 1500 });
+    await consistently(poll, 6000, 1500);
+    expect(new Set(states().slice(states().indexOf("Degraded"))), s.timeline()).toEqual(new Set(["Degraded"]));
     await end(s);
   });
 

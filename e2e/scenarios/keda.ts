@@ -80,7 +80,10 @@ const WITHOUT_HPA: Scenario[] = [
   {
     name: "keda-pause-refused",
     objects: [deployment(), scaledObject({}, { "autoscaling.keda.sh/paused-replicas": "two" })],
-    prepare: refuses(BAD_PAUSE),
+    async prepare(s) {
+      await warns(s, "ScaledObjectCheckFailed", BAD_PAUSE);
+      await refuses(BAD_PAUSE)(s);
+    },
     expected: { state: "Degraded", reason: "ScalerRefused", names: [BAD_PAUSE] },
   },
   {

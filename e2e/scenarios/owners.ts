@@ -13,6 +13,7 @@ import {
   SCALED_OBJECT,
 } from "./custom-resources.ts";
 import { QUEUE, SERIES } from "./metrics.ts";
+import { warns } from "./scaled-objects.ts";
 import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
 import { Stage } from "./stage.ts";
 
@@ -80,6 +81,7 @@ export const OWNERS: Scenario[] = [
     objects: [deployment({ replicas: 0 }), scaledObject(), kedaHpa({ metrics: [QUEUE] })],
     async story(s) {
       await s.passesThrough({ state: "Healthy", reason: "IdleAtZero" });
+      await warns(s, "KEDAScalerFailed", "connection refused");
       await reports("Ready", "False", "TriggerError")(s);
     },
     hpaShows: "ScalingDisabled",
@@ -94,7 +96,10 @@ export const OWNERS: Scenario[] = [
     name: "keda-fallback",
     objects: [deployment({ replicas: 3 }), scaledObject(), kedaHpa({ max: 3, metrics: [QUEUE] })],
     metrics: { queue: 80 },
-    prepare: reports("Fallback", "True", "FallbackExists"),
+    async prepare(s) {
+      await warns(s, "KEDAScalerFailed", "connection refused");
+      await reports("Fallback", "True", "FallbackExists")(s);
+    },
     hpaShows: "TooManyReplicas",
     expected: { state: "Degraded", reason: "ScalerFailing", names: ["fallback"], replicas: { needed: undefined } },
   },

@@ -188,6 +188,7 @@ const REASONS = {
     stage: "target",
     severity: "critical",
     waitsOutGrace: true,
+    flickers: true,
   },
   MetricNotFound: {
     means: "The adapter has no such series",

@@ -36,7 +36,9 @@ export const scalerRefused: Rule<Subject, { says?: string }> = {
     if (!isRefused(facts)) {
       if (!hpa.standIn || owners.kedaSilent || owners.pausedBy) return PASS;
       const subject = { case: "unanswered", scaledObject: named(scaledObject) } as const;
-      return fault({ subject, numbers: {}, meanwhile: "WarmingUp" });
+      // KEDA writes its conditions as soon as it looks, so one without any has waited since it was made.
+      const began = scaledObject.ready ? undefined : scaledObject.createdAt;
+      return fault({ subject, numbers: {}, began, meanwhile: "WarmingUp" });
     }
 
     const blind = failedTriggerMetrics(facts);
@@ -50,9 +52,11 @@ export const scalerRefused: Rule<Subject, { says?: string }> = {
       severity: effect === "no-hpa" || effect === "at-zero" ? undefined : "warning",
       blinds: indexesOf(blind),
       explainsErrors: true,
-      // The pods of an old HPA come and go with its load, so their age says nothing of the refusal's.
+      // One that never got an HPA was refused from the start. Nothing but its Event dates the refusal of an edit.
       began:
-        changedAt ?? kedaWarning(facts, "ScalerRefused", "ScaledObjectCheckFailed").since ?? scaledObject.createdAt,
+        changedAt ??
+        kedaWarning(facts, "ScalerRefused", "ScaledObjectCheckFailed").since ??
+        (effect === "no-hpa" ? scaledObject.createdAt : undefined),
       meanwhile: "Pending",
     });
   },

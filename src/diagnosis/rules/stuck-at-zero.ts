@@ -30,6 +30,8 @@ export const stuckAtZero: Rule<Subject, { says: readonly string[] }> = {
       numbers: { says: [condition, line].filter((said) => said !== undefined) },
       began: since,
       meanwhile: "Pending",
+      // Until KEDA says that its write fails, any wake may look like this for a moment.
+      warmUp: !condition && !line,
     });
   },
 

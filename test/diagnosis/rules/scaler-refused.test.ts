@@ -27,7 +27,7 @@ it.each([
   ["an HPA that works", underKeda(REFUSED, {}), "warning", "last accepted"],
   ["a blind HPA", underKeda(REFUSED, { status: blind("rpc error", { type: "External" }) }), "warning", "no value"],
 ])("is the one finding with %s, in KEDA's words", (_, options, severity, effect) => {
-  const status = statusOf(options);
+  const status = statusOf({ ...options, ...warned(["ScaledObjectCheckFailed", SAYS]) });
   expect(reasonsOf(status)).toEqual([`ScalerRefused:${severity}`]);
   expect(status.message).toMatch(new RegExp(`${effect}.*${SAYS}$`));
 });
@@ -43,10 +43,21 @@ it("dates the refusal by its Event in a single check, and not by pods that have 
   expect([NOW - 10 * MINUTE, NOW - 10 * SECOND].map((at) => since(at).state)).toEqual(["Degraded", "Pending"]);
 });
 
+it("gives an edit no age without its Event, and a new ScaledObject its own", () => {
+  expect([underKeda(REFUSED, {}), withoutHpa(REFUSED)].map((options) => statusOf(options).state)).toEqual([
+    "Pending",
+    "Failing",
+  ]);
+});
+
 it("offers the target that was meant", () => {
   const wrong = aScaledObject([CHECK_FAILED], { spec: { scaleTargetRef: { name: "wbe" } } });
   const status = statusOf(withoutHpa(wrong, { target: { state: "absent" }, selected: [], neighbours: [aWorkload()] }));
   expect(patchIn(status)).toMatchObject(["ScaledObject/web", "merge", { spec: { scaleTargetRef: { name: "web" } } }]);
+});
+
+it("dates a ScaledObject that KEDA has never looked at by its creation", () => {
+  expect(headline(statusOf(withoutHpa(aScaledObject([]))))).toBe("Failing/ScalerRefused");
 });
 
 it("gives KEDA a grace period to make the HPA", () => {
@@ -58,7 +69,10 @@ it("quotes KEDA where it cannot put a pause in force", () => {
   const says = 'failed to parse paused replica count: strconv.ParseInt: parsing "two": invalid syntax';
   const annotations = { "autoscaling.keda.sh/paused-replicas": "two" };
   const status = statusOf(
-    withoutHpa(aScaledObject([["Ready", "False", "ScaledObjectCheckFailed", says]], { annotations })),
+    withoutHpa(
+      aScaledObject([["Ready", "False", "ScaledObjectCheckFailed", says]], { annotations }),
+      warned(["ScaledObjectCheckFailed", says]),
+    ),
   );
   expect(reasonsOf(status)).toEqual(["ScalerRefused:warning"]);
   expect(status.message).toContain(says);

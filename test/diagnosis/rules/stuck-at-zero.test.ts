@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { headline, reasonsOf, statusOf, underKeda, watch } from "../fixtures.ts";
+import { headline, MINUTE, NOW, reasonsOf, underKeda, watch } from "../fixtures.ts";
 import { aScaledObject, warned, ZERO } from "../keda-fixtures.ts";
 
 const ACTIVE = ["Active", "True", "ScalerActive"];
@@ -11,9 +11,20 @@ it.each([
   ["its Event", atZero([ACTIVE], {}, warned(["KEDAScaleTargetActivationFailed", "Failed to scale"]))],
   ["its condition", atZero([ACTIVE, ["Ready", "False", "ErrorScalingTarget", "Failed to scale"]])],
 ])("quotes KEDA from %s", (_, options) => {
-  const status = statusOf(options);
+  const { status } = watch(options, { ...options, now: NOW + 3 * MINUTE });
   expect(reasonsOf(status)).toEqual(["StuckAtZero:critical"]);
   expect(status.message).toMatch(/work waiting.*: Failed to scale$/);
+});
+
+it("outlasts a trigger that is active only now and then, but takes no run of ordinary wakes for it", () => {
+  const inTurns = (evidence) =>
+    watch(
+      ...Array.from({ length: 9 }, (_, step) =>
+        atZero([step % 2 ? IDLE : ACTIVE], {}, { ...evidence, now: NOW + (step * MINUTE) / 2 }),
+      ),
+    ).status.state;
+  expect(inTurns(warned(["KEDAScaleTargetActivationFailed", "Failed to scale", NOW]))).toBe("Failing");
+  expect(inTurns(warned())).toBe("Pending");
 });
 
 it("is Pending while KEDA may still be waking the target", () => {
@@ -36,5 +47,5 @@ it.each([
   ],
   ["no keda-operator", atZero([ACTIVE], {}, { kedaSilent: true }), "Unknown/InputUnreadable"],
 ])("at zero with %s", (_, options, expected) => {
-  expect(headline(statusOf(options))).toBe(expected);
+  expect(headline(watch(options, { ...options, now: NOW + 3 * MINUTE }).status)).toBe(expected);
 });
