@@ -13,6 +13,7 @@ import {
   patchIn,
   pods,
   QUEUE,
+  rescaled,
   samplesOf,
   statusOf,
   utilization,
@@ -54,6 +55,19 @@ describe("cpu", () => {
     expect(verdict.fix).toMatch(/^Size the cpu request first: 50m is too small.*100m of cpu for "web"/);
     expect(outcome(verdict)).toMatchObject({ needed: undefined, pages: false, patch: { spec: { template: {} } } });
     expect(watch({ ...verdict.last, previous: { status: verdict.status } }).status).toEqual(verdict.status);
+  });
+
+  it("is flat too where each reading is first seen with the unsampled pods that it brought", () => {
+    const scaledUp = (from, to, now) => ({
+      now,
+      asked: to,
+      selected: [...pods(from), ...pods(to - from, { born: now }, "new")],
+      status: rescaled(from, to, now),
+      evidence: { samples: samplesOf(pods(from), () => ({ web: { cpu: small.cpu } }), now + 1) },
+    });
+    const { last } = climb([2, 4, 6], () => 158, small);
+    const steps = [scaledUp(2, 4, NOW), scaledUp(4, 6, NOW + MINUTE)].map((step) => ({ ...last, ...step }));
+    expect(fixOf(watch(...steps, last).status)).toContain("50m is too small");
   });
 
   it("is not flat where a ramp keeps pace with the pods, or once it has come down", () => {

@@ -21,10 +21,13 @@ export interface StartupSpike {
   readonly passes: boolean;
 }
 
-/** The Ready pods that were past their start-up at the given time. */
+/** A reading shows the pods as they were up to this many syncs before. */
+const SAMPLE_LAG_SYNCS = 2;
+
+/** The Ready pods that were past their start-up in a reading of the given time. */
 export function establishedPods({ pods, context }: Facts, at: number): Set<Pod> {
   const { newest } = pods;
-  const settledBy = at - settlingMs(context.settings);
+  const settledBy = at - settlingMs(context.settings) - SAMPLE_LAG_SYNCS * context.settings.syncPeriodMs;
   const lastRevision = newest && revisionOf(newest);
   const rolloutBegan = earliest(
     pods.live.filter((pod) => revisionOf(pod) === lastRevision).map((pod) => pod.createdAt),

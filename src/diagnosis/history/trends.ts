@@ -29,7 +29,9 @@ export function trendsOf(facts: Facts): (Trend | undefined)[] {
     if (!load) return before;
     if (!isAbove(context.tolerance, load.ratio)) return undefined;
     // Pods that the reading leaves out may carry load all the same, so it does not show how many shared it.
-    const leavesPodsOut = metric.unsampled.length > 0 || facts.damped;
+    // Those that its own scale-up brought have no sample yet either, but they were not there when it was taken.
+    const takenAt = facts.report.rescale?.at ?? Infinity;
+    const leavesPodsOut = metric.unsampled.some(({ createdAt }) => createdAt < takenAt) || facts.damped;
     return leavesPodsOut ? before : advance(facts, metric, load, before);
   });
 }

@@ -370,3 +370,18 @@ it.each([
     watch(moment(0, { step: [8, 16], groups, hpa: { max: 50, behavior: behavior() } })).memory.scaleUps,
   ).toMatchObject({ justified: 16, mechanism: undefined });
 });
+
+it("takes no pod for established that was still starting when its sample was taken", () => {
+  const first = young(6, -70);
+  const { status } = watch(
+    moment(0, { step: [6, 14], groups: [[first, 200]] }),
+    moment(75, {
+      asked: 14,
+      groups: [
+        [first, 28],
+        [young(8, 0), 200],
+      ],
+    }),
+  );
+  expect(status.overshoot).toMatchObject({ before: 6, peak: 14, mechanism: "StartupCPU" });
+});
