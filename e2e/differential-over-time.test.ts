@@ -81,7 +81,7 @@ function loadNow({ syncs, loadAt }: Run) {
 }
 
 beforeAll(async () => {
-  cluster = await startCluster({ install: false, periods: PERIODS });
+  cluster = await startCluster({ install: false, periods: PERIODS, sampling: "instant" });
   hpas = new Recorder(cluster.api, "HorizontalPodAutoscaler");
   cluster.api.watch("/apis/apps/v1/deployments", ({ metadata, spec }) =>
     sizes.get(metadata.namespace)?.push({ at: Date.now(), replicas: spec.replicas }),

@@ -210,6 +210,7 @@ beforeAll(async () => {
   cluster = await startCluster({
     install: false,
     controllers: false,
+    sampling: "instant",
     crds: [crd(ROLLOUT, FULL_SCALE)],
     periods: { cpuInitialization: CPU_INITIALIZATION_SECONDS },
   });

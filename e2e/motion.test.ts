@@ -51,12 +51,12 @@ const explain = async ({ namespace }: Stage) => (await cluster.hpaHealth(["expla
 const staysQuiet = (stage: Stage) =>
   consistently(() => expect(stage.alarms(), stage.timeline()).toEqual([]), PAST_GRACE_MS);
 
-/** From its first status with this state and reason, there has been no other. */
-function expectSteady(stage: Stage, { state, reason }: Expectation) {
+/** From its first status with this state and reason, there has been no other. `beside` are lesser findings. */
+function expectSteady(stage: Stage, { state, reason }: Expectation, ...beside: string[]) {
   const verdicts = stage.statuses().map((status) => `${status.state} ${status.reason}`);
   const since = verdicts.slice(verdicts.indexOf(`${state} ${reason}`));
   expect(new Set(since), stage.timeline()).toEqual(new Set([`${state} ${reason}`]));
-  expect(stage.alarms(), stage.timeline()).toEqual([reason]);
+  expect(new Set(stage.alarms()), stage.timeline()).toEqual(new Set([reason, ...beside]));
 }
 
 describe.concurrent("in motion", () => {
@@ -72,8 +72,7 @@ describe.concurrent("in motion", () => {
           build.hpa({ max: 20, behavior: { scaleUp: onePodPer(60) } }),
         ];
         const stage = await start(name, { objects, load: shared(1000), prepare: (s) => s.podsReady(3) });
-        // A new pod's first sample comes a while after it is Ready.
-        stage.setLoad((pod, pods) => (secondsReady(pod) > 3 ? load(pod, pods) : undefined));
+        stage.setLoad(load);
         const blocked = { state: "Failing", reason: "ScaleUpBlocked", names } as const;
         await stage.reaches(blocked);
         await eventually(async () => expect(await isShort(stage)).toBe(1));
@@ -173,8 +172,8 @@ describe.concurrent("in motion", () => {
       stage.setLoad(shared(2400));
       const release = stage.pods().find((pod) => !isReady(pod))!.metadata.ownerReferences[0].name;
       const held = { state: "Failing", reason: "HeldByNonServingPods", names: [release, "CrashLoopBackOff"] } as const;
-      await stage.reaches(held);
-      expectSteady(stage, held);
+      await stage.reaches({ ...held, findings: { PodsRestarting: "warning" } });
+      expectSteady(stage, held, "PodsRestarting");
       expect(await explain(stage)).toMatch(/POD +OWNER +REVISION /);
       await stage.kubectl("rollout", "undo", "deployment/web");
       await stage.recovers(7);
@@ -229,7 +228,8 @@ describe.concurrent("in motion", () => {
     test("is reported for one pod that stays hot", async () => {
       const stage = await start("hot-pod", { objects: fourPods(), load: byPosition((nth) => (nth === 0 ? 2000 : 87)) });
       await stage.reaches({ state: "Degraded", reason: "UnevenLoad", names: [byName(stage.pods())[0]!] });
-      expect(await explain(stage)).toMatch(/REQUEST +LIMIT +USAGE .*\n.* 1 +2 +2 +counted/);
+      // A pod at its limit reads 96% to 102% of it.
+      expect(await explain(stage)).toMatch(/REQUEST +LIMIT +USAGE .*\n.* 1 +2 +(19\d\dm|2|20\d\dm) +counted/);
       expect(await isShort(stage)).toBe(0);
     });
 
@@ -292,7 +292,7 @@ describe.concurrent("in motion", () => {
     test("is 1 where no pod is Ready", async () => {
       const stage = await start("none-ready", { objects: [web({}), build.hpa()], load: shared(700) });
       await stage.setPods({ state: "CrashLoopBackOff" });
-      await stage.reaches({ state: "Failing", reason: "NoReadyPods", replicas: { needed: undefined } });
+      await stage.reaches({ state: "Failing", reason: "PodsRestarting", replicas: { needed: undefined } });
       expect(await isShort(stage)).toBe(1);
     });
   });
@@ -315,10 +315,7 @@ describe.concurrent("in motion", () => {
       objects: [web({ pods: { startedSecondsAgo: 0 } }), build.hpa()],
       load: shared(700),
     });
-    const old = byName(stage.pods());
-    stage.setLoad((pod, pods) =>
-      old.includes(pod.metadata.name) || secondsReady(pod) > 8 ? shared(1400)(pod, pods) : undefined,
-    );
+    stage.setLoad(shared(1400));
     await stage.passesThrough({ state: "Pending", reason: "WarmingUp", names: ["too new to have a sample"] });
     await stage.recovers(4);
     expect(JSON.stringify(stage.statuses())).not.toContain("metrics-server");

@@ -8,6 +8,7 @@ import { isReady, type PodBehavior, secondsReady, secondsRunning } from "./harne
 import { type Load, perPod, shared, shareOf, withStartupSpike } from "./harness/load.ts";
 import * as build from "./harness/manifests.ts";
 import type { Operator } from "./harness/operator.ts";
+import { conditionOf } from "./harness/pod-status.ts";
 import { Recorder } from "./harness/recorder.ts";
 import { expectGaugesToMatch } from "./scenarios/gauges.ts";
 import { QUEUE, REQUESTS_PER_POD } from "./scenarios/metrics.ts";
@@ -71,7 +72,7 @@ describe.concurrent("over time", () => {
 
     test.for([
       { name: "long-peaks", high: 6, low: 4, direction: "scaleDown", restsAt: 4 },
-      { name: "short-bursts", high: 3, low: 22, direction: "scaleUp", restsAt: 2 },
+      { name: "short-bursts", high: 4, low: 22, direction: "scaleUp", restsAt: 2 },
     ])("flaps on $name until the suggested $direction window is set", async ({ name, high, low, ...fix }) => {
       const behavior = { scaleDown: { stabilizationWindowSeconds: 0 } };
       const stage = await start(name, { objects: [build.deployment(), build.hpa({ behavior })], load: shared(130) });
@@ -230,7 +231,9 @@ describe.concurrent("over time", () => {
   const isNewRevision = (pod: KubeObject) => "revision" in pod.metadata.annotations;
 
   const LATENCY = build.externalMetric("latency", build.value("10"));
-  const latency = (all: KubeObject[]) => 57 / Math.max(1, all.filter(isReady).length);
+  // A Terminating pod serves for as long as it is Ready.
+  const serves = (pod: KubeObject) => conditionOf(pod, "Ready")?.status === "True";
+  const latency = (all: KubeObject[]) => 57 / Math.max(1, all.filter(serves).length);
 
   interface Workload extends build.HpaOptions {
     load: Load;
@@ -260,7 +263,7 @@ describe.concurrent("over time", () => {
         await s.podsReady(replicas);
       },
     });
-    await eventually(() => expect(Math.min(...stage.pods().map(secondsReady))).toBeGreaterThan(5 * SYNC_SECONDS));
+    await eventually(() => expect(Math.min(...stage.pods().map(secondsReady))).toBeGreaterThan(7 * SYNC_SECONDS));
     return stage;
   }
 
@@ -341,7 +344,11 @@ describe.concurrent("over time", () => {
       { name: "spike-not-replayed", behavior: {} },
     ])("comes of one spike only without behavior: $name", async ({ name, behavior }) => {
       const stage = await established(name, { load: shared(130), replicas: 2, behavior });
-      stage.setLoad(shared(() => (peakOf(stage) === 2 ? 1100 : 130)));
+      // Exactly one sync must see it, which samples that trail the load cannot arrange.
+      stage.setLoad(
+        shared(() => (peakOf(stage) === 2 ? 1100 : 130)),
+        "instant",
+      );
       await eventually(() => expect(peakOf(stage)).toBeGreaterThan(2));
       if (!behavior) await expectOvershoot(stage, 2, "ReplayedSpike", ["behavior"]);
       await stage.recovers(2);

@@ -175,21 +175,17 @@ describe("check agrees with the operator", () => {
 });
 
 describe("the suggested fix makes the HPA recover", () => {
-  test.skipIf(ONLY)(
-    "for every critical reason but those that the tests of outages, motion and pod lifecycles fix",
-    () => {
-      const fixed = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
-      const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !fixed.has(reason));
-      expect(others).toEqual([
-        "ControllerStalled",
-        "MetricsAPIMissing",
-        "MetricsAPIUnavailable",
-        "MetricsAPIForbidden",
-        "PodsRestarting",
-        "HeldByNonServingPods",
-      ]);
-    },
-  );
+  test.skipIf(ONLY)("for every critical reason but those that outages.test.ts and motion.test.ts fix", () => {
+    const fixed = new Set(SCENARIOS.flatMap(({ fix, expected }) => (fix ? [expected.reason] : [])));
+    const others = FINDING_REASONS.filter((reason) => traitsOf(reason).severity === "critical" && !fixed.has(reason));
+    expect(others).toEqual([
+      "ControllerStalled",
+      "MetricsAPIMissing",
+      "MetricsAPIUnavailable",
+      "MetricsAPIForbidden",
+      "HeldByNonServingPods",
+    ]);
+  });
 
   test.skipIf(ONLY)(
     "by its own patch for every reason that has one, but Flapping, which over-time.test.ts fixes",

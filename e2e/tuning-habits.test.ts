@@ -18,7 +18,11 @@ const PATIENTLY = { timeoutMs: 180_000, intervalMs: 500 };
 let cluster: Cluster;
 
 beforeAll(async () => {
-  cluster = await startCluster({ install: false, periods: { sync: 3, downscaleStabilization: 12 } });
+  cluster = await startCluster({
+    install: false,
+    sampling: "instant",
+    periods: { sync: 3, downscaleStabilization: 12 },
+  });
 });
 afterAll(() => cluster?.stop());
 

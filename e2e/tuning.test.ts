@@ -116,7 +116,9 @@ async function awaitLastWaves() {
 }
 
 beforeAll(async () => {
-  cluster = await startCluster({ install: false, users: ["viewer"], periods: { sync: 3, downscaleStabilization: 12 } });
+  const periods = { sync: 3, downscaleStabilization: 12 };
+  // The limits below are on the model's own error. Ragged samples add one that differs from run to run.
+  cluster = await startCluster({ install: false, users: ["viewer"], periods, sampling: "instant" });
   const deployments = new Recorder(cluster.api, "Deployment");
   const [wavesPast, queuesPast] = [pastFlag(cluster, wave, 5000), workersPast(cluster)];
   const stageWorkers = (side: string) => Promise.all(SEEDS.map((seed) => stageWorker(cluster, `${side}-${seed}`)));

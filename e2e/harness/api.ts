@@ -39,7 +39,7 @@ const API_VERSIONS: Record<string, string> = {
 
 /** The URL path of an object, or without a name of its collection. */
 export function pathOf(kind: string, namespace?: string, name?: string, apiVersion = API_VERSIONS[kind] ?? "v1") {
-  const plural = `${kind.toLowerCase().replace(/y$/, "ie")}s`;
+  const plural = kind === "Endpoints" ? "endpoints" : `${kind.toLowerCase().replace(/y$/, "ie")}s`;
   const root = apiVersion === "v1" ? "/api" : "/apis";
   return [root, apiVersion, namespace && `namespaces/${namespace}`, plural, name].filter(Boolean).join("/");
 }

@@ -7,7 +7,9 @@ import { eventually } from "./eventually.ts";
 import { startInjector } from "./injector.ts";
 import { Kubelet } from "./kubelet.ts";
 import { MetricsApis, type MetricsApi } from "./metrics-apis.ts";
+import type { Sampling } from "./metrics-server.ts";
 import { BUNDLE, Operator } from "./operator.ts";
+import { paceOf } from "./pace.ts";
 import { Sandbox } from "./processes.ts";
 import { Recorder } from "./recorder.ts";
 
@@ -21,6 +23,8 @@ export interface ClusterOptions {
   controllers?: boolean;
   /** The metrics APIs that get an APIService. */
   metricsApis?: MetricsApi[];
+  /** How samples trail the load: `aligned` by default. */
+  sampling?: Sampling;
   /** Further CRDs. The controllers take 30 seconds to notice one that comes after their start. */
   crds?: KubeObject[];
   /** Names of further users, whose tokens are in `tokens`. */
@@ -69,8 +73,9 @@ async function assemble(options: ClusterOptions, sandbox: Sandbox, closers: (() 
   const { controllerManagerFlags } = options;
   const plane = await startControlPlane(sandbox, { periods, users, apiServerFlags, controllerManagerFlags });
   const api = new Api(plane.server, plane.tls.cert, plane.tokens.admin!);
-  const kubelet = new Kubelet(api);
-  const metrics = new MetricsApis(api, kubelet);
+  const pace = paceOf(periods.sync);
+  const kubelet = new Kubelet(api, pace);
+  const metrics = new MetricsApis(api, kubelet, pace, options.sampling ?? "aligned");
   closers.push(
     () => kubelet.stop(),
     () => metrics.stop(),
@@ -145,6 +150,7 @@ async function assemble(options: ClusterOptions, sandbox: Sandbox, closers: (() 
     ...plane,
     sandbox,
     periods,
+    pace,
     graceSeconds,
     settingsFlags,
     api,

@@ -1,146 +1,30 @@
-import { isDeepStrictEqual } from "node:util";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, pathOf, type Api, type KubeObject } from "./api.ts";
+import type { Pace } from "./pace.ts";
+import {
+  conditionOf,
+  containerStatusesOf,
+  type Life,
+  type PodBehavior,
+  type PodEvent,
+  timestamp,
+  viewOf,
+} from "./pod-status.ts";
 
-/** How a simulated pod behaves. It travels in an annotation, so a new template revision can behave differently. */
-export interface PodBehavior {
-  /**
-   * `running` by default. An `unready` pod runs and fails its probe; setting it later makes a pod lose readiness.
-   * A `gated` one has ready containers, and waits for its readiness gates.
-   */
-  state?:
-    | "running"
-    | "unready"
-    | "gated"
-    | "ContainerCreating"
-    | "CrashLoopBackOff"
-    | "ImagePullBackOff"
-    | "Succeeded"
-    | "Failed";
-  readyAfterSeconds?: number;
-  /** Back-dates the start, and the first readiness with it. */
-  startedSecondsAgo?: number;
-  /** The termination message of a crashing container. */
-  lastWords?: string;
-  /** Makes an image pull go to and fro between ErrImagePull, with this error and a request's id, and its back-off. */
-  pullError?: string;
-  /** A Warning Event that is sent when the pod starts. `$POD` in it stands for the pod's name. */
-  warning?: { reason: string; message: string };
-  /** What becomes of a change of the pod's resources. */
-  resize?: "Deferred" | "granted";
-}
+export type { PodBehavior };
 
 const ANNOTATION = "e2e.hpahealth.dev/behavior";
 export const NODES = ["node-a", "node-b"];
 
+/** In a real cluster's seconds: until the node controller gives a silent node up, and until a new kubelet has probed. */
+const [NODE_GRACE_SECONDS, FIRST_PROBE_SECONDS] = [53, 5];
+
 export const behaviorAnnotation = (behavior: PodBehavior) => ({ [ANNOTATION]: JSON.stringify(behavior) });
-const readyCondition = (pod: KubeObject) => pod.status.conditions?.find(({ type }: KubeObject) => type === "Ready");
-export const isReady = (pod: KubeObject) => readyCondition(pod)?.status === "True" && !pod.metadata.deletionTimestamp;
+export const isReady = (pod: KubeObject) =>
+  conditionOf(pod, "Ready")?.status === "True" && !pod.metadata.deletionTimestamp;
 export const secondsReady = (pod: KubeObject) =>
-  isReady(pod) ? (Date.now() - Date.parse(readyCondition(pod).lastTransitionTime)) / 1000 : 0;
+  isReady(pod) ? (Date.now() - Date.parse(conditionOf(pod, "Ready")!.lastTransitionTime)) / 1000 : 0;
 export const secondsRunning = (pod: KubeObject) => (Date.now() - Date.parse(pod.status.startTime)) / 1000;
-
-/** The containers that run for the pod's whole life: the regular ones and native sidecars. */
-export const runningContainers = (pod: KubeObject): KubeObject[] => [
-  ...pod.spec.containers,
-  ...(pod.spec.initContainers ?? []).filter(({ restartPolicy }: KubeObject) => restartPolicy === "Always"),
-];
-
-const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, "");
-
-const PULL_ROUND_MS = 2000;
-
-function pullState(image: string, error: string | undefined, now: number) {
-  const round = Math.floor(now / PULL_ROUND_MS);
-  return error && round % 2 === 0
-    ? { reason: "ErrImagePull", message: `${error} (request ${round})` }
-    : { reason: "ImagePullBackOff", message: `Back-off pulling image "${image}"` };
-}
-
-function containerStatusOf(
-  pod: KubeObject,
-  container: KubeObject,
-  behavior: PodBehavior,
-  startedAt: string,
-  now: number,
-) {
-  const { state = "running", lastWords, pullError, resize } = behavior;
-  const { name, image } = container;
-  const running = { running: { startedAt } };
-  const finished = { terminated: { exitCode: state === "Failed" ? 1 : 0, startedAt } };
-  const waiting = { waiting: { reason: state } };
-  const granted = pod.status.containerStatuses?.find((other: KubeObject) => other.name === name)?.resources;
-  return {
-    name,
-    image,
-    imageID: "",
-    restartCount: state === "CrashLoopBackOff" ? 5 : 0,
-    state: {
-      running,
-      unready: running,
-      gated: running,
-      ContainerCreating: waiting,
-      CrashLoopBackOff: waiting,
-      ImagePullBackOff: { waiting: pullState(image, pullError, now) },
-      Succeeded: finished,
-      Failed: finished,
-    }[state],
-    lastState: lastWords && {
-      terminated: { exitCode: 1, reason: "Error", message: lastWords, finishedAt: timestamp(now) },
-    },
-    resources: resize && (resize === "Deferred" && granted ? granted : container.resources),
-  };
-}
-
-function resizeCondition(pod: KubeObject, containerStatuses: KubeObject[], now: number) {
-  const type = "PodResizePending";
-  const isGranted = ({ resources }: KubeObject, at: number) =>
-    !resources || isDeepStrictEqual(resources, pod.spec.containers[at].resources);
-  const pending = !containerStatuses.every(isGranted);
-  if (pending === Boolean(pod.status.conditions?.some((condition: KubeObject) => condition.type === type))) return [];
-  const message = "Node didn't have enough resource: cpu, requested: 400, used: 3900, capacity: 4000";
-  const deferred = { type, status: "True", reason: "Deferred", message, lastTransitionTime: timestamp(now) };
-  return [pending ? deferred : { type, $patch: "delete" }];
-}
-
-const PHASES: Record<string, string> = {
-  ContainerCreating: "Pending",
-  ImagePullBackOff: "Pending",
-  Succeeded: "Succeeded",
-  Failed: "Failed",
-};
-
-function statusOf(pod: KubeObject, behavior: PodBehavior, now: number) {
-  const { state = "running", readyAfterSeconds = 0, startedSecondsAgo = 0 } = behavior;
-  const startTime: string = pod.status.startTime ?? timestamp(now - startedSecondsAgo * 1000);
-  const readyAt = Date.parse(startTime) + readyAfterSeconds * 1000;
-  const ready = state === "running" && now >= readyAt;
-  const phase = PHASES[state] ?? "Running";
-
-  const status = ready ? "True" : "False";
-  const before = readyCondition(pod);
-  const unchanged = before?.status === status && pod.status.phase === phase;
-  const firstTransition = ready ? timestamp(readyAt) : startTime;
-  const lastTransitionTime = before ? timestamp(now) : firstTransition;
-  const containerStatuses = pod.spec.containers.map((container: KubeObject) => ({
-    ...containerStatusOf(pod, container, behavior, startTime, now),
-    ready: ready || state === "gated",
-  }));
-  const resizing = resizeCondition(pod, containerStatuses, now);
-  const conditions = [unchanged ? before : { type: "Ready", status, lastTransitionTime }, ...resizing];
-  const changeable = ([first]: KubeObject[] = []) => [
-    first?.state.waiting?.reason,
-    behavior.resize && first?.resources,
-  ];
-  const nextPull = behavior.pullError ? now + PULL_ROUND_MS / 2 : undefined;
-  return {
-    upToDate:
-      unchanged &&
-      resizing.length === 0 &&
-      isDeepStrictEqual(changeable(pod.status.containerStatuses), changeable(containerStatuses)),
-    changesAt: state === "running" && !ready ? readyAt : nextPull,
-    status: { phase, startTime, containerStatuses, conditions },
-  };
-}
 
 /** A Warning Event on this object, as of now. */
 export function warningOn({ apiVersion, kind, metadata }: KubeObject, reason: string, message: string): KubeObject {
@@ -159,13 +43,33 @@ export function warningOn({ apiVersion, kind, metadata }: KubeObject, reason: st
   };
 }
 
-/** Stands in for the kubelets of all nodes: gives bound pods a status and finishes their deletion. */
+const isGoneOrChanged = (error: unknown) => error instanceof ApiError && [404, 409].includes(error.code);
+
+/** What is kept of a pod from one sync to the next. */
+interface Kept {
+  life?: Life;
+  /** The last status that was written, as JSON. */
+  written?: string;
+  /** By reason. */
+  events: Map<string, KubeObject>;
+  busy?: boolean;
+  timer?: NodeJS.Timeout;
+}
+
+/** Stands in for the kubelets of all nodes: gives bound pods a status and Events, and finishes their deletion. */
 export class Kubelet {
   private readonly byNamespace = new Map<string, Map<string, KubeObject>>();
-  private readonly busy = new Set<string>();
+  /** By the pod's UID. */
+  private readonly kept = new Map<string, Kept>();
+  private readonly stoppedNodes = new Set<string>();
+  /** By node. */
+  private readonly unprobedUntil = new Map<string, number>();
   private stopped = false;
 
-  constructor(private readonly api: Api) {}
+  constructor(
+    private readonly api: Api,
+    private readonly pace: Pace,
+  ) {}
 
   async start() {
     for (const name of NODES) await this.addNode(name);
@@ -173,24 +77,56 @@ export class Kubelet {
       const { namespace, uid } = pod.metadata;
       const pods = this.byNamespace.get(namespace) ?? new Map();
       this.byNamespace.set(namespace, pods);
-      if (deleted) pods.delete(uid);
+      if (deleted) for (const known of [pods, this.kept]) known.delete(uid);
       else pods.set(uid, pod);
       void this.sync(namespace, uid);
     });
   }
 
-  addNode(name: string) {
+  addNode(name: string, spec: object = {}) {
     const allocatable = { cpu: "10000", memory: "100Ti", pods: "20000" };
     return this.api.create({
       apiVersion: "v1",
       kind: "Node",
       metadata: { name, labels: { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux" } },
+      spec,
       status: { allocatable, capacity: allocatable, conditions: [{ type: "Ready", status: "True" }] },
     });
   }
 
   stop() {
     this.stopped = true;
+  }
+
+  /** Whether the pod's kubelet is there to be asked for its usage. */
+  answersFor(pod: KubeObject) {
+    return !this.stoppedNodes.has(pod.spec.nodeName);
+  }
+
+  /** Stops one node's kubelet. Returns once the node and its pods are marked as the node controller would mark them. */
+  async stopNode(name: string) {
+    this.stoppedNodes.add(name);
+    await sleep(this.pace(NODE_GRACE_SECONDS));
+    await this.setNodeReady(name, "Unknown");
+    for (const pod of this.podsOn(name)) {
+      await this.patchStatus(pod, {
+        status: { conditions: [{ type: "Ready", status: "False", lastTransitionTime: timestamp(Date.now()) }] },
+      });
+      await this.send(pod, { reason: "NodeNotReady", message: "Node is not ready", count: 1 });
+    }
+  }
+
+  /** Starts one node's kubelet anew, whether or not it was stopped. The containers run on. */
+  async restartNode(name: string) {
+    await this.setNodeReady(name, "True");
+    this.stoppedNodes.delete(name);
+    this.unprobedUntil.set(name, Date.now() + this.pace(FIRST_PROBE_SECONDS));
+    await Promise.all(
+      this.podsOn(name).map(({ metadata: { namespace, uid } }) => {
+        this.keptOf(uid).written = undefined;
+        return this.sync(namespace, uid);
+      }),
+    );
   }
 
   pods(namespace: string): KubeObject[] {
@@ -203,43 +139,91 @@ export class Kubelet {
     return this.api.patch(path, { metadata: { annotations: behaviorAnnotation(behavior) } });
   }
 
-  private async sync(namespace: string, uid: string) {
-    const latest = () => this.byNamespace.get(namespace)?.get(uid);
-    const syncIn = (ms: number) => setTimeout(() => void this.sync(namespace, uid), ms).unref();
-    const pod = latest();
-    if (this.stopped || !pod?.spec.nodeName || this.busy.has(uid)) return;
-    this.busy.add(uid);
-    try {
-      const changesAt = await this.write(pod);
-      if (changesAt) syncIn(changesAt - Date.now());
-    } catch (error) {
-      // A conflict or a vanished pod brings its own watch event. Anything else is an API server that is away.
-      if (!(error instanceof ApiError && [404, 409].includes(error.code))) syncIn(500);
-    }
-    this.busy.delete(uid);
-    if (latest() !== pod) syncIn(0);
+  private podsOn(node: string) {
+    return [...this.byNamespace.keys()].flatMap((name) => this.pods(name)).filter(({ spec }) => spec.nodeName === node);
   }
 
-  /** Returns when the passing of time will next change the pod, if it will. */
-  private async write(pod: KubeObject) {
-    const { namespace, name, uid, resourceVersion, annotations, deletionTimestamp } = pod.metadata;
-    const path = pathOf("Pod", namespace, name);
-    if (deletionTimestamp) {
-      if (pod.metadata.deletionGracePeriodSeconds === 0) return undefined;
-      await this.api.delete(path, { gracePeriodSeconds: 0, preconditions: { uid } });
-      return undefined;
+  private setNodeReady(name: string, status: string) {
+    const conditions = [{ type: "Ready", status, lastTransitionTime: timestamp(Date.now()) }];
+    return this.api.patch(`${pathOf("Node", undefined, name)}/status`, { status: { conditions } });
+  }
+
+  private keptOf(uid: string): Kept {
+    const kept = this.kept.get(uid) ?? { events: new Map() };
+    this.kept.set(uid, kept);
+    return kept;
+  }
+
+  private async sync(namespace: string, uid: string) {
+    const latest = () => this.byNamespace.get(namespace)?.get(uid);
+    const pod = latest();
+    if (this.stopped || !pod?.spec.nodeName || !this.answersFor(pod)) return;
+    const kept = this.keptOf(uid);
+    if (kept.busy) return;
+    kept.busy = true;
+    // A conflict or a vanished pod brings its own watch event. Anything else is an API server that is away.
+    const changesAt = await this.write(pod, kept).catch((error) =>
+      isGoneOrChanged(error) ? Infinity : Date.now() + 500,
+    );
+    kept.busy = false;
+    clearTimeout(kept.timer);
+    const delayMs = latest() === pod ? changesAt - Date.now() : 0;
+    if (delayMs < Infinity) kept.timer = setTimeout(() => void this.sync(namespace, uid), Math.max(0, delayMs)).unref();
+  }
+
+  private lifeOf(pod: KubeObject, earlier: Life | undefined, now: number): Life {
+    const behavior: PodBehavior = JSON.parse(pod.metadata.annotations?.[ANNOTATION] ?? "{}");
+    const isSame = earlier && JSON.stringify(earlier.behavior) === JSON.stringify(behavior);
+    const since = earlier ? now : now - 1000 * (behavior.startedSecondsAgo ?? 0);
+    return {
+      ...(isSame ? earlier : { behavior, since, before: containerStatusesOf(pod) }),
+      pod,
+      deletedAt: earlier?.deletedAt ?? (pod.metadata.deletionTimestamp && now),
+      unprobedUntil: this.unprobedUntil.get(pod.spec.nodeName),
+    };
+  }
+
+  /** Returns when the passing of time will next change the pod, or Infinity. */
+  private async write(pod: KubeObject, kept: Kept): Promise<number> {
+    const { namespace, name, uid, resourceVersion, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
+    if (deletionGracePeriodSeconds === 0) return Infinity;
+    if (["Succeeded", "Failed"].includes(pod.status.phase)) {
+      const options = { gracePeriodSeconds: 0, preconditions: { uid } };
+      if (deletionTimestamp) await this.api.delete(pathOf("Pod", namespace, name), options);
+      return Infinity;
     }
-    const behavior: PodBehavior = JSON.parse(annotations?.[ANNOTATION] ?? "{}");
-    const { upToDate, changesAt, status } = statusOf(pod, behavior, Date.now());
-    if (upToDate) return changesAt;
-    if (behavior.warning && !pod.status.startTime) {
-      const { reason, message } = behavior.warning;
-      await this.api.create(
-        warningOn({ ...pod, apiVersion: "v1", kind: "Pod" }, reason, message.replace("$POD", name)),
-      );
+    const now = Date.now();
+    kept.life = this.lifeOf(pod, kept.life, now);
+    const { status, events, changesAt } = viewOf(kept.life, now, this.pace);
+    for (const event of events) await this.send(pod, event);
+    if (JSON.stringify(status) !== kept.written) {
+      await this.patchStatus(pod, { metadata: { resourceVersion }, status });
+      kept.written = JSON.stringify(status);
     }
-    const patch = { metadata: { resourceVersion }, status };
-    await this.api.send("PATCH", `${path}/status`, patch, "application/strategic-merge-patch+json");
-    return undefined;
+    return changesAt;
+  }
+
+  private patchStatus({ metadata }: KubeObject, patch: object) {
+    const path = `${pathOf("Pod", metadata.namespace, metadata.name)}/status`;
+    return this.api.send("PATCH", path, patch, "application/strategic-merge-patch+json");
+  }
+
+  /** An Event that happens again is counted in the same object. */
+  private async send(pod: KubeObject, { type = "Warning", reason, message, container, count }: PodEvent) {
+    const { events } = this.keptOf(pod.metadata.uid);
+    const sent = events.get(reason);
+    if (count <= (sent?.count ?? 0)) return;
+    const event = warningOn({ ...pod, apiVersion: "v1", kind: "Pod" }, reason, message);
+    const involvedObject = { ...event.involvedObject, fieldPath: container && `spec.containers{${container}}` };
+    const again = { count, lastTimestamp: event.lastTimestamp };
+    try {
+      const stored = sent
+        ? await this.api.patch(pathOf("Event", sent.metadata.namespace, sent.metadata.name), again)
+        : await this.api.create({ ...event, involvedObject, type, count });
+      events.set(reason, stored);
+    } catch (error) {
+      // A namespace that is being deleted takes no Event, and its pods must still end.
+      if (!(error instanceof ApiError && error.code < 500)) throw error;
+    }
   }
 }

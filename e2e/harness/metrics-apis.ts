@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, type KubeObject, pathOf } from "./api.ts";
 import { eventually } from "./eventually.ts";
 import { type Reply, serve, type Tls } from "./https-server.ts";
-import { type Kubelet, runningContainers } from "./kubelet.ts";
+import type { Kubelet } from "./kubelet.ts";
 import type { Load } from "./load.ts";
+import { MetricsServer, type Sampling } from "./metrics-server.ts";
+import type { Pace } from "./pace.ts";
 
 export const METRICS_APIS = {
   resource: { group: "metrics.k8s.io", version: "v1beta1" },
@@ -49,6 +52,9 @@ export function apiService(api: MetricsApi, port: number): KubeObject {
   };
 }
 
+/** In a real cluster's seconds. */
+const RESTART_SECONDS = 25;
+
 const failure = ({ code, message }: Failure): Reply => ({
   code,
   body: message ? { apiVersion: "v1", kind: "Status", status: "Failure", code, message } : "failure",
@@ -64,7 +70,7 @@ export function matches(labels: Record<string, string> = {}, selector: string) {
 
 /** Stands in for metrics-server and for a custom and an external metrics adapter, behind the real aggregator. */
 export class MetricsApis {
-  private readonly loads = new Map<string, Load>();
+  private readonly metricsServer: MetricsServer;
   private readonly series = new Map<string, { value: Series; timestamp?: string }>();
   private readonly failures = new Map<string, Failure | undefined>();
   private readonly listed: Record<MetricsApi, Set<string>> = {
@@ -77,11 +83,20 @@ export class MetricsApis {
   constructor(
     private readonly api: Api,
     private readonly kubelet: Kubelet,
-  ) {}
+    private readonly pace: Pace,
+    private readonly sampling: Sampling,
+  ) {
+    this.metricsServer = new MetricsServer(kubelet, pace);
+  }
 
   /** Sets what a namespace's pods use. Until then they have no samples. */
-  setLoad(namespace: string, load: Load) {
-    this.loads.set(namespace, load);
+  setLoad(namespace: string, load: Load, sampling = this.sampling) {
+    this.metricsServer.setLoad(namespace, load, sampling);
+  }
+
+  /** Returns once the namespace's samples show nothing of what was before the call. */
+  catchUp(namespace: string) {
+    return this.metricsServer.catchUp(namespace);
   }
 
   /** Defines a metric for the Pods, Object and External types alike. An undefined one is answered with 404. */
@@ -100,12 +115,14 @@ export class MetricsApis {
   }
 
   async start(tls: Tls) {
+    this.metricsServer.start();
     this.server = await serve(tls, (url) => this.answer(url));
     await this.api.apply(METRICS_SERVICE);
   }
 
   stop() {
     this.server?.close();
+    this.metricsServer.stop();
   }
 
   /** Creates or repairs the APIService and waits until it is available. */
@@ -120,6 +137,23 @@ export class MetricsApis {
     // The aggregator probes every 30 seconds, and at once when the APIService changes.
     await this.api.patch(apiServicePath(api), { metadata: { annotations: { probe: String(Date.now()) } } });
     await this.awaitAvailability(api, down ? "False" : "True");
+  }
+
+  /** Replaces metrics-server's pod. Its Service has no ready endpoint until the new one has scraped twice. */
+  async restartMetricsServer() {
+    const metadata = { namespace: "kube-system", name: "metrics-server-starting" };
+    const ports = [{ name: "https", port: 443 }];
+    const labels = { "kubernetes.io/service-name": metadata.name };
+    const slice = { metadata: { ...metadata, labels }, addressType: "IPv4", ports, endpoints: [] };
+    // An ExternalName Service has no endpoints to lose. Which of these two kinds counts depends on the version.
+    await this.api.apply({ apiVersion: "v1", kind: "Service", metadata, spec: { ports } });
+    await this.api.apply({ apiVersion: "v1", kind: "Endpoints", metadata });
+    await this.api.apply({ apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice", ...slice });
+    await this.api.patch(apiServicePath("resource"), { spec: { service: { ...metadata, port: 443 } } });
+    this.metricsServer.forget();
+    await this.awaitAvailability("resource", "False");
+    await sleep(this.pace(RESTART_SECONDS));
+    await this.register("resource");
   }
 
   private awaitAvailability(api: MetricsApi, expected: string) {
@@ -147,7 +181,7 @@ export class MetricsApis {
     const pods = this.kubelet.pods(namespace);
     const selector = url.searchParams.get("labelSelector") ?? "";
     const selected = pods.filter((pod) => pod.status.phase === "Running" && matches(pod.metadata.labels, selector));
-    if (api === "resource") return list("PodMetricsList", this.samples(namespace, selected, pods));
+    if (api === "resource") return list("PodMetricsList", this.metricsServer.samples(namespace, selected));
 
     const metricName = rest.at(-1);
     const series = this.series.get(`${namespace}/${metricName}`);
@@ -163,21 +197,5 @@ export class MetricsApis {
     const about = (name?: string) => ({ describedObject: { namespace, name }, metric: { name: metricName } });
     const perPod = () => selected.flatMap((pod) => item(about(pod.metadata.name), pod));
     return list("MetricValueList", rest[1] === "*" ? perPod() : item(about(rest[1])));
-  }
-
-  private samples(namespace: string, selected: KubeObject[], pods: KubeObject[]) {
-    const load = this.loads.get(namespace);
-    return selected.flatMap((pod) => {
-      const crashing = pod.status.containerStatuses?.some(({ state }: KubeObject) => state.waiting);
-      const usage = crashing ? undefined : load?.(pod, pods);
-      if (!usage) return [];
-      const containers = runningContainers(pod).map(({ name }) => {
-        const { cpu = 0, memory = 1 } = usage[name] ?? {};
-        return { name, usage: { cpu: `${Math.round(cpu * 1e6)}n`, memory: `${Math.round(memory * 1024)}Ki` } };
-      });
-      const { name, labels } = pod.metadata;
-      // A new pod counts only after one window, so a short one keeps the tests quick.
-      return [{ metadata: { namespace, name, labels }, timestamp: new Date().toISOString(), window: "1s", containers }];
-    });
   }
 }

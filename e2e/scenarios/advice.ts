@@ -113,6 +113,6 @@ export const ADVICE: Scenario[] = [
         { state: "CrashLoopBackOff" },
       ),
     load: perPod(70),
-    expected: { state: "Degraded", reason: "NoReadyPods", names: ['pod "web-1"', "OrderedReady"] },
+    expected: { state: "Degraded", reason: "PodsRestarting", names: ['pod "web-1"', "OrderedReady"] },
   },
 ];

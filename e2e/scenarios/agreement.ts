@@ -54,19 +54,18 @@ async function pauseAtCanaryStep(stage: Stage) {
   await editSpec(ROLLOUT, { weight: 0.65 })(stage);
 }
 
-const HOLD = "e2e.hpahealth.dev/draining";
+const LONG_GRACE = { terminationGracePeriodSeconds: 3600 };
 
 /** Pods that have been told to stop and stay Ready. */
 const drain = (count: number) => async (stage: Stage) => {
   const running = stage.pods().slice(0, count);
-  for (const { metadata } of running) await stage.patch("Pod", metadata.name, { metadata: { finalizers: [HOLD] } });
+  for (const pod of running) await stage.cluster.kubelet.setBehavior(pod, { drainSeconds: 3600 });
   for (const { metadata } of running) await stage.delete("Pod", metadata.name);
 };
 
 async function finishDraining(stage: Stage) {
-  for (const { metadata } of stage.pods().filter((pod) => pod.metadata.finalizers)) {
-    await stage.patch("Pod", metadata.name, { metadata: { finalizers: null } });
-  }
+  const draining = stage.pods().filter(({ metadata }) => metadata.deletionTimestamp);
+  for (const pod of draining) await stage.cluster.kubelet.setBehavior(pod, {});
 }
 
 export const AGREEMENT: Scenario[] = [
@@ -97,7 +96,7 @@ export const AGREEMENT: Scenario[] = [
   {
     name: "draining-under-value",
     objects: [
-      build.deployment({ replicas: 9 }),
+      build.deployment({ replicas: 9, podSpec: LONG_GRACE }),
       build.hpa({ min: 1, metrics: [build.externalMetric("latency", build.value("10"))] }),
     ],
     metrics: { latency: 5 },
@@ -118,7 +117,7 @@ export const AGREEMENT: Scenario[] = [
   },
   {
     name: "draining-under-cpu",
-    objects: [build.deployment({ replicas: 4 }), build.hpa()],
+    objects: [build.deployment({ replicas: 4, podSpec: LONG_GRACE }), build.hpa()],
     prepare: drain(1),
     expected: FOLLOWS_LOAD,
   },

@@ -63,11 +63,16 @@ export const METRICS: Scenario[] = [
     hpaShows: "no metrics returned from resource metrics API",
     expected: { state: "Failing", reason: "MissingRequest", findings: { PodMetricsMissing: "critical" } },
   },
-  ...(["CrashLoopBackOff", "ImagePullBackOff"] as const).map((state): Scenario => ({
+  ...(
+    [
+      { state: "CrashLoopBackOff", reason: "PodsRestarting", says: "exited with code 1" },
+      { state: "ImagePullBackOff", reason: "NoReadyPods", says: "ImagePullBackOff" },
+    ] as const
+  ).map(({ state, reason, says }): Scenario => ({
     name: state.toLowerCase(),
     objects: [deployment({ pods: { state } }), hpa()],
     hpaShows: "no metrics returned from resource metrics API",
-    expected: { state: "Failing", reason: "NoReadyPods", names: [state], replicas: { ready: 0, needed: undefined } },
+    expected: { state: "Failing", reason, names: [says], replicas: { ready: 0, needed: undefined } },
     fix: (s) => s.edit(deployment()),
   })),
   {

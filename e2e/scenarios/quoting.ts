@@ -104,7 +104,7 @@ const UNREADY_PODS: Scenario[] = [
     hpaShows: "TooManyReplicas",
     expected: {
       state: "Failing",
-      reason: "NoReadyPods",
+      reason: "PodsRestarting",
       names: ["exited with code 1 (Error): FATAL: too many connections"],
       fixNames: ["Only pods that were added fail"],
       fixOmits: ["not the cause"],
@@ -259,6 +259,12 @@ const RESIZES: Scenario[] = [
     fix: (s) => s.setPods({ resize: "granted" }),
     recoversTo: 2,
   },
+  resized("resize-infeasible", "Infeasible", {
+    state: "Degraded",
+    reason: "ResizePending",
+    names: ["request of 400m", "still have 100m", "Node didn't have enough capacity"],
+    fixOmits: ["Make room"],
+  }),
   resized("resize-granted", "granted", { state: "Healthy" }),
 ];
 

@@ -12,7 +12,7 @@ export interface Scenario {
   name: string;
   /** The HPA that the verdict is about, if it is not `web`. */
   hpaName?: string;
-  /** Created in this order, except that HPAs wait until the pods are there and `prepare` is done. */
+  /** Created in this order, except that HPAs wait until `prepare` is done and the samples that they read are there. */
   objects: KubeObject[];
   /** `BUSY` by default. */
   load?: Load;

@@ -6,6 +6,7 @@ import { eventually } from "../harness/eventually.ts";
 import { isReady, type PodBehavior } from "../harness/kubelet.ts";
 import type { Load } from "../harness/load.ts";
 import { inNamespace, namespace } from "../harness/manifests.ts";
+import type { Sampling } from "../harness/metrics-server.ts";
 import { contains, type Expectation, mismatches } from "./expectation.ts";
 import { BUSY, type Scenario } from "./scenario.ts";
 
@@ -15,6 +16,8 @@ const settingUp = new PQueue({ concurrency: 12 });
 const HPA = "HorizontalPodAutoscaler";
 const NOT_YET = new Error("not yet");
 const isHpa = ({ kind }: KubeObject) => kind === HPA;
+const readsSamples = ({ spec }: KubeObject) =>
+  !spec.metrics?.length || spec.metrics.some(({ type }: KubeObject) => type.endsWith("Resource"));
 
 function podsPromisedBy({ kind, spec }: KubeObject): number {
   if (kind === "Job" || kind === "Pod") return 1;
@@ -39,6 +42,10 @@ export class Stage {
 
   async play() {
     await settingUp.add(() => this.setUp());
+    // The workload is older than its HPA, unless the story says otherwise.
+    const hpas = this.scenario.objects.filter(isHpa);
+    if (hpas.some(readsSamples)) await this.cluster.metrics.catchUp(this.namespace);
+    for (const object of hpas) await this.create(object);
     await this.scenario.story?.(this);
   }
 
@@ -50,7 +57,6 @@ export class Stage {
     for (const object of objects.filter((other) => !isHpa(other))) await this.create(object);
     await this.podsExist(objects.reduce((total, object) => total + podsPromisedBy(object), 0));
     await prepare?.(this);
-    for (const object of objects.filter(isHpa)) await this.create(object);
   }
 
   /** Owner references get the UID of the object of that kind and name that was created before. */
@@ -84,7 +90,7 @@ export class Stage {
     this.cluster.api.delete(pathOf(kind, this.namespace, name), { propagationPolicy: "Background" });
   kubectl = (...args: string[]) => this.cluster.kubectl([`--namespace=${this.namespace}`, ...args]);
 
-  setLoad = (load: Load) => this.cluster.metrics.setLoad(this.namespace, load);
+  setLoad = (load: Load, sampling?: Sampling) => this.cluster.metrics.setLoad(this.namespace, load, sampling);
   pods = () => this.cluster.kubelet.pods(this.namespace);
   setPods = (behavior: PodBehavior) =>
     Promise.all(this.pods().map((pod) => this.cluster.kubelet.setBehavior(pod, behavior)));

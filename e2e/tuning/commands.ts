@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { csvOf, DAY } from "../../test/tuning/loads.ts";
 import type { Cluster } from "../harness/cluster.ts";
 
-/** The simulated metrics count from the moment that a pod is Ready. */
+/** `instant` samples count from the moment that a pod is Ready. */
 export const FLAGS = ["--sample-window=0s", "-o=json"];
 
 export async function json(cluster: Cluster, ...args: string[]) {
