@@ -255,6 +255,7 @@ const REASONS = {
     headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
+    flickers: true,
   },
   MetricNotFound: {
     means: "The adapter has no such series",
