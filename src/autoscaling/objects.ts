@@ -167,6 +167,10 @@ export interface Workload extends Annotated {
   /** The latest time in its managedFields. */
   readonly changedAt?: number;
   readonly paused?: boolean;
+  /** A finalizer keeps it, and its controller makes no more pods. */
+  readonly deleting?: boolean;
+  /** A StatefulSet whose next pod is below the partition of an update, and so of the old revision. */
+  readonly belowPartition?: boolean;
   /** A Deployment whose Progressing condition says ProgressDeadlineExceeded. */
   readonly rolloutStuck?: boolean;
   /** When a Deployment's last rollout was complete. */
@@ -179,6 +183,8 @@ export interface Workload extends Annotated {
   readonly updateRevision?: string;
   /** A StatefulSet that creates each pod only once the one before it is Ready. */
   readonly orderedReady?: boolean;
+  /** How long such a StatefulSet then waits, by `minReadySeconds`. Absent for no time. */
+  readonly minReadyMs?: number;
   /** A Deployment's, each a number or a percentage. */
   readonly rollingUpdate?: { readonly maxSurge: string; readonly maxUnavailable: string };
   /** Whether kubectl's last-applied-configuration annotation sets `spec.replicas`. Absent without that annotation. */

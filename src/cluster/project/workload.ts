@@ -60,6 +60,18 @@ export function projectWorkload(raw: RawWorkload, { group, kind }: GroupKind): W
     orderedReady: kind === "StatefulSet" && spec.podManagementPolicy !== "Parallel",
     rollingUpdate: spec.strategy?.rollingUpdate && projectRollingUpdate(spec.strategy.rollingUpdate),
     replicasInLastApplied: setsReplicas(metadata?.annotations?.["kubectl.kubernetes.io/last-applied-configuration"]),
+    ...rareTraitsOf(raw, kind),
+  };
+}
+
+/** Few have these, and even an undefined field takes memory. */
+function rareTraitsOf({ metadata, spec, status }: RawWorkload, kind: string): Partial<Workload> {
+  const { replicas = 1, minReadySeconds, updateStrategy } = spec ?? {};
+  const isUpdating = status?.currentRevision !== status?.updateRevision;
+  return {
+    ...(metadata?.deletionTimestamp && { deleting: true }),
+    ...(kind === "StatefulSet" && minReadySeconds && { minReadyMs: minReadySeconds * 1000 }),
+    ...(isUpdating && replicas < (updateStrategy?.rollingUpdate?.partition ?? 0) && { belowPartition: true }),
   };
 }
 
