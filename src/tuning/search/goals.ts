@@ -35,9 +35,9 @@ export function isNoWorse(goal: SettingsGoal, today: Score, other: Score): boole
 /** The worst moment of a run is partly luck, so only a peak that is this many times as high counts. */
 const DEEPER_FROM = 1.1;
 
-/** Whether its worst overload is deeper than today's, however short. */
-export function isDeeper(today: Score, other: Score): boolean {
-  return (other.peakOfCeiling ?? 0) > Math.max(1, DEEPER_FROM * (today.peakOfCeiling ?? 0));
+/** Whether its worst overload is deeper than today's, however short. Up to `harmless` times the ceiling, none counts. */
+export function isDeeper(today: Score, other: Score, harmless = DEEPER_FROM): boolean {
+  return (other.peakOfCeiling ?? 0) > Math.max(harmless, DEEPER_FROM * (today.peakOfCeiling ?? 0));
 }
 
 /** Better at the goal, by this part of a worthwhile gain. */

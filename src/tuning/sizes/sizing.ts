@@ -75,7 +75,8 @@ export class Sizing {
     const harmless = HARMLESS_OVERLOAD * knownHours(this.base);
     const isNoLonger = (trials: Trials): boolean =>
       trials.scoreOf(candidate).hoursAboveCeiling <= Math.max(harmless, trials.scoreOf(this.today).hoursAboveCeiling);
-    const isNoDeeper = (trials: Trials): boolean => !isDeeper(trials.scoreOf(this.today), trials.scoreOf(candidate));
+    // A floor that carries a peak is there for that, so it may not let the pods pass their ceiling at all.
+    const isNoDeeper = (trials: Trials): boolean => !isDeeper(trials.scoreOf(this.today), trials.scoreOf(candidate), 1);
     return (
       this.#keepsReach(candidate) &&
       this.#guardsAllow(candidate) &&
