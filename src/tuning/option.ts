@@ -9,7 +9,7 @@ import { peakFactorOf } from "./model/peak.ts";
 import { type Saving, savingOf } from "./model/saving.ts";
 import { since, spanOf } from "./model/spans.ts";
 import type { Goal } from "./search/goals.ts";
-import { type Choice, Holdout } from "./search/holdout.ts";
+import type { Choice, Holdout } from "./search/holdout.ts";
 
 export interface Option {
   readonly goal: Goal;

@@ -5,7 +5,7 @@ import { peakFactorOf } from "./model/peak.ts";
 import type { Recorded } from "./model/recording.ts";
 import { type Span, spanOf } from "./model/spans.ts";
 import type { PastChange } from "./past/changes.ts";
-import { Holdout } from "./search/holdout.ts";
+import type { Holdout } from "./search/holdout.ts";
 
 /** What the history says of today's settings. */
 export interface PastReview {

@@ -6,7 +6,7 @@ import { podsAtPeak } from "./model/peak.ts";
 import { countSyncs, knownSyncs } from "./model/spans.ts";
 import { SETTLING_HOURS } from "./past/changes.ts";
 import type { Constraints } from "./search/constraints.ts";
-import { type Choice, Holdout } from "./search/holdout.ts";
+import type { Choice, Holdout } from "./search/holdout.ts";
 import { LEAST_DAYS_TO_SHRINK, mayShrink, withinStep } from "./search/step.ts";
 import { hiddenBurst } from "./search/stress.ts";
 import { maximumFor } from "./services/maximum.ts";

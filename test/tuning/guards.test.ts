@@ -27,7 +27,7 @@ describe("the search", () => {
     });
   });
 
-  it("offers nothing that is hotter than today once the bursts are half as sharp again", () => {
+  it("offers nothing that is overloaded longer than today once the bursts are half as sharp again", () => {
     const { candidate } = optionOf(inputOf(web(), bursts(1.4, 120)), "cheaper")!;
     expect(hoursOverloaded(inputOf(web(), bursts(1.55, 120)), candidate)).toBe(0);
   });

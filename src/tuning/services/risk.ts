@@ -7,7 +7,7 @@ import { knownHours, peakOf } from "../model/spans.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { cheapestThatMeets } from "../search/descent.ts";
 import { DOWN_WINDOWS, wholeSteps, withDownPolicies, withDownWindows, withScaleUps } from "../search/grid.ts";
-import { Holdout } from "../search/holdout.ts";
+import type { Holdout } from "../search/holdout.ts";
 import { Trials } from "../search/trials.ts";
 import { safetyCheck } from "./guards.ts";
 import { maximumFor, withAdvisedMax } from "./maximum.ts";

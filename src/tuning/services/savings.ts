@@ -23,7 +23,7 @@ import {
   withDownWindows,
   withScaleUps,
 } from "../search/grid.ts";
-import { Holdout } from "../search/holdout.ts";
+import type { Holdout } from "../search/holdout.ts";
 import { hiddenBurst } from "../search/stress.ts";
 import { type Trial, Trials } from "../search/trials.ts";
 import { safetyCheck } from "./guards.ts";

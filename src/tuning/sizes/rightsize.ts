@@ -5,7 +5,7 @@ import type { TuningInput } from "../model/input.ts";
 import { measuresCpuOf, MILLI_PER_MIB } from "../model/pod-size.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { steps, wholeSteps } from "../search/grid.ts";
-import { Holdout } from "../search/holdout.ts";
+import type { Holdout } from "../search/holdout.ts";
 import { SMALL_POD_MILLI } from "../search/step.ts";
 import { expectedMemory, MEMORY_MARGIN } from "../services/guards.ts";
 import { maximumFor } from "../services/maximum.ts";

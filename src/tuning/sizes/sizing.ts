@@ -9,7 +9,7 @@ import { countSyncs, knownHours, knownSyncs, peakOf, since } from "../model/span
 import { podCpuOf } from "../model/usage.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { costOf, isDeeper } from "../search/goals.ts";
-import { Holdout } from "../search/holdout.ts";
+import type { Holdout } from "../search/holdout.ts";
 import { stressTrials, timesLoad, withHiddenBursts } from "../search/stress.ts";
 import { Trials } from "../search/trials.ts";
 import { guardsOf } from "../services/guards.ts";
