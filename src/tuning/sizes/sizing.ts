@@ -9,7 +9,7 @@ import { countSyncs, knownHours, knownSyncs, peakOf, since } from "../model/span
 import { podCpuOf } from "../model/usage.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { costOf, isDeeper } from "../search/goals.ts";
-import { Holdout } from "../search/holdout.ts";
+import type { Holdout } from "../search/holdout.ts";
 import { stressTrials, timesLoad, withHiddenBursts } from "../search/stress.ts";
 import { Trials } from "../search/trials.ts";
 import { guardsOf } from "../services/guards.ts";
@@ -75,7 +75,8 @@ export class Sizing {
     const harmless = HARMLESS_OVERLOAD * knownHours(this.base);
     const isNoLonger = (trials: Trials): boolean =>
       trials.scoreOf(candidate).hoursAboveCeiling <= Math.max(harmless, trials.scoreOf(this.today).hoursAboveCeiling);
-    const isNoDeeper = (trials: Trials): boolean => !isDeeper(trials.scoreOf(this.today), trials.scoreOf(candidate));
+    // A floor that carries a peak is there for that, so it may not let the pods pass their ceiling at all.
+    const isNoDeeper = (trials: Trials): boolean => !isDeeper(trials.scoreOf(this.today), trials.scoreOf(candidate), 1);
     return (
       this.#keepsReach(candidate) &&
       this.#guardsAllow(candidate) &&
