@@ -2,6 +2,7 @@ import { type ClusterOptions, startCluster } from "../harness/cluster.ts";
 import { ADVICE } from "./advice.ts";
 import { AGREEMENT } from "./agreement.ts";
 import { CAPACITY } from "./capacity.ts";
+import { COPING } from "./coping.ts";
 import { CORE } from "./core.ts";
 import { CRDS } from "./custom-resources.ts";
 import { KEDA } from "./keda.ts";
@@ -18,6 +19,7 @@ export { CORE };
 export const SCENARIOS = [
   ...CORE,
   ...ADVICE,
+  ...COPING,
   ...OWNERS,
   ...KEDA,
   ...AGREEMENT,

@@ -341,6 +341,16 @@ const REASONS = {
     dependsOnLoad: true,
     needsRoomToScale: true,
   },
+  ThrottledNotScaling: {
+    means: "The pods are at their CPU limit, and no metric asks for more",
+    stage: "ratio",
+    tuning: "blocks",
+    headroom: "stops-scaling",
+    severity: "warning",
+    waitsOutGrace: true,
+    dependsOnLoad: true,
+    needsRoomToScale: true,
+  },
   SidecarSkew: {
     means: "A sidecar hides or inflates the main container's load",
     stage: "requests",
@@ -396,6 +406,13 @@ const REASONS = {
     headroom: "none",
     severity: "warning",
     needsRoomToScale: true,
+  },
+  CooldownTooShort: {
+    means: "The target is put back to zero before its pod is Ready, time after time",
+    stage: "limits",
+    tuning: "blocks",
+    headroom: "stops-scaling",
+    severity: "warning",
   },
 
   RemovedAPIVersion: {

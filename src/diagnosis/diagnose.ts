@@ -85,6 +85,7 @@ function memoryOf(facts: Facts, history: History, findings: readonly RankedFindi
     dampedSince: history.dampedSince,
     hotSince: hotPods && new Map(hotPods.hot.map(({ pod, since }) => [pod.name, since])),
     scaleUps,
+    noneReady: history.noneReady,
     fewestReadyInRollout: fewestReadyInRollout(facts),
   };
 }

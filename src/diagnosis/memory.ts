@@ -29,6 +29,7 @@ export interface Memory {
   /** By reason: the worst so far of each fault that lasts. */
   readonly worst?: Readonly<Record<string, Shortfall | undefined>>;
   readonly scaleUps?: ScaleUpSeries;
+  readonly noneReady?: NoneReady;
   /** The fewest Ready pods seen in the rollout that is under way. */
   readonly fewestReadyInRollout?: number;
 }
@@ -37,6 +38,13 @@ export interface Memory {
 export interface RecentlyReady {
   readonly most: number;
   readonly fewerSince?: number;
+}
+
+/** Of a target that sleeps at zero: no pod has been seen Ready since then. */
+export interface NoneReady {
+  readonly since: number;
+  /** When its pods were last seen to crash, to wait with an error, or to be refused. */
+  readonly failedAt?: number;
 }
 
 export interface Trend {

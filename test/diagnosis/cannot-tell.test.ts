@@ -22,6 +22,7 @@ it.each([
       "PodMetricsMissing",
       "ExtraPodsCounted",
       "ResizePending",
+      "ThrottledNotScaling",
     ],
   ],
   ["no history", {}, ["ReplicasOverwritten", "Overshoot", "Flapping"]],

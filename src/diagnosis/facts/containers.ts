@@ -56,3 +56,15 @@ export function mainContainer({ containers, defaultContainer }: PodSpec, workloa
   ];
   return candidates.find((found) => found.length === 1)?.[0];
 }
+
+/** The main container or, where nothing says which that is, each that is not known to be a helper. */
+export function mayDoTheWork(spec: PodSpec, workloadName: string): Container[] {
+  const main = mainContainer(spec, workloadName);
+  if (main) return [main];
+  return spec.containers.filter(({ role, name }) => role === "regular" && !injectorOf(name) && !HELPER_NAME.test(name));
+}
+
+/** By its name, a helper through which the workload's traffic passes. kube-rbac-proxy guards only its metrics. */
+export function carriesTraffic({ name, role }: Container): boolean {
+  return role !== "init" && /(^|-)(proxy|envoy|daprd)$/.test(name) && !name.endsWith("rbac-proxy");
+}

@@ -3,7 +3,7 @@ import type { Finding } from "../../api/hpa-health.ts";
 import type { FindingReason } from "../../api/reasons.ts";
 import type { ClusterEvent, Exit, Pod } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
-import { CRASH_LOOP_MS } from "../../autoscaling/restarts.ts";
+import { CRASH_LOOP_MS, OOM_KILLED } from "../../autoscaling/restarts.ts";
 import { groupBy } from "../../common/group-by.ts";
 import { commonest, distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
@@ -31,7 +31,8 @@ export interface PodFailure {
 
 const FIXES = {
   image: "Correct the image name or its pull credentials, or roll back.",
-  "out-of-memory": "Raise the container's memory limit, or roll back what made it need more.",
+  "out-of-memory":
+    "Raise the container's memory limit, or its request if it has no limit. Or roll back what made it need more.",
   "liveness-probe":
     "Correct the liveness probe, or find why the container fails it. If it fails only under load, give it a longer timeout.",
   "startup-probe": "Give the startup probe more time, or find why the container does not pass it.",
@@ -108,7 +109,7 @@ function storedEvent(previous: Finding | undefined, status: string | undefined):
 }
 
 function exitKindOf(exit: Exit | undefined): string | undefined {
-  return exit && `${exit.container} ${exit.reason === "OOMKilled" ? exit.reason : STOPPED_CODES.has(exit.code)}`;
+  return exit && `${exit.container} ${exit.reason === OOM_KILLED ? exit.reason : STOPPED_CODES.has(exit.code)}`;
 }
 
 /** A container that a probe has killed may exit with 0. Only an Event names the probe. */
@@ -119,7 +120,7 @@ function exitFailure(
   { previous, stored, state }: { readonly previous?: Finding; readonly stored?: string; readonly state?: string },
 ): PodFailure {
   const container = containerText(pods[0], exit.container);
-  if (exit.reason === "OOMKilled") return { cause: "out-of-memory", container };
+  if (exit.reason === OOM_KILLED) return { cause: "out-of-memory", container };
   const probes = eventsOn(facts, pods, (event, pod) => mayHaveKilled(event, pod, tellingExit(pod, state)));
   const liveness = probes.filter(({ message }) => probeIn(message) === "liveness-probe");
   const event = newestWarning(EVENT, liveness.length > 0 ? liveness : probes, previous) ?? stored;

@@ -1,13 +1,14 @@
 import type { ReplicaChange } from "../../api/hpa-health.ts";
 import { wasEdited } from "../facts/edits.ts";
 import type { Facts } from "../facts/facts.ts";
-import type { ScaleUpSeries, Trend } from "../memory.ts";
+import type { NoneReady, ScaleUpSeries, Trend } from "../memory.ts";
 import { extendChanges } from "./changes.ts";
 import { type HotPods, hotPodsOf } from "./hot-pods.ts";
 import { advanceSeries } from "./scale-up-series.ts";
 import { behindSince, dampedSince } from "./shortfall.ts";
 import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
 import { trendsOf } from "./trends.ts";
+import { fruitlessWakes, noneReadyOf, type Wake } from "./wakes.ts";
 
 /** What has happened to the target's replicas, up to this moment. */
 export interface History {
@@ -24,12 +25,16 @@ export interface History {
   /** For each metric. */
   readonly trends: readonly (Trend | undefined)[];
   readonly behaviorSince?: number;
+  readonly noneReady?: NoneReady;
+  /** Those since a pod was last Ready. */
+  readonly wakes: readonly Wake[];
 }
 
 export function historyOf(facts: Facts): History {
   const { snapshot, now, watched } = facts;
   const changes = extendChanges(facts);
   const windowStart = now - snapshot.settings.flapWindowMs;
+  const noneReady = noneReadyOf(facts);
   return {
     recorded: watched || snapshot.previous !== undefined,
     changes,
@@ -41,6 +46,8 @@ export function historyOf(facts: Facts): History {
     hotPods: hotPodsOf(facts),
     trends: trendsOf(facts),
     behaviorSince: behaviorSince(facts),
+    noneReady,
+    wakes: fruitlessWakes(facts, changes, noneReady),
   };
 }
 

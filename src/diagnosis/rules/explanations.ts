@@ -6,6 +6,8 @@ export interface Explanation {
   readonly symptom: FindingReason;
   /** Only the symptom whose subject has this `case`. */
   readonly case?: string;
+  /** A cause that its rule calls `info` has no effect yet, and so does not explain this symptom. */
+  readonly unlessInfo?: true;
 }
 
 export const EXPLANATIONS: readonly Explanation[] = [
@@ -34,6 +36,18 @@ export const EXPLANATIONS: readonly Explanation[] = [
   // A StatefulSet waits for an unschedulable pod before it creates the next.
   { cause: "PodsUnschedulable", symptom: "NoReadyPods", case: "not-created" },
   { cause: "PodsUnschedulable", symptom: "HeldByNonServingPods" },
+  // Each of these is the reason why no metric asks for more.
+  ...(
+    [
+      "ControllerStalled",
+      "HeldByNonServingPods",
+      "ForeignPods",
+      "ImplausibleTarget",
+      "ImplausibleReading",
+      "ResizePending",
+      "ThresholdUnreachable",
+    ] as const
+  ).map((cause) => ({ cause, symptom: "ThrottledNotScaling" as const, unlessInfo: true as const })),
   // After each restart a pod is new again.
   { cause: "PodsRestarting", symptom: "PodMetricsMissing", case: "too-new" },
 ];

@@ -4,6 +4,7 @@ import { cappedAtMax } from "./capped-at-max.ts";
 import { conflictingAutoscalers } from "./conflicting-autoscalers.ts";
 import { containerNotFound } from "./container-not-found.ts";
 import { controllerStalled } from "./controller-stalled.ts";
+import { cooldownTooShort } from "./cooldown-too-short.ts";
 import { disruptionBlockedAtMin } from "./disruption-blocked-at-min.ts";
 import { extraPodsCounted } from "./extra-pods-counted.ts";
 import { featureGateNeeded } from "./feature-gate-needed.ts";
@@ -39,6 +40,7 @@ import { stuckAtZero } from "./stuck-at-zero.ts";
 import { targetNotFound } from "./target-not-found.ts";
 import { targetNotScalable } from "./target-not-scalable.ts";
 import { thresholdUnreachable } from "./threshold-unreachable.ts";
+import { throttledNotScaling } from "./throttled-not-scaling.ts";
 import { unevenLoad } from "./uneven-load.ts";
 import { verticalConflict } from "./vertical-conflict.ts";
 import { zeroRequest } from "./zero-request.ts";
@@ -49,6 +51,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   ConflictingAutoscalers: conflictingAutoscalers,
   ContainerNotFound: containerNotFound,
   ControllerStalled: controllerStalled,
+  CooldownTooShort: cooldownTooShort,
   DisruptionBlockedAtMin: disruptionBlockedAtMin,
   ExtraPodsCounted: extraPodsCounted,
   FeatureGateNeeded: featureGateNeeded,
@@ -84,6 +87,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   TargetNotFound: targetNotFound,
   TargetNotScalable: targetNotScalable,
   ThresholdUnreachable: thresholdUnreachable,
+  ThrottledNotScaling: throttledNotScaling,
   UnevenLoad: unevenLoad,
   VerticalConflict: verticalConflict,
   ZeroRequest: zeroRequest,

@@ -9,6 +9,7 @@ import { quickRefreshMs, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
 import { nextPodSpec } from "../facts/next-pod.ts";
+import { oversizedFix, oversizedRequest } from "../facts/oversized.ts";
 import { replicaSetNames } from "../facts/pods.ts";
 import { isMildShortage } from "../facts/serving.ts";
 import { steadyLine } from "../quotation.ts";
@@ -21,6 +22,7 @@ type QuotaFull = Extract<RefusalCause, { case: "quota-full" }>;
 type Cause =
   | Exclude<RefusalCause, QuotaFull>
   | { readonly case: "quota-full"; readonly quota: string; readonly resources: readonly string[] }
+  | { readonly case: "oversized"; readonly request: string }
   /** The refusal is from before the quota had room. */
   | { readonly case: "room-now"; readonly quota: string };
 
@@ -92,6 +94,9 @@ function byQuotas(facts: Facts, refused: QuotaFull): { cause: Cause; shortfalls:
   const asRefused = { case: "quota-full", quota, resources: Object.keys(requested) } as const;
   const quotas = valueOf(facts.snapshot.quotas);
   const spec = nextPodSpec(facts);
+  const oversized = spec && oversizedRequest(spec);
+  const hasRun = facts.pods.ready.some((pod) => oversizedRequest(pod.spec) === oversized);
+  if (oversized && !hasRun) return { cause: { case: "oversized", request: oversized }, shortfalls: [] };
   if (!quotas || !spec) return { cause: asRefused, shortfalls: [] };
 
   const shortfalls = quotaShortfalls(quotas, [{ spec, more: facts.context.asked - facts.pods.existing }]);
@@ -135,6 +140,8 @@ function explain(subject: Subject, { asked, existing, shortfalls }: Numbers): { 
           : `Raise ${list(subject.resources)} in ResourceQuota "${subject.quota}", or free some of it.`;
       return { message: `quota "${subject.quota}" is out of ${list(subject.resources)}`, fix: raise };
     }
+    case "oversized":
+      return { message: `a quota refuses pods that ask for ${subject.request}`, fix: oversizedFix(subject.request) };
     case "quota-demands":
       return {
         message: `quota "${subject.quota}" refuses pods that do not specify ${subject.demanded}`,

@@ -1,10 +1,12 @@
 import { classifyUnschedulable, NODE_ANNOUNCERS, type SchedulingObstacle } from "../../autoscaling/messages.ts";
 import type { Pod } from "../../autoscaling/objects.ts";
+import { podSize } from "../../capacity/pod-size.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { quickRefreshMs, ROUTINE_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, isConfirmed, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
+import { oversizedFix, oversizedRequest, requestText } from "../facts/oversized.ts";
 import { isMildShortage } from "../facts/serving.ts";
 import { podEventsRequirement, warningOn } from "../facts/pod-failures.ts";
 import { valueOf } from "../snapshot.ts";
@@ -23,8 +25,13 @@ const REMEDIES: Readonly<Record<SchedulingObstacle, string>> = {
   placement: "Add nodes that fit, or relax the affinity, spread or toleration rule that the message names.",
 };
 
+/** Why more nodes like the present ones may not help, or lower requests cannot. */
+type SizeDoubt =
+  { readonly case: "oversized" | "never-placed"; readonly request: string } | { readonly case: "pod-count" };
+
 interface Subject {
   readonly obstacle: SchedulingObstacle;
+  readonly size?: SizeDoubt;
   /** The node autoscaler that has announced a node for every one of the pods. */
   readonly announcer?: string;
   /** Whether there is still time for that node to come. */
@@ -64,7 +71,14 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
       announcer !== undefined && facts.now < graceFrom + gracePeriodMs && !isConfirmed(facts, "PodsUnschedulable");
     const event = warningOn(facts, stuck, previousFinding(facts, "PodsUnschedulable"));
     return fault({
-      subject: { obstacle, announcer, awaited, holdsUp: podHoldingUp(facts)?.name, event },
+      subject: {
+        obstacle,
+        size: obstacle === "capacity" ? sizeDoubt(facts, stuck, words) : undefined,
+        announcer,
+        awaited,
+        holdsUp: podHoldingUp(facts)?.name,
+        event,
+      },
       numbers: { stuck: stuck.length, existing: pods.existing, ready, asked, words: quote(words) },
       severity: isMildShortage(facts, "PodsUnschedulable") ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, pods.ready),
@@ -75,11 +89,11 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
       warmUp: true,
     });
   },
-  describe: ({ obstacle, announcer, awaited, holdsUp, event }, { stuck, existing, ready, asked, words }) => ({
+  describe: ({ obstacle, size, announcer, awaited, holdsUp, event }, { stuck, existing, ready, asked, words }) => ({
     message: `${stuck} of ${count(existing, "pod")} ${awaited ? `${stuck === 1 ? "waits" : "wait"} for a node that ${announcer} has announced` : `cannot be scheduled: ${words}`}${holdsUpText(holdsUp)}`,
     fix: awaited
       ? "Nothing to do yet: a new node takes a few minutes."
-      : `${announcer ? `Read the log of ${announcer}: it announced a node that has not come.` : REMEDIES[obstacle]} A higher maxReplicas will not help.`,
+      : `${announcer ? `Read the log of ${announcer}: it announced a node that has not come.` : remedy(obstacle, size)} A higher maxReplicas will not help.`,
     evidence: [
       `${ready} of ${count(asked, "replica")} Ready`,
       "the controller counts Pending pods as idle, so the HPA looks satisfied",
@@ -87,6 +101,37 @@ export const podsUnschedulable: Rule<Subject, Numbers> = {
     ],
   }),
 };
+
+function remedy(obstacle: SchedulingObstacle, size: SizeDoubt | undefined): string {
+  switch (size?.case) {
+    case "oversized":
+      return oversizedFix(size.request);
+    case "never-placed":
+      return `Check that a node can hold a pod that asks for ${size.request}: none of these pods with such a request has one. If it can, add nodes; if not, lower the request or add nodes that offer more.`;
+    case "pod-count":
+      return "Add nodes, or raise their limit of pods. Lower requests will not help.";
+    case undefined:
+      return REMEDIES[obstacle];
+  }
+}
+
+/** Nodes are not read here. That a node can hold such a pod is shown only by one that has a node. */
+function sizeDoubt({ pods }: Facts, stuck: readonly Pod[], words: string): SizeDoubt | undefined {
+  const lacking = [...words.matchAll(/Insufficient ([\w./-]*\w)/g)].map(([, resource = ""]) => resource);
+  if (lacking.length === 0) return { case: "pod-count" };
+  const placed = pods.own.filter(({ node, unscheduled }) => node !== undefined && !unscheduled);
+  const requestOf = ({ spec }: Pod, resource: string): bigint => podSize(spec).requests[resource] ?? 0n;
+  const doubts = lacking.flatMap((resource): SizeDoubt | [] => {
+    const largest = stuck.reduce((a, b) => (requestOf(b, resource) > requestOf(a, resource) ? b : a));
+    if (placed.some((pod) => requestOf(pod, resource) >= requestOf(largest, resource))) return [];
+    const oversized = oversizedRequest(largest.spec);
+    return {
+      case: oversized ? "oversized" : "never-placed",
+      request: oversized ?? requestText(largest.spec, resource),
+    };
+  });
+  return doubts[0];
+}
 
 /** A rollout's surge pod that finds no node takes nothing from the replicas that serve. */
 function stuckPods({ pods, context }: Facts): Pod[] {

@@ -8,7 +8,7 @@ import { directionPause } from "../facts/owners.ts";
 import type { History } from "../history/history.ts";
 import { quote } from "../wording.ts";
 import type { RankedFinding } from "./findings.ts";
-import { activityOf } from "./healthy.ts";
+import { activityOf, asleep } from "./healthy.ts";
 import { misspellings } from "./muting.ts";
 
 export interface Headline {
@@ -39,7 +39,7 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
   if (doubt) return quiet("InputUnreadable", `cannot tell: ${doubt}`);
   const unusual =
     paused(facts) ??
-    leftToKeda(facts, findings) ??
+    leftToKeda(facts, history, findings) ??
     atZero(facts) ??
     unreadable(facts) ??
     pending(facts, findings) ??
@@ -69,16 +69,14 @@ function paused(facts: Facts): Headline | undefined {
 }
 
 /** At zero, or without an HPA, all depends on KEDA. So any doubt about KEDA is one about the autoscaler. */
-function leftToKeda(facts: Facts, findings: readonly RankedFinding[]): Headline | undefined {
-  const { hpa, switchedOff, owners } = facts;
+function leftToKeda(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline | undefined {
+  const { hpa, switchedOff } = facts;
   if (!isKeda(hpa) || !(switchedOff || hpa.standIn)) return undefined;
   const suspicions = findings.filter(({ reason }) => KEDAS_FAULTS.includes(reason));
   if (suspicions.some(({ inGrace, muted }) => inGrace && !muted)) return pending(facts, suspicions);
   const doubt = suspicions.length > 0 ? undefined : doubtAboutKeda(facts);
   if (doubt) return quiet("InputUnreadable", `cannot tell: ${doubt}`);
-  if (!switchedOff) return undefined;
-  const unread = owners.scaledObject ? "" : "; we cannot read the ScaledObject to tell whether its triggers work";
-  return quiet("IdleAtZero", `idle at zero replicas, as intended: KEDA wakes it when there is work${unread}`);
+  return switchedOff ? quiet(...asleep(facts, history)) : undefined;
 }
 
 const KEDAS_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerFailing", "StuckAtZero"];

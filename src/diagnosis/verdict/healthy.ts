@@ -2,9 +2,13 @@
 import type { QuietReason } from "../../api/reasons.ts";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../../autoscaling/controller.ts";
 import { restsAtZero } from "../../autoscaling/keda.ts";
+import { isKeda } from "../../autoscaling/owners.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
+import { AT_LIMIT } from "../../autoscaling/requests.ts";
 import { isAbove, isBelow, isWithin, toleranceText } from "../../autoscaling/tolerance.ts";
-import { commonest, count } from "../../common/phrases.ts";
+import { commonest, count, quotedList } from "../../common/phrases.ts";
+import { highestLimitUse, unwatchedLimits } from "../facts/cpu-limit.ts";
+import { recentOomKills } from "../facts/crash-loops.ts";
 import { type Facts, hidesItsPods, isAboveTarget, PLAINLY_ABOVE_TARGET } from "../facts/facts.ts";
 import { leadingMetric } from "../facts/metrics.ts";
 import { directionPause } from "../facts/owners.ts";
@@ -12,12 +16,31 @@ import { lostNodesText } from "../facts/pod-failures.ts";
 import { hasServed } from "../facts/pods.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
+import { lastWakeFailed } from "../history/wakes.ts";
 import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
 import { metricName, policiesText, quote } from "../wording.ts";
 
 export type Activity = readonly [reason: QuietReason, message: string];
 
 export function activityOf(facts: Facts, history: History): Activity {
+  const [reason, message] = activityByMetrics(facts, history);
+  return [reason, [message, ...caveats(facts)].join("; ")];
+}
+
+/** What the metrics do not show of how the pods cope. */
+function caveats(facts: Facts): string[] {
+  const { snapshot, pods } = facts;
+  const killed = recentOomKills(snapshot, pods.live).map(({ container }) => container);
+  const unseen = snapshot.evidence.samples?.state === "unreadable" && unwatchedLimits(facts).length > 0;
+  return [
+    killed.length > 0
+      ? `${quotedList(killed)} was OOMKilled lately, which no average shows: check its memory limit`
+      : [],
+    unseen ? "without the pods' samples we cannot tell whether they run at their cpu limit" : [],
+  ].flat();
+}
+
+function activityByMetrics(facts: Facts, history: History): Activity {
   const { hpa, context, pods, demand, report, deployed } = facts;
   const { asked, tolerance } = context;
   if (hpa.min === hpa.max && !restsAtZero(facts.owners.scaledObject)) {
@@ -27,8 +50,26 @@ export function activityOf(facts: Facts, history: History): Activity {
   if (!deployed) return ["NoFaultInManifest", "the manifests show no fault"];
   if (pods.known && pods.ready.length < asked) return ["ScalingUp", awaitingPods(facts)];
   if (report.ableToScale?.reason === "ScaleUpStabilized") return ["Stabilizing", "waiting out the scale-up window"];
-  if (asked === 0) return ["IdleAtZero", "idle at zero replicas; the HPA wakes it when its metric rises"];
+  if (asked === 0) return asleep(facts, history);
   return dampedForGood(facts, history) ?? inMotion(facts, history) ?? atRest(facts);
+}
+
+/** For a target that is meant to rest at zero. */
+export function asleep(facts: Facts, { wakes, noneReady }: History): Activity {
+  if (wakes.length > 1 && lastWakeFailed(wakes, noneReady)) {
+    const why = "its pods failed, and were put back to zero before one was Ready; keep one replica running to see why";
+    return ["InputUnreadable", `cannot tell whether it serves when woken: ${why}`];
+  }
+  const lastWake = wakes.length > 0 ? "; its last wake ended before a pod was Ready" : "";
+  return ["IdleAtZero", `idle at zero replicas${whatWakes(facts)}${lastWake}`];
+}
+
+function whatWakes({ hpa, owners }: Facts): string {
+  if (owners.scaledObject) return "; KEDA wakes it when a trigger turns active";
+  if (isKeda(hpa)) return "; we cannot read the ScaledObject to tell whether its triggers work";
+  return hpa.behavior?.scaleUp.selectPolicy === "Disabled"
+    ? "; behavior disables scale-up, so the HPA will not wake it"
+    : "; the HPA wakes it when its metric rises";
 }
 
 function inMotion(facts: Facts, history: History): Activity | undefined {
@@ -50,9 +91,14 @@ function atRest(facts: Facts): Activity {
   const held = heldByTolerance(facts);
   if (asked >= hpa.max) return ["AtMax", `at maxReplicas, with no room to grow${held ? `; ${held}` : ""}`];
   if (asked <= hpa.min && demand !== undefined && isBelow(tolerance, demand / asked)) {
-    return ["IdleAtMin", "idle at minReplicas"];
+    return isStrained(facts) ? ["OnTarget", "below target at minReplicas"] : ["IdleAtMin", "idle at minReplicas"];
   }
   return ["OnTarget", held ?? (needed === undefined ? "no fault is reported" : "following its load")];
+}
+
+/** Such pods are not idle, whatever their average says. A queue's workers may be at their limit and sound. */
+function isStrained(facts: Facts): boolean {
+  return recentOomKills(facts.snapshot, facts.pods.live).length > 0 || (highestLimitUse(facts)?.share ?? 0) >= AT_LIMIT;
 }
 
 /** Said only beyond the usual tolerance, inside which every sound HPA's load wanders. */

@@ -26,9 +26,10 @@ export function runRules(facts: Facts, history: History): RuleResults {
   );
   results.set(UNEXPLAINED_FAILURE, RULES[UNEXPLAINED_FAILURE].check({ ...facts, metrics }, history));
 
-  const explained = EXPLANATIONS.filter(({ cause, symptom, case: only }) => {
-    const result = results.get(symptom);
-    if (results.get(cause)?.outcome !== "fault" || result?.outcome !== "fault") return false;
+  const explained = EXPLANATIONS.filter(({ cause, symptom, case: only, unlessInfo }) => {
+    const [found, result] = [results.get(cause), results.get(symptom)];
+    if (found?.outcome !== "fault" || result?.outcome !== "fault") return false;
+    if (unlessInfo && found.severity === "info") return false;
     return only === undefined || ("case" in result.subject && result.subject.case === only);
   });
   for (const { symptom } of explained) results.set(symptom, PASS);

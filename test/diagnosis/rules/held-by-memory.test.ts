@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { CAPPED, fixOf, reasonsOf, statusOf, utilization } from "../fixtures.ts";
+import { CAPPED, fixOf, LONG_AGO, MINUTE, NOW, pods, reasonsOf, statusOf, utilization } from "../fixtures.ts";
+import { crashingPod } from "../kubelet-fixtures.ts";
 
 const metrics = [utilization(70), utilization(70, "memory")];
 
@@ -26,4 +27,9 @@ it.each([
   ["with memory as the only metric", { asked: 8, metrics: [metrics[1]], levels: [68] }],
 ])("stays quiet %s", (_, options) => {
   expect(reasonsOf(statusOf({ metrics, ...options }))).toEqual([]);
+});
+
+it("does not say to remove the metric while pods run out of memory", () => {
+  const selected = [...pods(7), crashingPod("killed", NOW, { born: LONG_AGO, runMs: 50 * MINUTE })];
+  expect(fixOf(statusOf({ asked: 8, selected, metrics, levels: [3, 68] }))).toContain("Keep the metric");
 });

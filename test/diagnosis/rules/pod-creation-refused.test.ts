@@ -9,6 +9,7 @@ import {
   MINUTE,
   NOW,
   condition,
+  container,
   fetched,
   pods,
   reasonsOf,
@@ -117,4 +118,13 @@ it("claims no room where the quotas cannot be read, or the refused pod was large
     expect(status.message).toBe('quota "compute" is out of requests.cpu');
     expect(patchIn(status)).toBeUndefined();
   }
+});
+
+it("does not raise a quota for a request that no machine could grant", () => {
+  const status = refused(QUOTA, {
+    containers: [container("web", { cpu: "500" })],
+    quotas: found([aQuota({ "requests.cpu": "300m" }, { "requests.cpu": "300m" })]),
+  });
+  expect(fixOf(status)).toMatch(/^Correct the pods' request: each asks for 500 cores/);
+  expect(patchIn(status)).toBeUndefined();
 });

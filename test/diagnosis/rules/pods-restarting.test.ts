@@ -278,3 +278,18 @@ describe("evictions", () => {
     expect(reasonsOf(check(gone, evictions)).join()).not.toContain("PodsRestarting");
   });
 });
+
+describe("a container that runs out of memory slowly", () => {
+  const after = (minutes, loop) => statusOf({ ...looping(NOW + minutes * MINUTE, loop), levels: [10] });
+
+  it("is no finding after one kill, and is not called idle until the flap window has passed", () => {
+    const once = { runMs: 300 * MINUTE, times: 1 };
+    expect(after(310, once)).toMatchObject({ state: "Healthy", reason: "OnTarget", findings: [] });
+    expect(after(310, once).message).toContain('"web" was OOMKilled lately');
+    expect(after(331, once)).toMatchObject({ reason: "IdleAtMin", message: "idle at minReplicas" });
+  });
+
+  it("is no finding where its kills are hours apart", () => {
+    expect(after(610, { runMs: 300 * MINUTE }).findings).toEqual([]);
+  });
+});

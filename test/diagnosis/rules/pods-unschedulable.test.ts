@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import {
   aPod,
   condition,
+  container,
   fetched,
   fixOf,
   headline,
@@ -67,4 +68,28 @@ it("knows gated pods by their reason, since they may have no message", () => {
 
 it("speaks of no awaited node where none was announced", () => {
   expect(statusOf(stuck(280, NOW - MINUTE)).message).toContain("cannot be scheduled");
+});
+
+const adviceFor = (requests, why = WHY) => {
+  const waiting = pods(2, { ...unschedulable(why), containers: [container("web", requests)] }, "new");
+  return fixOf(statusOf({ asked: 4, selected: [...pods(2), ...waiting] }), "PodsUnschedulable");
+};
+
+it.each([
+  ["500 cores", { cpu: "500" }, WHY, /^Correct the pods' request: each asks for 500 cores/],
+  ["more than any pod with a node", { cpu: "48" }, WHY, /^Check that a node can hold a pod that asks for 48 cores/],
+  [
+    "a device",
+    { "example.com/gpu": "1" },
+    "0/2 nodes are available: 2 Insufficient example.com/gpu.",
+    /1 of example.com\/gpu:/,
+  ],
+  [
+    "a place among a node's pods",
+    { cpu: "100m" },
+    "0/2 nodes are available: 2 Too many pods.",
+    /Lower requests will not help/,
+  ],
+])("tests its advice against a request for %s", (_, requests, why, advice) => {
+  expect(adviceFor(requests, why)).toMatch(advice);
 });
