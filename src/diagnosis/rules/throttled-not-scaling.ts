@@ -7,7 +7,7 @@ import { list } from "../../common/phrases.ts";
 import { formatMilli } from "../../common/quantity.ts";
 import { quickRefreshMs, ROUTINE_REFRESH_MS, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { highestLimitUse, type LimitUse, metricsOver, unwatchedLimits } from "../facts/cpu-limit.ts";
-import { type Facts, isAboveTarget, isConfirmed, previousFinding } from "../facts/facts.ts";
+import { type Facts, isAboveTarget, previousFinding } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
 import { workKindOf } from "../facts/work-kind.ts";
 import { valueOf } from "../snapshot.ts";
@@ -38,10 +38,12 @@ const FAR_FROM_LIMIT = 0.25;
 export const throttledNotScaling: Rule<Subject> = {
   requires(facts) {
     if (hasBacklog(facts) || isAboveTarget(facts)) return [];
-    const { settings } = facts.snapshot;
+    const { settings, previous } = facts.snapshot;
     const use = highestLimitUse(facts);
     if (isAtLimit(facts, use) && !mayBeWorkers(facts)) {
-      const maxAgeMs = isConfirmed(facts, "ThrottledNotScaling") ? SLOW_REFRESH_MS : quickRefreshMs(settings);
+      // Under a fault that explains it, no grace ever starts, and the quick reads would never end.
+      const hasFault = previous?.status.findings.some(({ severity }) => severity !== "info");
+      const maxAgeMs = hasFault ? SLOW_REFRESH_MS : quickRefreshMs(settings);
       return [{ kind: "samples", essential: true, maxAgeMs }];
     }
     if (unwatchedLimits(facts).length === 0) return [];

@@ -195,6 +195,11 @@ describe("the samples", () => {
     expect(watch(using({ web: "100m" })).recheckAt).toBe(NOW + 3 * MINUTE);
   });
 
+  it("are read only once a minute under a fault that explains it", () => {
+    const explained = (seconds) => at(seconds, FULL, { metrics: [utilization(190)], levels: [193] });
+    expect(watch(explained(0), explained(180), explained(200)).recheckAt).toBe(NOW + 260 * SECOND);
+  });
+
   it("must be fresh before they confirm the finding", () => {
     const stale = { ...using(FULL), now: NOW + 3 * MINUTE };
     expect(watch(using(FULL), stale).missingEvidence).toEqual([{ kind: "samples", essential: true }]);
