@@ -38,7 +38,7 @@ test.concurrent("shows the right verdicts, ends outside a terminal, and leaves n
     expect(stdout).toMatch(new RegExp(`^${name} +web +${expected.state} +${expected.reason} `, "m"));
   }
   expect(stdout.split("$ hpa-health explain")[1]).toContain("log-agent");
-  expect(stdout.split("$ hpa-health tune")[1]).toContain("cheaper: To spend less");
+  expect(stdout.split("$ hpa-health tune")[1]).toMatch(/cheaper( and calmer)?: To spend less/);
   expect(readFileSync(/^The same as a report: (.*)$/m.exec(stdout)![1]!, "utf8")).toContain("data-chart");
   const review = stdout.split("$ hpa-health tune -A --group-by team")[1]!;
   expect(review.match(/^team=.*/gm)?.sort()).toEqual(["team=data", "team=search", "team=shop"]);
