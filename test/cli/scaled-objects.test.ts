@@ -36,6 +36,12 @@ const REFUSED: [string, object][] = [
   ["Make it one of Utilization, AverageValue", onCpu({ metricType: "Value" })],
   ["has no metricType", onCpu({ metricType: undefined })],
   ["since 2.18", onCpu({ metricType: undefined, metadata: { type: "Utilization", value: "60" } })],
+  ["type in metadata, which KEDA refuses since 2.18", onCpu({ metadata: { type: "Utilization", value: "60" } })],
+  ["is a stan trigger, which KEDA refuses since 2.19", onQueue({}, { type: "stan" })],
+  ["subscriptionSize in metadata", onQueue({}, { type: "gcp-pubsub", metadata: { subscriptionSize: "5" } })],
+  ["minMetricValue in metadata", onQueue({}, { type: "huawei-cloudeye", metadata: { minMetricValue: "1" } })],
+  ["authToken in metadata", onQueue({}, { type: "influxdb", metadata: { authToken: "t" } })],
+  ["pollingInterval is 0", onQueue({ pollingInterval: 0 })],
   ["metadata.value is missing", onCpu({ metadata: {} })],
   ["a whole percentage", onCpu({ metadata: { value: "60%" } })],
   ["a quantity such as", onCpu({ metricType: "AverageValue", metadata: { value: "1 GB" } })],
@@ -132,6 +138,13 @@ describe.concurrent("a ScaledObject", () => {
     expect(await findingsOf(byAmount, bare())).toEqual(["MissingRequest:warning"]);
     expect(await findingsOf(byAmount, withSidecar)).toEqual([]);
     expect(await findingsOf(onQueue(), bare())).toEqual([]);
+  });
+
+  it("needs a container's own request, where a plain HPA does with the pod's", async () => {
+    const podLevel = bare();
+    podLevel.spec.template.spec.resources = { requests: { cpu: "200m" } };
+    expect(await findingsOf(scaledObject(), podLevel)).toEqual(["MissingRequest:warning"]);
+    expect(await findingsOf(hpa(), podLevel)).toEqual([]);
   });
 
   it("is told of a paused scale-out as an HPA is of a disabled one", async () => {

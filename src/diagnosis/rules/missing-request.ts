@@ -78,7 +78,7 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number; requ
   },
   describe({ groups, readFrom, paused, kedaAsks: keda, soundMain: main }, { lacking, pods, requests }) {
     const otherType = keda
-      ? "KEDA's webhook asks for it with any metricType."
+      ? "KEDA's webhook asks for it with any metricType, and beside a pod-level request."
       : "Or use an AverageValue target, which needs no request.";
     const alternative = main ? `Or scale on "${main}" alone, with a ContainerResource metric.` : otherType;
     const evidence = {
@@ -101,12 +101,17 @@ function kedaAsks({ hpa, target }: Facts): boolean {
 function gapsOf(facts: Facts, { metric, error }: MetricFacts): Gap[] {
   if (facts.pods.known) return gapsInPods(facts, metric);
   const template = facts.target?.template?.spec;
-  if (!facts.deployed && kedaAsks(facts) && isResource(metric)) {
-    const gaps = gapsInTemplate(facts, template, { ...metric, target: { type: "Utilization", percent: 100 } });
-    // The webhook does not look among the init containers.
-    return gaps.filter(({ container }) => metric.target.type === "Utilization" || container?.role === "regular");
-  }
   const inTemplate = gapsInTemplate(facts, template, metric);
+  if (!facts.deployed && template && kedaAsks(facts) && isResource(metric)) {
+    // The webhook looks at each regular container, and neither at init containers nor at pod-level requests.
+    const containers = template.containers.filter(({ role }) => role === "regular");
+    const forWebhook = gapsInTemplate(
+      facts,
+      { containers },
+      { ...metric, target: { type: "Utilization", percent: 100 } },
+    );
+    return [...forWebhook, ...inTemplate.filter(({ container }) => container && container.role !== "regular")];
+  }
   if (!facts.deployed) return inTemplate;
   if (error?.kind !== "missing-request") return [];
   const name = containerNamedAsLacking(error.text);

@@ -33,7 +33,7 @@ const SCALERS = `activemq apache-kafka arangodb artemis-queue aws-cloudwatch aws
   huawei-cloudeye ibmmq influxdb kafka kubernetes-workload liiklus loki memory metrics-api mongodb mssql mysql
   nats-jetstream new-relic nsq openstack-metric openstack-swift postgresql predictkube prometheus pulsar rabbitmq redis
   redis-cluster redis-cluster-streams redis-sentinel redis-sentinel-streams redis-streams selenium-grid
-  solace-event-queue solr splunk stan temporal`.split(/\s+/);
+  solace-event-queue solr splunk temporal`.split(/\s+/);
 
 /** A later KEDA may know more, so another name is refused only where it is one slip away from one of these. */
 function knownOrNew(...known: readonly string[]): Schema {
@@ -55,6 +55,26 @@ const settings = mapOf(v.nullable(text, ""));
 /** An empty one is the default. */
 const externalType = v.picklist(["", "AverageValue", "Value"], "AverageValue or Value");
 
+/** By scaler: the field of its metadata that KEDA has removed, or without one the scaler itself. */
+const REMOVED = new Map<string, { field?: string; since: string; instead: string }>(
+  Object.entries({
+    cpu: { field: "type", since: "2.18", instead: "Make it metricType, beside metadata" },
+    memory: { field: "type", since: "2.18", instead: "Make it metricType, beside metadata" },
+    stan: { since: "2.19", instead: "Move to nats-jetstream" },
+    "gcp-pubsub": { field: "subscriptionSize", since: "2.20", instead: "Make it value, with mode: SubscriptionSize" },
+    "huawei-cloudeye": { field: "minMetricValue", since: "2.20", instead: "Make it activationTargetMetricValue" },
+    influxdb: { field: "authToken", since: "2.20", instead: "Use authTokenFromEnv or a TriggerAuthentication" },
+  }),
+);
+
+function removalProblem(trigger: Mapping): string | undefined {
+  const type = textOf(trigger.type);
+  const removed = REMOVED.get(type);
+  if (!removed || (removed.field && !valueAt(trigger, "metadata", removed.field))) return undefined;
+  const what = removed.field ? `has its ${removed.field} in metadata` : `is a ${type} trigger`;
+  return `${what}, which KEDA refuses since ${removed.since}. ${removed.instead}.`;
+}
+
 function triggerWith(metricType: Schema, metadata: Schema): Schema<Mapping> {
   const authenticationRef = growingFields({
     name: text,
@@ -66,6 +86,7 @@ function triggerWith(metricType: Schema, metadata: Schema): Schema<Mapping> {
       ["type", "metadata"],
       { value: "metadata.value", containerName: "metadata.containerName" },
     ),
+    removalProblem,
     (trigger) =>
       trigger.useCachedMetrics && (isResourceTrigger(trigger) || trigger.type === "cron")
         ? `has useCachedMetrics, which KEDA refuses for a ${textOf(trigger.type)} trigger. Remove it.`
@@ -79,12 +100,11 @@ function triggerWith(metricType: Schema, metadata: Schema): Schema<Mapping> {
 
 function resourceTrigger(value: Schema): Schema {
   const metadata = v.intersect([settings, fields({ value }, ["value"])]);
-  return withRules(triggerWith(oneOf("Utilization", "AverageValue"), metadata), (trigger) => {
-    if (trigger.metricType) return undefined;
-    return valueAt(trigger, "metadata", "type")
-      ? "has its type in metadata, which KEDA refuses since 2.18. Make it metricType, beside metadata."
-      : "has no metricType, for which a cpu or memory trigger has no default. Add Utilization or AverageValue.";
-  });
+  return withRules(triggerWith(oneOf("Utilization", "AverageValue"), metadata), (trigger) =>
+    trigger.metricType
+      ? undefined
+      : "has no metricType, for which a cpu or memory trigger has no default. Add Utilization or AverageValue.",
+  );
 }
 
 const BY_UTILIZATION = resourceTrigger(
@@ -147,7 +167,7 @@ const NUMBERS = {
   minReplicaCount: integer(0),
   maxReplicaCount: integer(1),
   idleReplicaCount: integer(0),
-  pollingInterval: integer(0),
+  pollingInterval: integer(1),
   cooldownPeriod: integer(0),
   initialCooldownPeriod: integer(0),
 };
