@@ -22,6 +22,8 @@ export interface ControllerFeatures {
   /** Compares the ratio with 1 ± tolerance. Before, |1 - ratio| put exactly 1.1 outside, by rounding. */
   readonly toleranceAsRange: boolean;
   readonly podLevelRequests: boolean;
+  /** A pod-level request has the pod's overhead added to it. */
+  readonly countsOverhead: boolean;
   /** A sampled pod that lacks a ContainerResource metric's container fails the whole metric. */
   readonly absentContainerFailsSample: boolean;
   /** Any selected pod that lacks that container fails a Utilization metric. */
@@ -33,6 +35,7 @@ export function featuresOf(minor = Infinity): ControllerFeatures {
   return {
     toleranceAsRange: minor >= 33,
     podLevelRequests: minor >= 34,
+    countsOverhead: minor <= 37,
     absentContainerFailsSample: minor <= 32,
     absentContainerFailsRequest: minor >= 35,
   };

@@ -19,7 +19,10 @@ export type MetricErrorKind =
   | "other";
 
 const FRAGMENTS: readonly (readonly [MetricErrorKind, RegExp])[] = [
-  ["api-missing", /the server could not find the requested resource|no custom metrics API \(.*\) registered/],
+  [
+    "api-missing",
+    /the server could not find the requested resource|no (custom|resource) metrics API \(.*\) registered/,
+  ],
   ["api-unavailable", /the server is currently unable to handle the request|no known available metric versions/],
   ["api-forbidden", /is forbidden: User "|the server has asked for the client to provide credentials/],
   ["no-samples", /no metrics returned from resource metrics API/],
@@ -46,7 +49,8 @@ export function classifyMetricError(text: string): MetricErrorKind {
 export function isErrorOf(metric: Metric, { reason, message }: Pick<ClusterEvent, "reason" | "message">): boolean {
   if (metric.type === "Unrecognized") return /^(FailedGet.*Metric|InvalidMetricSourceType)$/.test(reason);
   if (reason !== `FailedGet${metric.type}Metric`) return false;
-  const named = /(?:failed to get (\S+) (?:utilization|usage)|unable to get (?:external )?metric (\S+)): /.exec(
+  // Newer controllers put an Object metric's object before the colon.
+  const named = /failed to get (\S+) (?:utilization|usage): |unable to get (?:external )?metric (\S+)(?::| on) /.exec(
     message,
   );
   const subject = named?.[1] ?? named?.[2];

@@ -22,7 +22,7 @@ export const AT_LIMIT = 0.95;
 export function requestOf(spec: PodSpec, metric: Metric, features: ControllerFeatures): PodRequest {
   if (metric.container === undefined && features.podLevelRequests && hasPodLevelRequests(spec)) {
     const own = spec.podRequests?.[metric.name] ?? schedulerTotal(spec.containers, metric.name);
-    const milli = add(own, spec.overhead?.[metric.name]);
+    const milli = features.countsOverhead ? add(own, spec.overhead?.[metric.name]) : own;
     return milli === undefined ? { state: "pod-lacks-it" } : { state: "found", milli };
   }
   const measured = measuredContainers(spec, metric);

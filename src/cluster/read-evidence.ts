@@ -6,8 +6,8 @@ import { formatSelector } from "../autoscaling/selector.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { EvidenceRequest, SoughtMetric } from "../diagnosis/evidence/requests.ts";
 import { type Evidence, type Fetched, type Snapshot, type TargetLookup, valueOf } from "../diagnosis/snapshot.ts";
-import type { Api } from "../kube/client.ts";
-import { stableCause } from "../kube/errors.ts";
+import type { Api, Request } from "../kube/client.ts";
+import { hasCode, stableCause } from "../kube/errors.ts";
 import { joinPath, pathOf } from "../kube/resource.ts";
 import { KINDS } from "./kinds.ts";
 import { selectorOf } from "./namespace-cache.ts";
@@ -114,15 +114,28 @@ export async function fetched<T>(
 async function readSamples(api: Api, namespace: string, target: TargetLookup): Promise<PodSample[]> {
   const selector = selectorOf(target);
   if (!selector) return [];
-  // Not in pages: a metrics server passes a limit on to its own list of pods, and returns no token to continue with.
   const samples: PodSample[] = [];
-  await api.request({
+  await listPodMetrics(api, namespace, {
     ...READ_LIMITS,
-    path: pathOf(KINDS.PodMetrics, { namespace }),
     query: { labelSelector: formatSelector(selector) },
     onItem: (item) => samples.push(projectSample(item as RawPodMetrics)),
   });
   return samples;
+}
+
+/** Not in pages: a metrics server passes a limit on to its own list of pods, and returns no token to continue with. */
+export async function listPodMetrics(
+  api: Api,
+  namespace: string | undefined,
+  request: Omit<Request, "path">,
+): Promise<void> {
+  const list = (version: string): Promise<unknown> =>
+    api.request({ ...request, path: pathOf({ ...KINDS.PodMetrics, version }, { namespace }) });
+  // Since Kubernetes 1.37 there is also v1, of the same shape, and a server may have only that.
+  await list(KINDS.PodMetrics.version).catch((error: unknown) => {
+    if (!hasCode(error, 404)) throw error;
+    return list("v1");
+  });
 }
 
 /** One request for each field selector, since those have no "or". */

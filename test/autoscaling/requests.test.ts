@@ -34,6 +34,11 @@ it.each([
   expect(requestOf(spec, utilization(70), featuresOf(34))).toEqual({ state: "found", milli });
 });
 
+it("leaves the overhead out of a pod-level request since 1.38", () => {
+  const spec = { containers: [WEB], podRequests: resources({ cpu: "400m" }), overhead: resources({ cpu: "10m" }) };
+  expect([37, 38].map((minor) => requestOf(spec, utilization(70), featuresOf(minor)).milli)).toEqual([410n, 400n]);
+});
+
 it("disregards pod-level requests for a ContainerResource metric", () => {
   const spec = { containers: [cpu("web")], podRequests: resources({ cpu: "1" }) };
   expect(requestOf(spec, utilization(70, "cpu", "web"), featuresOf(34)).state).toBe("containers-lack-it");

@@ -25,6 +25,16 @@ it.each([
   });
 });
 
+it("takes a pod-level request in force from the pod's status, and only where the spec has one", () => {
+  const status = {
+    conditions: [READY, { type: "PodResizePending", status: "True", reason: "Deferred" }],
+    resources: { requests: { cpu: "500m" } },
+  };
+  const inForce = (spec) => projectPod({ spec, status }).resize.inForce.podRequests;
+  expect(inForce({ resources: { requests: { cpu: "2" } } })).toEqual({ cpu: 500n });
+  expect(inForce({ containers: [web("400m")] })).toBeUndefined();
+});
+
 it("adds the startupProbes of native sidecars to the slowest container's", () => {
   const spec = {
     initContainers: [{ restartPolicy: "Always", startupProbe: {} }],

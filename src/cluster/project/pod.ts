@@ -1,4 +1,4 @@
-import type { V1ContainerStatus, V1Pod, V1PodStatus } from "@kubernetes/client-node";
+import type { V1ContainerStatus, V1Pod, V1PodStatus, V1ResourceRequirements } from "@kubernetes/client-node";
 import type { Pod, Resize, Unreadiness } from "../../autoscaling/objects.ts";
 import { latest } from "../../common/times.ts";
 import {
@@ -15,7 +15,8 @@ import { projectPodSpec } from "./pod-spec.ts";
 import { sharedText } from "./pool.ts";
 import type { Raw } from "../../kube/raw.ts";
 
-export type RawPod = Raw<V1Pod>;
+/** The client library does not know a pod's `status.resources` yet. */
+export type RawPod = Raw<V1Pod & { status?: { resources?: V1ResourceRequirements } }>;
 type RawStatus = Raw<V1PodStatus>;
 type RawContainerStatus = Raw<V1ContainerStatus>;
 
@@ -142,7 +143,22 @@ function resizeOf(raw: RawPod, status: RawStatus, containers: readonly RawContai
     since: projectTime(condition?.lastTransitionTime),
     inForce: projectPodSpec({
       metadata,
-      spec: { ...spec, initContainers: spec?.initContainers?.map(granted), containers: spec?.containers?.map(granted) },
+      spec: {
+        ...spec,
+        initContainers: spec?.initContainers?.map(granted),
+        containers: spec?.containers?.map(granted),
+        resources: podLevelInForce(raw),
+      },
     }),
+  };
+}
+
+/** The status has a total for every pod, also one without pod-level resources, and that may include the overhead. */
+function podLevelInForce({ spec, status }: RawPod): NonNullable<RawPod["spec"]>["resources"] {
+  if (!spec?.resources || spec.overhead) return spec?.resources;
+  const { requests, limits } = spec.resources;
+  return {
+    requests: requests && { ...requests, ...status?.resources?.requests },
+    limits: limits && { ...limits, ...status?.resources?.limits },
   };
 }

@@ -1,11 +1,9 @@
 import type { Hpa, PodSample } from "../../autoscaling/objects.ts";
-import { KINDS } from "../../cluster/kinds.ts";
 import { projectSample, type RawPodMetrics } from "../../cluster/project/evidence.ts";
-import { fetched, READ_TIMEOUT_MS, readEvidence, SharedReads } from "../../cluster/read-evidence.ts";
+import { fetched, listPodMetrics, READ_TIMEOUT_MS, readEvidence, SharedReads } from "../../cluster/read-evidence.ts";
 import { keyOf } from "../../common/object-key.ts";
 import type { Fetched } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";
-import { pathOf } from "../../kube/resource.ts";
 import { type EvidenceReader, samplesOf } from "../evidence-reader.ts";
 
 /** Past this many, one list of the whole cluster's samples is quicker than one for each namespace. */
@@ -33,9 +31,8 @@ export function evidenceReader(api: Api, now: () => number, hpas: readonly Hpa[]
 
 async function listSamples(api: Api, namespace: string | undefined): Promise<Map<string, PodSample>> {
   const samples = new Map<string, PodSample>();
-  await api.request({
+  await listPodMetrics(api, namespace, {
     ...(namespace === undefined ? OF_THE_CLUSTER : OF_A_NAMESPACE),
-    path: pathOf(KINDS.PodMetrics, { namespace }),
     onItem: (item) => samples.set(keyOf((item as RawPodMetrics).metadata ?? {}), projectSample(item as RawPodMetrics)),
   });
   return samples;
