@@ -25,6 +25,10 @@ export interface VerticalAutoscaler extends Identity {
   readonly rewrites: ReadonlyMap<string, readonly string[]>;
 }
 
+export function rewrittenBy({ rewrites }: VerticalAutoscaler, container: string): readonly string[] {
+  return rewrites.get(container) ?? rewrites.get("*") ?? [];
+}
+
 export interface VolumeClaim extends Identity {
   readonly kind: "PersistentVolumeClaim";
   readonly accessModes: readonly string[];

@@ -286,6 +286,8 @@ export interface HpaStatus {
   readonly ableToScale?: ObjectCondition;
   readonly scalingActive?: ObjectCondition;
   readonly scalingLimited?: ObjectCondition;
+  /** The condition ScaledToZero is True: the HPA itself took its target to zero. */
+  readonly scaledToZero?: true;
 }
 
 export interface ApiService {

@@ -2,6 +2,7 @@ import type { Behavior, Container, Hpa, Metric, PodSpec, ScalingRules, Workload 
 import type { Canary, Rollout, ScaledObject } from "../autoscaling/owners.ts";
 import type { Mapping } from "../common/mapping.ts";
 import { type Change, type ObjectRef, refOf } from "./change.ts";
+import type { Override } from "./overrides.ts";
 
 /** An HPA with the objects that decide where an edit belongs, as far as they could be read. */
 export interface Autoscaled {
@@ -9,6 +10,7 @@ export interface Autoscaled {
   readonly target?: Workload;
   /** One of its pods, which stands in for a template that could not be read. */
   readonly pod?: PodSpec;
+  readonly overrides?: readonly Override[];
   readonly owners: { readonly scaledObject?: ScaledObject; readonly rollout?: Rollout; readonly canary?: Canary };
 }
 

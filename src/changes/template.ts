@@ -1,6 +1,7 @@
 // Puts new requests to the object that holds the target's pod template.
 import type { Container, PodSpec } from "../autoscaling/objects.ts";
 import { PRIMARY_SUFFIX, type Rollout } from "../autoscaling/owners.ts";
+import { isResource } from "../autoscaling/pod-groups.ts";
 import { mappingOf } from "../common/mapping.ts";
 import { named } from "../common/phrases.ts";
 import { exactQuantity } from "../common/quantity.ts";
@@ -14,6 +15,7 @@ import {
   type SizedRequest,
 } from "./edit.ts";
 import { fieldAt, pathOfPointer, withAssignments } from "./fields.ts";
+import { type Override, overrideNote } from "./overrides.ts";
 
 const POD_SPEC = ["spec", "template", "spec"];
 
@@ -39,13 +41,25 @@ export function templateHolderOf({ target, owners, hpa }: Autoscaled): { holder?
   return { holder: owners.rollout || target.group === "apps" ? refOf(target) : undefined };
 }
 
-export function editTemplate(autoscaled: Autoscaled, { requests }: ResourcesEdit): Remedy {
+export function editTemplate(autoscaled: Autoscaled, edit: ResourcesEdit): Remedy {
+  const override = overrideAmong(autoscaled, edit);
+  if (override) return { note: overrideNote(override) };
+  const { requests } = edit;
   const { holder, note } = templateHolderOf(autoscaled);
   if (!holder || !requests) return { note };
   const { rollout } = autoscaled.owners;
   if (rollout && holder.kind === "Rollout") return { note, revision: reviseRollout(rollout, requests) };
   const changes = requests.map((request) => requestChange(autoscaled, request));
   return { note, revision: revisionOf(holder, changes) };
+}
+
+/** An edit that has no numbers yet is about the requests that the HPA measures. */
+function overrideAmong({ overrides, hpa }: Autoscaled, { requests, containers }: ResourcesEdit): Override | undefined {
+  return overrides?.find(({ container, resource }) =>
+    requests
+      ? requests.some((request) => request.container?.name === container && request.resource === resource)
+      : containers.some((name) => name === container) && hpa.metrics.some((metric) => isResource(metric, resource)),
+  );
 }
 
 function requestChange({ target, pod }: Autoscaled, request: SizedRequest): Omit<Change, "object"> {

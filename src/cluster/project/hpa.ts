@@ -94,6 +94,7 @@ function projectStatus(status: Raw<V2HorizontalPodAutoscalerStatus>): HpaStatus 
     ableToScale: projectCondition(findCondition(status.conditions, "AbleToScale")),
     scalingActive: projectCondition(findCondition(status.conditions, "ScalingActive")),
     scalingLimited: projectCondition(findCondition(status.conditions, "ScalingLimited")),
+    ...(findCondition(status.conditions, "ScaledToZero")?.status === "True" && { scaledToZero: true }),
   };
 }
 

@@ -10,11 +10,13 @@ import type { ScalingContext } from "../../autoscaling/proposal.ts";
 import { type ControllerReport, reportOf } from "../../autoscaling/report.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
 import { isAbove, toleranceOf } from "../../autoscaling/tolerance.ts";
+import type { Override } from "../../changes/overrides.ts";
 import { latest } from "../../common/times.ts";
 import { type Rival, type Snapshot, valueOf } from "../snapshot.ts";
 import { type Contradiction, contradictionOf } from "./contradiction.ts";
 import type { LoadInputs } from "./load.ts";
 import { leadingMetric, metricFacts, type MetricFacts } from "./metrics.ts";
+import { overridesOf } from "./overrides.ts";
 import { ownerFacts, type OwnerFacts, withOwnersAnnotations } from "./owners.ts";
 import { isTooNewForSample, podFacts, type PodFacts, readySince } from "./pods.ts";
 import { creationRefusal, type Refusal } from "./refusal.ts";
@@ -46,6 +48,8 @@ export interface Facts {
   readonly pods: PodFacts;
   /** The specs of the live pods or, for a manifest, of the pod that its template would give. */
   readonly podSpecs: readonly PodSpec[];
+  /** The requests that something other than the pod template decides. */
+  readonly overrides: readonly Override[];
   /** Why pods that were asked for do not exist, if the API server refuses them. */
   readonly refusal?: Refusal;
   readonly metrics: readonly MetricFacts[];
@@ -104,15 +108,23 @@ export function factsOf(snapshot: Snapshot): Facts {
     rivals: activeRivals(snapshot, report),
     pods,
     podSpecs: deployed ? pods.live.map(({ spec }) => spec) : templateSpecs(target),
+    overrides: overridesOf(snapshot, target, pods),
     refusal: target && creationRefusal(snapshot, target, pods),
     metrics,
     ...needOf(snapshot, metrics, samplesSeemMissing),
     throttled: metrics.some(({ throttled }) => throttled),
     damped,
     samplesSeemMissing,
-    // Since 1.36 an HPA wakes only a target that it took to zero itself, which a manifest's never is.
-    switchedOff: target?.asked === 0 && (hpa.min > 0 || !deployed || report.outcome === "disabled-at-zero"),
+    switchedOff: target?.asked === 0 && !(deployed && wakesFromZero(hpa, report)),
   };
+}
+
+/**
+ * Since 1.36 an HPA wakes only a target that it took to zero itself, which a manifest's never is. It does so even after
+ * its minimum has been raised.
+ */
+function wakesFromZero({ min, status }: Hpa, { outcome }: ControllerReport): boolean {
+  return (min === 0 || status.scaledToZero === true) && outcome !== "disabled-at-zero";
 }
 
 function contextOf({ now, settings, serverMinor, hpa }: Snapshot, target: Workload | undefined): ScalingContext {

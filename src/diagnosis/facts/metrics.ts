@@ -5,7 +5,7 @@ import {
   groupServing,
   type MetricsApiGroup,
 } from "../../autoscaling/metrics-api.ts";
-import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
+import type { Hpa, Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
 import { groupOf, isPerPod, isResource, usageByPod } from "../../autoscaling/pod-groups.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { measuredContainers } from "../../autoscaling/requests.ts";
@@ -26,8 +26,8 @@ export interface MetricFacts {
   readonly api?: ApiAvailability;
   /** By the APIService, or failing that by the controller's message. */
   readonly apiDown?: "absent" | "unavailable";
-  /** As of the last sync. */
-  readonly state: "working" | "failed" | "unreported";
+  /** As of the last sync. `asleep`: it has no pods to measure at zero replicas, and another metric wakes the target. */
+  readonly state: "working" | "failed" | "asleep" | "unreported";
   /** The controller's words on a failed metric, where they could be found. */
   readonly error?: { readonly kind: MetricErrorKind; readonly text: string };
   readonly failingSince?: number;
@@ -55,11 +55,11 @@ export function metricFacts(
     const api = group && apiServices.state === "found" ? availabilityOf(group, apiServices.value) : undefined;
     const reading = report.readings[index];
     if (reading === undefined || reading === "failed") {
-      const failure = reading && failureOf(snapshot, report, metric, index);
-      // KEDA's adapter stays Available while keda-operator is down.
-      const hangs = owners.kedaSilent && failure !== undefined && metric.type === "External";
-      const apiDown = outageOf(api, failure?.error?.kind) ?? (hangs ? "unavailable" : undefined);
-      return { index, metric, group, api, apiDown, state: reading ?? "unreported", ...failure, unsampled: [] };
+      const asleep = reading && isAsleep(hpa, metric);
+      const failure = reading && !asleep ? failureOf(snapshot, report, pods, metric, index) : undefined;
+      const apiDown = outageOf(api, failure?.error?.kind) ?? (failure && outageBehindKeda(metric, owners));
+      const state = asleep ? "asleep" : (reading ?? "unreported");
+      return { index, metric, group, api, apiDown, state, ...failure, unsampled: [] };
     }
     const sampled = sampledUsage(snapshot, metric);
     const throttled = isThrottled(snapshot, pods.ready, metric, ratioOf(metric, reading));
@@ -80,6 +80,11 @@ export function metricFacts(
       ...gapsInSamples(snapshot, pods, metric, sampled),
     };
   });
+}
+
+function isAsleep({ status, metrics }: Hpa, metric: Metric): boolean {
+  const syncedAtZero = status.currentReplicas === 0 && status.readings.length > 0;
+  return syncedAtZero && isPerPod(metric) && !metrics.every(isPerPod);
 }
 
 function sampledUsage({ evidence: { samples } }: Snapshot, metric: Metric): LoadInputs["sampled"] {
@@ -136,10 +141,16 @@ function outageOf(api: ApiAvailability | undefined, error?: MetricErrorKind): Me
   return error === "api-missing" ? "absent" : error === "api-unavailable" ? "unavailable" : undefined;
 }
 
+/** KEDA's adapter stays Available while keda-operator is down. */
+function outageBehindKeda({ type }: Metric, { kedaSilent }: OwnerFacts): MetricFacts["apiDown"] {
+  return kedaSilent && type === "External" ? "unavailable" : undefined;
+}
+
 /** The condition describes the first failing metric only, and none while another metric keeps the HPA going. */
 function failureOf(
-  { evidence }: Snapshot,
+  { evidence, hpa }: Snapshot,
   { scalingActive, readings }: ControllerReport,
+  { own }: PodFacts,
   metric: Metric,
   index: number,
 ): Pick<MetricFacts, "error" | "failingSince"> {
@@ -149,9 +160,12 @@ function failureOf(
     .sort((a, b) => b.lastAt - a.lastAt)[0];
   const described = condition && readings.indexOf("failed") === index && isErrorOf(metric, condition);
   const text = described ? condition.message : event?.message;
+  const since = earliest([condition?.changedAt, event?.firstAt]);
+  // The Event goes back to when the target went to sleep, and the failure was harmless until it had pods again.
+  const wokeAt = hpa.min === 0 && isPerPod(metric) ? earliest(own.map(({ createdAt }) => createdAt)) : undefined;
   return {
     error: text === undefined ? undefined : { kind: classifyMetricError(text), text },
-    failingSince: earliest([condition?.changedAt, event?.firstAt]),
+    failingSince: since && Math.max(since, wokeAt ?? since),
   };
 }
 

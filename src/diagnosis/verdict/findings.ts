@@ -21,7 +21,9 @@ export interface RankedFinding extends DatedFinding {
 /** Root cause first. */
 export function rankedFindings(facts: Facts, results: RuleResults): RankedFinding[] {
   const blinded = blindedMetrics(results);
-  const anotherMetricWorks = facts.metrics.some(({ index, state }) => state !== "failed" && !blinded.has(index));
+  const anotherMetricWorks = facts.metrics.some(
+    ({ index, state }) => state !== "failed" && state !== "asleep" && !blinded.has(index),
+  );
   const clock = clockStart(facts, results);
   const dated = [...results].flatMap(([reason, result]) => {
     const past = pastOf(facts, reason);

@@ -120,8 +120,9 @@ function passesOf({ context }: Facts, result: PodProposal): MetricArithmetic["fr
   return { first, second, outcome: damped ? { by: "damping", replicas } : { by: "formula", pods, level, replicas } };
 }
 
-function lastSyncOf(facts: Facts, { metric, index, error, load }: MetricFacts): MetricArithmetic["lastSync"] {
+function lastSyncOf(facts: Facts, { metric, index, state, error, load }: MetricFacts): MetricArithmetic["lastSync"] {
   const reading = facts.report.readings[index];
+  if (state === "asleep") return { atZero: true };
   if (reading === "failed") return { failed: true, error: error && quote(error.text) };
   // The controller divides a total by zero replicas, and reports the overflow as its reading.
   if (reading && metric.target.type === "AverageValue" && facts.hpa.status.currentReplicas === 0)

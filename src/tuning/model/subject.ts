@@ -42,7 +42,7 @@ export interface Subject extends Autoscaled {
 
 export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: Destination): Subject {
   const facts = factsOf(snapshot);
-  const { target, owners, pods } = facts;
+  const { target, owners, pods, overrides } = facts;
   const { hpa, serverMinor, companions = [] } = snapshot;
   const ready = pods.live.filter(isReady).sort((a, b) => b.createdAt - a.createdAt);
   // A pod shows what admission has added, such as a sidecar.
@@ -52,6 +52,7 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
     hpa,
     target,
     owners,
+    overrides,
     metrics: hpa.metrics.filter((_, index) => triggers[index]?.type !== "cron"),
     crons: triggers.flatMap((trigger) => (trigger?.type === "cron" ? trigger : [])),
     pod,

@@ -6,6 +6,7 @@ import type { Container, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { takesIntegerTarget, triggerOf } from "../../autoscaling/triggers.ts";
 import type { SettingsChange } from "../../changes/edit.ts";
+import { overrideOf, overrideText } from "../../changes/overrides.ts";
 import { remedyOf } from "../../changes/remedy.ts";
 import { named } from "../../common/phrases.ts";
 import { type Candidate, type Resource, RESOURCES, targetOf } from "../model/candidate.ts";
@@ -109,7 +110,9 @@ function patchableFields(
       : [];
   const main = mainOf(subject);
   const requests = main && [{ container: main, resource: "cpu", quantity: "1" }];
-  const canResize = requests && remedyOf(subject, { field: "resources", containers: [], requests }).patch;
+  // This asks only whether the template can be patched. Each resource's override is heeded in its range.
+  const canResize =
+    requests && remedyOf({ ...subject, overrides: [] }, { field: "resources", containers: [], requests }).patch;
   return { fields: canResize && only.includes("request") ? [...fields, "request"] : fields, notes };
 }
 
@@ -126,12 +129,8 @@ function budgetFloor({ companions, hpa }: Subject): { min: number; budget: strin
 /** A sentence where something else decides the request; undefined where there is none to size. */
 function requestRange(subject: Subject, main: Container, resource: Resource): Constraints["requests"]["cpu"] | string {
   const { companions, pod } = subject;
-  const rewriter = companions.find(
-    (one) =>
-      one.kind === "VerticalPodAutoscaler" &&
-      (one.rewrites.get(main.name) ?? one.rewrites.get("*"))?.includes(resource),
-  );
-  if (rewriter) return `${named(rewriter)} sets the ${resource} request, so no other is offered.`;
+  const override = overrideOf(subject.overrides, main.name, resource);
+  if (override) return `${overrideText(override)}, so no other is offered.`;
   if (!main.requests[resource] || !pod) return undefined;
   const ranges = companions
     .flatMap((one) => (one.kind === "LimitRange" ? one.bounds : []))
