@@ -52,7 +52,8 @@ async function wake(stage: Stage, { ready }: { ready: number }) {
   const sees = (replicas: object) => eventually(() => expect(stage.status()!.replicas).toMatchObject(replicas));
   await scalesTo(stage, 1);
   await reports(READY, ACTIVE)(stage);
-  await sees({ asked: 1, ready });
+  await sees({ asked: 1 });
+  await stage.podsReady(ready);
   await reports(READY, IDLE)(stage);
   await sleep(COOLDOWN_SECONDS * 1000);
   await scalesTo(stage, 0);
