@@ -27,7 +27,8 @@ const stages = new Map<string, Stage>();
 
 beforeAll(async () => {
   const periods = { sync: SYNC_SECONDS, downscaleStabilization: SCALE_DOWN_SECONDS };
-  cluster = await startCluster({ periods, graceSeconds: 25 });
+  // Bursts of one or two syncs, and rollouts whose exact sizes are asserted, need samples without an age.
+  cluster = await startCluster({ periods, graceSeconds: 25, sampling: "instant" });
   deployments = new Recorder(cluster.api, "Deployment");
   operator = await cluster.startOperator(FLAGS);
 });
@@ -72,7 +73,7 @@ describe.concurrent("over time", () => {
 
     test.for([
       { name: "long-peaks", high: 6, low: 4, direction: "scaleDown", restsAt: 4 },
-      { name: "short-bursts", high: 4, low: 22, direction: "scaleUp", restsAt: 2 },
+      { name: "short-bursts", high: 3, low: 22, direction: "scaleUp", restsAt: 2 },
     ])("flaps on $name until the suggested $direction window is set", async ({ name, high, low, ...fix }) => {
       const behavior = { scaleDown: { stabilizationWindowSeconds: 0 } };
       const stage = await start(name, { objects: [build.deployment(), build.hpa({ behavior })], load: shared(130) });
@@ -344,11 +345,7 @@ describe.concurrent("over time", () => {
       { name: "spike-not-replayed", behavior: {} },
     ])("comes of one spike only without behavior: $name", async ({ name, behavior }) => {
       const stage = await established(name, { load: shared(130), replicas: 2, behavior });
-      // Exactly one sync must see it, which samples that trail the load cannot arrange.
-      stage.setLoad(
-        shared(() => (peakOf(stage) === 2 ? 1100 : 130)),
-        "instant",
-      );
+      stage.setLoad(shared(() => (peakOf(stage) === 2 ? 1100 : 130)));
       await eventually(() => expect(peakOf(stage)).toBeGreaterThan(2));
       if (!behavior) await expectOvershoot(stage, 2, "ReplayedSpike", ["behavior"]);
       await stage.recovers(2);

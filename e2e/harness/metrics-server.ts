@@ -4,10 +4,10 @@ import { parseMilli } from "../../src/common/quantity.ts";
 import { randomFrom } from "../../test/simulation/random.ts";
 import type { KubeObject } from "./api.ts";
 import { eventually } from "./eventually.ts";
-import type { Kubelet } from "./kubelet.ts";
+import { isReady, type Kubelet } from "./kubelet.ts";
 import type { Load } from "./load.ts";
 import type { Pace } from "./pace.ts";
-import { containerStatusesOf, runningContainers } from "./pod-status.ts";
+import { conditionOf, containerStatusesOf, runningContainers } from "./pod-status.ts";
 
 /**
  * - `ragged`: as in a real cluster. Each pod's window begins at a time of its own, and CPU is the mean over it. So a step
@@ -35,6 +35,7 @@ interface Reading {
 /** What a pod's running containers used at one time, by name. */
 interface Point {
   at: number;
+  ready: boolean;
   containers: Map<string, Reading>;
 }
 
@@ -57,7 +58,7 @@ function pointOf(pod: KubeObject, pods: KubeObject[], load: Load, at: number): P
       [name, { cpu: Math.min(cpu, limit), isThrottled: cpu >= limit, memory, restarts: status?.restartCount ?? 0 }],
     ];
   });
-  return containers.length > 0 ? { at, containers: new Map(containers) } : undefined;
+  return containers.length > 0 ? { at, ready: isReady(pod), containers: new Map(containers) } : undefined;
 }
 
 function sampleOf({ metadata }: KubeObject, readings: Map<string, Reading>, at: number, windowMs: number): KubeObject {
@@ -68,6 +69,12 @@ function sampleOf({ metadata }: KubeObject, readings: Map<string, Reading>, at: 
   }));
   const window = `${Math.round(windowMs) / 1000}s`;
   return { metadata: { namespace, name, labels }, timestamp: new Date(at).toISOString(), window, containers };
+}
+
+/** A pod's Ready condition is dated before it is seen here. Usage from that gap must not pass for a Ready pod's. */
+function startOf(pod: KubeObject, { at, ready }: Point): number {
+  if (ready || !isReady(pod)) return at;
+  return Math.min(at, Date.parse(conditionOf(pod, "Ready")!.lastTransitionTime) - 1);
 }
 
 export class MetricsServer {
@@ -166,6 +173,6 @@ export class MetricsServer {
       readings.set(name, { ...shown.at(-1)!, cpu: mean * noise });
     }
     const windowMs = this.pace(windowSeconds);
-    return sampleOf(pod, readings, isRagged ? window.at(-1)!.at : window[0]!.at + windowMs, windowMs);
+    return sampleOf(pod, readings, isRagged ? window.at(-1)!.at : startOf(pod, window[0]!) + windowMs, windowMs);
   }
 }
