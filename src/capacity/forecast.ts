@@ -4,9 +4,9 @@ import { groupBy } from "../common/group-by.ts";
 import { list } from "../common/phrases.ts";
 import { factorAt, replicasForLoad } from "./demand.ts";
 import { nodesText } from "./node-choice.ts";
-import { admissionCap, type Grower, type Limit, ownCap, reachOf, refusalCap, standingOf } from "./reach.ts";
-import { type Bid, commonRank, merged, nodeShortages, quotaShortages, type Shortage } from "./shortages.ts";
-import { type Loss, Site } from "./site.ts";
+import { admissionCap, type Workload, type Limit, ownCap, reachOf, refusalCap, stateOf } from "./reach.ts";
+import { type WorkloadDemand, commonRank, merged, nodeShortages, quotaShortages, type Shortage } from "./shortages.ts";
+import { type Loss, Cluster } from "./cluster.ts";
 
 export interface Scenario {
   readonly factor: number;
@@ -15,8 +15,8 @@ export interface Scenario {
   readonly fixedNodes: boolean;
 }
 
-export interface Outlook {
-  readonly grower: Grower;
+export interface Result {
+  readonly workload: Workload;
   /** A lower bound where its demand has a doubt. */
   readonly needed: number;
   readonly reachable: number;
@@ -35,29 +35,29 @@ export interface Outlook {
 }
 
 export interface Forecast {
-  readonly outlooks: readonly Outlook[];
+  readonly results: readonly Result[];
   readonly shortages: readonly Shortage[];
 }
 
-/** Without a view of the nodes, it goes by maxima and quotas alone. The outlooks come worst first. */
-export function forecast(growers: readonly Grower[], view: NodeView | undefined, scenario: Scenario): Forecast {
-  const worst = new Map<Grower, Outlook>();
+/** Without a view of the nodes, it goes by maxima and quotas alone. The results come worst first. */
+export function forecast(workloads: readonly Workload[], view: NodeView | undefined, scenario: Scenario): Forecast {
+  const worst = new Map<Workload, Result>();
   const shortages: Shortage[] = [];
   for (const loss of view && scenario.losses.length > 0 ? scenario.losses : [undefined]) {
-    const one = forecastAt(growers, view && new Site(view, loss), scenario);
+    const one = forecastAt(workloads, view && new Cluster(view, loss), scenario);
     shortages.push(...one.shortages);
-    for (const outlook of one.outlooks) {
-      const before = worst.get(outlook.grower);
-      if (!before || compare(outlook, before) < 0) worst.set(outlook.grower, outlook);
+    for (const result of one.results) {
+      const before = worst.get(result.workload);
+      if (!before || compare(result, before) < 0) worst.set(result.workload, result);
     }
   }
-  return { outlooks: [...worst.values()].sort(byHoldingAndRoom), shortages: merged(shortages) };
+  return { results: [...worst.values()].sort(byHoldingAndRoom), shortages: merged(shortages) };
 }
 
-/** The shortages that each grower is in. */
-type ShortOf = ReadonlyMap<Grower, readonly { readonly shortage: Shortage }[]>;
+/** The shortages that each workload is in. */
+type ShortOf = ReadonlyMap<Workload, readonly { readonly shortage: Shortage }[]>;
 
-interface Contest {
+interface Competition {
   /** As the HPAs are set, so that none asks for more than it can be given pods. */
   readonly today: ShortOf;
   /** If each asked for all that it needs. */
@@ -65,52 +65,52 @@ interface Contest {
   readonly rank: number;
 }
 
-function forecastAt(growers: readonly Grower[], site: Site | undefined, scenario: Scenario): Forecast {
-  const needs = growers.map((grower): Bid => ({
-    ...standingOf(grower, site),
-    replicas: neededBy(grower, scenario),
+function forecastAt(workloads: readonly Workload[], cluster: Cluster | undefined, scenario: Scenario): Forecast {
+  const needs = workloads.map((workload): WorkloadDemand => ({
+    ...stateOf(workload, cluster),
+    replicas: neededBy(workload, scenario),
   }));
-  const upTo = (cap: typeof ownCap): Bid[] =>
-    needs.map((bid) => ({ ...bid, replicas: Math.min(bid.replicas, cap(bid).replicas) }));
-  const shortagesOf = (created: readonly Bid[], scheduled: readonly Bid[]): Shortage[] => [
+  const upTo = (cap: typeof ownCap): WorkloadDemand[] =>
+    needs.map((demand) => ({ ...demand, replicas: Math.min(demand.replicas, cap(demand).replicas) }));
+  const shortagesOf = (created: readonly WorkloadDemand[], scheduled: readonly WorkloadDemand[]): Shortage[] => [
     ...quotaShortages(created),
-    ...(site ? nodeShortages(site, scheduled) : []),
+    ...(cluster ? nodeShortages(cluster, scheduled) : []),
   ];
   const heldBack = new Set(
-    needs.filter((need) => need.replicas > admissionCap(need).replicas).map(({ grower }) => grower),
+    needs.filter((need) => need.replicas > admissionCap(need).replicas).map(({ workload }) => workload),
   );
   const today = shortagesOf(upTo(ownCap), upTo(admissionCap));
   const unlimited = heldBack.size > 0 ? shortagesOf(needs, needs) : today;
-  const contest = { today: byGrower(today), unlimited: byGrower(unlimited), rank: commonRank(needs) };
+  const competition = { today: byWorkload(today), unlimited: byWorkload(unlimited), rank: commonRank(needs) };
 
   // The amounts are those that let every HPA have what it needs, so that one change of each quota is enough.
   const onceRaised = unlimited
-    .map((shortage) => ({ ...shortage, growers: shortage.growers.filter((grower) => heldBack.has(grower)) }))
-    .filter((shortage) => shortage.growers.length > 0);
+    .map((shortage) => ({ ...shortage, workloads: shortage.workloads.filter((workload) => heldBack.has(workload)) }))
+    .filter((shortage) => shortage.workloads.length > 0);
   return {
-    outlooks: needs.map((need) => ({ ...outlookOf(need, contest, scenario), loss: site?.loss })),
+    results: needs.map((need) => ({ ...resultOf(need, competition, scenario), loss: cluster?.loss })),
     shortages: [...today, ...onceRaised],
   };
 }
 
-function neededBy({ demand, min, max }: Grower, { factor }: Scenario): number {
+function neededBy({ demand, min, max }: Workload, { factor }: Scenario): number {
   return Math.max(min, demand.unmoved ?? 0, replicasForLoad(demand, factor, max));
 }
 
-function byGrower(shortages: readonly Shortage[]): ShortOf {
-  const pairs = shortages.flatMap((shortage) => shortage.growers.map((grower) => ({ grower, shortage })));
-  return groupBy(pairs, ({ grower }) => grower);
+function byWorkload(shortages: readonly Shortage[]): ShortOf {
+  const pairs = shortages.flatMap((shortage) => shortage.workloads.map((workload) => ({ workload, shortage })));
+  return groupBy(pairs, ({ workload }) => workload);
 }
 
-function outlookOf(need: Bid, contest: Contest, scenario: Scenario): Outlook {
-  const { grower, replicas: needed } = need;
-  const { demand, max, freeze } = grower;
+function resultOf(need: WorkloadDemand, competition: Competition, scenario: Scenario): Result {
+  const { workload, replicas: needed } = need;
+  const { demand, max, freeze } = workload;
   const { replicas: reachable, limit } = reachOf(need);
-  const [today, unlimited] = [contest.today, contest.unlimited].map((shortOf) =>
-    (shortOf.get(grower) ?? []).map(({ shortage }) => shortage),
+  const [today, unlimited] = [competition.today, competition.unlimited].map((shortOf) =>
+    (shortOf.get(workload) ?? []).map(({ shortage }) => shortage),
   ) as [Shortage[], Shortage[]];
   const isFinal = ({ kind }: Shortage): boolean =>
-    kind === "Quota" || (scenario.fixedNodes && !mayPreempt(need, contest, reachable));
+    kind === "Quota" || (scenario.fixedNodes && !mayPreempt(need, competition, reachable));
 
   const own = ownCap(need);
   const lasting = lastingLimits(need);
@@ -122,12 +122,12 @@ function outlookOf(need: Bid, contest: Contest, scenario: Scenario): Outlook {
   const bounds = boundsOf(need);
   const shared = today.map(shortageMessage);
   const doubts = [demand.doubt ?? [], shared, mustAddPods(need) ? bounds : []].flat();
-  const reasons = [failures, doubts, mustAddPods(need) && grower.stuck ? [grower.stuck] : []].find(
+  const reasons = [failures, doubts, mustAddPods(need) && workload.stuck ? [workload.stuck] : []].find(
     ({ length }) => length > 0,
   );
   const isOtherwiseShort = lasting.length > 0 || unlimited.some(isFinal);
   return {
-    grower,
+    workload,
     needed,
     reachable,
     isUpperBound: bounds.length > 0,
@@ -142,25 +142,25 @@ function outlookOf(need: Bid, contest: Contest, scenario: Scenario): Outlook {
 }
 
 /** What keeps it from its need whatever is added to the quotas and the nodes. */
-function lastingLimits(need: Bid): Limit[] {
-  const { grower, applicant, replicas, placed, evicted } = need;
-  const refusal = replicas > grower.existing - evicted ? refusalCap(need) : undefined;
-  const fit = replicas > placed ? applicant?.fitWithNewNodes(replicas - placed) : undefined;
+function lastingLimits(need: WorkloadDemand): Limit[] {
+  const { workload, simulation, replicas, placed, evicted } = need;
+  const refusal = replicas > workload.existing - evicted ? refusalCap(need) : undefined;
+  const fit = replicas > placed ? simulation?.fitWithNewNodes(replicas - placed) : undefined;
   return [refusal?.limit ?? [], fit?.limit ?? []].flat();
 }
 
 /** It fits alone, and may evict the pods of another HPA to get there. */
-function mayPreempt({ applicant, replicas }: Bid, { rank }: Contest, reachable: number): boolean {
-  return applicant !== undefined && applicant.rank > rank && reachable >= replicas;
+function mayPreempt({ simulation, replicas }: WorkloadDemand, { rank }: Competition, reachable: number): boolean {
+  return simulation !== undefined && simulation.rank > rank && reachable >= replicas;
 }
 
-function mustAddPods({ grower, replicas, placed }: Bid): boolean {
-  return replicas > Math.min(placed, grower.existing);
+function mustAddPods({ workload, replicas, placed }: WorkloadDemand): boolean {
+  return replicas > Math.min(placed, workload.existing);
 }
 
-function boundsOf({ grower, unmodelled }: Bid): string[] {
+function boundsOf({ workload, unmodelled }: WorkloadDemand): string[] {
   const leftOut = unmodelled.length > 0 ? [`the count is an upper bound, which leaves out ${list(unmodelled)}`] : [];
-  return [...grower.unknowns, ...leftOut];
+  return [...workload.unknowns, ...leftOut];
 }
 
 function shortageMessage({ kind, name }: Shortage): string {
@@ -169,12 +169,12 @@ function shortageMessage({ kind, name }: Shortage): string {
 
 const WORST_FIRST = [false, undefined, true];
 
-function byHoldingAndRoom(a: Outlook, b: Outlook): number {
-  const share = ({ reachable, needed }: Outlook): number => reachable / Math.max(1, needed);
+function byHoldingAndRoom(a: Result, b: Result): number {
+  const share = ({ reachable, needed }: Result): number => reachable / Math.max(1, needed);
   return WORST_FIRST.indexOf(a.holds) - WORST_FIRST.indexOf(b.holds) || share(a) - share(b);
 }
 
-/** Of two outlooks of one HPA. */
-function compare(a: Outlook, b: Outlook): number {
+/** Of two results of one HPA. */
+function compare(a: Result, b: Result): number {
   return byHoldingAndRoom(a, b) || Number(a.lacksOnlyMax) - Number(b.lacksOnlyMax);
 }

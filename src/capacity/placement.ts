@@ -3,8 +3,8 @@ import type { Pod, Selector } from "../autoscaling/objects.ts";
 import type { AntiAffinity, PlacedPod, Spread } from "../autoscaling/scheduling.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { selects, tolerates } from "./node-choice.ts";
-import type { Gate } from "./room.ts";
-import { type Host, labelOf, looksBeyond, type Site } from "./site.ts";
+import type { Filter } from "./free-capacity.ts";
+import { type ClusterNode, labelOf, looksBeyond, type Cluster } from "./cluster.ts";
 
 export const HOSTNAME = "kubernetes.io/hostname";
 
@@ -14,15 +14,15 @@ export interface Constraint {
   readonly spread?: Spread;
   /** The running pods that it counts. */
   readonly counted: readonly { readonly pod: Pod }[];
-  /** A gate that starts from those pods. */
-  open(): Gate;
+  /** A filter that starts from those pods. */
+  open(): Filter;
 }
 
-export function constraintsOf(site: Site, next: PlacedPod): Constraint[] {
+export function constraintsOf(cluster: Cluster, next: PlacedPod): Constraint[] {
   const { pod, placement } = next;
   return [
-    ...placement.antiAffinity.filter((term) => repels(term, pod, pod)).map((term) => keptApart(site, pod, term)),
-    ...placement.spreads.flatMap((spread) => spreadOut(site, next, spread)),
+    ...placement.antiAffinity.filter((term) => repels(term, pod, pod)).map((term) => keptApart(cluster, pod, term)),
+    ...placement.spreads.flatMap((spread) => spreadOut(cluster, next, spread)),
   ];
 }
 
@@ -36,7 +36,7 @@ export function repels(term: AntiAffinity, owner: Pod, other: Pod): boolean {
 }
 
 /** Spread rules out every node that lacks one of its labels, and does not count it either. */
-export function hasSpreadLabels({ placement }: PlacedPod, { labels }: Host): boolean {
+export function hasSpreadLabels({ placement }: PlacedPod, { labels }: ClusterNode): boolean {
   return placement.spreads.every(({ topologyKey }) => labelOf(labels, topologyKey) !== undefined);
 }
 
@@ -45,7 +45,7 @@ export function spreadLabels({ placement }: PlacedPod): string {
 }
 
 /** A test that passes one node for each combination of these labels' values. */
-export function firstOfEachDomain(topologyKeys: readonly string[]): (host: Host) => boolean {
+export function firstOfEachDomain(topologyKeys: readonly string[]): (node: ClusterNode) => boolean {
   const seen = new Set<string>();
   return ({ labels }) => {
     const domain = JSON.stringify(topologyKeys.map((key) => labelOf(labels, key)));
@@ -55,39 +55,39 @@ export function firstOfEachDomain(topologyKeys: readonly string[]): (host: Host)
   };
 }
 
-function keptApart(site: Site, pod: Pod, { topologyKey, selector }: AntiAffinity): Constraint {
-  const counted = site.selected(pod.namespace, selector);
-  const domainOf = ({ labels }: Host): string | undefined => labelOf(labels, topologyKey);
+function keptApart(cluster: Cluster, pod: Pod, { topologyKey, selector }: AntiAffinity): Constraint {
+  const counted = cluster.selected(pod.namespace, selector);
+  const domainOf = ({ labels }: ClusterNode): string | undefined => labelOf(labels, topologyKey);
   return {
     topologyKey,
     counted,
-    open(): Gate {
-      const taken = new Set(counted.map(({ host }) => domainOf(host)));
+    open(): Filter {
+      const taken = new Set(counted.map(({ node }) => domainOf(node)));
       // A node without the label is in no domain, and takes any number.
       return {
-        admits: (host) => domainOf(host) === undefined || !taken.has(domainOf(host)),
-        add: (host) => taken.add(domainOf(host)),
+        admits: (node) => domainOf(node) === undefined || !taken.has(domainOf(node)),
+        add: (node) => taken.add(domainOf(node)),
       };
     },
   };
 }
 
-export function spreadOut(site: Site, next: PlacedPod, spread: Spread): Constraint[] {
+export function spreadOut(cluster: Cluster, next: PlacedPod, spread: Spread): Constraint[] {
   const { pod, placement } = next;
   const { topologyKey, honorsAffinity, honorsTaints } = spread;
   const selector = selectorOf(spread, pod);
   if (selector.length === 0) return [];
-  const counts = (host: Host): boolean =>
-    hasSpreadLabels(next, host) &&
-    (!honorsAffinity || selects(placement.choice, host)) &&
-    (!honorsTaints || tolerates(placement.choice, host.taints));
+  const counts = (node: ClusterNode): boolean =>
+    hasSpreadLabels(next, node) &&
+    (!honorsAffinity || selects(placement.choice, node)) &&
+    (!honorsTaints || tolerates(placement.choice, node.taints));
   const purpose = `domains of ${topologyKey} ${honorsAffinity} ${honorsTaints} ${spreadLabels(next)}`;
   const isFirstOfDomain = firstOfEachDomain([topologyKey]);
-  const domains = site.hostsFor(placement.choice, purpose, (host) => counts(host) && isFirstOfDomain(host)).length;
-  const counted = site.selected(pod.namespace, selector).filter(({ host }) => counts(host));
-  const hosts = counted.map(({ host }) => host);
+  const domains = cluster.nodesFor(placement.choice, purpose, (node) => counts(node) && isFirstOfDomain(node)).length;
+  const counted = cluster.selected(pod.namespace, selector).filter(({ node }) => counts(node));
+  const nodes = counted.map(({ node }) => node);
   return [
-    { topologyKey, spread, counted, open: () => new Skew(spread, domains, hosts, matches(selector, pod.labels)) },
+    { topologyKey, spread, counted, open: () => new Skew(spread, domains, nodes, matches(selector, pod.labels)) },
   ];
 }
 
@@ -101,7 +101,7 @@ function selectorOf({ selector, matchLabelKeys }: Spread, { labels }: Pod): Sele
 }
 
 /** No domain may get more than maxSkew ahead of the emptiest. */
-class Skew implements Gate {
+class Skew implements Filter {
   readonly #spread: Spread;
   /** How many must have a pod before the least count rises. Below minDomains it never does. */
   readonly #domains: number;
@@ -111,28 +111,28 @@ class Skew implements Gate {
   readonly #reached: number[] = [];
   #least = 0;
 
-  constructor(spread: Spread, domains: number, running: readonly Host[], countsItself: boolean) {
+  constructor(spread: Spread, domains: number, running: readonly ClusterNode[], countsItself: boolean) {
     this.#spread = spread;
     this.#domains = Math.max(domains, spread.minDomains);
     this.#countsItself = countsItself;
-    for (const host of running) this.#count(host);
+    for (const node of running) this.#count(node);
   }
 
-  admits(host: Host): boolean {
-    return this.#podsAt(host) + Number(this.#countsItself) - this.#least <= this.#spread.maxSkew;
+  admits(node: ClusterNode): boolean {
+    return this.#podsAt(node) + Number(this.#countsItself) - this.#least <= this.#spread.maxSkew;
   }
 
-  add(host: Host): void {
-    if (this.#countsItself) this.#count(host);
+  add(node: ClusterNode): void {
+    if (this.#countsItself) this.#count(node);
   }
 
-  #podsAt({ labels }: Host): number {
+  #podsAt({ labels }: ClusterNode): number {
     return this.#pods.get(labels[this.#spread.topologyKey]) ?? 0;
   }
 
-  #count(host: Host): void {
-    const before = this.#podsAt(host);
-    this.#pods.set(host.labels[this.#spread.topologyKey], before + 1);
+  #count(node: ClusterNode): void {
+    const before = this.#podsAt(node);
+    this.#pods.set(node.labels[this.#spread.topologyKey], before + 1);
     this.#reached[before] = (this.#reached[before] ?? 0) + 1;
     if (this.#reached[before] === this.#domains) this.#least = before + 1;
   }

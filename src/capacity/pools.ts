@@ -1,13 +1,13 @@
 // Workloads that grow into the same nodes at once.
 import type { Resources } from "../autoscaling/objects.ts";
 import { groupBy } from "../common/group-by.ts";
-import { Applicant } from "./applicant.ts";
+import { SchedulingSimulation } from "./scheduling.ts";
 import { ONE, plus, podSize } from "./pod-size.ts";
-import { SharedRoom } from "./room.ts";
-import { byOwner, type Host, remembered, type Resident, type Site } from "./site.ts";
+import { SharedCapacity } from "./free-capacity.ts";
+import { byOwner, type ClusterNode, remembered, type BoundPod, type Cluster } from "./cluster.ts";
 
-export interface Claim {
-  readonly applicant: Applicant;
+export interface PodDemand {
+  readonly simulation: SchedulingSimulation;
   readonly more: number;
 }
 
@@ -16,79 +16,81 @@ export interface PoolShortage {
   /** What the pods that found no node request. */
   readonly lacks: Resources;
   /** Those that may be the ones to go without. */
-  readonly applicants: readonly Applicant[];
+  readonly simulations: readonly SchedulingSimulation[];
 }
 
 /** The owners that make another pod for one that is evicted. */
 const REPLACING = ["ReplicaSet", "ReplicationController", "Job"];
 
 /** What the evicted pods of workloads that are not asked about will take of the nodes that are left. */
-export function replacements(site: Site, evicted: readonly Resident[]): Claim[] {
+export function replacements(cluster: Cluster, evicted: readonly BoundPod[]): PodDemand[] {
   const replaced = evicted.filter(({ pod }) => REPLACING.includes(pod.owner?.kind ?? ""));
   return byOwner(replaced).flatMap(([first, ...rest]) => {
-    const applicant = first && new Applicant(site, first);
-    return applicant ? { applicant, more: applicant.fitWithNewNodes(1 + rest.length).more } : [];
+    const simulation = first && new SchedulingSimulation(cluster, first);
+    return simulation ? { simulation, more: simulation.fitWithNewNodes(1 + rest.length).more } : [];
   });
 }
 
-/** Each set of nodes that is too small for these claims together. Pods below `rank` make way for them. */
-export function poolShortages(site: Site, claims: readonly Claim[], rank: number): PoolShortage[] {
+/** Each set of nodes that is too small for these demands together. Pods below `rank` make way for them. */
+export function poolShortages(cluster: Cluster, demands: readonly PodDemand[], rank: number): PoolShortage[] {
   // Small pods that come first break up the room that large ones need, and nothing says that they will not.
-  const inOrder = claims.filter(({ more }) => more > 0).sort((a, b) => compareSize(a.applicant, b.applicant));
-  const unplaced = pack(site, inOrder, rank);
+  const inOrder = demands.filter(({ more }) => more > 0).sort((a, b) => compareSize(a.simulation, b.simulation));
+  const unplaced = pack(cluster, inOrder, rank);
   if (unplaced.size === 0) return [];
 
   const losersFirst = inOrder.toSorted((a, b) => Number(unplaced.has(b)) - Number(unplaced.has(a)));
-  const unplacedThen = pack(site, losersFirst, rank);
+  const unplacedThen = pack(cluster, losersFirst, rank);
   // A pod that fits nowhere anyway takes nothing from the others.
-  const crowdedOut = [...unplaced].filter(([{ applicant, more }, left]) => applicant.fitAlone(more).more > more - left);
-  const contested = new Set([...new Set(crowdedOut.map(([{ applicant }]) => applicant.hosts))].flat());
-  const isContested = eachSetOnce((hosts) => hosts.every((host) => contested.has(host)));
+  const crowdedOut = [...unplaced].filter(
+    ([{ simulation, more }, left]) => simulation.fitAlone(more).more > more - left,
+  );
+  const contested = new Set([...new Set(crowdedOut.map(([{ simulation }]) => simulation.nodes))].flat());
+  const isContested = eachSetOnce((nodes) => nodes.every((node) => contested.has(node)));
   const atRisk = inOrder.filter(
-    (claim) => unplaced.has(claim) || unplacedThen.has(claim) || isContested(claim.applicant.hosts),
+    (demand) => unplaced.has(demand) || unplacedThen.has(demand) || isContested(demand.simulation.nodes),
   );
 
-  const pools = groupBy([...unplaced], ([{ applicant }]) =>
-    applicant.hosts.length > 0 ? applicant.hosts : applicant.nodesName,
+  const pools = groupBy([...unplaced], ([{ simulation }]) =>
+    simulation.nodes.length > 0 ? simulation.nodes : simulation.nodesName,
   );
   return [...pools.values()].map((losers) => {
-    const own = new Set(losers.map(([{ applicant }]) => applicant));
-    const pool = new Set(losers[0]?.[0].applicant.hosts);
-    const overlaps = eachSetOnce((hosts) => hosts.some((host) => pool.has(host)));
+    const own = new Set(losers.map(([{ simulation }]) => simulation));
+    const pool = new Set(losers[0]?.[0].simulation.nodes);
+    const overlaps = eachSetOnce((nodes) => nodes.some((node) => pool.has(node)));
     return {
       name: [...own].map(({ nodesName }) => nodesName).sort((a, b) => b.length - a.length)[0] ?? "",
-      lacks: losers.reduce<Resources>((total, [{ applicant }, left]) => plus(total, takenBy(applicant), left), {}),
-      applicants: atRisk.map(({ applicant }) => applicant).filter((one) => own.has(one) || overlaps(one.hosts)),
+      lacks: losers.reduce<Resources>((total, [{ simulation }, left]) => plus(total, takenBy(simulation), left), {}),
+      simulations: atRisk.map(({ simulation }) => simulation).filter((one) => own.has(one) || overlaps(one.nodes)),
     };
   });
 }
 
-/** How many pods of each claim are left without a node, if any. */
-function pack(site: Site, claims: readonly Claim[], rank: number): Map<Claim, number> {
-  const room = new SharedRoom(site, rank);
-  const unplaced = new Map<Claim, number>();
+/** How many pods of each demand are left without a node, if any. */
+function pack(cluster: Cluster, demands: readonly PodDemand[], rank: number): Map<PodDemand, number> {
+  const room = new SharedCapacity(cluster, rank);
+  const unplaced = new Map<PodDemand, number>();
   let turn = 0;
-  for (const claim of claims) {
+  for (const demand of demands) {
     // Each goes on where the last one stopped, since the scheduler fills the nodes evenly.
-    const placed = claim.applicant.placeIn(room, claim.more, turn);
+    const placed = demand.simulation.placeIn(room, demand.more, turn);
     turn += placed;
-    if (placed < claim.more) unplaced.set(claim, claim.more - placed);
+    if (placed < demand.more) unplaced.set(demand, demand.more - placed);
   }
   return unplaced;
 }
 
-function takenBy({ next }: Applicant): Resources {
+function takenBy({ next }: SchedulingSimulation): Resources {
   const requests = Object.entries(podSize(next.pod.spec).requests).filter(([, amount]) => amount > 0n);
   return requests.length > 0 ? Object.fromEntries(requests) : { pods: ONE };
 }
 
-function compareSize(a: Applicant, b: Applicant): number {
+function compareSize(a: SchedulingSimulation, b: SchedulingSimulation): number {
   const [one, other] = [podSize(a.next.pod.spec).requests, podSize(b.next.pod.spec).requests];
   return Number((one.cpu ?? 0n) - (other.cpu ?? 0n) || (one.memory ?? 0n) - (other.memory ?? 0n));
 }
 
 /** Most workloads accept the same few sets of nodes. */
-function eachSetOnce(test: (hosts: readonly Host[]) => boolean): (hosts: readonly Host[]) => boolean {
-  const known = new Map<readonly Host[], boolean>();
-  return (hosts) => remembered(known, hosts, () => test(hosts));
+function eachSetOnce(test: (nodes: readonly ClusterNode[]) => boolean): (nodes: readonly ClusterNode[]) => boolean {
+  const known = new Map<readonly ClusterNode[], boolean>();
+  return (nodes) => remembered(known, nodes, () => test(nodes));
 }

@@ -2,14 +2,14 @@
 import type { Pod, PodSpec } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import type { Placement } from "../autoscaling/scheduling.ts";
-import { Applicant } from "./applicant.ts";
+import { SchedulingSimulation } from "./scheduling.ts";
 import type { Demand } from "./demand.ts";
 import { HOSTNAME } from "./placement.ts";
 import { chargeTo, quotaRoom, unspecifiedKey, without } from "./quota.ts";
-import type { Site } from "./site.ts";
+import type { Cluster } from "./cluster.ts";
 
 /** An HPA with its workload, as far as its room to grow is concerned. */
-export interface Grower {
+export interface Workload {
   readonly namespace: string;
   readonly name: string;
   readonly min: number;
@@ -24,7 +24,7 @@ export interface Grower {
   readonly spec?: PodSpec;
   /** The live pod that its next one will be like. */
   readonly model?: { readonly pod: Pod; readonly placement: Placement };
-  /** Growers under one quota have the same object for it. */
+  /** Workloads under one quota have the same object for it. */
   readonly quotas: readonly ResourceQuota[];
   /** What could not be read of what its new pods will meet. */
   readonly unknowns: readonly string[];
@@ -43,19 +43,19 @@ export interface Cap {
   readonly limit: Limit;
 }
 
-/** A grower among the nodes that are left. Without `applicant`, nothing is known of them. */
-export interface Standing {
-  readonly grower: Grower;
+/** A workload among the nodes that are left. Without `simulation`, nothing is known of them. */
+export interface WorkloadState {
+  readonly workload: Workload;
   /** Its pods that are lost. Their replacements must pass the quotas again. */
   readonly evicted: number;
   /** Its pods that have a node. */
   readonly placed: number;
-  readonly applicant?: Applicant;
+  readonly simulation?: SchedulingSimulation;
   /** What is not modelled, and may keep it below the count that is worked out. */
   readonly unmodelled: readonly string[];
 }
 
-export function ownCap({ grower: { name, min, max, freeze } }: Standing): Cap {
+export function ownCap({ workload: { name, min, max, freeze } }: WorkloadState): Cap {
   const message =
     freeze?.message ??
     (min === max ? `it is pinned: minReplicas and maxReplicas are both ${max}` : `maxReplicas is ${max}`);
@@ -63,7 +63,7 @@ export function ownCap({ grower: { name, min, max, freeze } }: Standing): Cap {
 }
 
 /** A quota that refuses its pods outright. No amount lifts that. */
-export function refusalCap({ grower: { quotas, spec, existing }, evicted }: Standing): Cap | undefined {
+export function refusalCap({ workload: { quotas, spec, existing }, evicted }: WorkloadState): Cap | undefined {
   for (const quota of quotas) {
     const key = spec && unspecifiedKey(quota, spec);
     const message = `quota "${quota.name}" refuses pods that do not specify ${key}`;
@@ -73,11 +73,11 @@ export function refusalCap({ grower: { quotas, spec, existing }, evicted }: Stan
 }
 
 /** The lowest of those that its namespace sets. */
-export function admissionCap(standing: Standing): Cap {
+export function admissionCap(state: WorkloadState): Cap {
   const {
-    grower: { quotas, spec, existing },
+    workload: { quotas, spec, existing },
     evicted,
-  } = standing;
+  } = state;
   const room =
     spec &&
     quotaRoom(
@@ -88,38 +88,38 @@ export function admissionCap(standing: Standing): Cap {
     replicas: existing - evicted + room.more,
     limit: { kind: "Quota", name: room.quota, message: `quota "${room.quota}" runs out of ${room.resource}` },
   };
-  return [refusalCap(standing), byQuota].reduce<Cap>(
+  return [refusalCap(state), byQuota].reduce<Cap>(
     (least, cap) => (cap && cap.replicas < least.replicas ? cap : least),
-    ownCap(standing),
+    ownCap(state),
   );
 }
 
-export function reachOf(standing: Standing): Cap {
-  const { placed, applicant } = standing;
-  const admitted = admissionCap(standing);
-  const fit = applicant?.fitAlone(admitted.replicas - placed);
+export function reachOf(state: WorkloadState): Cap {
+  const { placed, simulation } = state;
+  const admitted = admissionCap(state);
+  const fit = simulation?.fitAlone(admitted.replicas - placed);
   return fit?.limit ? { replicas: placed + fit.more, limit: fit.limit } : admitted;
 }
 
-export function standingOf(grower: Grower, site: Site | undefined): Standing {
-  const { pods, model, spec } = grower;
-  if (!site || !model || !spec) return { grower, evicted: 0, placed: grower.existing, unmodelled: [] };
-  const applicant = new Applicant(site, { placement: model.placement, pod: { ...model.pod, spec } });
-  const hosts = pods.flatMap(({ node }) => site.hostNamed(node) ?? []);
-  const evicted = hosts.filter((host) => site.isLost(host)).length;
-  const staying = evicted > 0 && mindsTerminating(grower, site) ? ["evicted pods that stay Terminating"] : [];
+export function stateOf(workload: Workload, cluster: Cluster | undefined): WorkloadState {
+  const { pods, model, spec } = workload;
+  if (!cluster || !model || !spec) return { workload, evicted: 0, placed: workload.existing, unmodelled: [] };
+  const simulation = new SchedulingSimulation(cluster, { placement: model.placement, pod: { ...model.pod, spec } });
+  const nodes = pods.flatMap(({ node }) => cluster.nodeNamed(node) ?? []);
+  const evicted = nodes.filter((node) => cluster.isLost(node)).length;
+  const staying = evicted > 0 && mindsTerminating(workload, cluster) ? ["evicted pods that stay Terminating"] : [];
   return {
-    grower,
+    workload,
     evicted,
     // One on a node that is already down is about to be evicted too.
-    placed: hosts.filter(({ ready }) => ready).length,
-    applicant,
-    unmodelled: [...applicant.unmodelled(new Set(pods)), ...staying],
+    placed: nodes.filter(({ ready }) => ready).length,
+    simulation,
+    unmodelled: [...simulation.unmodelled(new Set(pods)), ...staying],
   };
 }
 
 /** No kubelet ends the pods of an unreachable node. They keep their name, their domain and their `count/pods`. */
-function mindsTerminating({ model, quotas, spec }: Grower, { loss }: Site): boolean {
+function mindsTerminating({ model, quotas, spec }: Workload, { loss }: Cluster): boolean {
   return (
     model?.pod.owner?.kind === "StatefulSet" ||
     model?.placement.antiAffinity.some(({ topologyKey }) => ![HOSTNAME, loss?.label].includes(topologyKey)) === true ||

@@ -2,11 +2,11 @@
 import type { Resources } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { groupBy } from "../common/group-by.ts";
-import type { Applicant } from "./applicant.ts";
-import { type Claim, poolShortages, replacements } from "./pools.ts";
+import type { SchedulingSimulation } from "./scheduling.ts";
+import { type PodDemand, poolShortages, replacements } from "./pools.ts";
 import { chargeTo, quotaShortfalls, without } from "./quota.ts";
-import type { Grower, Standing } from "./reach.ts";
-import type { Site } from "./site.ts";
+import type { Workload, WorkloadState } from "./reach.ts";
+import type { Cluster } from "./cluster.ts";
 
 export interface Shortage {
   readonly kind: "Quota" | "Nodes";
@@ -14,18 +14,18 @@ export interface Shortage {
   readonly quota?: ResourceQuota;
   /** By the quota's key, or by the resource. */
   readonly lacks: Resources;
-  readonly growers: readonly Grower[];
+  readonly workloads: readonly Workload[];
 }
 
-/** The replicas that a grower asks for. */
-export interface Bid extends Standing {
+/** The replicas that a workload asks for. */
+export interface WorkloadDemand extends WorkloadState {
   readonly replicas: number;
 }
 
-export function quotaShortages(bids: readonly Bid[]): Shortage[] {
-  const growths = bids.flatMap(({ grower, replicas, evicted }) => {
-    const { spec, existing, quotas } = grower;
-    return spec ? quotas.map((quota) => ({ quota, grower, spec, evicted, more: replicas - existing + evicted })) : [];
+export function quotaShortages(demands: readonly WorkloadDemand[]): Shortage[] {
+  const growths = demands.flatMap(({ workload, replicas, evicted }) => {
+    const { spec, existing, quotas } = workload;
+    return spec ? quotas.map((quota) => ({ quota, workload, spec, evicted, more: replicas - existing + evicted })) : [];
   });
   return [...groupBy(growths, ({ quota }) => quota)].flatMap(([quota, all]) => {
     const shortfalls = quotaShortfalls(
@@ -41,40 +41,40 @@ export function quotaShortages(bids: readonly Bid[]): Shortage[] {
       ({ spec, more }) => more > 0 && shortfalls.some(({ resource }) => chargeTo(quota, spec)[resource]),
     );
     const lacks = Object.fromEntries(shortfalls.map(({ resource, short }) => [resource, short]));
-    const growers = concerned.map(({ grower }) => grower);
-    return growers.length > 0 ? { kind: "Quota" as const, name: quota.name, quota, lacks, growers } : [];
+    const workloads = concerned.map(({ workload }) => workload);
+    return workloads.length > 0 ? { kind: "Quota" as const, name: quota.name, quota, lacks, workloads } : [];
   });
 }
 
 /** The priority below which pods make way for every one of these. */
-export function commonRank(standings: readonly Standing[]): number {
-  return standings.reduce((least, { applicant }) => Math.min(least, applicant?.rank ?? least), Infinity);
+export function commonRank(states: readonly WorkloadState[]): number {
+  return states.reduce((least, { simulation }) => Math.min(least, simulation?.rank ?? least), Infinity);
 }
 
 /** Of pods that more nodes would give a place. Those that none would are their own HPA's matter. */
-export function nodeShortages(site: Site, bids: readonly Bid[]): Shortage[] {
-  const growers = new Map<Applicant, Grower>();
-  const claims = bids.flatMap(({ grower, applicant, replicas, placed }): Claim | [] => {
-    if (!applicant || replicas <= placed) return [];
-    growers.set(applicant, grower);
-    return { applicant, more: applicant.fitWithNewNodes(replicas - placed).more };
+export function nodeShortages(cluster: Cluster, demands: readonly WorkloadDemand[]): Shortage[] {
+  const workloads = new Map<SchedulingSimulation, Workload>();
+  const growing = demands.flatMap(({ workload, simulation, replicas, placed }): PodDemand | [] => {
+    if (!simulation || replicas <= placed) return [];
+    workloads.set(simulation, workload);
+    return { simulation, more: simulation.fitWithNewNodes(replicas - placed).more };
   });
-  if (claims.length === 0) return [];
+  if (growing.length === 0) return [];
 
-  const rank = commonRank(bids.filter(({ applicant }) => applicant && growers.has(applicant)));
-  const own = new Set(bids.flatMap(({ grower }) => grower.pods));
-  const others = site.evicted.filter(({ pod, placement }) => !own.has(pod) && placement.priority >= rank);
-  return poolShortages(site, [...claims, ...replacements(site, others)], rank)
-    .map(({ name, lacks, applicants }) => ({
+  const rank = commonRank(demands.filter(({ simulation }) => simulation && workloads.has(simulation)));
+  const own = new Set(demands.flatMap(({ workload }) => workload.pods));
+  const others = cluster.evicted.filter(({ pod, placement }) => !own.has(pod) && placement.priority >= rank);
+  return poolShortages(cluster, [...growing, ...replacements(cluster, others)], rank)
+    .map(({ name, lacks, simulations }) => ({
       kind: "Nodes" as const,
       name,
       lacks,
-      growers: applicants.flatMap((applicant) => growers.get(applicant) ?? []),
+      workloads: simulations.flatMap((simulation) => workloads.get(simulation) ?? []),
     }))
-    .filter((shortage) => shortage.growers.length > 0);
+    .filter((shortage) => shortage.workloads.length > 0);
 }
 
-/** One for each quota or name of nodes, with the largest amounts and all of the growers. */
+/** One for each quota or name of nodes, with the largest amounts and all of the workloads. */
 export function merged(shortages: readonly Shortage[]): Shortage[] {
   const groups = groupBy(shortages, ({ quota, name }) => quota ?? name).values();
   return [...groups].map((alike) =>
@@ -83,7 +83,7 @@ export function merged(shortages: readonly Shortage[]): Shortage[] {
       return {
         ...a,
         lacks: { ...a.lacks, ...Object.fromEntries(larger) },
-        growers: [...new Set([...a.growers, ...b.growers])],
+        workloads: [...new Set([...a.workloads, ...b.workloads])],
       };
     }),
   );

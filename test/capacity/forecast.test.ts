@@ -2,7 +2,7 @@
 import { describe, expect, it } from "vitest";
 import { HOSTNAME, node, ZONE } from "../../e2e/harness/nodes.ts";
 import { forecast, type Scenario } from "../../src/capacity/forecast.ts";
-import type { Grower } from "../../src/capacity/reach.ts";
+import type { Workload } from "../../src/capacity/reach.ts";
 import { projectPod } from "../../src/cluster/project/pod.ts";
 import { projectQuota } from "../../src/cluster/project/quota.ts";
 import { projectNode, projectPlacement } from "../../src/cluster/project/scheduling.ts";
@@ -16,32 +16,30 @@ interface App {
   kind?: string;
   /** It has no HPA. */
   fixed?: boolean;
-  grower?: Partial<Grower>;
+  workload?: Partial<Workload>;
 }
 
 function ask(nodes: object[], apps: Record<string, App>, scenario: Partial<Scenario> = {}) {
-  const workloads = Object.entries(apps).map(
-    ([name, { on, cpu = "1", spec, status, kind = "ReplicaSet", ...rest }]) => {
-      const placed = on.map((nodeName, index) => {
-        const metadata = {
-          namespace: "shop",
-          name: `${name}-${index}`,
-          labels: { app: name },
-          ownerReferences: [{ kind, name, controller: true }],
-        };
-        const raw = {
-          metadata,
-          spec: { nodeName, containers: [{ name, resources: { requests: { cpu } } }], ...spec },
-          status,
-        };
-        return { pod: projectPod(raw), placement: projectPlacement(raw.spec) };
-      });
-      return { name, placed, ...rest };
-    },
-  );
-  const growers = workloads
+  const all = Object.entries(apps).map(([name, { on, cpu = "1", spec, status, kind = "ReplicaSet", ...rest }]) => {
+    const placed = on.map((nodeName, index) => {
+      const metadata = {
+        namespace: "shop",
+        name: `${name}-${index}`,
+        labels: { app: name },
+        ownerReferences: [{ kind, name, controller: true }],
+      };
+      const raw = {
+        metadata,
+        spec: { nodeName, containers: [{ name, resources: { requests: { cpu } } }], ...spec },
+        status,
+      };
+      return { pod: projectPod(raw), placement: projectPlacement(raw.spec) };
+    });
+    return { name, placed, ...rest };
+  });
+  const workloads = all
     .filter(({ fixed }) => !fixed)
-    .map(({ name, placed, grower }): Grower => ({
+    .map(({ name, placed, workload }): Workload => ({
       namespace: "shop",
       name,
       min: 1,
@@ -57,17 +55,17 @@ function ask(nodes: object[], apps: Record<string, App>, scenario: Partial<Scena
       model: placed[0],
       quotas: [],
       unknowns: [],
-      ...grower,
+      ...workload,
     }));
-  const view = { nodes: nodes.map(projectNode), pods: workloads.flatMap(({ placed }) => placed) };
-  const { outlooks, shortages } = forecast(growers, view, { factor: 1, losses: [], fixedNodes: true, ...scenario });
+  const view = { nodes: nodes.map(projectNode), pods: all.flatMap(({ placed }) => placed) };
+  const { results, shortages } = forecast(workloads, view, { factor: 1, losses: [], fixedNodes: true, ...scenario });
   return {
-    holds: Object.fromEntries(outlooks.map(({ grower, holds }) => [grower.name, holds])),
-    of: (name: string) => outlooks.find(({ grower }) => grower.name === name)!,
-    shortages: shortages.map(({ name, lacks, growers }) => ({
+    holds: Object.fromEntries(results.map(({ workload, holds }) => [workload.name, holds])),
+    of: (name: string) => results.find(({ workload }) => workload.name === name)!,
+    shortages: shortages.map(({ name, lacks, workloads }) => ({
       name,
       lacks,
-      hpas: growers.map((one) => one.name).sort(),
+      hpas: workloads.map((one) => one.name).sort(),
     })),
   };
 }
@@ -134,7 +132,7 @@ describe("a pool that is shared", () => {
   it("leaves them unknown while nodes may be added, unless another limit binds", () => {
     const { holds, of } = ask(
       [sized("n", 4)],
-      { ...three, c: { on: ["n"], grower: { max: 1 } } },
+      { ...three, c: { on: ["n"], workload: { max: 1 } } },
       { factor: 2, fixedNodes: false },
     );
     expect(holds).toEqual({ a: undefined, b: undefined, c: false });
@@ -208,7 +206,7 @@ describe("a lost zone", () => {
       const quotas = [
         projectQuota({ metadata: { name: "compute" }, spec: { hard: { pods } }, status: { used: { pods: "3" } } }),
       ];
-      return ask(zones(), { web: { on: ["a", "b", "c"], grower: { quotas } } }, lose("a")).of("web");
+      return ask(zones(), { web: { on: ["a", "b", "c"], workload: { quotas } } }, lose("a")).of("web");
     };
     expect([under("2"), under("3")]).toMatchObject([
       { holds: false, reachable: 2 },

@@ -19,7 +19,7 @@ import { valueAt } from "../../sources/files/manifests.ts";
 import type { NamespacedManifest } from "../../sources/files/namespaces.ts";
 import type { FileInput } from "../../sources/files/read-input.ts";
 import type { HpaResult } from "../check/check.ts";
-import { defaultsOf, nextSpecOf, type Surroundings } from "./grower.ts";
+import { defaultsOf, nextSpecOf, type Surroundings } from "./workload.ts";
 
 type Diagnosed = HpaResult & { readonly facts: Facts };
 

@@ -12,7 +12,7 @@ import { checkOnce } from "../check/check-cluster.ts";
 import { checkInput } from "../check/check-files.ts";
 import { unreadNotes } from "../check/unread.ts";
 import { quotasInFiles } from "./file-quotas.ts";
-import type { Surroundings } from "./grower.ts";
+import type { Surroundings } from "./workload.ts";
 
 export interface Member extends HpaResult, Surroundings {
   readonly facts: Facts;

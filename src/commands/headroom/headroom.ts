@@ -4,12 +4,12 @@ import { adviceSettingsOf, whyFixed } from "../../autoscaling/annotations.ts";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import type { NodeView } from "../../autoscaling/scheduling.ts";
 import { amountText, quantityOf } from "../../capacity/amounts.ts";
-import { forecast, type Outlook } from "../../capacity/forecast.ts";
+import { forecast, type Result } from "../../capacity/forecast.ts";
 import { advisedMaximum } from "../../capacity/maximum.ts";
 import { nodesText } from "../../capacity/node-choice.ts";
 import type { Limit } from "../../capacity/reach.ts";
 import type { Shortage } from "../../capacity/shortages.ts";
-import { labelOf, type Loss } from "../../capacity/site.ts";
+import { labelOf, type Loss } from "../../capacity/cluster.ts";
 import type { ChangeSet } from "../../changes/change.ts";
 import type { Destination } from "../../changes/destination.ts";
 import { quotaPatch } from "../../changes/quota.ts";
@@ -22,7 +22,7 @@ import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
-import { growerOf } from "./grower.ts";
+import { workloadOf } from "./workload.ts";
 
 export interface HeadroomRequest extends LoadRequest {
   /** Without a value, each in turn. */
@@ -91,14 +91,14 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
       const { facts, verdict, snapshot } = member;
       const demand = demandOf(facts, verdict, request, peaks?.get(snapshot.hpa));
       const doubt = demand.doubt ?? (lose && !view ? "which of its pods are lost is not known" : undefined);
-      return [growerOf(facts, verdict, { ...demand, doubt }, member), member];
+      return [workloadOf(facts, verdict, { ...demand, doubt }, member), member];
     }),
   );
   const losses = lose && view ? lossesOf(view, lose) : [];
-  const { outlooks, shortages } = forecast([...members.keys()], view, { factor, losses, fixedNodes });
-  const items = outlooks.flatMap((outlook) => {
-    const member = members.get(outlook.grower);
-    return member ? itemOf(outlook, member, request, Array.isArray(peaks?.get(member.snapshot.hpa))) : [];
+  const { results, shortages } = forecast([...members.keys()], view, { factor, losses, fixedNodes });
+  const items = results.flatMap((result) => {
+    const member = members.get(result.workload);
+    return member ? itemOf(result, member, request, Array.isArray(peaks?.get(member.snapshot.hpa))) : [];
   });
   const mayGetNodes = !fixedNodes && shortages.some(({ kind }) => kind === "Nodes");
   return {
@@ -129,27 +129,27 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
   return (value === undefined ? values : [value]).map((one) => ({ label, value: one }));
 }
 
-function itemOf(outlook: Outlook, member: Member, request: LoadRequest, hasPeak: boolean): HeadroomItem {
-  const { grower, needed, loss } = outlook;
-  const { loads, unmoved, doubt, asked } = grower.demand;
+function itemOf(result: Result, member: Member, request: LoadRequest, hasPeak: boolean): HeadroomItem {
+  const { workload, needed, loss } = result;
+  const { loads, unmoved, doubt, asked } = workload.demand;
   const isUnknown = doubt !== undefined && loads.length === 0 && unmoved === undefined;
   return {
-    namespace: grower.namespace,
-    name: grower.name,
-    holds: outlook.holds ?? null,
-    message: outlook.message,
-    ownMessage: outlook.ownMessage,
+    namespace: workload.namespace,
+    name: workload.name,
+    holds: result.holds ?? null,
+    message: result.message,
+    ownMessage: result.ownMessage,
     basis: hasPeak ? "peak" : member.facts.deployed ? "present" : "minReplicas",
     replicas: asked,
-    maxReplicas: grower.max,
+    maxReplicas: workload.max,
     needed: isUnknown ? null : needed,
     neededIsLowerBound: doubt !== undefined && !isUnknown,
-    reachable: outlook.reachable,
-    reachableIsUpperBound: outlook.isUpperBound,
-    factor: outlook.factor ?? null,
-    limit: outlook.limit,
+    reachable: result.reachable,
+    reachableIsUpperBound: result.isUpperBound,
+    factor: result.factor ?? null,
+    limit: result.limit,
     lost: loss && `${loss.label}=${loss.value}`,
-    ...(outlook.lacksOnlyMax && raisedMax(member.facts, needed, request)),
+    ...(result.lacksOnlyMax && raisedMax(member.facts, needed, request)),
     destination: member.destination,
   };
 }
@@ -174,7 +174,7 @@ function raisedMax(
   };
 }
 
-function describe({ kind, name, quota, lacks, growers }: Shortage): HeadroomShortage {
+function describe({ kind, name, quota, lacks, workloads }: Shortage): HeadroomShortage {
   const all = Object.entries(lacks);
   const subject = quota ? `quota ${keyOf(quota)} lacks` : `${nodesText(name)} lack`;
   const amounts = list(all.map(([resource, short]) => amountText(short, resource)));
@@ -188,13 +188,13 @@ function describe({ kind, name, quota, lacks, growers }: Shortage): HeadroomShor
     kind,
     namespace: quota?.namespace,
     name,
-    message: `${subject} ${amounts}, for ${growers.length === 1 ? "this HPA" : `these ${growers.length} HPAs`}`,
+    message: `${subject} ${amounts}, for ${workloads.length === 1 ? "this HPA" : `these ${workloads.length} HPAs`}`,
     amounts: shortfalls.map((one) => ({
       resource: one.resource,
       short: quantityOf(one.short, one.resource),
       patch: quota && quotaPatch(name, [one]),
     })),
-    hpas: distinct(growers.map(keyOf)),
+    hpas: distinct(workloads.map(keyOf)),
     patch: quota && quotaPatch(name, shortfalls),
   };
 }

@@ -15,8 +15,8 @@ import {
   spreadOut,
 } from "./placement.ts";
 import { podSize } from "./pod-size.ts";
-import { type Gate, roomAlone, type SharedRoom } from "./room.ts";
-import { type Host, looksBeyond, type Site } from "./site.ts";
+import { type Filter, capacityAlone, type SharedCapacity } from "./free-capacity.ts";
+import { type ClusterNode, looksBeyond, type Cluster } from "./cluster.ts";
 
 export interface NodeLimit {
   readonly kind: "Nodes" | "Placement";
@@ -34,18 +34,18 @@ export interface Fit {
 const MOST_PODS = 150_000;
 
 /** A workload that asks the scheduler for more pods like `next`. */
-export class Applicant {
+export class SchedulingSimulation {
   readonly next: PlacedPod;
   /** The nodes that it accepts. */
-  readonly hosts: readonly Host[];
-  readonly #site: Site;
+  readonly nodes: readonly ClusterNode[];
+  readonly #cluster: Cluster;
   readonly #constraints: readonly Constraint[];
 
-  constructor(site: Site, next: PlacedPod) {
+  constructor(cluster: Cluster, next: PlacedPod) {
     this.next = next;
-    this.#site = site;
-    this.#constraints = constraintsOf(site, next);
-    this.hosts = this.#hostsThat("accepted", accepts);
+    this.#cluster = cluster;
+    this.#constraints = constraintsOf(cluster, next);
+    this.nodes = this.#nodesThat("accepted", accepts);
   }
 
   /** Pods below this priority make way for it. */
@@ -59,18 +59,18 @@ export class Applicant {
   }
 
   /** Places up to `wanted` pods in a room that others share, from the `first` of its nodes on. Returns how many. */
-  placeIn(room: SharedRoom, wanted: number, first: number): number {
+  placeIn(room: SharedCapacity, wanted: number, first: number): number {
     const { requests } = podSize(this.next.pod.spec);
-    if (room.isKnownFull(this.hosts, requests)) return 0;
-    const placed = schedule(this.hosts, [room.gateFor(requests), ...opened(this.#constraints)], wanted, first);
-    if (placed < wanted) room.noteShortage(this.hosts);
+    if (room.isKnownFull(this.nodes, requests)) return 0;
+    const placed = schedule(this.nodes, [room.filterFor(requests), ...opened(this.#constraints)], wanted, first);
+    if (placed < wanted) room.noteShortage(this.nodes);
     return placed;
   }
 
   fitAlone(wanted: number): Fit {
     const { requests } = podSize(this.next.pod.spec);
     const withRoom = (constraints: readonly Constraint[]): number =>
-      schedule(this.hosts, [...opened(constraints), roomAlone(this.#site, this.rank, requests)], wanted);
+      schedule(this.nodes, [...opened(constraints), capacityAlone(this.#cluster, this.rank, requests)], wanted);
     const more = Math.min(...certainSets(this.#constraints).map(withRoom));
     if (more >= wanted) return { more };
     const limit = withRoom([]) > more ? this.#blame(this.#constraints, withRoom) : this.#full();
@@ -83,10 +83,10 @@ export class Applicant {
     const keys = lasting.map(({ topologyKey }) => topologyKey);
     // With no limit on its room, one node stands for all of its domain.
     const isFirst = firstOfEachDomain(keys);
-    const hosts = this.#hostsThat(`new in ${keys.join()}`, (choice, host) => acceptsNew(choice, host) && isFirst(host));
-    if (hosts.length === 0) return this.#isTiedToLoss() ? { more: 0, limit: this.#full() } : { more: wanted };
+    const nodes = this.#nodesThat(`new in ${keys.join()}`, (choice, node) => acceptsNew(choice, node) && isFirst(node));
+    if (nodes.length === 0) return this.#isTiedToLoss() ? { more: 0, limit: this.#full() } : { more: wanted };
     const withNodes = (constraints: readonly Constraint[]): number =>
-      constraints.length === 0 ? wanted : schedule(hosts, opened(constraints), wanted);
+      constraints.length === 0 ? wanted : schedule(nodes, opened(constraints), wanted);
     const more = Math.min(...certainSets(lasting).map(withNodes));
     return more >= Math.min(wanted, MOST_PODS) ? { more: wanted } : { more, limit: this.#blame(lasting, withNodes) };
   }
@@ -96,7 +96,7 @@ export class Applicant {
     const { pod, placement } = this.next;
     const isOther = (other: { readonly pod: Pod }): boolean => !own.has(other.pod);
     const looksFurther = placement.antiAffinity.some((term) => !repels(term, pod, pod) || looksBeyond(term));
-    const isRepelled = this.#site
+    const isRepelled = this.#cluster
       .repelling(pod.namespace)
       .some(
         (other) =>
@@ -108,24 +108,24 @@ export class Applicant {
       "anti-affinity to other pods": looksFurther || isRepelled,
       "placement rules that count other pods": this.#constraints.some(({ counted }) => counted.some(isOther)),
       "several placement rules at once": certainSets(this.#constraints).length > 1,
-      "a toleration of unreachable nodes": this.#site.loss && tolerates(placement.choice, UNREACHABLE),
+      "a toleration of unreachable nodes": this.#cluster.loss && tolerates(placement.choice, UNREACHABLE),
     };
     return [...placement.unmodelled, ...Object.entries(present).flatMap(([what, isThere]) => (isThere ? what : []))];
   }
 
-  #hostsThat(purpose: string, test: (choice: NodeChoice, host: Host) => boolean): readonly Host[] {
+  #nodesThat(purpose: string, test: (choice: NodeChoice, node: ClusterNode) => boolean): readonly ClusterNode[] {
     const { next } = this;
     const { choice } = next.placement;
-    return this.#site.hostsFor(
+    return this.#cluster.nodesFor(
       choice,
       `${purpose} ${spreadLabels(next)}`,
-      (host) => hasSpreadLabels(next, host) && test(choice, host),
+      (node) => hasSpreadLabels(next, node) && test(choice, node),
     );
   }
 
   /** A pool without nodes may only be scaled to zero, unless the pod asks for the very label that is lost. */
   #isTiedToLoss(): boolean {
-    const { loss } = this.#site;
+    const { loss } = this.#cluster;
     return this.next.placement.choice.terms.every(({ labels }) =>
       labels.some(
         ({ key, operator, values }) =>
@@ -137,7 +137,7 @@ export class Applicant {
   #full(): NodeLimit {
     const name = this.nodesName;
     const message =
-      this.hosts.length > 0 ? `${nodesText(name)} have no room for more` : `none of ${nodesText(name)} takes its pods`;
+      this.nodes.length > 0 ? `${nodesText(name)} have no room for more` : `none of ${nodesText(name)} takes its pods`;
     return { kind: "Nodes", name, message };
   }
 
@@ -151,7 +151,7 @@ export class Applicant {
     if (!spread) return { kind: "Placement", name, message: `its anti-affinity allows one pod for each ${name}` };
 
     const helps = (change: Partial<typeof spread>): boolean =>
-      fit(spreadOut(this.#site, this.next, { ...spread, ...change })) > tightest.more;
+      fit(spreadOut(this.#cluster, this.next, { ...spread, ...change })) > tightest.more;
     const cap = `no other takes more than ${count(spread.maxSkew, "pod")} (maxSkew) beyond it`;
     const honor = "set nodeTaintsPolicy: Honor in its topologySpreadConstraints";
     const message = helps({ honorsTaints: true })
@@ -173,18 +173,18 @@ function certainSets(constraints: readonly Constraint[]): Constraint[][] {
   return others.length === 0 ? [onePerNode] : others.map((other) => [...onePerNode, other]);
 }
 
-function opened(constraints: readonly Constraint[]): Gate[] {
+function opened(constraints: readonly Constraint[]): Filter[] {
   return constraints.map((constraint) => constraint.open());
 }
 
 /** Goes round the nodes and gives each a pod that it admits, until a whole round has placed none. */
-function schedule(hosts: readonly Host[], gates: readonly Gate[], wanted: number, first = 0): number {
+function schedule(nodes: readonly ClusterNode[], filters: readonly Filter[], wanted: number, first = 0): number {
   const most = Math.min(wanted, MOST_PODS);
   let placed = 0;
-  for (let turn = first, refusals = 0; placed < most && refusals < hosts.length; turn++) {
-    const host = hosts[turn % hosts.length];
-    if (host && gates.every((gate) => gate.admits(host))) {
-      for (const gate of gates) gate.add(host);
+  for (let turn = first, refusals = 0; placed < most && refusals < nodes.length; turn++) {
+    const node = nodes[turn % nodes.length];
+    if (node && filters.every((filter) => filter.admits(node))) {
+      for (const filter of filters) filter.add(node);
       placed++;
       refusals = 0;
     } else refusals++;

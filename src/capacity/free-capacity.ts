@@ -1,39 +1,39 @@
 // What the nodes have left, while pods are placed on them in thought.
 import type { Resources } from "../autoscaling/objects.ts";
 import { ONE } from "./pod-size.ts";
-import { type Host, remembered, type Site } from "./site.ts";
+import { type ClusterNode, remembered, type Cluster } from "./cluster.ts";
 
 /** One of the scheduler's filters, for the pods of one workload as they are added. */
-export interface Gate {
-  admits(host: Host): boolean;
-  add(host: Host): void;
+export interface Filter {
+  admits(node: ClusterNode): boolean;
+  add(node: ClusterNode): void;
 }
 
 /** For a workload that grows alone. It copies nothing, so its cost does not depend on the number of nodes. */
-export function roomAlone(site: Site, priority: number, requests: Resources): Gate {
-  const needs = needsOf(requests).map(({ resource, amount }) => ({ amount, free: site.free(resource, priority) }));
-  const added = new Map<Host, number>();
-  const withNext = (host: Host): number => (added.get(host) ?? 0) + 1;
+export function capacityAlone(cluster: Cluster, priority: number, requests: Resources): Filter {
+  const needs = needsOf(requests).map(({ resource, amount }) => ({ amount, free: cluster.free(resource, priority) }));
+  const added = new Map<ClusterNode, number>();
+  const withNext = (node: ClusterNode): number => (added.get(node) ?? 0) + 1;
   return {
-    admits: (host) => needs.every(({ amount, free }) => (free[host.index] ?? 0) >= amount * withNext(host)),
-    add: (host) => added.set(host, withNext(host)),
+    admits: (node) => needs.every(({ amount, free }) => (free[node.index] ?? 0) >= amount * withNext(node)),
+    add: (node) => added.set(node, withNext(node)),
   };
 }
 
 /** For workloads that grow one after another. */
-export class SharedRoom {
-  readonly #site: Site;
+export class SharedCapacity {
+  readonly #cluster: Cluster;
   readonly #priority: number;
   readonly #left = new Map<string, Float64Array>();
   /** For a set of nodes, the most that one of them had left of each resource when a pod last found no room there. */
-  readonly #most = new Map<readonly Host[], Map<string, number>>();
+  readonly #most = new Map<readonly ClusterNode[], Map<string, number>>();
 
-  constructor(site: Site, priority: number) {
-    this.#site = site;
+  constructor(cluster: Cluster, priority: number) {
+    this.#cluster = cluster;
     this.#priority = priority;
   }
 
-  gateFor(requests: Resources): Gate {
+  filterFor(requests: Resources): Filter {
     const needs = needsOf(requests).map(({ resource, amount }) => ({ amount, left: this.#leftOf(resource) }));
     return {
       admits: ({ index }) => needs.every(({ amount, left }) => (left[index] ?? 0) >= amount),
@@ -44,20 +44,20 @@ export class SharedRoom {
   }
 
   /** Once a pool is full, this saves trying each of its nodes again for every workload. */
-  isKnownFull(hosts: readonly Host[], requests: Resources): boolean {
+  isKnownFull(nodes: readonly ClusterNode[], requests: Resources): boolean {
     return needsOf(requests).some(
-      ({ resource, amount }) => amount > (this.#most.get(hosts)?.get(resource) ?? Infinity),
+      ({ resource, amount }) => amount > (this.#most.get(nodes)?.get(resource) ?? Infinity),
     );
   }
 
-  noteShortage(hosts: readonly Host[]): void {
+  noteShortage(nodes: readonly ClusterNode[]): void {
     const mostIn = (left: Float64Array): number =>
-      hosts.reduce((most, { index }) => Math.max(most, left[index] ?? 0), 0);
-    this.#most.set(hosts, new Map([...this.#left].map(([resource, left]) => [resource, mostIn(left)])));
+      nodes.reduce((most, { index }) => Math.max(most, left[index] ?? 0), 0);
+    this.#most.set(nodes, new Map([...this.#left].map(([resource, left]) => [resource, mostIn(left)])));
   }
 
   #leftOf(resource: string): Float64Array {
-    return remembered(this.#left, resource, () => this.#site.free(resource, this.#priority).slice());
+    return remembered(this.#left, resource, () => this.#cluster.free(resource, this.#priority).slice());
   }
 }
 

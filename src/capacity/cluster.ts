@@ -14,12 +14,12 @@ export interface Loss {
 }
 
 /** A node with its place in the arrays that `free` returns. */
-export interface Host extends Node {
+export interface ClusterNode extends Node {
   readonly index: number;
 }
 
-export interface Resident extends PlacedPod {
-  readonly host: Host;
+export interface BoundPod extends PlacedPod {
+  readonly node: ClusterNode;
 }
 
 const ZONE = "topology.kubernetes.io/zone";
@@ -32,41 +32,41 @@ export function looksBeyond({ namespaces, namespaceSelector }: AntiAffinity): bo
   return namespaces.length > 0 || namespaceSelector !== undefined;
 }
 
-export function byOwner(residents: readonly Resident[]): Resident[][] {
-  return [...groupBy(residents, ({ pod }) => `${pod.namespace}/${pod.owner?.name ?? pod.name}`).values()];
+export function byOwner(boundPods: readonly BoundPod[]): BoundPod[][] {
+  return [...groupBy(boundPods, ({ pod }) => `${pod.namespace}/${pod.owner?.name ?? pod.name}`).values()];
 }
 
-export class Site {
+export class Cluster {
   readonly loss?: Loss;
-  readonly hosts: readonly Host[];
-  readonly residents: readonly Resident[];
-  readonly evicted: readonly Resident[];
-  readonly #byName: ReadonlyMap<string | undefined, Host>;
-  readonly #byNamespace: ReadonlyMap<string, readonly Resident[]>;
-  readonly #byLabel = new Map<string, ReadonlyMap<string | undefined, readonly Resident[]>>();
+  readonly nodes: readonly ClusterNode[];
+  readonly boundPods: readonly BoundPod[];
+  readonly evicted: readonly BoundPod[];
+  readonly #byName: ReadonlyMap<string | undefined, ClusterNode>;
+  readonly #byNamespace: ReadonlyMap<string, readonly BoundPod[]>;
+  readonly #byLabel = new Map<string, ReadonlyMap<string | undefined, readonly BoundPod[]>>();
   readonly #free = new Map<string, Float64Array>();
-  readonly #byChoice = new Map<NodeChoice, Map<string, readonly Host[]>>();
-  readonly #sets = new Map<string, readonly Host[]>();
+  readonly #byChoice = new Map<NodeChoice, Map<string, readonly ClusterNode[]>>();
+  readonly #sets = new Map<string, readonly ClusterNode[]>();
   /** One pod of each owner that has anti-affinity, by namespace. Those that look beyond their own are under undefined. */
-  readonly #repelling: ReadonlyMap<string | undefined, readonly Resident[]>;
+  readonly #repelling: ReadonlyMap<string | undefined, readonly BoundPod[]>;
 
   constructor({ nodes, pods }: NodeView, loss?: Loss) {
     this.loss = loss;
-    this.hosts = acrossZones(nodes).map((node, index) =>
+    this.nodes = acrossZones(nodes).map((node, index) =>
       this.isLost(node)
         ? { ...node, index, ready: false, taints: [...node.taints, ...UNREACHABLE] }
         : { ...node, index },
     );
-    this.#byName = new Map(this.hosts.map((host) => [host.name, host]));
+    this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
     // A pod that is on its way out gives its room back within moments.
     const bound = pods.flatMap(({ pod, placement }) => {
-      const host = this.hostNamed(pod.node);
-      return host && !isFinished(pod) && pod.terminatingSince === undefined ? { pod, placement, host } : [];
+      const node = this.nodeNamed(pod.node);
+      return node && !isFinished(pod) && pod.terminatingSince === undefined ? { pod, placement, node } : [];
     });
-    this.residents = bound.filter(({ host }) => !this.isLost(host));
-    this.evicted = bound.filter(({ host }) => this.isLost(host));
-    this.#byNamespace = groupBy(this.residents, ({ pod }) => pod.namespace);
-    const repelling = byOwner(this.residents.filter(({ placement }) => placement.antiAffinity.length > 0)).flatMap(
+    this.boundPods = bound.filter(({ node }) => !this.isLost(node));
+    this.evicted = bound.filter(({ node }) => this.isLost(node));
+    this.#byNamespace = groupBy(this.boundPods, ({ pod }) => pod.namespace);
+    const repelling = byOwner(this.boundPods.filter(({ placement }) => placement.antiAffinity.length > 0)).flatMap(
       (pods) => pods.slice(0, 1),
     );
     this.#repelling = groupBy(repelling, ({ pod, placement }) =>
@@ -74,7 +74,7 @@ export class Site {
     );
   }
 
-  hostNamed(name: string | undefined): Host | undefined {
+  nodeNamed(name: string | undefined): ClusterNode | undefined {
     return this.#byName.get(name);
   }
 
@@ -83,20 +83,20 @@ export class Site {
   }
 
   /** The nodes that pass a test of this choice, which `purpose` must name uniquely. Equal sets are one array. */
-  hostsFor(choice: NodeChoice, purpose: string, test: (host: Host) => boolean): readonly Host[] {
-    const byPurpose = remembered(this.#byChoice, choice, () => new Map<string, readonly Host[]>());
+  nodesFor(choice: NodeChoice, purpose: string, test: (node: ClusterNode) => boolean): readonly ClusterNode[] {
+    const byPurpose = remembered(this.#byChoice, choice, () => new Map<string, readonly ClusterNode[]>());
     return remembered(byPurpose, purpose, () => {
-      const hosts = this.hosts.filter(test);
-      return remembered(this.#sets, hosts.map(({ index }) => index).join(), () => hosts);
+      const nodes = this.nodes.filter(test);
+      return remembered(this.#sets, nodes.map(({ index }) => index).join(), () => nodes);
     });
   }
 
   /** Pods whose anti-affinity may concern this namespace. */
-  repelling(namespace: string): Resident[] {
+  repelling(namespace: string): BoundPod[] {
     return [namespace, undefined].flatMap((key) => this.#repelling.get(key) ?? []);
   }
 
-  selected(namespace: string, selector: Selector): Resident[] {
+  selected(namespace: string, selector: Selector): BoundPod[] {
     const all = this.#byNamespace.get(namespace) ?? [];
     const narrowed = selector
       .filter(({ operator }) => operator === "In")
@@ -106,7 +106,7 @@ export class Site {
         );
         return [...new Set(values)].map((value) => byValue.get(value) ?? []);
       });
-    const size = (lists: readonly (readonly Resident[])[]): number =>
+    const size = (lists: readonly (readonly BoundPod[])[]): number =>
       lists.reduce((sum, { length }) => sum + length, 0);
     const [fewest = [all]] = narrowed.sort((a, b) => size(a) - size(b));
     return fewest.flat().filter(({ pod }) => matches(selector, pod.labels));
@@ -115,14 +115,14 @@ export class Site {
   /** What each node has left of a resource for a pod that evicts those below this priority. */
   free(resource: string, priority: number): Float64Array {
     return remembered(this.#free, `${priority} ${resource}`, () => {
-      const free = Float64Array.from(this.hosts, ({ allocatable }) => Number(allocatable[resource] ?? 0n));
-      for (const { pod, placement, host } of this.residents) {
+      const free = Float64Array.from(this.nodes, ({ allocatable }) => Number(allocatable[resource] ?? 0n));
+      for (const { pod, placement, node } of this.boundPods) {
         // While a pod is resized, it holds the larger of its two sizes.
         const sizes = [pod.spec, pod.resize?.inForce ?? pod.spec].map((spec) =>
           Number(podSize(spec).requests[resource] ?? 0n),
         );
         const taken = resource === "pods" ? Number(ONE) : Math.max(...sizes);
-        if (placement.priority >= priority) free[host.index] = (free[host.index] ?? 0) - taken;
+        if (placement.priority >= priority) free[node.index] = (free[node.index] ?? 0) - taken;
       }
       return free;
     });

@@ -4,7 +4,7 @@ import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
 import type { Demand } from "../../capacity/demand.ts";
-import type { Grower } from "../../capacity/reach.ts";
+import type { Workload } from "../../capacity/reach.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { existingOf } from "../../diagnosis/facts/next-pod.ts";
@@ -14,12 +14,17 @@ import { withDefaults } from "../../sources/files/admission.ts";
 
 /** What stands between an HPA and its new pods, as far as its source shows it. */
 export interface Surroundings {
-  readonly quotas: Input<Grower["quotas"]>;
+  readonly quotas: Input<Workload["quotas"]>;
   /** Absent for files, of which no answer on nodes is asked. */
   readonly placements?: Input<ReadonlyMap<Pod, Placement>>;
 }
 
-export function growerOf(facts: Facts, verdict: Verdict, demand: Demand, { quotas, placements }: Surroundings): Grower {
+export function workloadOf(
+  facts: Facts,
+  verdict: Verdict,
+  demand: Demand,
+  { quotas, placements }: Surroundings,
+): Workload {
   const { hpa, pods } = facts;
   const spec = nextSpecOf(facts);
   const placement = pods.newest && valueOf(placements)?.get(pods.newest);
@@ -59,11 +64,11 @@ export function defaultsOf({ snapshot: { companions = [] } }: Facts): LimitRange
   return companions.flatMap((companion) => (companion.kind === "LimitRange" ? companion.defaults : []));
 }
 
-function limitsClaims({ hard }: Grower["quotas"][number]): boolean {
+function limitsClaims({ hard }: Workload["quotas"][number]): boolean {
   return Object.keys(hard).some((key) => /(^|\/)(persistentvolumeclaims|requests\.storage)$/.test(key));
 }
 
-function freezeOf({ hpa, owners }: Facts, at: number): Grower["freeze"] {
+function freezeOf({ hpa, owners }: Facts, at: number): Workload["freeze"] {
   if (owners.pausedBy) return { at, message: `it is paused by the annotation ${owners.pausedBy}` };
   if (hpa.standIn) return { at, message: "KEDA keeps no HPA for it, so nothing scales it" };
   if (hpa.behavior?.scaleUp.selectPolicy !== "Disabled") return undefined;
