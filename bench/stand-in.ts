@@ -179,6 +179,7 @@ export class StandIn implements Site {
     if (url.pathname === "/version") return response.end('{"major":"1","minor":"34"}');
     if (!plural && group === undefined) return response.writeHead(404).end("{}");
     if (plural === "hpahealths" && namespace && namespace === this.hangsIn) return undefined;
+    if (url.searchParams.has("dryRun")) return response.end(admit(plural, await text(request)));
     if (request.method !== "GET") return response.end(this.write(plural, name, JSON.parse(await text(request))));
     if (plural === "replicasets") this.counts.replicaSetReads++;
     if (group === "metrics.k8s.io" && namespace === this.floodsIn) return flood(response);
@@ -224,4 +225,9 @@ export class StandIn implements Site {
     this.onHealth?.(health);
     return stored;
   }
+}
+
+/** A dry run is allowed everything, and gets back what it sent. */
+function admit(plural: string, sent: string) {
+  return plural === "selfsubjectaccessreviews" ? '{"status":{"allowed":true}}' : sent;
 }

@@ -1,5 +1,5 @@
 import type { ControllerSettings } from "./controller.ts";
-import type { Metric, Pod, PodSample } from "./objects.ts";
+import type { Metric, Pod, PodSample, Resize } from "./objects.ts";
 
 /** How the controller treats a selected pod, for one metric. */
 export type PodGroup = "ignored" | "unready" | "missing" | "counted";
@@ -25,6 +25,11 @@ export function isResource(metric: Metric, name = metric.name): boolean {
 
 export function isReady(pod: Pod): boolean {
   return pod.phase === "Running" && pod.ready === "True";
+}
+
+/** Its node can never grant the new size, so the pod keeps the one that is in force. */
+export function isInfeasible(resize: Resize | undefined): boolean {
+  return resize?.state === "Infeasible";
 }
 
 export function isFinished({ phase }: Pod): boolean {

@@ -8,7 +8,10 @@ export interface Taint {
 }
 
 /** A field that is absent matches every taint. */
-export type Toleration = Partial<Taint>;
+export interface Toleration extends Partial<Taint> {
+  /** Present where the taint's value must be an integer above or below `value`, and not equal to it. */
+  readonly operator?: "Gt" | "Lt";
+}
 
 export interface Node {
   readonly name: string;
@@ -67,4 +70,8 @@ export interface PlacedPod {
 export interface NodeView {
   readonly nodes: readonly Node[];
   readonly pods: readonly PlacedPod[];
+  /** The 34 of 1.34, where known. */
+  readonly serverMinor?: number;
+  /** The extended resources that a DeviceClass serves. */
+  readonly deviceResources?: readonly string[];
 }

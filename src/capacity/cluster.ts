@@ -1,9 +1,10 @@
 // A cluster's nodes and what runs on them, after a loss if there is one. What many HPAs ask of it is worked out once.
 import type { Labels, Selector } from "../autoscaling/objects.ts";
-import { isFinished } from "../autoscaling/pod-groups.ts";
+import { isFinished, isInfeasible } from "../autoscaling/pod-groups.ts";
 import type { AntiAffinity, Node, NodeChoice, NodeView, PlacedPod } from "../autoscaling/scheduling.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { groupBy } from "../common/group-by.ts";
+import { remembered } from "../common/remembered.ts";
 import { UNREACHABLE } from "./node-choice.ts";
 import { ONE, podSize } from "./pod-size.ts";
 
@@ -36,7 +37,17 @@ export function byOwner(boundPods: readonly BoundPod[]): BoundPod[][] {
   return [...groupBy(boundPods, ({ pod }) => `${pod.namespace}/${pod.owner?.name ?? pod.name}`).values()];
 }
 
+/** What a pod takes of its node. While it is resized it holds the larger of its two sizes, unless it can never get the new one. */
+export function takenOf({ pod: { spec, resize } }: PlacedPod, resource: string): number {
+  if (resource === "pods") return Number(ONE);
+  const [wanted = 0, inForce = 0] = [spec, resize?.inForce ?? spec].map((one) =>
+    Number(podSize(one).requests[resource] ?? 0n),
+  );
+  return isInfeasible(resize) ? inForce : Math.max(wanted, inForce);
+}
+
 export class Cluster {
+  readonly serverMinor?: number;
   readonly loss?: Loss;
   readonly nodes: readonly ClusterNode[];
   readonly boundPods: readonly BoundPod[];
@@ -45,12 +56,16 @@ export class Cluster {
   readonly #byNamespace: ReadonlyMap<string, readonly BoundPod[]>;
   readonly #byLabel = new Map<string, ReadonlyMap<string | undefined, readonly BoundPod[]>>();
   readonly #free = new Map<string, Float64Array>();
+  readonly #below = new Map<number, ReadonlyMap<ClusterNode, readonly BoundPod[]>>();
+  readonly #deviceResources: readonly string[];
   readonly #byChoice = new Map<NodeChoice, Map<string, readonly ClusterNode[]>>();
   readonly #sets = new Map<string, readonly ClusterNode[]>();
   /** One pod of each owner that has anti-affinity, by namespace. Those that look beyond their own are under undefined. */
   readonly #repelling: ReadonlyMap<string | undefined, readonly BoundPod[]>;
 
-  constructor({ nodes, pods }: NodeView, loss?: Loss) {
+  constructor({ nodes, pods, serverMinor, deviceResources = [] }: NodeView, loss?: Loss) {
+    this.serverMinor = serverMinor;
+    this.#deviceResources = deviceResources;
     this.loss = loss;
     this.nodes = acrossZones(nodes).map((node, index) =>
       this.isLost(node)
@@ -58,7 +73,7 @@ export class Cluster {
         : { ...node, index },
     );
     this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
-    // A pod that is on its way out gives its room back within moments.
+    // A pod that is on its way out frees its capacity within moments.
     const bound = pods.flatMap(({ pod, placement }) => {
       const node = this.nodeNamed(pod.node);
       return node && !isFinished(pod) && pod.terminatingSince === undefined ? { pod, placement, node } : [];
@@ -112,17 +127,30 @@ export class Cluster {
     return fewest.flat().filter(({ pod }) => matches(selector, pod.labels));
   }
 
+  /** By node, the most important first: of two with one priority, that is the older. */
+  podsBelow(priority: number): ReadonlyMap<ClusterNode, readonly BoundPod[]> {
+    return remembered(this.#below, priority, () => {
+      const lower = this.boundPods
+        .filter(({ placement }) => placement.priority < priority)
+        .sort((a, b) => b.placement.priority - a.placement.priority || (a.pod.startedAt ?? 0) - (b.pod.startedAt ?? 0));
+      return groupBy(lower, ({ node }) => node);
+    });
+  }
+
+  /** Whether the scheduler looks for this resource among the node's devices, which are not read, and not in `allocatable`. */
+  isServedByDevices(resource: string, { allocatable }: Node): boolean {
+    return this.#deviceResources.includes(resource) && !allocatable[resource];
+  }
+
   /** What each node has left of a resource for a pod that evicts those below this priority. */
   free(resource: string, priority: number): Float64Array {
     return remembered(this.#free, `${priority} ${resource}`, () => {
-      const free = Float64Array.from(this.nodes, ({ allocatable }) => Number(allocatable[resource] ?? 0n));
-      for (const { pod, placement, node } of this.boundPods) {
-        // While a pod is resized, it holds the larger of its two sizes.
-        const sizes = [pod.spec, pod.resize?.inForce ?? pod.spec].map((spec) =>
-          Number(podSize(spec).requests[resource] ?? 0n),
-        );
-        const taken = resource === "pods" ? Number(ONE) : Math.max(...sizes);
-        if (placement.priority >= priority) free[node.index] = (free[node.index] ?? 0) - taken;
+      const free = Float64Array.from(this.nodes, (node) =>
+        this.isServedByDevices(resource, node) ? Infinity : Number(node.allocatable[resource] ?? 0n),
+      );
+      for (const bound of this.boundPods) {
+        const { index } = bound.node;
+        if (bound.placement.priority >= priority) free[index] = (free[index] ?? 0) - takenOf(bound, resource);
       }
       return free;
     });
@@ -136,10 +164,4 @@ function acrossZones(nodes: readonly Node[]): Node[] {
     .flatMap((zone) => zone.map((node, turn) => ({ node, turn })))
     .sort((a, b) => a.turn - b.turn)
     .map(({ node }) => node);
-}
-
-export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = known.get(key) ?? make();
-  known.set(key, value);
-  return value;
 }

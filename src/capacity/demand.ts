@@ -6,10 +6,26 @@ import type { Tolerance } from "../autoscaling/tolerance.ts";
 export interface SharedLoad extends PlainTarget {
   /** Over all pods, in milli-units. */
   readonly total: number;
+  /** For CPU: the most that one pod can use, which is Infinity without a limit. */
+  readonly cpu?: { readonly limit: number };
+}
+
+/** CPU that grows with traffic, in millicores: what all pods use, and where one is throttled. */
+export interface CpuUse {
+  readonly total: number;
+  readonly limit: number;
+}
+
+export interface ContainerUse extends CpuUse {
+  readonly name: string;
 }
 
 export interface Demand {
   readonly loads: readonly SharedLoad[];
+  /** Of the whole pods, where no metric measures that. */
+  readonly unmeasuredCpu?: CpuUse;
+  /** The containers beside the busiest, whose use may or may not grow with traffic. */
+  readonly sidecars?: readonly ContainerUse[];
   /** What the metrics that do not follow traffic ask for, where it has any. */
   readonly unmoved?: number;
   /** Why it may need more than these say. */
@@ -19,21 +35,38 @@ export interface Demand {
 }
 
 /** What the loads alone call for. Within its tolerance the controller stays where it is, and so too at `max`. */
-export function replicasForLoad({ loads, asked, tolerance }: Demand, factor: number, max: number): number {
-  const proposedAt = (pods: number): number =>
-    Math.max(
-      0,
-      ...loads.map((load) => proposeForAlikePods(load, (load.total * factor) / pods, pods, { tolerance, asked: pods })),
-    );
-  const proposed = proposedAt(Math.max(1, asked));
-  return proposed > max && proposedAt(max) <= max ? max : proposed;
+export function replicasForLoad(demand: Demand, factor: number, max: number): number {
+  const proposed = proposedAt(demand, factor, Math.max(1, demand.asked));
+  const settled = proposed > max && proposedAt(demand, factor, max) <= max ? max : proposed;
+  return Math.max(settled, fewestUnthrottled(demand, factor));
 }
 
-/** The multiple of the load that so many pods carry on target, rounded down. Undefined where no load sets one. */
-export function factorAt({ loads }: Pick<Demand, "loads">, pods: number): number | undefined {
-  const factors = loads.map((load) => Math.floor((100 * pods * perPodTarget(load)) / load.total) / 100);
-  const least = Math.min(...factors);
-  return Number.isFinite(least) ? least : undefined;
+/** Whether so many pods are neither throttled, nor above a target by more than the tolerance. */
+export function carries(demand: Demand, factor: number, pods: number): boolean {
+  return proposedAt(demand, factor, pods) <= pods && fewestUnthrottled(demand, factor) <= pods;
+}
+
+function proposedAt({ loads, tolerance }: Demand, factor: number, pods: number): number {
+  return Math.max(
+    0,
+    ...loads.map((load) => proposeForAlikePods(load, (load.total * factor) / pods, pods, { tolerance, asked: pods })),
+  );
+}
+
+function fewestUnthrottled(demand: Demand, factor: number): number {
+  return Math.max(0, ...cpuUses(demand).map(({ total, limit }) => Math.ceil((total * factor) / limit)));
+}
+
+function cpuUses({ loads, unmeasuredCpu }: Pick<Demand, "loads" | "unmeasuredCpu">): CpuUse[] {
+  return [loads.flatMap(({ total, cpu }) => (cpu ? { total, limit: cpu.limit } : [])), unmeasuredCpu ?? []].flat();
+}
+
+/** The multiple of the load that so many pods carry on target and unthrottled, rounded down. Undefined where no load sets one. */
+export function factorAt(demand: Pick<Demand, "loads" | "unmeasuredCpu">, pods: number): number | undefined {
+  const onTarget = demand.loads.map((load) => ({ total: load.total, limit: perPodTarget(load) }));
+  const bounds = [...onTarget, ...cpuUses(demand).filter(({ limit }) => limit < Infinity)];
+  const least = Math.min(...bounds.map(({ total, limit }) => Math.floor((100 * pods * limit) / total) / 100));
+  return onTarget.length > 0 && Number.isFinite(least) ? least : undefined;
 }
 
 /** In milli-units. */

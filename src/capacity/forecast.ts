@@ -1,12 +1,13 @@
 // Which HPAs hold under a multiple of their load, and with some nodes lost.
+import type { Pod } from "../autoscaling/objects.ts";
 import type { NodeView } from "../autoscaling/scheduling.ts";
 import { groupBy } from "../common/group-by.ts";
-import { list } from "../common/phrases.ts";
-import { factorAt, replicasForLoad } from "./demand.ts";
+import { count, list } from "../common/phrases.ts";
+import { Cluster, type Loss } from "./cluster.ts";
+import { factorAt } from "./demand.ts";
 import { nodesText } from "./node-choice.ts";
-import { admissionCap, type Workload, type Limit, ownCap, reachOf, refusalCap, stateOf } from "./reach.ts";
-import { type WorkloadDemand, commonRank, merged, nodeShortages, quotaShortages, type Shortage } from "./shortages.ts";
-import { type Loss, Cluster } from "./cluster.ts";
+import { admissionCap, type Limit, neededBy, ownCap, reachOf, refusalCaps, stateOf, type Workload } from "./reach.ts";
+import { type Evictions, merged, quotaShortages, shareNodes, type Shortage, type WorkloadDemand } from "./shortages.ts";
 
 export interface Scenario {
   readonly factor: number;
@@ -29,8 +30,16 @@ export interface Result {
   readonly message?: string;
   /** The part of that which no shortage says. */
   readonly ownMessage?: string;
-  /** A maximum of `needed` would lift all that is known to stop it. */
-  readonly lacksOnlyMax: boolean;
+  /** The bounds of the HPA that are too low: a minimum is where its rules do not get it to `needed` in time. */
+  readonly lacks: readonly ("min" | "max")[];
+  /** Why raising those would not make it hold. */
+  readonly obstacle?: string;
+  /** The pods that would be preempted for it. */
+  readonly evicts: readonly Pod[];
+  /** It fails only in that its pods come late. */
+  readonly isOnlySlow: boolean;
+  /** It loses pods with the nodes. */
+  readonly isHit: boolean;
   readonly loss?: Loss;
 }
 
@@ -51,81 +60,76 @@ export function forecast(workloads: readonly Workload[], view: NodeView | undefi
       if (!before || compare(result, before) < 0) worst.set(result.workload, result);
     }
   }
-  return { results: [...worst.values()].sort(byHoldingAndRoom), shortages: merged(shortages) };
+  return { results: [...worst.values()].sort(byHoldingAndMargin), shortages: merged(shortages) };
 }
 
-/** The shortages that each workload is in. */
-type ShortOf = ReadonlyMap<Workload, readonly { readonly shortage: Shortage }[]>;
-
+/** What the others' growth means for one workload. */
 interface Competition {
   /** As the HPAs are set, so that none asks for more than it can be given pods. */
-  readonly today: ShortOf;
+  readonly today: readonly Shortage[];
   /** If each asked for all that it needs. */
-  readonly unlimited: ShortOf;
-  readonly rank: number;
+  readonly unlimited: readonly Shortage[];
+  readonly evictions?: Evictions;
 }
 
 function forecastAt(workloads: readonly Workload[], cluster: Cluster | undefined, scenario: Scenario): Forecast {
   const needs = workloads.map((workload): WorkloadDemand => ({
     ...stateOf(workload, cluster),
-    replicas: neededBy(workload, scenario),
+    replicas: neededBy(workload, scenario.factor),
   }));
   const upTo = (cap: typeof ownCap): WorkloadDemand[] =>
-    needs.map((demand) => ({ ...demand, replicas: Math.min(demand.replicas, cap(demand).replicas) }));
-  const shortagesOf = (created: readonly WorkloadDemand[], scheduled: readonly WorkloadDemand[]): Shortage[] => [
-    ...quotaShortages(created),
-    ...(cluster ? nodeShortages(cluster, scheduled) : []),
-  ];
+    needs.map((need) => ({ ...need, replicas: Math.min(need.replicas, cap(need).replicas) }));
   const heldBack = new Set(
     needs.filter((need) => need.replicas > admissionCap(need).replicas).map(({ workload }) => workload),
   );
-  const today = shortagesOf(upTo(ownCap), upTo(admissionCap));
-  const unlimited = heldBack.size > 0 ? shortagesOf(needs, needs) : today;
-  const competition = { today: byWorkload(today), unlimited: byWorkload(unlimited), rank: commonRank(needs) };
+  const onNodes = cluster && shareNodes(cluster, upTo(admissionCap));
+  const today = [...quotaShortages(upTo(ownCap)), ...(onNodes?.shortages ?? [])];
+  const unlimited =
+    heldBack.size > 0 ? [...quotaShortages(needs), ...(cluster ? shareNodes(cluster, needs).shortages : [])] : today;
+  const [todayOf, unlimitedOf] = [byWorkload(today), byWorkload(unlimited)];
+  const competitionOf = ({ workload }: WorkloadDemand): Competition => ({
+    today: todayOf(workload),
+    unlimited: unlimitedOf(workload),
+    evictions: onNodes?.evictions.get(workload),
+  });
 
   // The amounts are those that let every HPA have what it needs, so that one change of each quota is enough.
   const onceRaised = unlimited
     .map((shortage) => ({ ...shortage, workloads: shortage.workloads.filter((workload) => heldBack.has(workload)) }))
     .filter((shortage) => shortage.workloads.length > 0);
   return {
-    results: needs.map((need) => ({ ...resultOf(need, competition, scenario), loss: cluster?.loss })),
+    results: needs.map((need) => ({ ...resultOf(need, competitionOf(need), scenario), loss: cluster?.loss })),
     shortages: [...today, ...onceRaised],
   };
 }
 
-function neededBy({ demand, min, max }: Workload, { factor }: Scenario): number {
-  return Math.max(min, demand.unmoved ?? 0, replicasForLoad(demand, factor, max));
-}
-
-function byWorkload(shortages: readonly Shortage[]): ShortOf {
+function byWorkload(shortages: readonly Shortage[]): (workload: Workload) => Shortage[] {
   const pairs = shortages.flatMap((shortage) => shortage.workloads.map((workload) => ({ workload, shortage })));
-  return groupBy(pairs, ({ workload }) => workload);
+  const groups = groupBy(pairs, ({ workload }) => workload);
+  return (workload) => (groups.get(workload) ?? []).map(({ shortage }) => shortage);
 }
 
-function resultOf(need: WorkloadDemand, competition: Competition, scenario: Scenario): Result {
+function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competition, scenario: Scenario): Result {
   const { workload, replicas: needed } = need;
-  const { demand, max, freeze } = workload;
+  const { demand, tooSlow } = workload;
   const { replicas: reachable, limit } = reachOf(need);
-  const [today, unlimited] = [competition.today, competition.unlimited].map((shortOf) =>
-    (shortOf.get(workload) ?? []).map(({ shortage }) => shortage),
-  ) as [Shortage[], Shortage[]];
-  const isFinal = ({ kind }: Shortage): boolean =>
-    kind === "Quota" || (scenario.fixedNodes && !mayPreempt(need, competition, reachable));
+  const isFinal = ({ kind }: Shortage): boolean => kind === "Quota" || scenario.fixedNodes;
 
   const own = ownCap(need);
-  const lasting = lastingLimits(need);
+  const { lost, mayLose } = preemptionOf(need, evictions);
+  const lasting = [...lastingLimits(need).map(({ message }) => message), ...lost];
   const failures = [
     ...(needed > own.replicas ? [own.limit.message] : []),
-    ...lasting.map(({ message }) => message),
+    ...(tooSlow ? [tooSlow.limit.message] : []),
+    ...lasting,
     ...today.filter(isFinal).map(shortageMessage),
   ];
   const bounds = boundsOf(need);
   const shared = today.map(shortageMessage);
-  const doubts = [demand.doubt ?? [], shared, mustAddPods(need) ? bounds : []].flat();
-  const reasons = [failures, doubts, mustAddPods(need) && workload.stuck ? [workload.stuck] : []].find(
+  const doubts = [doubtOf(need, scenario), mayLose, shared, mustAddPods(need) ? bounds : []].flat();
+  const reasons = [failures, doubts, mustAddPods(need) && workload.newPodsDoubt ? [workload.newPodsDoubt] : []].find(
     ({ length }) => length > 0,
   );
-  const isOtherwiseShort = lasting.length > 0 || unlimited.some(isFinal);
   return {
     workload,
     needed,
@@ -136,22 +140,57 @@ function resultOf(need: WorkloadDemand, competition: Competition, scenario: Scen
     holds: failures.length > 0 ? false : !reasons || undefined,
     message: reasons?.join("; "),
     ownMessage: reasons?.filter((reason) => !shared.includes(reason)).join("; "),
-    // More pods do not lower a metric that does not follow traffic.
-    lacksOnlyMax: needed > max && (demand.unmoved ?? 0) <= max && !freeze && !demand.doubt && !isOtherwiseShort,
+    lacks: lackingBounds(workload, needed),
+    obstacle: obstacleOf(workload, [...lasting, ...unlimited.filter(isFinal).map(shortageMessage)]),
+    evicts: evictions?.victims ?? [],
+    isOnlySlow: tooSlow !== undefined && failures.length === 1 && doubts.length === 0,
+    isHit: need.evicted > 0,
+  };
+}
+
+function doubtOf({ workload, replicas }: WorkloadDemand, { factor }: Scenario): string[] {
+  const { doubt, loads, sidecars = [] } = workload.demand;
+  if (doubt) return [doubt];
+  if (factor <= 1) return [];
+  if (loads.length === 0) return ["none of its metrics follows traffic, so more of it brings no more pods"];
+  return sidecars
+    .filter(({ total, limit }) => total * factor > limit * replicas)
+    .map(({ name }) => `container "${name}" would be throttled at its cpu limit if its use grows with traffic`);
+}
+
+function lackingBounds({ max, freeze, tooSlow }: Workload, needed: number): Result["lacks"] {
+  const lacksMin = tooSlow !== undefined || (freeze?.limit.kind === "Behavior" && needed > freeze.replicas);
+  return [...(lacksMin ? ["min" as const] : []), ...(needed > max ? ["max" as const] : [])];
+}
+
+function obstacleOf({ demand, freeze, max }: Workload, [otherLimit]: readonly string[]): string | undefined {
+  if (freeze && freeze.limit.kind !== "Behavior") return freeze.limit.message;
+  if (demand.doubt) return demand.doubt;
+  if ((demand.unmoved ?? 0) > max)
+    return "a metric that does not follow traffic asks for the pods, and more would not lower it";
+  return otherLimit && `even with other bounds, ${otherLimit}`;
+}
+
+/** Pods that it has beyond its need may go. */
+function preemptionOf(
+  { replicas, placed }: WorkloadDemand,
+  evictions: Evictions | undefined,
+): Record<"lost" | "mayLose", string[]> {
+  const { lost = 0, exposed = 0, preemptors = [] } = evictions ?? {};
+  const isShortWithout = (pods: number): boolean => pods > 0 && placed - pods < replicas;
+  const cause = `preempted for ${list(preemptors)}, of a higher priority`;
+  return {
+    lost: isShortWithout(lost) ? [`${count(lost, "pod")} of its ${placed} would be ${cause}`] : [],
+    mayLose: isShortWithout(lost + exposed) ? [`its pods may be ${cause}`] : [],
   };
 }
 
 /** What keeps it from its need whatever is added to the quotas and the nodes. */
 function lastingLimits(need: WorkloadDemand): Limit[] {
-  const { workload, simulation, replicas, placed, evicted } = need;
-  const refusal = replicas > workload.existing - evicted ? refusalCap(need) : undefined;
+  const { simulation, replicas, placed } = need;
+  const refusals = refusalCaps(need).filter((cap) => replicas > cap.replicas);
   const fit = replicas > placed ? simulation?.fitWithNewNodes(replicas - placed) : undefined;
-  return [refusal?.limit ?? [], fit?.limit ?? []].flat();
-}
-
-/** It fits alone, and may evict the pods of another HPA to get there. */
-function mayPreempt({ simulation, replicas }: WorkloadDemand, { rank }: Competition, reachable: number): boolean {
-  return simulation !== undefined && simulation.rank > rank && reachable >= replicas;
+  return [refusals.map(({ limit }) => limit), fit?.limit ?? []].flat();
 }
 
 function mustAddPods({ workload, replicas, placed }: WorkloadDemand): boolean {
@@ -169,12 +208,12 @@ function shortageMessage({ kind, name }: Shortage): string {
 
 const WORST_FIRST = [false, undefined, true];
 
-function byHoldingAndRoom(a: Result, b: Result): number {
+function byHoldingAndMargin(a: Result, b: Result): number {
   const share = ({ reachable, needed }: Result): number => reachable / Math.max(1, needed);
   return WORST_FIRST.indexOf(a.holds) - WORST_FIRST.indexOf(b.holds) || share(a) - share(b);
 }
 
 /** Of two results of one HPA. */
 function compare(a: Result, b: Result): number {
-  return byHoldingAndRoom(a, b) || Number(a.lacksOnlyMax) - Number(b.lacksOnlyMax);
+  return byHoldingAndMargin(a, b) || Number(!a.obstacle) - Number(!b.obstacle) || b.evicts.length - a.evicts.length;
 }

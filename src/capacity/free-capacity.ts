@@ -1,7 +1,8 @@
 // What the nodes have left, while pods are placed on them in thought.
 import type { Resources } from "../autoscaling/objects.ts";
+import { remembered } from "../common/remembered.ts";
 import { ONE } from "./pod-size.ts";
-import { type ClusterNode, remembered, type Cluster } from "./cluster.ts";
+import { type BoundPod, type Cluster, type ClusterNode, takenOf } from "./cluster.ts";
 
 /** One of the scheduler's filters, for the pods of one workload as they are added. */
 export interface Filter {
@@ -23,14 +24,13 @@ export function capacityAlone(cluster: Cluster, priority: number, requests: Reso
 /** For workloads that grow one after another. */
 export class SharedCapacity {
   readonly #cluster: Cluster;
-  readonly #priority: number;
+  readonly #evicted = new Set<BoundPod>();
   readonly #left = new Map<string, Float64Array>();
-  /** For a set of nodes, the most that one of them had left of each resource when a pod last found no room there. */
+  /** For a set of nodes, the most that one of them had left of each resource when a pod last did not fit there. */
   readonly #most = new Map<readonly ClusterNode[], Map<string, number>>();
 
-  constructor(cluster: Cluster, priority: number) {
+  constructor(cluster: Cluster) {
     this.#cluster = cluster;
-    this.#priority = priority;
   }
 
   filterFor(requests: Resources): Filter {
@@ -56,8 +56,37 @@ export class SharedCapacity {
     this.#most.set(nodes, new Map([...this.#left].map(([resource, left]) => [resource, mostIn(left)])));
   }
 
+  /**
+   * Which of these must go for the pod to fit, or undefined if that is not enough. As in the scheduler, all are taken
+   * off and then put back in their order for as long as it still fits.
+   */
+  victimsOn({ index }: ClusterNode, requests: Resources, lower: readonly BoundPod[]): BoundPod[] | undefined {
+    const present = lower.filter((pod) => !this.#evicted.has(pod));
+    const needs = needsOf(requests).map(({ resource, amount }) => ({
+      resource,
+      spare: present.reduce((sum, pod) => sum + takenOf(pod, resource), (this.#leftOf(resource)[index] ?? 0) - amount),
+    }));
+    if (needs.some(({ spare }) => spare < 0)) return undefined;
+    const victims: BoundPod[] = [];
+    for (const pod of present) {
+      if (needs.some(({ resource, spare }) => takenOf(pod, resource) > spare)) victims.push(pod);
+      else for (const need of needs) need.spare -= takenOf(pod, need.resource);
+    }
+    return victims;
+  }
+
+  evict(victim: BoundPod): void {
+    const { index } = victim.node;
+    for (const resource of Object.keys(victim.node.allocatable)) {
+      const left = this.#leftOf(resource);
+      left[index] = (left[index] ?? 0) + takenOf(victim, resource);
+    }
+    this.#evicted.add(victim);
+    this.#most.clear();
+  }
+
   #leftOf(resource: string): Float64Array {
-    return remembered(this.#left, resource, () => this.#cluster.free(resource, this.#priority).slice());
+    return remembered(this.#left, resource, () => this.#cluster.free(resource, -Infinity).slice());
   }
 }
 

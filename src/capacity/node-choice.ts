@@ -1,5 +1,5 @@
 // Which nodes a pod accepts, and what to call them.
-import type { Node, NodeChoice, Taint } from "../autoscaling/scheduling.ts";
+import type { Node, NodeChoice, Taint, Toleration } from "../autoscaling/scheduling.ts";
 import { formatSelector, matches } from "../autoscaling/selector.ts";
 
 const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
@@ -11,6 +11,17 @@ export const UNREACHABLE: readonly Taint[] = ["NoSchedule", "NoExecute"].map((ef
   effect,
 }));
 
+/** How the keys begin that mark one node as unwell, starting or leaving. They say nothing of its successor. */
+const PASSING_TAINTS = [
+  "node.kubernetes.io/",
+  "node.cloudprovider.kubernetes.io/",
+  "karpenter.sh/disrupt",
+  "karpenter.sh/unregistered",
+  "karpenter.sh/rebooting",
+  "ToBeDeletedByClusterAutoscaler",
+  ...["startup", "status", "ignore"].map((kind) => `${kind}-taint.cluster-autoscaler.kubernetes.io/`),
+];
+
 export function selects({ terms }: NodeChoice, node: Node): boolean {
   return terms.some(
     ({ labels, fields }) => matches(labels, node.labels) && matches(fields, { "metadata.name": node.name }),
@@ -20,21 +31,27 @@ export function selects({ terms }: NodeChoice, node: Node): boolean {
 export function tolerates({ tolerations }: NodeChoice, taints: readonly Taint[]): boolean {
   return taints.every((taint) =>
     tolerations.some(
-      ({ key = taint.key, value = taint.value, effect = taint.effect }) =>
-        key === taint.key && value === taint.value && effect === taint.effect,
+      ({ key = taint.key, effect = taint.effect, ...wanted }) =>
+        key === taint.key && effect === taint.effect && toleratesValue(wanted, taint.value),
     ),
   );
 }
 
-/** Whether the pod could run there today, given room. */
+function toleratesValue({ value, operator }: Toleration, taints: string): boolean {
+  if (!operator) return value === undefined || value === taints;
+  const [own, other] = [value ?? "", taints].map((text) => (/^(0|-?[1-9]\d*)$/.test(text) ? BigInt(text) : undefined));
+  return own !== undefined && other !== undefined && (operator === "Gt" ? other > own : other < own);
+}
+
+/** Whether the pod could run there today, given free capacity. */
 export function accepts(choice: NodeChoice, node: Node): boolean {
   const taints = node.cordoned ? [...node.taints, CORDON] : node.taints;
   return node.ready && selects(choice, node) && tolerates(choice, taints);
 }
 
-/** Whether it could run on a new node of the same kind, which has no cordon and none of Kubernetes' own taints. */
+/** Whether it could run on a new node of the same kind, which has no cordon and no passing taint. */
 export function acceptsNew(choice: NodeChoice, node: Node): boolean {
-  const lasting = node.taints.filter(({ key }) => !key.startsWith("node.kubernetes.io/"));
+  const lasting = node.taints.filter(({ key }) => !PASSING_TAINTS.some((prefix) => key.startsWith(prefix)));
   return node.ready && selects(choice, node) && tolerates(choice, lasting);
 }
 

@@ -8,6 +8,9 @@ import { type ClusterNode, labelOf, looksBeyond, type Cluster } from "./cluster.
 
 export const HOSTNAME = "kubernetes.io/hostname";
 
+/** Before Kubernetes 1.38, a spread whose selector is empty counts no pod. Since then it counts all of its namespace. */
+const EMPTY_SELECTOR_COUNTS_SINCE = 38;
+
 export interface Constraint {
   readonly topologyKey: string;
   /** Absent for anti-affinity. */
@@ -76,7 +79,7 @@ export function spreadOut(cluster: Cluster, next: PlacedPod, spread: Spread): Co
   const { pod, placement } = next;
   const { topologyKey, honorsAffinity, honorsTaints } = spread;
   const selector = selectorOf(spread, pod);
-  if (selector.length === 0) return [];
+  if (!selector || (selector.length === 0 && (cluster.serverMinor ?? 0) < EMPTY_SELECTOR_COUNTS_SINCE)) return [];
   const counts = (node: ClusterNode): boolean =>
     hasSpreadLabels(next, node) &&
     (!honorsAffinity || selects(placement.choice, node)) &&
@@ -91,13 +94,12 @@ export function spreadOut(cluster: Cluster, next: PlacedPod, spread: Spread): Co
   ];
 }
 
-/** Empty where it counts no pod, as the scheduler takes an empty one. */
-function selectorOf({ selector, matchLabelKeys }: Spread, { labels }: Pod): Selector {
+function selectorOf({ selector, matchLabelKeys }: Spread, { labels }: Pod): Selector | undefined {
   const alike = matchLabelKeys.flatMap((key) => {
     const value = labelOf(labels, key);
     return value === undefined ? [] : { key, operator: "In" as const, values: [value] };
   });
-  return selector ? [...selector, ...alike] : [];
+  return selector && [...selector, ...alike];
 }
 
 /** No domain may get more than maxSkew ahead of the emptiest. */

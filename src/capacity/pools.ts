@@ -1,10 +1,12 @@
 // Workloads that grow into the same nodes at once.
-import type { Resources } from "../autoscaling/objects.ts";
+import type { Pod, Resources } from "../autoscaling/objects.ts";
 import { groupBy } from "../common/group-by.ts";
-import { SchedulingSimulation } from "./scheduling.ts";
-import { ONE, plus, podSize } from "./pod-size.ts";
+import { remembered } from "../common/remembered.ts";
+import { type BoundPod, byOwner, type Cluster, type ClusterNode } from "./cluster.ts";
 import { SharedCapacity } from "./free-capacity.ts";
-import { byOwner, type ClusterNode, remembered, type BoundPod, type Cluster } from "./cluster.ts";
+import { ONE, plus, podSize } from "./pod-size.ts";
+import type { Preemption } from "./preemption.ts";
+import { SchedulingSimulation } from "./scheduling.ts";
 
 export interface PodDemand {
   readonly simulation: SchedulingSimulation;
@@ -19,41 +21,52 @@ export interface PoolShortage {
   readonly simulations: readonly SchedulingSimulation[];
 }
 
-/** The owners that make another pod for one that is evicted. */
+export interface Packing {
+  /** How many pods of each demand are left without a node, if any. */
+  readonly unplaced: ReadonlyMap<PodDemand, number>;
+  readonly preemptions: ReadonlyMap<SchedulingSimulation, Preemption>;
+}
+
+/** The owners that make another pod for one that is evicted, even while that one is still Terminating. */
 const REPLACING = ["ReplicaSet", "ReplicationController", "Job"];
 
-/** What the evicted pods of workloads that are not asked about will take of the nodes that are left. */
-export function replacements(cluster: Cluster, evicted: readonly BoundPod[]): PodDemand[] {
-  const replaced = evicted.filter(({ pod }) => REPLACING.includes(pod.owner?.kind ?? ""));
+/** What evicted pods will take of the nodes that are left. */
+export function replacements(cluster: Cluster, evicted: readonly BoundPod[], owners = REPLACING): PodDemand[] {
+  const replaced = evicted.filter(({ pod }) => owners.includes(pod.owner?.kind ?? ""));
   return byOwner(replaced).flatMap(([first, ...rest]) => {
     const simulation = first && new SchedulingSimulation(cluster, first);
     return simulation ? { simulation, more: simulation.fitWithNewNodes(1 + rest.length).more } : [];
   });
 }
 
-/** Each set of nodes that is too small for these demands together. Pods below `rank` make way for them. */
-export function poolShortages(cluster: Cluster, demands: readonly PodDemand[], rank: number): PoolShortage[] {
-  // Small pods that come first break up the room that large ones need, and nothing says that they will not.
-  const inOrder = demands.filter(({ more }) => more > 0).sort((a, b) => compareSize(a.simulation, b.simulation));
-  const unplaced = pack(cluster, inOrder, rank);
-  if (unplaced.size === 0) return [];
+/**
+ * Each set of nodes that is too small for these demands together, and who is preempted. A preempted pod that finds no
+ * other node counts as lacking only if it is one of `asked`, since a placeholder is there to make way.
+ */
+export function sharePools(
+  cluster: Cluster,
+  demands: readonly PodDemand[],
+  asked: Pick<ReadonlySet<Pod>, "has">,
+): { shortages: PoolShortage[]; preemptions: Packing["preemptions"] } {
+  // Small pods that come first break up the capacity that large ones need, and nothing says that they will not.
+  const bySize = demands.filter(({ more }) => more > 0).sort((a, b) => compareSize(a.simulation, b.simulation));
+  const { unplaced, preemptions } = pack(cluster, bySize, asked, ({ simulation }) => simulation.rank);
+  if (unplaced.size === 0) return { shortages: [], preemptions };
 
-  const losersFirst = inOrder.toSorted((a, b) => Number(unplaced.has(b)) - Number(unplaced.has(a)));
-  const unplacedThen = pack(cluster, losersFirst, rank);
-  // A pod that fits nowhere anyway takes nothing from the others.
-  const crowdedOut = [...unplaced].filter(
-    ([{ simulation, more }, left]) => simulation.fitAlone(more).more > more - left,
+  // A pod that does not preempt may also be the first to come, and then only a higher priority takes its place.
+  const losersFirst = bySize.toSorted((a, b) => Number(unplaced.has(b)) - Number(unplaced.has(a)));
+  const { unplaced: unplacedThen } = pack(cluster, losersFirst, asked, (demand) =>
+    unplaced.has(demand) ? demand.simulation.priority : demand.simulation.rank,
   );
-  const contested = new Set([...new Set(crowdedOut.map(([{ simulation }]) => simulation.nodes))].flat());
-  const isContested = eachSetOnce((nodes) => nodes.every((node) => contested.has(node)));
-  const atRisk = inOrder.filter(
-    (demand) => unplaced.has(demand) || unplacedThen.has(demand) || isContested(demand.simulation.nodes),
+  const isContested = contestTest(unplaced);
+  const atRisk = [...new Set([...bySize, ...unplaced.keys()])].filter(
+    (demand) => unplaced.has(demand) || unplacedThen.has(demand) || isContested(demand.simulation),
   );
 
   const pools = groupBy([...unplaced], ([{ simulation }]) =>
     simulation.nodes.length > 0 ? simulation.nodes : simulation.nodesName,
   );
-  return [...pools.values()].map((losers) => {
+  const shortages = [...pools.values()].map((losers) => {
     const own = new Set(losers.map(([{ simulation }]) => simulation));
     const pool = new Set(losers[0]?.[0].simulation.nodes);
     const overlaps = eachSetOnce((nodes) => nodes.some((node) => pool.has(node)));
@@ -63,20 +76,51 @@ export function poolShortages(cluster: Cluster, demands: readonly PodDemand[], r
       simulations: atRisk.map(({ simulation }) => simulation).filter((one) => own.has(one) || overlaps(one.nodes)),
     };
   });
+  return { shortages, preemptions };
 }
 
-/** How many pods of each demand are left without a node, if any. */
-function pack(cluster: Cluster, demands: readonly PodDemand[], rank: number): Map<PodDemand, number> {
-  const room = new SharedCapacity(cluster, rank);
+/** Whether each node of a workload is wanted by pods that went without, and that it cannot evict. */
+function contestTest(unplaced: Packing["unplaced"]): (simulation: SchedulingSimulation) => boolean {
+  // A pod that fits nowhere anyway takes nothing from the others.
+  const crowdedOut = [...unplaced].flatMap(([{ simulation, more }, left]) =>
+    simulation.fitAlone(more).more > more - left ? simulation : [],
+  );
+  const tests = new Map<number, (nodes: readonly ClusterNode[]) => boolean>();
+  return ({ rank, nodes: own }) =>
+    remembered(tests, rank, () => {
+      const rivals = crowdedOut.filter(({ priority }) => priority >= rank);
+      const contested = new Set([...new Set(rivals.map(({ nodes }) => nodes))].flat());
+      return eachSetOnce((nodes) => nodes.every((node) => contested.has(node)));
+    })(own);
+}
+
+/** The highest `precedence` goes first, which gives the state that preemption ends in whoever came first. */
+function pack(
+  cluster: Cluster,
+  demands: readonly PodDemand[],
+  asked: Pick<ReadonlySet<Pod>, "has">,
+  precedence: (demand: PodDemand) => number,
+): Packing {
+  const inOrder = (a: PodDemand, b: PodDemand): number => precedence(b) - precedence(a) || 0;
+  const given = new Set(demands);
+  const capacity = new SharedCapacity(cluster);
   const unplaced = new Map<PodDemand, number>();
+  const preemptions = new Map<SchedulingSimulation, Preemption>();
+  const queue = demands.toSorted(inOrder);
   let turn = 0;
-  for (const demand of demands) {
+  for (let demand = queue.shift(); demand; demand = queue.shift()) {
+    const { simulation, more } = demand;
     // Each goes on where the last one stopped, since the scheduler fills the nodes evenly.
-    const placed = demand.simulation.placeIn(room, demand.more, turn);
-    turn += placed;
-    if (placed < demand.more) unplaced.set(demand, demand.more - placed);
+    const outcome = simulation.placeIn(capacity, more, turn);
+    turn += outcome.placed;
+    const counts = given.has(demand) || asked.has(simulation.next.pod);
+    if (outcome.placed < more && counts) unplaced.set(demand, more - outcome.placed);
+    if (outcome.victims.length === 0) continue;
+    preemptions.set(simulation, outcome);
+    queue.push(...replacements(cluster, outcome.victims, [...REPLACING, "StatefulSet"]));
+    queue.sort(inOrder);
   }
-  return unplaced;
+  return { unplaced, preemptions };
 }
 
 function takenBy({ next }: SchedulingSimulation): Resources {

@@ -3,37 +3,43 @@ import type { Pod, PodSpec } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import type { Placement } from "../autoscaling/scheduling.ts";
 import { SchedulingSimulation } from "./scheduling.ts";
-import type { Demand } from "./demand.ts";
+import { type Demand, replicasForLoad } from "./demand.ts";
 import { HOSTNAME } from "./placement.ts";
 import { chargeTo, quotaRoom, unspecifiedKey, without } from "./quota.ts";
 import type { Cluster } from "./cluster.ts";
 
-/** An HPA with its workload, as far as its room to grow is concerned. */
+/** An HPA with its workload, as far as its growth is concerned. */
 export interface Workload {
   readonly namespace: string;
   readonly name: string;
   readonly min: number;
   readonly max: number;
   /** Something other than `max` that holds the replicas where they are, such as a pause. */
-  readonly freeze?: { readonly at: number; readonly message: string };
+  readonly freeze?: Cap;
+  /** The Ready pods that it has when the time is up, where its scale-up rules get it to its need only later. */
+  readonly tooSlow?: Cap;
+  /** Why the API server refuses its next pod. A full quota does not, once a pod of its own has gone. */
+  readonly podRefusal?: { readonly limit: Limit; readonly isFullQuota?: boolean };
+  /** The highest count that the API server lets anyone write to its `/scale`, where that is below `max`. */
+  readonly scaleRefusal?: Cap;
   readonly demand: Demand;
   /** Its pods that count towards the replicas, where they are known, and how many exist. */
   readonly pods: readonly Pod[];
   readonly existing: number;
   /** What its next pod will be, once admitted. */
   readonly spec?: PodSpec;
-  /** The live pod that its next one will be like. */
+  /** The pod that its next one will be like: from a dry run, or else a live one. */
   readonly model?: { readonly pod: Pod; readonly placement: Placement };
   /** Workloads under one quota have the same object for it. */
   readonly quotas: readonly ResourceQuota[];
   /** What could not be read of what its new pods will meet. */
   readonly unknowns: readonly string[];
-  /** Says that its new pods do not come up today, which stands even where nothing here explains it. */
-  readonly stuck?: string;
+  /** Why its new pods may not serve as its present ones do. It is said only where nothing else is. */
+  readonly newPodsDoubt?: string;
 }
 
 export interface Limit {
-  readonly kind: "MaxReplicas" | "Quota" | "Nodes" | "Placement";
+  readonly kind: "MaxReplicas" | "Quota" | "Nodes" | "Placement" | "Admission" | "Behavior";
   readonly name: string;
   readonly message: string;
 }
@@ -55,21 +61,36 @@ export interface WorkloadState {
   readonly unmodelled: readonly string[];
 }
 
-export function ownCap({ workload: { name, min, max, freeze } }: WorkloadState): Cap {
-  const message =
-    freeze?.message ??
-    (min === max ? `it is pinned: minReplicas and maxReplicas are both ${max}` : `maxReplicas is ${max}`);
-  return { replicas: Math.min(max, freeze?.at ?? max), limit: { kind: "MaxReplicas", name, message } };
+export function neededBy({ demand, min, max }: Pick<Workload, "demand" | "min" | "max">, factor: number): number {
+  return Math.max(min, demand.unmoved ?? 0, replicasForLoad(demand, factor, max));
 }
 
-/** A quota that refuses its pods outright. No amount lifts that. */
-export function refusalCap({ workload: { quotas, spec, existing }, evicted }: WorkloadState): Cap | undefined {
+export function ownCap({ workload: { name, min, max, freeze } }: WorkloadState): Cap {
+  if (freeze && freeze.replicas < max) return freeze;
+  const message = min === max ? `it is pinned: minReplicas and maxReplicas are both ${max}` : `maxReplicas is ${max}`;
+  return { replicas: max, limit: { kind: "MaxReplicas", name, message } };
+}
+
+/** What refuses its pods or its replicas outright. No amount of quota lifts those. */
+export function refusalCaps({ workload, evicted }: WorkloadState): Cap[] {
+  const { existing, podRefusal, scaleRefusal } = workload;
+  const limit = unspecifiedLimit(workload) ?? podRefusal?.limit;
+  const replicas = podRefusal?.isFullQuota && limit === podRefusal.limit ? existing : existing - evicted;
+  return [limit ? { replicas, limit } : [], scaleRefusal ?? []].flat();
+}
+
+function unspecifiedLimit({ quotas, spec }: Workload): Limit | undefined {
   for (const quota of quotas) {
     const key = spec && unspecifiedKey(quota, spec);
     const message = `quota "${quota.name}" refuses pods that do not specify ${key}`;
-    if (key) return { replicas: existing - evicted, limit: { kind: "Quota", name: quota.name, message } };
+    if (key) return { kind: "Quota", name: quota.name, message };
   }
   return undefined;
+}
+
+/** Of equal ones, the first. */
+function lowest(first: Cap, others: readonly (Cap | undefined)[]): Cap {
+  return others.reduce<Cap>((least, cap) => (cap && cap.replicas < least.replicas ? cap : least), first);
 }
 
 /** The lowest of those that its namespace sets. */
@@ -88,15 +109,12 @@ export function admissionCap(state: WorkloadState): Cap {
     replicas: existing - evicted + room.more,
     limit: { kind: "Quota", name: room.quota, message: `quota "${room.quota}" runs out of ${room.resource}` },
   };
-  return [refusalCap(state), byQuota].reduce<Cap>(
-    (least, cap) => (cap && cap.replicas < least.replicas ? cap : least),
-    ownCap(state),
-  );
+  return lowest(ownCap(state), [...refusalCaps(state), byQuota]);
 }
 
 export function reachOf(state: WorkloadState): Cap {
   const { placed, simulation } = state;
-  const admitted = admissionCap(state);
+  const admitted = lowest(admissionCap(state), [state.workload.tooSlow]);
   const fit = simulation?.fitAlone(admitted.replicas - placed);
   return fit?.limit ? { replicas: placed + fit.more, limit: fit.limit } : admitted;
 }

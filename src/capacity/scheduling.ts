@@ -15,6 +15,7 @@ import {
   spreadOut,
 } from "./placement.ts";
 import { podSize } from "./pod-size.ts";
+import { preempt, type Preemption } from "./preemption.ts";
 import { type Filter, capacityAlone, type SharedCapacity } from "./free-capacity.ts";
 import { type ClusterNode, looksBeyond, type Cluster } from "./cluster.ts";
 
@@ -48,6 +49,10 @@ export class SchedulingSimulation {
     this.nodes = this.#nodesThat("accepted", accepts);
   }
 
+  get priority(): number {
+    return this.next.placement.priority;
+  }
+
   /** Pods below this priority make way for it. */
   get rank(): number {
     const { preempts, priority } = this.next.placement;
@@ -58,22 +63,25 @@ export class SchedulingSimulation {
     return nodesName(this.next.placement.choice);
   }
 
-  /** Places up to `wanted` pods in a room that others share, from the `first` of its nodes on. Returns how many. */
-  placeIn(room: SharedCapacity, wanted: number, first: number): number {
+  /** Places up to `wanted` pods on nodes that others share, from the `first` of its nodes on, and preempts for the rest. */
+  placeIn(capacity: SharedCapacity, wanted: number, first: number): Preemption {
+    const { nodes, rank: priority } = this;
     const { requests } = podSize(this.next.pod.spec);
-    if (room.isKnownFull(this.nodes, requests)) return 0;
-    const placed = schedule(this.nodes, [room.filterFor(requests), ...opened(this.#constraints)], wanted, first);
-    if (placed < wanted) room.noteShortage(this.nodes);
-    return placed;
+    const filters = opened(this.#constraints);
+    const isFull = capacity.isKnownFull(nodes, requests);
+    const placed = isFull ? 0 : schedule(nodes, [capacity.filterFor(requests), ...filters], wanted, first);
+    if (!isFull && placed < wanted) capacity.noteShortage(nodes);
+    const rest = preempt(this.#cluster, capacity, { priority, requests, nodes, filters }, wanted - placed);
+    return { ...rest, placed: placed + rest.placed };
   }
 
   fitAlone(wanted: number): Fit {
     const { requests } = podSize(this.next.pod.spec);
-    const withRoom = (constraints: readonly Constraint[]): number =>
+    const withCapacity = (constraints: readonly Constraint[]): number =>
       schedule(this.nodes, [...opened(constraints), capacityAlone(this.#cluster, this.rank, requests)], wanted);
-    const more = Math.min(...certainSets(this.#constraints).map(withRoom));
+    const more = Math.min(...certainSets(this.#constraints).map(withCapacity));
     if (more >= wanted) return { more };
-    const limit = withRoom([]) > more ? this.#blame(this.#constraints, withRoom) : this.#full();
+    const limit = withCapacity([]) > more ? this.#blame(this.#constraints, withCapacity) : this.#full();
     return { more, limit };
   }
 
@@ -81,7 +89,7 @@ export class SchedulingSimulation {
   fitWithNewNodes(wanted: number): Fit {
     const lasting = this.#constraints.filter(({ topologyKey }) => topologyKey !== HOSTNAME);
     const keys = lasting.map(({ topologyKey }) => topologyKey);
-    // With no limit on its room, one node stands for all of its domain.
+    // With no limit on its capacity, one node stands for all of its domain.
     const isFirst = firstOfEachDomain(keys);
     const nodes = this.#nodesThat(`new in ${keys.join()}`, (choice, node) => acceptsNew(choice, node) && isFirst(node));
     if (nodes.length === 0) return this.#isTiedToLoss() ? { more: 0, limit: this.#full() } : { more: wanted };
@@ -108,6 +116,10 @@ export class SchedulingSimulation {
       "anti-affinity to other pods": looksFurther || isRepelled,
       "placement rules that count other pods": this.#constraints.some(({ counted }) => counted.some(isOther)),
       "several placement rules at once": certainSets(this.#constraints).length > 1,
+      "devices that a DeviceClass serves": Object.keys(podSize(pod.spec).requests).some(
+        (resource) =>
+          resource.includes("/") && this.nodes.some((node) => this.#cluster.isServedByDevices(resource, node)),
+      ),
       "a toleration of unreachable nodes": this.#cluster.loss && tolerates(placement.choice, UNREACHABLE),
     };
     return [...placement.unmodelled, ...Object.entries(present).flatMap(([what, isThere]) => (isThere ? what : []))];

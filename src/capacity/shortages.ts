@@ -1,12 +1,13 @@
 // The quotas and the sets of nodes that are too small for all that grow into them at once.
-import type { Resources } from "../autoscaling/objects.ts";
+import type { Pod, Resources } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { groupBy } from "../common/group-by.ts";
-import type { SchedulingSimulation } from "./scheduling.ts";
-import { type PodDemand, poolShortages, replacements } from "./pools.ts";
+import { keyOf } from "../common/object-key.ts";
+import { remembered } from "../common/remembered.ts";
+import type { Cluster } from "./cluster.ts";
+import { type Packing, type PodDemand, replacements, sharePools } from "./pools.ts";
 import { chargeTo, quotaShortfalls, without } from "./quota.ts";
 import type { Workload, WorkloadState } from "./reach.ts";
-import type { Cluster } from "./cluster.ts";
 
 export interface Shortage {
   readonly kind: "Quota" | "Nodes";
@@ -46,32 +47,79 @@ export function quotaShortages(demands: readonly WorkloadDemand[]): Shortage[] {
   });
 }
 
-/** The priority below which pods make way for every one of these. */
-export function commonRank(states: readonly WorkloadState[]): number {
-  return states.reduce((least, { simulation }) => Math.min(least, simulation?.rank ?? least), Infinity);
+/** A workload's part in the preemptions. */
+export interface Evictions {
+  /** The pods that make way for it. */
+  readonly victims: Pod[];
+  /** How many of its own pods make way, and how many more the scheduler might pick instead of others'. */
+  lost: number;
+  exposed: number;
+  /** For whom, each as namespace/name. */
+  readonly preemptors: string[];
 }
 
-/** Of pods that more nodes would give a place. Those that none would are their own HPA's matter. */
-export function nodeShortages(cluster: Cluster, demands: readonly WorkloadDemand[]): Shortage[] {
-  const workloads = new Map<SchedulingSimulation, Workload>();
-  const growing = demands.flatMap(({ workload, simulation, replicas, placed }): PodDemand | [] => {
-    if (!simulation || replicas <= placed) return [];
-    workloads.set(simulation, workload);
-    return { simulation, more: simulation.fitWithNewNodes(replicas - placed).more };
-  });
-  if (growing.length === 0) return [];
+/** The shortages are of pods that more nodes would give a place. Those that none would are their own HPA's matter. */
+export function shareNodes(
+  cluster: Cluster,
+  demands: readonly WorkloadDemand[],
+): { shortages: Shortage[]; evictions: ReadonlyMap<Workload, Evictions> } {
+  const growing = demands.flatMap(({ simulation, replicas, placed }): PodDemand | [] =>
+    simulation && replicas > placed ? { simulation, more: simulation.fitWithNewNodes(replicas - placed).more } : [],
+  );
+  if (growing.length === 0 && cluster.evicted.length === 0) return { shortages: [], evictions: new Map() };
 
-  const rank = commonRank(demands.filter(({ simulation }) => simulation && workloads.has(simulation)));
-  const own = new Set(demands.flatMap(({ workload }) => workload.pods));
-  const others = cluster.evicted.filter(({ pod, placement }) => !own.has(pod) && placement.priority >= rank);
-  return poolShortages(cluster, [...growing, ...replacements(cluster, others)], rank)
-    .map(({ name, lacks, simulations }) => ({
-      kind: "Nodes" as const,
-      name,
-      lacks,
-      workloads: simulations.flatMap((simulation) => workloads.get(simulation) ?? []),
-    }))
-    .filter((shortage) => shortage.workloads.length > 0);
+  const owners = new Map<Pod, Workload>();
+  for (const { workload, simulation } of demands) {
+    for (const pod of workload.pods) owners.set(pod, workload);
+    if (simulation) owners.set(simulation.next.pod, workload);
+  }
+  // A pod that makes way for every one of these takes nothing from them.
+  const lowestRank = demands.reduce((least, { simulation }) => Math.min(least, simulation?.rank ?? least), Infinity);
+  const others = cluster.evicted.filter(({ pod, placement }) => !owners.has(pod) && placement.priority >= lowestRank);
+  const { shortages, preemptions } = sharePools(cluster, [...growing, ...replacements(cluster, others)], owners);
+  const evictions = evictionsOf(preemptions, owners);
+  // Nothing is lacking where the pods that make way are beyond a workload's need.
+  const short = new Set(
+    demands.flatMap(({ workload, replicas, placed }) =>
+      replicas > placed - (evictions.get(workload)?.lost ?? 0) ? workload : [],
+    ),
+  );
+  return {
+    shortages: shortages
+      .map(({ name, lacks, simulations }) => ({
+        kind: "Nodes" as const,
+        name,
+        lacks,
+        workloads: [...new Set(simulations.flatMap(({ next }) => owners.get(next.pod) ?? []))].filter((one) =>
+          short.has(one),
+        ),
+      }))
+      .filter(({ workloads }) => workloads.length > 0),
+    evictions,
+  };
+}
+
+function evictionsOf(
+  preemptions: Packing["preemptions"],
+  owners: ReadonlyMap<Pod, Workload>,
+): Map<Workload, Evictions> {
+  const evictions = new Map<Workload, Evictions>();
+  const of = (pod: Pod): Evictions | undefined => {
+    const workload = owners.get(pod);
+    return workload && remembered(evictions, workload, () => ({ victims: [], lost: 0, exposed: 0, preemptors: [] }));
+  };
+  for (const [{ next }, { victims, alternatives }] of preemptions) {
+    const { namespace, name, owner } = next.pod;
+    const preemptor = keyOf(owners.get(next.pod) ?? { namespace, name: owner?.name ?? name });
+    of(next.pod)?.victims.push(...victims.map(({ pod }) => pod));
+    for (const [fate, pods] of [["lost", victims] as const, ["exposed", alternatives] as const]) {
+      for (const loser of pods.flatMap(({ pod }) => of(pod) ?? [])) {
+        loser[fate]++;
+        if (!loser.preemptors.includes(preemptor)) loser.preemptors.push(preemptor);
+      }
+    }
+  }
+  return evictions;
 }
 
 /** One for each quota or name of nodes, with the largest amounts and all of the workloads. */

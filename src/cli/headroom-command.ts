@@ -12,7 +12,7 @@ import { headroomJson, headroomMarkdown, writeHeadroom } from "../report/headroo
 import { displayOf, Page } from "../report/terminal.ts";
 import type { Moment } from "../history/period.ts";
 import { parseMoment } from "./moment.ts";
-import { addCommonOptions, collect, parseLabelSelector } from "./options.ts";
+import { addCommonOptions, collect, durationOption, parseLabelSelector } from "./options.ts";
 import { printAside, printError } from "./print.ts";
 import { addPrometheusOptions, prometheusFrom, type PrometheusOptions } from "./prometheus-options.ts";
 import { addSourceOptions, fromSource, type SourceOptions } from "./source-options.ts";
@@ -20,6 +20,8 @@ import { addSourceOptions, fromSource, type SourceOptions } from "./source-optio
 interface HeadroomOptions extends SourceOptions, PrometheusOptions {
   readonly selector?: Selector;
   readonly factor: number;
+  readonly within: number;
+  readonly dryRun: boolean;
   readonly lose?: HeadroomRequest["lose"];
   readonly since?: Moment;
   readonly fixedNodes?: boolean;
@@ -28,6 +30,7 @@ interface HeadroomOptions extends SourceOptions, PrometheusOptions {
 }
 
 const LARGEST_FACTOR = 1000;
+const DEFAULT_WITHIN_MS = 10 * 60_000;
 
 const HELP = `
 Exit code: 1 if an HPA does not hold; else 2 if one is unknown or the call was
@@ -42,7 +45,7 @@ Examples:
 export function registerHeadroom(program: Command): void {
   const command = program
     .command("headroom")
-    .description("Say which HPAs will not hold under more load, or with a zone lost. It only reads.")
+    .description("Say which HPAs will not hold under more load, or with a zone lost. It stores nothing.")
     .argument("[name]", "one HPA, instead of all");
   addSourceOptions(command)
     .option("-A, --all-namespaces", "take every namespace")
@@ -54,6 +57,8 @@ export function registerHeadroom(program: Command): void {
         .conflicts("filename"),
     )
     .addOption(new Option("--fixed-nodes", "no node will be added").conflicts("filename"))
+    .addOption(durationOption("--within", "the time in which the pods must be Ready", DEFAULT_WITHIN_MS))
+    .option("--no-dry-run", "only read: send no dry run of the next pod, or of the write to /scale")
     .option("--since <when>", "start from the peak since then, read from Prometheus", parseMoment)
     .option("--rate <metric>", "this Object or External metric is arriving work, not a backlog", collect)
     .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", "markdown"]));
@@ -61,13 +66,16 @@ export function registerHeadroom(program: Command): void {
 }
 
 async function run(name: string | undefined, options: HeadroomOptions): Promise<void> {
-  const { selector, factor, lose, since, fixedNodes = false, rate: rates, output } = options;
+  const { selector, factor, lose, since, fixedNodes = false, rate: rates, within: withinMs, dryRun, output } = options;
   if (options.prometheus !== undefined && !since)
     throw new UsageError("--prometheus is only read with --since, such as --since 7d");
-  const fleet = await fromSource(options, { name, selector, withSamples: false }, fleetInFiles, fleetInCluster);
+  const asking = { dryRun, changesDemand: factor > 1 || lose !== undefined || since !== undefined };
+  const fleet = await fromSource(options, { name, selector, withSamples: true }, fleetInFiles, (...args) =>
+    fleetInCluster(...args, asking),
+  );
   const headroom = headroomOf(
     fleet,
-    { factor, lose, fixedNodes, rates },
+    { factor, lose, fixedNodes, rates, withinMs },
     since && (await peaksSince(since, fleet, options)),
   );
   process.exitCode = exitCodeOf(headroom);

@@ -101,14 +101,23 @@ function remarksOf({ items, shortages }: Headroom): Remark[] {
   });
   const withOwn = items.filter(({ ownMessage }) => ownMessage);
   const alike = groupBy(withOwn, (item) => ((item.patch ?? item.note) ? item : item.ownMessage));
-  return [...shared, ...[...alike.values()].flatMap(remarkOn)];
+  return [...shared, ...[...alike.values()].flatMap(remarkOn), ...items.flatMap(evictionRemark)];
+}
+
+function evictionRemark(item: HeadroomItem): Remark[] {
+  const victims = item.evicts.map((one) => `${count(one.pods, "pod")} of ${one.kind} ${keyOf(one)}`);
+  return victims.length > 0 ? [{ text: `${keyOf(item)} gets its pods by evicting ${list(victims)}` }] : [];
 }
 
 function remarkOn(items: readonly HeadroomItem[]): Remark[] {
   const [first] = items;
   if (!first) return [];
-  const { ownMessage, note, patch, advisedMax, destination } = first;
-  const raise = advisedMax ? `; raise the maximum to ${advisedMax}` : "";
-  const text = `${list(items.map(keyOf))}: ${ownMessage}${raise}${note ? `. ${note}` : ""}`;
+  const { ownMessage, note, patch, advisedMin, advisedMax, destination } = first;
+  const steps = [
+    advisedMax && `raise the maximum to ${advisedMax}`,
+    advisedMin && `set the minimum to ${advisedMin} before the load comes`,
+  ].filter(Boolean);
+  const advice = steps.length > 0 ? `; ${steps.join(", and ")}` : "";
+  const text = `${list(items.map(keyOf))}: ${ownMessage}${advice}${note ? `. ${note}` : ""}`;
   return [{ text, change: patch && { patch, to: destination } }];
 }

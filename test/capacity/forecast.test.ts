@@ -1,6 +1,7 @@
 // What several HPAs do to each other on the nodes. e2e/headroom-differential.test.ts holds one alone to the scheduler.
 import { describe, expect, it } from "vitest";
 import { HOSTNAME, node, ZONE } from "../../e2e/harness/nodes.ts";
+import type { NodeView } from "../../src/autoscaling/scheduling.ts";
 import { forecast, type Scenario } from "../../src/capacity/forecast.ts";
 import type { Workload } from "../../src/capacity/reach.ts";
 import { projectPod } from "../../src/cluster/project/pod.ts";
@@ -19,7 +20,12 @@ interface App {
   workload?: Partial<Workload>;
 }
 
-function ask(nodes: object[], apps: Record<string, App>, scenario: Partial<Scenario> = {}) {
+function ask(
+  nodes: object[],
+  apps: Record<string, App>,
+  scenario: Partial<Scenario> = {},
+  known: Partial<NodeView> = {},
+) {
   const all = Object.entries(apps).map(([name, { on, cpu = "1", spec, status, kind = "ReplicaSet", ...rest }]) => {
     const placed = on.map((nodeName, index) => {
       const metadata = {
@@ -57,7 +63,7 @@ function ask(nodes: object[], apps: Record<string, App>, scenario: Partial<Scena
       unknowns: [],
       ...workload,
     }));
-  const view = { nodes: nodes.map(projectNode), pods: all.flatMap(({ placed }) => placed) };
+  const view = { nodes: nodes.map(projectNode), pods: all.flatMap(({ placed }) => placed), ...known };
   const { results, shortages } = forecast(workloads, view, { factor: 1, losses: [], fixedNodes: true, ...scenario });
   return {
     holds: Object.fromEntries(results.map(({ workload, holds }) => [workload.name, holds])),
@@ -136,7 +142,7 @@ describe("a pool that is shared", () => {
       { factor: 2, fixedNodes: false },
     );
     expect(holds).toEqual({ a: undefined, b: undefined, c: false });
-    expect(of("c").lacksOnlyMax).toBe(true);
+    expect(of("c")).toMatchObject({ lacks: ["max"], obstacle: undefined });
   });
 
   it("does not fail those of another pool, or those that can go elsewhere", () => {
@@ -163,6 +169,142 @@ describe("a pool that is shared", () => {
         { factor: 4 },
       );
     expect([held(-1).holds.web, held(0).holds.web]).toEqual([true, false]);
+  });
+});
+
+describe("preemption", () => {
+  const four = ["n", "n", "n", "n"];
+  const urgent = { on: ["n"], spec: { priority: 100 } };
+  const steady = {
+    demand: { loads: [{ target: 100, total: 0 }], asked: 4, tolerance: { up: 0.1, down: 0.1, asRange: true } },
+    min: 4,
+  };
+  const evicted = (result: { evicts: readonly { name: string }[] }) =>
+    result.evicts.map(({ name }) => name.split("-")[0]);
+
+  it.each([true, false])("fails a workload that makes way, with fixed nodes %s", (fixedNodes) => {
+    const { holds, of, shortages } = ask(
+      [sized("n", 6)],
+      { urgent, low: { on: four, workload: steady } },
+      { factor: 4, fixedNodes },
+    );
+    expect(holds).toEqual({ urgent: true, low: false });
+    expect(of("low").message).toContain("2 pods of its 4 would be preempted for shop/urgent");
+    expect(evicted(of("urgent"))).toEqual(["low", "low"]);
+    expect(shortages).toEqual([{ name: "*", lacks: { cpu: 2000n }, hpas: ["low"] }]);
+  });
+
+  it("evicts nothing while there is free capacity, on any node", () => {
+    const { holds, of } = ask(
+      [sized("n", 5), sized("m", 3)],
+      { urgent, low: { on: four, workload: steady } },
+      { factor: 4 },
+    );
+    expect([holds, of("urgent").evicts]).toEqual([{ urgent: true, low: true }, []]);
+  });
+
+  it("does not fail one that loses only pods beyond its need", () => {
+    const low = { on: four, workload: { ...steady, min: 2 } };
+    expect(ask([sized("n", 6)], { urgent, low }, { factor: 4 }).holds).toEqual({ urgent: true, low: true });
+  });
+
+  it("gives the free capacity to the higher priority where both grow", () => {
+    expect(ask([sized("n", 5)], { urgent, low: { on: ["n"] } }, { factor: 3 }).holds).toEqual({
+      urgent: true,
+      low: false,
+    });
+  });
+
+  it("takes the least important pods first", () => {
+    const apps = {
+      urgent,
+      db: { on: ["n"], spec: { priority: 50 }, fixed: true },
+      spare: { on: ["m"], spec: { priority: -1 }, fixed: true },
+    };
+    const at = (factor: number) => evicted(ask([sized("n", 2), sized("m", 1)], apps, { factor }).of("urgent"));
+    expect([at(2), at(3)]).toEqual([["spare"], ["spare", "db"]]);
+  });
+
+  it("cannot tell for one whose pod the scheduler might as well take", () => {
+    const one = (on: string) => ({ on: [on], workload: { ...steady, min: 1 } });
+    const { holds } = ask([sized("n", 2), sized("m", 1)], { urgent, a: one("n"), b: one("m") }, { factor: 2 });
+    expect([holds.a, holds.b].sort()).toEqual([false, undefined]);
+  });
+
+  it("is not hindered by a workload in another pool that does not preempt", () => {
+    const nodes = [sized("n", 4, { pool: "n" }), sized("m", 8, { pool: "m" })];
+    const apps = {
+      web: { on: ["n"], spec: { nodeSelector: { pool: "n" } } },
+      spare: { on: ["n"], cpu: "3", spec: { priority: -1 }, fixed: true },
+      polite: { on: ["m"], spec: { nodeSelector: { pool: "m" }, preemptionPolicy: "Never" } },
+    };
+    expect(ask(nodes, apps, { factor: 4 })).toMatchObject({ holds: { web: true, polite: true }, shortages: [] });
+  });
+
+  it("leaves a high priority that does not preempt in a race with a low one", () => {
+    const polite = { on: ["n"], spec: { priority: 100, preemptionPolicy: "Never" } };
+    const { holds } = ask([sized("n", 5)], { polite, low: { on: ["n"] } }, { factor: 3 });
+    expect(holds).toEqual({ polite: false, low: false });
+  });
+});
+
+describe("what newer versions add", () => {
+  it.each([
+    ["Infeasible", true],
+    ["Deferred", false],
+  ])("counts a pod whose resize is %s as the scheduler does", (reason, holds) => {
+    const status = {
+      conditions: [{ type: "PodResizePending", status: "True", reason }],
+      containerStatuses: [{ name: "db", resources: { requests: { cpu: "1" } } }],
+    };
+    const apps = { web: { on: ["n"] }, db: { on: ["n"], cpu: "4", status, fixed: true } };
+    expect(ask([sized("n", 5)], apps, { factor: 3 }).holds.web).toBe(holds);
+  });
+
+  it.each([
+    ["Gt", "950", true],
+    ["Gt", "900", false],
+    ["Lt", "850", true],
+    ["Lt", "950", false],
+    ["Gt", "high", false],
+  ])("lets a toleration of %s 900 meet a taint of %s: %s", (operator, value, holds) => {
+    const tainted = node("m", {}, {}, { taints: [{ key: "sla", value, effect: "NoSchedule" }] });
+    const web = { on: ["n"], spec: { tolerations: [{ key: "sla", operator, value: "900" }] } };
+    expect(ask([sized("n", 1), tainted], { web }, { factor: 2 }).holds.web).toBe(holds);
+  });
+
+  it("cannot tell for an extended resource that a DeviceClass serves, where no node lists it", () => {
+    const gpu = "example.com/gpu";
+    const web = { on: ["n"], spec: { containers: [{ name: "web", resources: { requests: { [gpu]: "1" } } }] } };
+    const on = (size: object, deviceResources: string[]) =>
+      ask([node("n", {}, size)], { web }, { factor: 2 }, { deviceResources }).of("web");
+    expect([on({}, [gpu]), on({}, []), on({ [gpu]: "2" }, [gpu])]).toMatchObject([
+      { holds: undefined, isUpperBound: true, message: expect.stringContaining("DeviceClass") },
+      { holds: false },
+      { holds: true, reachable: 2 },
+    ]);
+  });
+
+  it.each([
+    ["karpenter.sh/disrupted", undefined],
+    ["ToBeDeletedByClusterAutoscaler", undefined],
+    ["dedicated", false],
+  ])("takes the taint %s on a zone's only node for what it says of the next node", (key, holds) => {
+    const nodes = [
+      sized("a", 8, { [ZONE]: "a" }),
+      node("b", { [ZONE]: "b" }, {}, { taints: [{ key, effect: "NoSchedule" }] }),
+    ];
+    const web = { on: ["a", "b"], spec: { topologySpreadConstraints: [spread(ZONE)] } };
+    expect(ask(nodes, { web }, { factor: 3, fixedNodes: false }).holds.web).toBe(holds);
+  });
+
+  it.each([
+    [37, 9],
+    [38, 3],
+  ])("counts for a spread with an empty selector as Kubernetes 1.%i does", (serverMinor, reachable) => {
+    const nodes = [sized("a", 8, { [ZONE]: "a" }), sized("b", 1, { [ZONE]: "b" })];
+    const web = { on: ["a"], spec: { topologySpreadConstraints: [spread(ZONE, { labelSelector: {} })] } };
+    expect(ask(nodes, { web }, {}, { serverMinor }).of("web").reachable).toBe(reachable);
   });
 });
 

@@ -10,6 +10,7 @@ import {
   type HpaOptions,
   memory,
   quota,
+  statefulSet,
   value,
 } from "../../e2e/harness/manifests.ts";
 import { Sandbox } from "../../e2e/harness/processes.ts";
@@ -59,12 +60,13 @@ describe.concurrent("on manifests", () => {
     expect([tight.a, tight.b]).toMatchObject(
       [0, 1].map(() => ({ holds: false, needed: 4, reachable: 5, limit: { kind: "Quota" } })),
     );
-    expect(tight.cache).toMatchObject({ holds: true, needed: 2, factor: null });
+    expect(tight.cache).toMatchObject({ holds: null, needed: 2, factor: null });
     expect(tight.shortages).toMatchObject([
       { short: "1", hpas: ["default/a", "default/b"], patch: { body: '{"spec":{"hard":{"requests.cpu":"13"}}}' } },
     ]);
     expect(await ask([...objects, quota({ "requests.cpu": 13 })], "--factor=2")).toMatchObject({
-      code: 0,
+      a: { holds: true },
+      b: { holds: true },
       shortages: [],
     });
   });
@@ -75,6 +77,7 @@ describe.concurrent("on manifests", () => {
       "--factor=3",
     );
     expect([capped.holds, capped.patch, other.holds]).toEqual([false, undefined, true]);
+    expect(capped.note).toBe('No patch is offered: even with other bounds, quota "compute" is too small.');
     expect(shortages).toMatchObject([{ resource: "pods", short: "3", hpas: ["default/capped"] }]);
   });
 
@@ -125,7 +128,8 @@ describe.concurrent("on manifests", () => {
 
   it("does not hold where scaling up is switched off", async () => {
     const { web } = await ask(app("web", { behavior: { scaleUp: { selectPolicy: "Disabled" } } }), "--factor=2");
-    expect([web.holds, web.reachable, web.patch]).toEqual([false, 2, undefined]);
+    expect([web.holds, web.reachable, web.limit.kind]).toEqual([false, 2, "Behavior"]);
+    expect(web.patch.body).toBe('{"spec":{"minReplicas":4}}');
   });
 
   it("does not take a quota that it cannot read for none", async () => {
@@ -143,6 +147,7 @@ describe.concurrent("on manifests", () => {
   it.for([
     ["--factor=0", "above 0"],
     ["--factor=3x", "above 0"],
+    ["--within=10", "duration with a unit"],
     ["--lose=zone=a", "cannot be used with"],
     ["--lose=a b", "Give a label of nodes"],
     ["--prometheus=monitoring/prometheus:9090", "only read with --since"],
@@ -152,6 +157,103 @@ describe.concurrent("on manifests", () => {
       stdout: "",
       stderr: expect.stringContaining(words!),
     });
+  });
+});
+
+describe.concurrent("the closed loop", () => {
+  const window = (stabilizationWindowSeconds: number) => ({ behavior: { scaleUp: { stabilizationWindowSeconds } } });
+  const limited = (name: string, limit: string, metrics: object[]) => [
+    sound({ name, containers: [container("web", { cpu: "1", memory: "1Gi" }, { cpu: limit })] }),
+    hpa({ name, target: { name }, metrics }),
+  ];
+
+  it("fails rules that take longer than --within, and offers the minimum that makes it hold", async () => {
+    const stepwise = { behavior: { scaleUp: { policies: [{ type: "Pods", value: 1, periodSeconds: 300 }] } } };
+    const objects = [
+      ...app("plain"),
+      ...app("minute", window(60)),
+      ...app("hour", window(3600)),
+      ...app("stepwise", stepwise),
+      ...app("capped", { ...window(3600), max: 4 }),
+      ...app("ready", { ...window(3600), min: 6 }),
+    ];
+    const slow = { holds: false, limit: { kind: "Behavior" }, patch: { body: '{"spec":{"minReplicas":6}}' } };
+    expect(await ask(objects, "--factor=3")).toMatchObject({
+      plain: { holds: true, secondsToHold: 30, admission: "NotTried" },
+      minute: { holds: true, secondsToHold: 75 },
+      hour: { ...slow, reachable: 2, secondsToHold: 3615 },
+      stepwise: { ...slow, reachable: 4, secondsToHold: 915 },
+      capped: { holds: false, secondsToHold: null, patch: { body: '{"spec":{"minReplicas":6,"maxReplicas":8}}' } },
+    });
+    expect(await ask(objects, "--factor=3", "--within=20m")).toMatchObject({
+      hour: { holds: false },
+      stepwise: { holds: true },
+    });
+    expect((await ask(objects)).ready).toMatchObject({ holds: true, secondsToHold: 0 });
+  });
+
+  it("counts the time that pods take to start, one after another in a StatefulSet", async () => {
+    const metadata = { annotations: { "hpahealth.dev/startup": "3m" } };
+    const set = (name: string, spec: object) => [
+      statefulSet({ name, containers, spec: { replicas: undefined, ...spec } }),
+      hpa({ name, target: { name, kind: "StatefulSet" }, metrics: [cpu(50)], metadata }),
+    ];
+    expect(
+      await ask([...set("ordered", {}), ...set("parallel", { podManagementPolicy: "Parallel" })], "--factor=3"),
+    ).toMatchObject({
+      ordered: { holds: false, limit: { kind: "Behavior" } },
+      parallel: { holds: true },
+    });
+  });
+
+  it("counts the minReadySeconds that a StatefulSet waits between two pods", async () => {
+    const objects = [
+      statefulSet({ containers, spec: { replicas: undefined, minReadySeconds: 3600 } }),
+      hpa({ target: { kind: "StatefulSet" }, metrics: [cpu(50)] }),
+    ];
+    expect((await ask(objects, "--factor=2")).web).toMatchObject({ holds: false, reachable: 3 });
+    expect((await ask(objects, "--factor=1.5")).web).toMatchObject({ holds: true, needed: 3 });
+  });
+
+  it("hands the minimum to fix, and says why there is no change where there is none", async () => {
+    const broken = [
+      sound({ name: "broken", containers: [container("web")] }),
+      hpa({ name: "broken", target: { name: "broken" }, max: 3 }),
+    ];
+    const cwd = folderWith({ "all.yaml": yaml(...app("web", window(3600)), ...broken) });
+    const report = await hpaHealth(["headroom", "-f=all.yaml", "--factor=3", "-o=json"], { cwd });
+    const { stdout, stderr } = await hpaHealth(["fix", "--from=-", "-f=all.yaml"], { cwd, input: report.stdout });
+    expect(stdout).toMatch(/^\+\s+minReplicas: 6$/m);
+    expect(stdout + stderr).toContain("default/broken: No patch is offered: it has a fault, MissingRequest");
+  });
+
+  it("fails a target that the cpu limit cannot reach, and not one that it can", async () => {
+    const objects = [...limited("blind", "1", [cpu(95), memory(80)]), ...limited("tight", "1", [cpu(80), memory(80)])];
+    expect(await ask(objects, "--factor=3")).toMatchObject({
+      blind: { holds: false, reachable: 2, limit: { kind: "Behavior", name: "metrics" } },
+      tight: { holds: true, needed: 6 },
+    });
+  });
+
+  it("cannot tell for an HPA on memory alone, unless the load stays as it is", async () => {
+    const objects = app("web", { metrics: [memory(80)] });
+    const blind = { holds: null, message: expect.stringContaining("none of its metrics follows traffic") };
+    expect((await ask(objects, "--factor=100")).web).toMatchObject(blind);
+    expect((await ask(objects)).web).toMatchObject({ holds: true });
+  });
+
+  it("takes a cron trigger for a floor", async () => {
+    const triggers = [
+      { type: "cron", metadata: { timezone: "UTC", start: "0 8 * * *", end: "0 18 * * *", desiredReplicas: "5" } },
+      { type: "cpu", metricType: "Utilization", metadata: { value: "70" } },
+    ];
+    const spec = { scaleTargetRef: { name: "web" }, minReplicaCount: 2, maxReplicaCount: 6, triggers };
+    const objects = [
+      sound({ containers }),
+      { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject", metadata: { name: "web" }, spec },
+    ];
+    expect((await ask(objects, "--factor=2")).items).toMatchObject([{ holds: true, needed: 5 }]);
+    expect((await ask(objects, "--factor=3")).items).toMatchObject([{ holds: true, needed: 6 }]);
   });
 });
 

@@ -80,6 +80,7 @@ function projectChoice({ nodeSelector, affinity, tolerations = [] }: Raw<V1PodSp
       key: key || undefined,
       value: operator === "Exists" ? undefined : value,
       effect: effect || undefined,
+      operator: operator === "Gt" || operator === "Lt" ? operator : undefined,
     })),
   };
 }

@@ -113,5 +113,6 @@ function ofHeadroom({ items, shortages }: v.InferOutput<typeof HEADROOM_REPORT>)
     ),
     namespaces: items.map(({ namespace }) => namespace),
     quotas: shortages.flatMap(({ namespace, patch }) => (patch && namespace ? { namespace, patch } : [])),
+    notes: items.flatMap(({ namespace, name, patch, note }) => (note && !patch ? `${namespace}/${name}: ${note}` : [])),
   };
 }

@@ -1,16 +1,20 @@
 // An HPA's load: what its metrics read, their peak, or for a manifest what fills its minReplicas.
 import { headroomEffectOf } from "../../api/reasons.ts";
-import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
-import { isPerPod, isResource } from "../../autoscaling/pod-groups.ts";
+import type { Metric } from "../../autoscaling/objects.ts";
+import { isPerPod, isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import type { PlainTarget } from "../../autoscaling/proposal.ts";
-import { asPodSpec, requestOf } from "../../autoscaling/requests.ts";
+import { requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
+import { triggerOf } from "../../autoscaling/triggers.ts";
+import { named } from "../../common/phrases.ts";
 import { type Demand, perPodTarget, type SharedLoad } from "../../capacity/demand.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { type Load, ratioOf } from "../../diagnosis/facts/load.ts";
 import type { MetricFacts } from "../../diagnosis/facts/metrics.ts";
+import { measuredPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import { metricName, THROTTLED_NOTE } from "../../diagnosis/wording.ts";
+import { cpuUseOf, sidecarUsesOf } from "./cpu-use.ts";
 
 /** For each of an HPA's metrics, the highest total over its pods in milli-units; or why there is none. */
 export type Peaks = readonly number[] | { readonly lacking: string };
@@ -32,16 +36,24 @@ interface Part {
 const ANY_REQUEST = 1000;
 
 export function demandOf(facts: Facts, verdict: Verdict, request: LoadRequest, peaks?: Peaks): Demand {
-  const parts = facts.metrics.map((metric) => partOf(facts, verdict, metric, request, peaks));
+  const parts = facts.metrics.map(
+    (metric) => cronFloor(facts, metric.metric) ?? partOf(facts, verdict, metric, request, peaks),
+  );
   const unmoved = parts.flatMap((part) => part.unmoved ?? []);
   const noPeak = peaks && "lacking" in peaks ? `its peak is not known: ${peaks.lacking}` : undefined;
+  const doubt =
+    faultOf(verdict) ??
+    (facts.target?.deleting ? `${named(facts.target)} is being deleted` : undefined) ??
+    noPeak ??
+    (parts.length === 0 ? "it has no metric to go by" : parts.find((part) => part.doubt)?.doubt);
+  const measuresCpu = facts.hpa.metrics.some((metric) => isResource(metric, "cpu") && metric.container === undefined);
   return {
     loads: parts.flatMap(({ load }) => load ?? []),
+    // A metric that is in doubt may yet bring the pods that their CPU needs.
+    unmeasuredCpu: measuresCpu || doubt ? undefined : cpuUseOf(facts, WHOLE_POD_CPU),
+    sidecars: sidecarUsesOf(facts),
     unmoved: unmoved.length > 0 ? Math.max(...unmoved) : undefined,
-    doubt:
-      faultOf(verdict) ??
-      noPeak ??
-      (parts.length === 0 ? "it has no metric to go by" : parts.find(({ doubt }) => doubt)?.doubt),
+    doubt,
     asked: facts.deployed ? facts.context.asked : facts.hpa.min,
     tolerance: facts.context.tolerance,
   };
@@ -64,6 +76,14 @@ function partOf(facts: Facts, verdict: Verdict, metric: MetricFacts, request: Lo
     return { doubt: `the request for ${metricName(metric.metric)} is not known` };
   }
   return { load: sharedLoad(facts, metric, load, peak), doubt: metric.throttled ? THROTTLED_NOTE : undefined };
+}
+
+/** What a cron trigger asks for in its hours, whatever the traffic is. */
+function cronFloor({ owners, hpa }: Facts, metric: Metric): Part | undefined {
+  const trigger = triggerOf(owners.scaledObject, metric);
+  return trigger?.type === "cron"
+    ? { unmoved: Math.min(hpa.max, Number(trigger.metadata.desiredReplicas) || 0) }
+    : undefined;
 }
 
 /** Whether its history can tell more than its present does. */
@@ -123,17 +143,19 @@ function sharedLoad(facts: Facts, { metric, index }: MetricFacts, load: Load | u
       ? { target: target.percent, request: request ?? ANY_REQUEST }
       : { target: Number(target.milli) };
   const present = Math.round((load?.demand ?? 0) * perPodTarget(plain));
-  if (request === undefined) return { ...plain, total: Math.max(present, peak) };
+  const cpu = isResource(metric, "cpu") ? { limit: cpuUseOf(facts, metric).limit } : undefined;
+  // A limit says nothing against a request that is not known.
+  if (request === undefined) return { ...plain, cpu: plain.request ? undefined : cpu, total: Math.max(present, peak) };
 
   // The status rounds a percentage down, which a factor would magnify. Its average usage is exact.
   const reading = facts.report.readings[index];
   const { averageValue = 0n, utilization } = typeof reading === "object" ? reading : {};
   const agrees = Math.floor((100 * Number(averageValue)) / request) === utilization;
-  return { ...plain, total: Math.max(present, peak, agrees ? Number(averageValue) * (load?.pods ?? 0) : 0) };
+  return { ...plain, cpu, total: Math.max(present, peak, agrees ? Number(averageValue) * (load?.pods ?? 0) : 0) };
 }
 
-function requestMilli({ pods, target, context }: Facts, metric: Metric): number | undefined {
-  const spec: PodSpec | undefined = pods.typical?.spec ?? (target?.template && asPodSpec(target.template.spec));
-  const request = spec && requestOf(spec, metric, context.features);
+function requestMilli(facts: Facts, metric: Metric): number | undefined {
+  const spec = measuredPodSpec(facts);
+  const request = spec && requestOf(spec, metric, facts.context.features);
   return request?.state === "found" && request.milli > 0n ? Number(request.milli) : undefined;
 }

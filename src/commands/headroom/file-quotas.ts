@@ -1,5 +1,6 @@
 // The ResourceQuotas that files hold. A dumped one says what is used of it; a manifest's is added up from the files.
 import type { PodSpec, Resources } from "../../autoscaling/objects.ts";
+import { withDefaults } from "../../autoscaling/pod-defaults.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
 import { plus } from "../../capacity/pod-size.ts";
 import { chargeTo } from "../../capacity/quota.ts";
@@ -11,15 +12,14 @@ import { isMapping } from "../../common/mapping.ts";
 import { named } from "../../common/phrases.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
-import { existingOf } from "../../diagnosis/facts/next-pod.ts";
-import { withDefaults } from "../../sources/files/admission.ts";
+import { defaultsOf, existingOf, nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { type Autoscaler, autoscalersIn } from "../../sources/files/autoscalers.ts";
 import { blaming, inNamespace, referenceKey } from "../../sources/files/manifest-index.ts";
 import { valueAt } from "../../sources/files/manifests.ts";
 import type { NamespacedManifest } from "../../sources/files/namespaces.ts";
 import type { FileInput } from "../../sources/files/read-input.ts";
 import type { HpaResult } from "../check/check.ts";
-import { defaultsOf, nextSpecOf, type Surroundings } from "./workload.ts";
+import type { Surroundings } from "./workload.ts";
 
 type Diagnosed = HpaResult & { readonly facts: Facts };
 
@@ -102,7 +102,7 @@ function runningUnder(
     referenceKey({ ...hpa.targetRef, namespace: hpa.namespace });
   const minima = new Map(autoscalers.map((autoscaler) => [targetOf(autoscaler), autoscaler.hpa.min]));
   const running = new Map<string, Running>(
-    asked.map((facts) => [targetOf(facts), { spec: nextSpecOf(facts), replicas: existingOf(facts) }]),
+    asked.map((facts) => [targetOf(facts), { spec: nextPodSpec(facts), replicas: existingOf(facts) }]),
   );
   const defaults = asked[0] ? defaultsOf(asked[0]) : [];
   for (const reference of CACHED_KINDS.filter(isWorkloadKind).flatMap((kind) =>

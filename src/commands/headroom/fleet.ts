@@ -1,5 +1,7 @@
 // The HPAs that are asked about, diagnosed, with what they will grow into.
 import type { NodeView } from "../../autoscaling/scheduling.ts";
+import { groupBy } from "../../common/group-by.ts";
+import { count, distinct } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
 import { type Facts, factsOf } from "../../diagnosis/facts/facts.ts";
 import type { Input } from "../../diagnosis/snapshot.ts";
@@ -11,6 +13,7 @@ import type { CheckRequest, HpaResult } from "../check/check.ts";
 import { checkOnce } from "../check/check-cluster.ts";
 import { checkInput } from "../check/check-files.ts";
 import { unreadNotes } from "../check/unread.ts";
+import { AdmissionReader } from "./admission.ts";
 import { quotasInFiles } from "./file-quotas.ts";
 import type { Surroundings } from "./workload.ts";
 
@@ -29,12 +32,19 @@ export interface Fleet {
 
 const NOT_READ = { state: "unreadable", cause: "they were not read" } as const;
 
+export interface Asking {
+  readonly dryRun: boolean;
+  /** Whether an HPA that is at its maximum may need new pods all the same, for a larger load or for lost ones. */
+  readonly changesDemand: boolean;
+}
+
 /** Without `namespaces`, it takes all of them. */
 export function fleetInCluster(
   connection: Connection,
   namespaces: readonly string[],
   request: CheckRequest,
   onProgress: (text: string) => void,
+  asking: Asking,
 ): Promise<Fleet> {
   return withApi(connection, onProgress, async (api, now) => {
     const reading = readClusterWithNodes(api, namespaces.length > 0 ? namespaces : [undefined]);
@@ -50,17 +60,25 @@ export function fleetInCluster(
       view.state === "found"
         ? { state: "found", value: new Map(view.value.pods.map(({ pod, placement }) => [pod, placement])) }
         : view;
-    const members = results.map((result) => {
-      const { snapshot } = result;
-      return { ...result, facts: factsOf(snapshot), quotas: snapshot.quotas ?? NOT_READ, placements };
-    });
+    const admissions = new AdmissionReader(api, asking);
+    const members = await Promise.all(
+      results.map(async (result): Promise<Member> => {
+        const facts = factsOf(result.snapshot);
+        const mayGetPods = facts.target && (asking.changesDemand || facts.pods.existing < facts.hpa.max);
+        const admission = mayGetPods ? await admissions.read(facts) : undefined;
+        return { ...result, facts, quotas: result.snapshot.quotas ?? NOT_READ, placements, admission };
+      }),
+    );
     const ofNodes = view.state === "found" ? [] : [`It answers for maxima and quotas only, since it ${view.cause}.`];
     // The rest of a check's notes are about the operator's records, which are not used here.
     return {
       members,
       view,
       errors,
-      notes: results.length === 0 ? notes : [...ofNodes, ...unreadNotes(results), ...quotaNotes(members)],
+      notes:
+        results.length === 0
+          ? notes
+          : [...ofNodes, ...admissionNotes(members), ...unreadNotes(results), ...quotaNotes(members)],
     };
   });
 }
@@ -72,8 +90,17 @@ export async function fleetInFiles(files: FileRequest, request: CheckRequest): P
     input,
     results.map((result) => ({ ...result, facts: factsOf(result.snapshot) })),
   );
-  const own = ["On files it answers for maxima and quotas, and not for nodes.", ...ofQuotas, ...quotaNotes(members)];
+  const own = ["On files it does not answer for nodes, and tries no admission.", ...ofQuotas, ...quotaNotes(members)];
   return { members, errors, notes: results.length === 0 ? notes : [...own, ...input.notes] };
+}
+
+function admissionNotes(members: readonly Member[]): string[] {
+  const causes = members.flatMap(({ admission }) =>
+    distinct([admission?.pod, admission?.scale].flatMap((one) => (one?.state === "not-tried" ? one.cause : []))),
+  );
+  return [...groupBy(causes, (cause) => cause)].map(
+    ([cause, { length }]) => `Admission was not tried for ${count(length, "HPA")}, since ${cause}.`,
+  );
 }
 
 function quotaNotes(members: readonly Member[]): string[] {

@@ -1,37 +1,44 @@
 // Which autoscalers will not hold under more load, or with some nodes lost.
 import type { Patch } from "../../api/hpa-health.ts";
-import { adviceSettingsOf, whyFixed } from "../../autoscaling/annotations.ts";
-import type { Hpa } from "../../autoscaling/objects.ts";
+import type { Hpa, Pod } from "../../autoscaling/objects.ts";
 import type { NodeView } from "../../autoscaling/scheduling.ts";
 import { amountText, quantityOf } from "../../capacity/amounts.ts";
 import { forecast, type Result } from "../../capacity/forecast.ts";
-import { advisedMaximum } from "../../capacity/maximum.ts";
 import { nodesText } from "../../capacity/node-choice.ts";
 import type { Limit } from "../../capacity/reach.ts";
 import type { Shortage } from "../../capacity/shortages.ts";
 import { labelOf, type Loss } from "../../capacity/cluster.ts";
-import type { ChangeSet } from "../../changes/change.ts";
 import type { Destination } from "../../changes/destination.ts";
 import { quotaPatch } from "../../changes/quota.ts";
-import { changeSetOf, remedyOf } from "../../changes/remedy.ts";
 import { UsageError } from "../../common/errors.ts";
-import { keyOf } from "../../common/object-key.ts";
+import { groupBy } from "../../common/group-by.ts";
+import { keyOf, kindAndName } from "../../common/object-key.ts";
 import { count, distinct, list } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
-import type { Facts } from "../../diagnosis/facts/facts.ts";
+import { workloadOf as ownerOf } from "../../diagnosis/facts/pods.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
+import { type Advice, adviceOf } from "./advice.ts";
+import { type Response, responseOf, type Step } from "./closed-loop.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
 import { workloadOf } from "./workload.ts";
 
-export interface HeadroomRequest extends LoadRequest {
+export interface HeadroomRequest extends LoadRequest, Step {
   /** Without a value, each in turn. */
   readonly lose?: { readonly label: string; readonly value?: string };
   readonly fixedNodes: boolean;
 }
 
+/** A workload, or a pod without one, and how many of its pods are preempted. */
+export interface Eviction {
+  readonly namespace: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly pods: number;
+}
+
 /** Null stands for what cannot be told. */
-export interface HeadroomItem {
+export interface HeadroomItem extends Advice {
   readonly namespace: string;
   readonly name: string;
   readonly holds: boolean | null;
@@ -50,12 +57,10 @@ export interface HeadroomItem {
   readonly limit: Limit;
   /** The label of the nodes whose loss is the worst for it. */
   readonly lost?: string;
-  /** Where a higher maximum is all that it lacks, and may be advised. */
-  readonly advisedMax?: number;
-  readonly patch?: Patch;
-  /** Where the higher maximum belongs, if not in the HPA. */
-  readonly note?: string;
-  readonly changeSet?: ChangeSet;
+  readonly admission: "Admitted" | "Refused" | "NotTried";
+  /** Null too where it never gets enough pods. */
+  readonly secondsToHold: number | null;
+  readonly evicts: readonly Eviction[];
   readonly destination: Destination;
 }
 
@@ -90,8 +95,9 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
     inOrder.map((member) => {
       const { facts, verdict, snapshot } = member;
       const demand = demandOf(facts, verdict, request, peaks?.get(snapshot.hpa));
+      const response = responseOf(facts, demand, request);
       const doubt = demand.doubt ?? (lose && !view ? "which of its pods are lost is not known" : undefined);
-      return [workloadOf(facts, verdict, { ...demand, doubt }, member), member];
+      return [workloadOf(facts, verdict, { ...demand, doubt }, response, member), { ...member, response }];
     }),
   );
   const losses = lose && view ? lossesOf(view, lose) : [];
@@ -129,10 +135,18 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
   return (value === undefined ? values : [value]).map((one) => ({ label, value: one }));
 }
 
-function itemOf(result: Result, member: Member, request: LoadRequest, hasPeak: boolean): HeadroomItem {
+function itemOf(
+  result: Result,
+  member: Member & { readonly response: Response },
+  request: LoadRequest,
+  hasPeak: boolean,
+): HeadroomItem {
   const { workload, needed, loss } = result;
   const { loads, unmoved, doubt, asked } = workload.demand;
   const isUnknown = doubt !== undefined && loads.length === 0 && unmoved === undefined;
+  const { ms } = member.response;
+  // The loop knows of no limit but the HPA's rules, and of no pod that is lost.
+  const isTimed = ms !== undefined && !result.isHit && (result.holds === true || result.isOnlySlow);
   return {
     namespace: workload.namespace,
     name: workload.name,
@@ -149,29 +163,28 @@ function itemOf(result: Result, member: Member, request: LoadRequest, hasPeak: b
     factor: result.factor ?? null,
     limit: result.limit,
     lost: loss && `${loss.label}=${loss.value}`,
-    ...(result.lacksOnlyMax && raisedMax(member.facts, needed, request)),
+    admission: admissionOf(member, needed),
+    secondsToHold: isTimed ? Math.ceil(ms / 1000) : null,
+    evicts: evictionsOf(result.evicts),
+    ...adviceOf(member.facts, result, request),
     destination: member.destination,
   };
 }
 
-function raisedMax(
-  facts: Facts,
-  needed: number,
-  { rates }: LoadRequest,
-): Pick<HeadroomItem, "advisedMax" | "patch" | "changeSet" | "note"> {
-  const obstacle = whyFixed(adviceSettingsOf(facts, { rates }), "max");
-  if (obstacle) return { note: `No patch is offered: ${obstacle}.` };
-  const { max } = facts.hpa;
-  const { replicas, capNote } = advisedMaximum({ needed, max, maxCap: facts.declared.maxCap });
-  if (replicas === max) return { note: capNote };
-  const edit = { field: "maxReplicas", to: replicas } as const;
-  const { patch, note } = remedyOf(facts, edit);
-  return {
-    advisedMax: replicas,
-    patch,
-    note: [capNote, note].filter(Boolean).join(" ") || undefined,
-    changeSet: changeSetOf(facts, edit),
-  };
+/** A write to `/scale` that is refused only beyond the need is no refusal of what is asked about. */
+function admissionOf({ admission }: Member, needed: number): HeadroomItem["admission"] {
+  const { pod, scale } = admission ?? {};
+  if (pod?.state === "refused" || needed > (scale?.most ?? Infinity)) return "Refused";
+  return pod?.state === "admitted" && scale?.state !== "not-tried" ? "Admitted" : "NotTried";
+}
+
+function evictionsOf(victims: readonly Pod[]): Eviction[] {
+  const owned = victims.map((pod) => {
+    const { kind, name } = ownerOf({ evidence: {} }, pod) ?? { kind: "Pod", name: pod.name };
+    return { namespace: pod.namespace, kind, name };
+  });
+  const groups = groupBy(owned, (owner) => `${owner.namespace}/${kindAndName(owner)}`);
+  return [...groups.values()].flatMap(([first, ...rest]) => (first ? { ...first, pods: 1 + rest.length } : []));
 }
 
 function describe({ kind, name, quota, lacks, workloads }: Shortage): HeadroomShortage {

@@ -1,38 +1,47 @@
 // From an HPA's diagnosis to what the forecast takes.
 import { headroomEffectOf } from "../../api/reasons.ts";
-import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
+import { WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
+import { limitOf, requestOf } from "../../autoscaling/requests.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
 import type { Demand } from "../../capacity/demand.ts";
-import type { Workload } from "../../capacity/reach.ts";
+import { limitRangeRefusal } from "../../capacity/limit-range.ts";
+import { quotaRoom } from "../../capacity/quota.ts";
+import type { Cap, Workload } from "../../capacity/reach.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
-import { existingOf } from "../../diagnosis/facts/next-pod.ts";
+import { existingOf, limitRangesOf, measuredPodSpec, nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { type Input, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
-import { withDefaults } from "../../sources/files/admission.ts";
+import type { Admission } from "./admission.ts";
+import type { Response } from "./closed-loop.ts";
 
 /** What stands between an HPA and its new pods, as far as its source shows it. */
 export interface Surroundings {
   readonly quotas: Input<Workload["quotas"]>;
   /** Absent for files, of which no answer on nodes is asked. */
   readonly placements?: Input<ReadonlyMap<Pod, Placement>>;
+  /** Absent for files, and for an HPA that will get no new pod. */
+  readonly admission?: Admission;
 }
 
 export function workloadOf(
   facts: Facts,
   verdict: Verdict,
   demand: Demand,
-  { quotas, placements }: Surroundings,
+  { stalls, tooSlow }: Response,
+  surroundings: Surroundings,
 ): Workload {
   const { hpa, pods } = facts;
-  const spec = nextSpecOf(facts);
-  const placement = pods.newest && valueOf(placements)?.get(pods.newest);
+  const { quotas, placements, admission } = surroundings;
+  const admitted = admission?.pod.state === "admitted" ? admission.pod.value : undefined;
+  const spec = admitted?.pod.spec ?? nextPodSpec(facts);
+  const model = admitted ?? liveModel(facts, surroundings);
   const stuck = verdict.status.findings.find(({ reason }) => headroomEffectOf(reason) === "stuck-pods");
   const unknowns = {
     "its quotas could not be read": quotas.state === "unreadable",
     "the nodes could not be read": placements?.state === "unreadable",
-    "it has no pod that shows what it asks of a node": placements?.state === "found" && !placement,
+    "it has no pod that shows what it asks of a node": placements?.state === "found" && !model,
     [`the pods of ${named(hpa.targetRef)} are not known`]: !spec && valueOf(quotas)?.length,
     "its quota also limits volume claims, which are left out":
       facts.target?.kind === "StatefulSet" && valueOf(quotas)?.some(limitsClaims),
@@ -42,35 +51,83 @@ export function workloadOf(
     name: hpa.name,
     min: hpa.min,
     max: hpa.max,
-    freeze: freezeOf(facts, demand.asked),
+    freeze: freezeOf(facts, demand.asked) ?? stalls,
+    tooSlow,
+    podRefusal: spec && podRefusalOf(facts, spec, surroundings),
+    scaleRefusal: admission && scaleRefusalOf(admission),
     demand,
     pods: pods.live,
     existing: existingOf(facts),
     spec,
-    model: pods.newest && placement && { pod: pods.newest, placement },
+    model,
     quotas: valueOf(quotas) ?? [],
-    unknowns: Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])),
-    stuck: stuck && `its new pods do not come up today (${stuck.reason}): see hpa-health check`,
+    unknowns: [...Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])), ...(admission?.doubts ?? [])],
+    newPodsDoubt: stuck
+      ? `its new pods do not come up today (${stuck.reason}): see hpa-health check`
+      : spec && unlikeMeasured(facts, spec),
   };
 }
 
-/** A live pod has what admission injects. A LimitRange may have come since it was made. */
-export function nextSpecOf(facts: Facts): PodSpec | undefined {
-  const spec = facts.pods.newest?.spec ?? facts.target?.template?.spec;
-  return spec && withDefaults(spec, defaultsOf(facts));
+/** A request or a limit that moves by less, as under a VPA, leaves the count of pods about the same. */
+const ALIKE_WITHIN = 1.25;
+
+/** The demand is counted in pods like those that are measured. */
+function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
+  const measured = measuredPodSpec(facts);
+  const sizesOf = (spec: PodSpec): number[] => [
+    Number(limitOf(spec, WHOLE_POD_CPU) ?? Infinity),
+    ...facts.hpa.metrics
+      .filter(({ target }) => target.type === "Utilization")
+      .map((metric) => requestOf(spec, metric, facts.context.features))
+      .map((request) => (request.state === "found" ? Number(request.milli) : 0)),
+  ];
+  const [before, after] = [sizesOf(measured ?? next), sizesOf(next)];
+  const differs = before.some((one, index) => {
+    const other = after[index] ?? one;
+    return Math.max(one, other) > ALIKE_WITHIN * Math.min(one, other);
+  });
+  return differs
+    ? "its next pod has other requests or another cpu limit than the pods that its load was measured on"
+    : undefined;
 }
 
-export function defaultsOf({ snapshot: { companions = [] } }: Facts): LimitRange["defaults"] {
-  return companions.flatMap((companion) => (companion.kind === "LimitRange" ? companion.defaults : []));
+/** Only admission turns a template's PriorityClass into a priority, so that is the live pod's. */
+function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surroundings): Workload["model"] {
+  const live = newest && valueOf(placements)?.get(newest);
+  if (!newest || !live) return undefined;
+  const { priority, preempts } = live;
+  return {
+    pod: newest,
+    placement: admission?.templatePlacement ? { ...admission.templatePlacement, priority, preempts } : live,
+  };
+}
+
+function podRefusalOf(facts: Facts, spec: PodSpec, { admission, quotas }: Surroundings): Workload["podRefusal"] {
+  const outcome = admission?.pod;
+  if (outcome?.state === "admitted") return undefined;
+  const isRefused = outcome?.state === "refused";
+  const message = isRefused ? outcome.message : limitRangeRefusal(limitRangesOf(facts), spec);
+  const isFullQuota = isRefused && outcome.message.includes("exceeded quota:");
+  // Quotas are the last to be asked, and for a full one that was read the forecast can also say how much it lacks.
+  if (!message || (isFullQuota && quotaRoom(valueOf(quotas) ?? [], spec)?.more === 0)) return undefined;
+  return { limit: { kind: "Admission", name: "pod", message }, isFullQuota };
+}
+
+function scaleRefusalOf({ scale }: Admission): Cap | undefined {
+  if (scale.state !== "refused" || scale.most === undefined) return undefined;
+  return { replicas: scale.most, limit: { kind: "Admission", name: "scale", message: scale.message } };
 }
 
 function limitsClaims({ hard }: Workload["quotas"][number]): boolean {
   return Object.keys(hard).some((key) => /(^|\/)(persistentvolumeclaims|requests\.storage)$/.test(key));
 }
 
-function freezeOf({ hpa, owners }: Facts, at: number): Workload["freeze"] {
-  if (owners.pausedBy) return { at, message: `it is paused by the annotation ${owners.pausedBy}` };
-  if (hpa.standIn) return { at, message: "KEDA keeps no HPA for it, so nothing scales it" };
-  if (hpa.behavior?.scaleUp.selectPolicy !== "Disabled") return undefined;
-  return { at: Math.max(at, hpa.min), message: "behavior.scaleUp.selectPolicy is Disabled" };
+function freezeOf({ hpa, owners, target }: Facts, replicas: number): Cap | undefined {
+  const causes = [
+    target?.deleting && `${named(target)} is being deleted, and gets no more pods`,
+    owners.pausedBy && `it is paused by the annotation ${owners.pausedBy}`,
+    hpa.standIn && "KEDA keeps no HPA for it, so nothing scales it",
+  ];
+  const message = causes.find(Boolean);
+  return message ? { replicas, limit: { kind: "MaxReplicas", name: hpa.name, message } } : undefined;
 }

@@ -1,17 +1,37 @@
+// The two meanings of "the workload's pod": the one that its metrics measure, and the one that it will create next.
+import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { PodSpec } from "../../autoscaling/objects.ts";
+import { withDefaults } from "../../autoscaling/pod-defaults.ts";
+import { isInfeasible } from "../../autoscaling/pod-groups.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
 import type { Facts } from "./facts.ts";
 
+/** What a reading is divided by and throttled at: the newest Ready pod, or else the template's. */
+export function measuredPodSpec({ pods, target }: Pick<Facts, "pods" | "target">): PodSpec | undefined {
+  return pods.typical?.spec ?? (target?.template && asPodSpec(target.template.spec));
+}
+
 /**
- * The pod that a quota will be asked to admit. The template may be newer than any live pod, while only a live pod shows
- * what admission adds: injected containers, a LimitRange's defaults and overhead.
+ * What a quota and the nodes will be asked to take. The template may be newer than any live pod, as under OnDelete, while
+ * only a live pod shows what admission adds. A LimitRange may be newer than both.
  */
-export function nextPodSpec({ pods, target }: Pick<Facts, "pods" | "target">): PodSpec | undefined {
-  const live = pods.newest?.spec;
-  const template = target?.template && asPodSpec(target.template.spec);
-  if (!live || !template) return live ?? template;
+export function nextPodSpec(facts: Pick<Facts, "pods" | "target" | "snapshot">): PodSpec | undefined {
+  const { newest } = facts.pods;
+  const live = isInfeasible(newest?.resize) ? newest?.resize?.inForce : newest?.spec;
+  const written = live && !growsByTemplate(facts) ? undefined : facts.target?.template?.spec;
+  const template = written && asPodSpec(written);
+  const spec = live && template ? updated(live, template) : (live ?? template);
+  return spec && withDefaults(spec, defaultsOf(facts));
+}
+
+/** A paused Deployment scales the ReplicaSet that it has, and a StatefulSet keeps its old revision below its partition. */
+export function growsByTemplate({ target }: Pick<Facts, "target">): boolean {
+  return target?.template !== undefined && !target.paused && !target.belowPartition;
+}
+
+function updated(live: PodSpec, template: PodSpec): PodSpec {
   const declared = new Map(template.containers.map((container) => [container.name, container]));
-  const updated = live.containers.map((container) => {
+  const kept = live.containers.map((container) => {
     const { requests, limits } = declared.get(container.name) ?? {};
     return {
       ...container,
@@ -20,7 +40,16 @@ export function nextPodSpec({ pods, target }: Pick<Facts, "pods" | "target">): P
     };
   });
   const added = template.containers.filter(({ name }) => !live.containers.some((other) => other.name === name));
-  return { ...live, containers: [...updated, ...added] };
+  const { podRequests = live.podRequests, podLimits = live.podLimits, priorityClass = live.priorityClass } = template;
+  return { ...live, containers: [...kept, ...added], podRequests, podLimits, priorityClass };
+}
+
+export function limitRangesOf({ snapshot: { companions = [] } }: Pick<Facts, "snapshot">): LimitRange[] {
+  return companions.filter((companion) => companion.kind === "LimitRange");
+}
+
+export function defaultsOf(facts: Pick<Facts, "snapshot">): LimitRange["defaults"] {
+  return limitRangesOf(facts).flatMap(({ defaults }) => defaults);
 }
 
 /** A manifest is taken to run at its minimum. */

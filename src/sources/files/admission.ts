@@ -1,6 +1,5 @@
-// The requests and limits that a pod gets on its way in, beyond those that its template spells out.
-import type { Container, PodSpec, PodTemplate } from "../../autoscaling/objects.ts";
-import { asPodSpec } from "../../autoscaling/requests.ts";
+import type { Container, PodTemplate } from "../../autoscaling/objects.ts";
+import { withDefaults } from "../../autoscaling/pod-defaults.ts";
 import type { Snapshot } from "../../diagnosis/snapshot.ts";
 
 export type ContainerDefaults = Pick<Container, "requests" | "limits">;
@@ -17,15 +16,4 @@ export function admitted(snapshot: Snapshot, defaults: readonly ContainerDefault
     target: target.state === "found" ? { ...target, value: filled(target.value) } : target,
     companions: companions?.map((companion) => ("template" in companion ? filled(companion) : companion)),
   };
-}
-
-export function withDefaults(template: PodSpec, defaults: readonly ContainerDefaults[]): PodSpec {
-  // A container's own limit becomes its request before any LimitRange is consulted.
-  const spec = asPodSpec(template);
-  const filled = (container: Container, { requests, limits }: ContainerDefaults): Container => ({
-    ...container,
-    requests: { ...requests, ...container.requests },
-    limits: { ...limits, ...container.limits },
-  });
-  return { ...spec, containers: spec.containers.map((container) => defaults.reduce(filled, container)) };
 }

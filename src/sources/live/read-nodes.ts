@@ -1,18 +1,20 @@
 // One look at a cluster, with its Nodes and with what every pod asks of them.
 import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import type { Node, NodeView, PlacedPod } from "../../autoscaling/scheduling.ts";
+import { podSize } from "../../capacity/pod-size.ts";
 import type { ClusterCache } from "../../cluster/cache.ts";
 import { KINDS, type ListScope } from "../../cluster/kinds.ts";
 import type { Raw } from "../../kube/raw.ts";
 import { projectNode, projectPlacement, READ_FOR_PLACEMENT } from "../../cluster/project/scheduling.ts";
 import type { Input } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";
-import { stableCause } from "../../kube/errors.ts";
+import { readServerMinor } from "../../kube/discovery.ts";
+import { hasCode, stableCause } from "../../kube/errors.ts";
 import { listEach } from "../../kube/list.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { type KubeObject, pathOf } from "../../kube/resource.ts";
 import { listKind, readCluster } from "./read-cluster.ts";
 
-/** A node's room depends on the pods of all namespaces, so those are listed in place of the HPAs' own. */
+/** A node's free capacity depends on the pods of all namespaces, so those are listed in place of the HPAs' own. */
 export async function readClusterWithNodes(
   api: Api,
   scopes: readonly ListScope[],
@@ -45,5 +47,30 @@ async function listNodesAndPods(cache: ClusterCache, api: Api): Promise<Input<No
   } catch (error) {
     return { state: "unreadable", cause: `could not read ${reading}: ${stableCause(error)}` };
   }
-  return { state: "found", value: { nodes, pods } };
+  const [serverMinor, deviceResources] = await Promise.all([
+    readServerMinor(api).catch(() => undefined),
+    readDeviceResources(api, pods),
+  ]);
+  return { state: "found", value: { nodes, pods, serverMinor, deviceResources } };
+}
+
+const DEVICE_CLASSES = { group: "resource.k8s.io", version: "v1", plural: "deviceclasses" };
+
+interface RawDeviceClass extends KubeObject {
+  readonly spec?: { readonly extendedResourceName?: string };
+}
+
+/** Where the classes cannot be read, any extended resource that a pod requests may be one of theirs. */
+async function readDeviceResources(api: Api, pods: readonly PlacedPod[]): Promise<string[]> {
+  const names: string[] = [];
+  try {
+    await listEach<RawDeviceClass>(api, { path: pathOf(DEVICE_CLASSES) }, ({ metadata, spec }) =>
+      names.push(`deviceclass.resource.kubernetes.io/${metadata?.name}`, ...[spec?.extendedResourceName ?? []].flat()),
+    );
+    return names;
+  } catch (error) {
+    if (hasCode(error, 404)) return [];
+    const requested = new Set(pods.flatMap(({ pod }) => Object.keys(podSize(pod.spec).requests)));
+    return [...requested].filter((resource) => resource.includes("/"));
+  }
 }

@@ -1,0 +1,15 @@
+// The requests and limits that a pod gets on its way in, beyond those that its template spells out.
+import type { LimitRange } from "./companions.ts";
+import type { Container, PodSpec } from "./objects.ts";
+import { asPodSpec } from "./requests.ts";
+
+export function withDefaults(template: PodSpec, defaults: LimitRange["defaults"]): PodSpec {
+  // A container's own limit becomes its request before any LimitRange is consulted.
+  const spec = asPodSpec(template);
+  const filled = (container: Container, { requests, limits }: (typeof defaults)[number]): Container => ({
+    ...container,
+    requests: { ...requests, ...container.requests },
+    limits: { ...limits, ...container.limits },
+  });
+  return { ...spec, containers: spec.containers.map((container) => defaults.reduce(filled, container)) };
+}

@@ -1,0 +1,125 @@
+// Asks the API server whether it would take a write. Every request that is no read goes through `#send`, and is a dry run.
+import type { V1SelfSubjectAccessReview } from "@kubernetes/client-node";
+import { KINDS } from "../../cluster/kinds.ts";
+import type { RawPod } from "../../cluster/project/pod.ts";
+import { plainText } from "../../common/plain-text.ts";
+import { remembered } from "../../common/remembered.ts";
+import type { Api, Request } from "../../kube/client.ts";
+import { ApiError, isRefusedByRbac, stableCause } from "../../kube/errors.ts";
+import type { Raw } from "../../kube/raw.ts";
+import { pathOf, type Resource } from "../../kube/resource.ts";
+
+export type Outcome<T> =
+  | { readonly state: "admitted"; readonly value: T }
+  /** In the API server's own words. */
+  | { readonly state: "refused"; readonly message: string }
+  /** The cause completes "it was not tried, since". It is inconclusive where we were refused, and a controller may not be. */
+  | { readonly state: "not-tried"; readonly cause: string; readonly isInconclusive?: true };
+
+interface Permission extends Resource {
+  readonly verb: "create" | "patch";
+  readonly subresource?: string;
+}
+
+const ACCESS_REVIEWS = { group: "authorization.k8s.io", version: "v1", plural: "selfsubjectaccessreviews" };
+
+const POLICIES = { group: "admissionregistration.k8s.io", version: "v1", plural: "validatingadmissionpolicies" };
+const POLICY_NAME = /ValidatingAdmissionPolicy '([a-z0-9][a-z0-9.-]*)'/;
+
+/** Forbidden and Invalid. A webhook or a policy may choose any other code, and a webhook that is down gives a 500. */
+const REFUSING_CODES = [403, 422];
+const REFUSING_WORDS = /denied (the )?request|failed calling webhook/;
+
+export class DryRuns {
+  readonly #api: Api;
+  readonly #policies = new Map<string, Promise<boolean>>();
+  readonly #allowed = new Map<string, Promise<boolean>>();
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** `make` is called only with the permission. The pod that comes back has what admission adds. */
+  createPod(namespace: string, make: () => Promise<RawPod>): Promise<Outcome<RawPod>> {
+    return this.#try({ ...KINDS.Pod, verb: "create" }, namespace, async () =>
+      this.#send({ method: "POST", path: pathOf(KINDS.Pod, { namespace }), body: await make() }),
+    );
+  }
+
+  scale(resource: Resource, namespace: string, name: string, replicas: number): Promise<Outcome<unknown>> {
+    return this.#try({ ...resource, verb: "patch", subresource: "scale" }, namespace, () =>
+      this.#send({
+        method: "PATCH",
+        path: pathOf(resource, { namespace, name, subresource: "scale" }),
+        contentType: "application/merge-patch+json",
+        body: { spec: { replicas } },
+      }),
+    );
+  }
+
+  /** For a pod that is bound already. Admission is asked first, and then the API server answers with a conflict. */
+  bindAgain(namespace: string, name: string, node: string): Promise<Outcome<unknown>> {
+    return this.#try({ ...KINDS.Pod, verb: "create", subresource: "binding" }, namespace, () =>
+      this.#send({
+        method: "POST",
+        path: pathOf(KINDS.Pod, { namespace, name, subresource: "binding" }),
+        body: { metadata: { name }, target: { kind: "Node", name: node } },
+      }),
+    );
+  }
+
+  async #try<T>(permission: Permission, namespace: string, write: () => Promise<T>): Promise<Outcome<T>> {
+    const { verb, plural, subresource } = permission;
+    try {
+      // One review for the whole cluster spares one for each namespace.
+      if ((await this.#may(permission)) || (await this.#may(permission, namespace))) {
+        return { state: "admitted", value: await write() };
+      }
+      return { state: "not-tried", cause: `you may not ${verb} ${[plural, subresource ?? []].flat().join("/")}` };
+    } catch (error) {
+      const outcome = outcomeOf(error);
+      const [, policy] = (outcome.state === "refused" && POLICY_NAME.exec(outcome.message)) || [];
+      if (!policy || !(await this.#goesByUser(policy))) return outcome;
+      const cause = `ValidatingAdmissionPolicy "${policy}" refuses you, and may let the controller pass`;
+      return { state: "not-tried", cause, isInconclusive: true };
+    }
+  }
+
+  /** A dry run is made as its user, and the real write by a controller. */
+  #goesByUser(name: string): Promise<boolean> {
+    return remembered(this.#policies, name, () =>
+      this.#api.request<{ spec?: unknown }>({ path: pathOf(POLICIES, { name }) }).then(
+        ({ spec }) => /\b(userInfo|authorizer)\b/.test(JSON.stringify(spec)),
+        () => false,
+      ),
+    );
+  }
+
+  #may({ verb, group, plural, subresource }: Permission, namespace?: string): Promise<boolean> {
+    const resourceAttributes = { verb, group, resource: plural, subresource, namespace };
+    return remembered(this.#allowed, JSON.stringify(resourceAttributes), async () => {
+      const request = { method: "POST", path: pathOf(ACCESS_REVIEWS), body: { spec: { resourceAttributes } } } as const;
+      const { status } = await this.#send<Raw<V1SelfSubjectAccessReview>>(request).catch(notTried);
+      return status?.allowed === true;
+    });
+  }
+
+  #send<T>(request: Omit<Request, "query">): Promise<T> {
+    return this.#api.request<T>({ ...request, query: { dryRun: "All" } });
+  }
+}
+
+/** What failed was a step before the write, so it says nothing of admission. */
+class NotTried extends Error {}
+
+export function notTried(error: unknown): never {
+  throw new NotTried(stableCause(error));
+}
+
+function outcomeOf(error: unknown): Outcome<never> {
+  if (error instanceof NotTried) return { state: "not-tried", cause: error.message };
+  if (!(error instanceof ApiError)) return { state: "not-tried", cause: stableCause(error) };
+  const message = plainText(error.message, 500);
+  const isRefusal = (REFUSING_CODES.includes(error.code) || REFUSING_WORDS.test(message)) && !isRefusedByRbac(error);
+  return isRefusal ? { state: "refused", message } : { state: "not-tried", cause: `the API server said: ${message}` };
+}
