@@ -76,6 +76,8 @@ export interface Charged {
   readonly quotas: readonly ResourceQuota[];
   readonly spec: PodSpec;
   readonly existing: number;
+  /** The pod that it will create next, if that may differ from those that it has. */
+  readonly next?: PodSpec;
 }
 
 /** The quotas once its present pods have given back their charge, as they do when they are replaced. */

@@ -8,7 +8,7 @@ import { EVERY_ASPECT, premisesOf } from "../changes/premises.ts";
 import { remedyOf } from "../changes/remedy.ts";
 import { exactQuantity } from "../common/quantity.ts";
 import { type Candidate, changedResources } from "./model/candidate.ts";
-import { podOf, todayOf, todaysRequests, type TuningInput } from "./model/input.ts";
+import { nextPodOf, todayOf, todaysRequests, type TuningInput } from "./model/input.ts";
 import type { Subject } from "./model/subject.ts";
 import { settingsChange } from "./model/tunables.ts";
 
@@ -50,7 +50,7 @@ export function remediesOf(subject: Subject, input: TuningInput, candidate: Cand
 
 function quotaNotes(input: TuningInput, candidate: Candidate): string[] {
   const { charged, hpa } = input;
-  const [{ max, requests }, spec] = [candidate, podOf(input, candidate)];
+  const [{ max, requests }, spec] = [candidate, nextPodOf(input, candidate)];
   if (!charged || !spec || (max <= hpa.max && !requests)) return [];
   return [quotaNote(freedOf(charged), spec, { existing: 0, max }) ?? []].flat();
 }

@@ -1,6 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { diagnose } from "../../src/diagnosis/diagnose.ts";
 import { factsOf } from "../../src/diagnosis/facts/facts.ts";
 import { measuredPodSpec, nextPodSpec } from "../../src/diagnosis/facts/next-pod.ts";
+import { admittedOf } from "../../src/tuning/model/input.ts";
+import { subjectOf } from "../../src/tuning/model/subject.ts";
 import { aSnapshot, aWorkload, container, found, pods, resources } from "./fixtures.ts";
 
 const web = (cpu) => container("web", { cpu });
@@ -30,6 +33,22 @@ describe("the next pod", () => {
     const defaults = [{ requests: resources({ cpu: "300m" }), limits: {} }];
     const range = { kind: "LimitRange", name: "defaults", bounds: [], defaults };
     expect(requests({ containers: [web("100m"), container("added")] }, {}, [range]).next).toEqual([100, 50, 300]);
+  });
+
+  it("keeps the request that a VPA gives it, and not one that the VPA leaves alone", () => {
+    const under = (...rewritten) => {
+      const vpa = { kind: "VerticalPodAutoscaler", name: "web", rewrites: new Map([["*", rewritten]]) };
+      return requests({ containers: [web("1")] }, {}, [vpa]).next;
+    };
+    expect([under("cpu")[0], under("memory")[0]]).toEqual([100, 1000]);
+  });
+
+  it("is the one that tune holds against a quota", () => {
+    const snapshot = aSnapshot({ workload: { template: aWorkload({ containers: [web("1")] }).template } });
+    const { pod, nextPod: next, existing } = subjectOf(snapshot, diagnose(snapshot), {});
+    const hard = resources({ cpu: "5" });
+    const quotas = [{ name: "compute", hard, used: resources({ cpu: "200m" }), scopes: [] }];
+    expect(admittedOf({ pod, charged: { quotas, spec: pod, next, existing } }, {})).toBe(5);
   });
 
   it("does not inherit a resize that is infeasible", () => {

@@ -107,7 +107,7 @@ export async function readInput(
     ceilings,
     worker,
     startsInTurn: target?.orderedReady,
-    charged: pod && { quotas: subject.quotas, spec: pod, existing: subject.existing },
+    charged: pod && { quotas: subject.quotas, spec: pod, next: subject.nextPod, existing: subject.existing },
     scheduled: crons.length > 0 ? scheduleOf(crons, history.start, settings.syncPeriodMs, length) : undefined,
   });
   const input = withProfile(bare);

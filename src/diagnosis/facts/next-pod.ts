@@ -1,6 +1,6 @@
 // The two meanings of "the workload's pod": the one that its metrics measure, and the one that it will create next.
 import type { LimitRange } from "../../autoscaling/companions.ts";
-import type { PodSpec } from "../../autoscaling/objects.ts";
+import type { PodSpec, Resources } from "../../autoscaling/objects.ts";
 import { withDefaults } from "../../autoscaling/pod-defaults.ts";
 import { isInfeasible } from "../../autoscaling/pod-groups.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
@@ -15,12 +15,12 @@ export function measuredPodSpec({ pods, target }: Pick<Facts, "pods" | "target">
  * What a quota and the nodes will be asked to take. The template may be newer than any live pod, as under OnDelete, while
  * only a live pod shows what admission adds. A LimitRange may be newer than both.
  */
-export function nextPodSpec(facts: Pick<Facts, "pods" | "target" | "snapshot">): PodSpec | undefined {
+export function nextPodSpec(facts: Pick<Facts, "pods" | "target" | "snapshot" | "overrides">): PodSpec | undefined {
   const { newest } = facts.pods;
   const live = isInfeasible(newest?.resize) ? newest?.resize?.inForce : newest?.spec;
   const written = live && !growsByTemplate(facts) ? undefined : facts.target?.template?.spec;
   const template = written && asPodSpec(written);
-  const spec = live && template ? updated(live, template) : (live ?? template);
+  const spec = live && template ? updated(live, template, facts.overrides) : (live ?? template);
   return spec && withDefaults(spec, defaultsOf(facts));
 }
 
@@ -29,15 +29,19 @@ export function growsByTemplate({ target }: Pick<Facts, "target">): boolean {
   return target?.template !== undefined && !target.paused && !target.belowPartition;
 }
 
-function updated(live: PodSpec, template: PodSpec): PodSpec {
+/** What a VPA has given the live pod, it will give the next one too. */
+function updated(live: PodSpec, template: PodSpec, overrides: Facts["overrides"]): PodSpec {
   const declared = new Map(template.containers.map((container) => [container.name, container]));
   const kept = live.containers.map((container) => {
     const { requests, limits } = declared.get(container.name) ?? {};
-    return {
-      ...container,
-      requests: { ...container.requests, ...requests },
-      limits: { ...container.limits, ...limits },
-    };
+    const rewritten = overrides.flatMap((one) => (one.by && one.container === container.name ? one.resource : []));
+    const merged = (own: Resources, written: Resources = {}): Resources => ({
+      ...written,
+      ...Object.fromEntries(
+        Object.entries(own).filter(([name]) => rewritten.includes(name) || written[name] === undefined),
+      ),
+    });
+    return { ...container, requests: merged(container.requests, requests), limits: merged(container.limits, limits) };
   });
   const added = template.containers.filter(({ name }) => !live.containers.some((other) => other.name === name));
   const { podRequests = live.podRequests, podLimits = live.podLimits, priorityClass = live.priorityClass } = template;

@@ -111,9 +111,14 @@ export function podOf({ pod, main }: TuningInput, { requests }: Candidate): PodS
   return pod && requests ? resized(pod, main, requests) : pod;
 }
 
+/** The pod that the quotas will be asked to admit under a candidate. */
+export function nextPodOf(input: TuningInput, candidate: Candidate): PodSpec | undefined {
+  return podOf({ ...input, pod: input.charged?.next ?? input.pod }, candidate);
+}
+
 /** The most of a candidate's pods that the quotas take. */
 export function admittedOf(input: TuningInput, candidate: Candidate): number {
-  const [{ charged }, pod] = [input, podOf(input, candidate)];
+  const [{ charged }, pod] = [input, nextPodOf(input, candidate)];
   return (charged && pod && quotaRoom(freedOf(charged), pod)?.more) ?? Infinity;
 }
 

@@ -3,16 +3,14 @@ import type { Finding, HpaHealthStatus } from "../../api/hpa-health.ts";
 import { tuningEffectOf } from "../../api/reasons.ts";
 import type { Companion } from "../../autoscaling/companions.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
-import { isReady } from "../../autoscaling/pod-groups.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
-import { asPodSpec } from "../../autoscaling/requests.ts";
 import { type Trigger, triggerOf } from "../../autoscaling/triggers.ts";
 import type { Destination } from "../../changes/destination.ts";
 import type { Autoscaled } from "../../changes/edit.ts";
 import { named } from "../../common/phrases.ts";
 import { mainContainer } from "../../diagnosis/facts/containers.ts";
 import { factsOf } from "../../diagnosis/facts/facts.ts";
-import { existingOf } from "../../diagnosis/facts/next-pod.ts";
+import { existingOf, measuredPodSpec, nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { type Snapshot, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import type { Obstacle } from "./obstacle.ts";
@@ -22,7 +20,9 @@ export interface Subject extends Autoscaled {
   /** Those of the HPA that measure something. The others stand for `crons`. */
   readonly metrics: readonly Metric[];
   readonly crons: readonly Trigger[];
+  /** The one that is measured, and the one that a quota will be asked to admit. */
   readonly pod?: PodSpec;
+  readonly nextPod?: PodSpec;
   /** The container that does the workload's job, where that can be told. */
   readonly main?: string;
   /** From creation to Ready, in the median of its pods. */
@@ -44,9 +44,7 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
   const facts = factsOf(snapshot);
   const { target, owners, pods, overrides } = facts;
   const { hpa, serverMinor, companions = [] } = snapshot;
-  const ready = pods.live.filter(isReady).sort((a, b) => b.createdAt - a.createdAt);
-  // A pod shows what admission has added, such as a sidecar.
-  const pod = ready[0]?.spec ?? (target?.template && asPodSpec(target.template.spec));
+  const pod = measuredPodSpec(facts);
   const triggers = hpa.metrics.map((metric) => triggerOf(owners.scaledObject, metric));
   return {
     hpa,
@@ -56,8 +54,9 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
     metrics: hpa.metrics.filter((_, index) => triggers[index]?.type !== "cron"),
     crons: triggers.flatMap((trigger) => (trigger?.type === "cron" ? trigger : [])),
     pod,
+    nextPod: nextPodSpec(facts),
     main: pod && mainContainer(pod, hpa.targetRef.name)?.name,
-    startupMs: startupOf(ready, target?.rolledOutAt),
+    startupMs: startupOf(pods.ready, target?.rolledOutAt),
     serverMinor,
     health: { state: status.state, reason: status.reason },
     fault: status.findings.find(({ reason, severity }) => severity !== "info" && tuningEffectOf(reason) === "blocks"),
