@@ -228,7 +228,7 @@ describe("preemption", () => {
   it("cannot tell for one whose pod the scheduler might as well take", () => {
     const one = (on: string) => ({ on: [on], workload: { ...steady, min: 1 } });
     const { holds } = ask([sized("n", 2), sized("m", 1)], { urgent, a: one("n"), b: one("m") }, { factor: 2 });
-    expect([holds.a, holds.b].sort()).toEqual([false, undefined]);
+    expect(new Set([holds.a, holds.b])).toEqual(new Set([false, undefined]));
   });
 
   it("is not hindered by a workload in another pool that does not preempt", () => {

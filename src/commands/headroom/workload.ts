@@ -33,19 +33,10 @@ export function workloadOf(
   surroundings: Surroundings,
 ): Workload {
   const { hpa, pods } = facts;
-  const { quotas, placements, admission } = surroundings;
+  const { quotas, admission } = surroundings;
   const admitted = admission?.pod.state === "admitted" ? admission.pod.value : undefined;
   const spec = admitted?.pod.spec ?? nextPodSpec(facts);
   const model = admitted ?? liveModel(facts, surroundings);
-  const stuck = verdict.status.findings.find(({ reason }) => headroomEffectOf(reason) === "stuck-pods");
-  const unknowns = {
-    "its quotas could not be read": quotas.state === "unreadable",
-    "the nodes could not be read": placements?.state === "unreadable",
-    "it has no pod that shows what it asks of a node": placements?.state === "found" && !model,
-    [`the pods of ${named(hpa.targetRef)} are not known`]: !spec && valueOf(quotas)?.length,
-    "its quota also limits volume claims, which are left out":
-      facts.target?.kind === "StatefulSet" && valueOf(quotas)?.some(limitsClaims),
-  };
   return {
     namespace: hpa.namespace,
     name: hpa.name,
@@ -61,11 +52,30 @@ export function workloadOf(
     spec,
     model,
     quotas: valueOf(quotas) ?? [],
-    unknowns: [...Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])), ...(admission?.doubts ?? [])],
-    newPodsDoubt: stuck
-      ? `its new pods do not come up today (${stuck.reason}): see hpa-health check`
-      : spec && unlikeMeasured(facts, spec),
+    unknowns: unknownsOf(facts, { spec, model }, surroundings),
+    newPodsDoubt: stuckPodsOf(verdict) ?? (spec && unlikeMeasured(facts, spec)),
   };
+}
+
+function unknownsOf(
+  facts: Facts,
+  { spec, model }: Pick<Workload, "spec" | "model">,
+  { quotas, placements, admission }: Surroundings,
+): string[] {
+  const unknowns = {
+    "its quotas could not be read": quotas.state === "unreadable",
+    "the nodes could not be read": placements?.state === "unreadable",
+    "it has no pod that shows what it asks of a node": placements?.state === "found" && !model,
+    [`the pods of ${named(facts.hpa.targetRef)} are not known`]: !spec && valueOf(quotas)?.length,
+    "its quota also limits volume claims, which are left out":
+      facts.target?.kind === "StatefulSet" && valueOf(quotas)?.some(limitsClaims),
+  };
+  return [...Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])), ...(admission?.doubts ?? [])];
+}
+
+function stuckPodsOf({ status }: Verdict): string | undefined {
+  const stuck = status.findings.find(({ reason }) => headroomEffectOf(reason) === "stuck-pods");
+  return stuck && `its new pods do not come up today (${stuck.reason}): see hpa-health check`;
 }
 
 /** A request or a limit that moves by less, as under a VPA, leaves the count of pods about the same. */
