@@ -70,6 +70,20 @@ describe("cpu", () => {
     expect(fixOf(watch(...steps, last).status)).toContain("50m is too small");
   });
 
+  it("is not flat where a pod already took its share while its sample was too early to count", () => {
+    const selected = [...pods(2), ...pods(1, { born: NOW - 20_000 }, "new")];
+    const { last } = climb([3], () => 158, small);
+    const at = (now) => ({
+      ...last,
+      now,
+      selected,
+      evidence: { samples: samplesOf(selected, () => ({ web: { cpu: small.cpu } }), now) },
+    });
+    const early = at(NOW);
+    early.evidence.samples.value = early.evidence.samples.value.map((sample) => ({ ...sample, windowMs: 30_000 }));
+    expect(watch(early, at(NOW + 2 * MINUTE)).status.replicas.needed).toBe(6);
+  });
+
   it("is not flat where a ramp keeps pace with the pods, or once it has come down", () => {
     expect(climb([2, 4, 4, 6, 6], (_, step) => [158, 100, 158, 110, 158][step], small).patch[2]).toHaveProperty(
       "spec.maxReplicas",

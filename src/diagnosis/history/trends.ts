@@ -30,8 +30,9 @@ export function trendsOf(facts: Facts): (Trend | undefined)[] {
     if (!isAbove(context.tolerance, load.ratio)) return undefined;
     // Pods that the reading leaves out may carry load all the same, so it does not show how many shared it.
     // Those that its own scale-up brought have no sample yet either, but they were not there when it was taken.
-    const takenAt = facts.report.rescale?.at ?? Infinity;
-    const leavesPodsOut = metric.unsampled.some(({ createdAt }) => createdAt < takenAt) || facts.damped;
+    const { rescale } = facts.report;
+    const unsampled = metric.unsampled.some(({ createdAt }) => createdAt < (rescale?.at ?? Infinity));
+    const leavesPodsOut = unsampled || (!rescale && metric.sampledTooEarly === true) || facts.damped;
     return leavesPodsOut ? before : advance(facts, metric, load, before);
   });
 }
