@@ -7,7 +7,7 @@ BIN := node_modules/.bin
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo check test lint typecheck unit e2e browser on-call promtool upgrade image e2e-node e2e-kind bench release
+.PHONY: help demo check test lint typecheck unit e2e mutations browser on-call promtool upgrade image e2e-node e2e-kind bench release
 .PHONY: generate format build node control-plane test-programs buildah confinable
 
 help: ## Show this help
@@ -33,6 +33,9 @@ unit: test-programs build ## Run the tests that need no cluster
 
 e2e: control-plane test-programs build ## Run the tests on a real control plane; SCENARIO=capped runs one alone
 	$(BIN)/vitest run --project e2e --project e2e-alone $(if $(SCENARIO),e2e/scenarios.test.ts)
+
+mutations: control-plane test-programs build ## Edit a sound service in many ways, triple its load, and list the wrong answers; not yet in CI
+	$(BIN)/vitest run --project mutations
 
 browser: test-programs build ## Test the HTML report in a real browser; needs chromium
 	$(BIN)/vitest run --project browser

@@ -17,6 +17,7 @@ export default defineConfig({
     projects: [
       { test: { name: "unit", include: ["test/**/*.test.ts"], testTimeout: 60_000 } },
       { test: { name: "on-call", include: ["e2e/on-call/*.check.ts"], testTimeout: 300_000, hookTimeout: 180_000 } },
+      { test: { name: "mutations", include: ["e2e/mutations/*.check.ts"] } },
       { test: { name: "upgrade", include: ["e2e/upgrade/*.check.ts"], testTimeout: 300_000, hookTimeout: 300_000 } },
       { test: { name: "image", include: ["e2e/image/*.check.ts"], testTimeout: 300_000, hookTimeout: 600_000 } },
       { test: { name: "confinement", include: ["e2e/node/confinement/*.check.ts"], testTimeout: 60_000 } },
