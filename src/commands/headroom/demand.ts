@@ -1,6 +1,6 @@
 // An HPA's load: what its metrics read, their peak, or for a manifest what fills its minReplicas.
 import { headroomEffectOf } from "../../api/reasons.ts";
-import type { Metric } from "../../autoscaling/objects.ts";
+import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isPerPod, isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import type { PlainTarget } from "../../autoscaling/proposal.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
@@ -44,6 +44,7 @@ export function demandOf(facts: Facts, verdict: Verdict, request: LoadRequest, p
   const doubt =
     faultOf(verdict) ??
     (facts.target?.deleting ? `${named(facts.target)} is being deleted` : undefined) ??
+    resizeDoubt(facts) ??
     noPeak ??
     (parts.length === 0 ? "it has no metric to go by" : parts.find((part) => part.doubt)?.doubt);
   const measuresCpu = facts.hpa.metrics.some((metric) => isResource(metric, "cpu") && metric.container === undefined);
@@ -103,6 +104,20 @@ function whyNotShared(metric: Metric, rates: readonly string[]): string | undefi
     return `${name} has a Value target, which does not say how many pods a load needs`;
   if (isPerPod(metric) || rates.includes(metric.name)) return undefined;
   return `${name} may be a backlog, which does not say how many pods a load needs; if it is arriving work, pass --rate ${metric.name}`;
+}
+
+/** The controller divides by the request in a pod's spec, whether or not its node has granted that. */
+function resizeDoubt({ hpa, pods, context }: Facts): string | undefined {
+  const requested = (spec: PodSpec, metric: Metric): bigint | undefined => {
+    const request = requestOf(spec, metric, context.features);
+    return request.state === "found" ? request.milli : undefined;
+  };
+  const skewed = hpa.metrics.find(
+    (metric) =>
+      metric.target.type === "Utilization" &&
+      pods.ready.some(({ spec, resize }) => resize && requested(spec, metric) !== requested(resize.inForce, metric)),
+  );
+  return skewed && `${metricName(skewed)} is divided by a request that a pod's node has not granted`;
 }
 
 function faultOf({ status: { state, reason, findings } }: Verdict): string | undefined {
