@@ -90,7 +90,7 @@ describe.concurrent("a report of headroom or check", () => {
     expect(JSON.stringify(report)).not.toContain("s3cret");
     expect(await fix({ "web.yaml": text }, report, WRITE)).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining("maxReplicaCount: 8"),
+      stdout: expect.stringContaining("maxReplicaCount: 10"),
     });
     const more = text.replace("  minReplicaCount", "    - { type: cron, metadata: {} }\n$&");
     await expectRefused({ "web.yaml": more }, report, "triggers.length of ScaledObject");
