@@ -28,3 +28,6 @@ rules:
   - apiGroups: [flagger.app]
     resources: [canaries]
     verbs: [list, watch]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [list, watch]

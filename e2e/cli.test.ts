@@ -26,12 +26,17 @@ import {
 } from "./harness/manifests.ts";
 import { BUNDLE, type Operator } from "./harness/operator.ts";
 import { freePort } from "./harness/ports.ts";
+import { crd, VERTICAL_AUTOSCALER } from "./scenarios/custom-resources.ts";
 
 let cluster: Cluster;
 let operator: Operator;
 
 beforeAll(async () => {
-  cluster = await startCluster({ users: ["viewer"], metricsApis: ["resource", "external"], crds: [VPA_CRD] });
+  cluster = await startCluster({
+    users: ["viewer"],
+    metricsApis: ["resource", "external"],
+    crds: [crd(VERTICAL_AUTOSCALER)],
+  });
   await cluster.api.apply(namespace("watched"));
   operator = await cluster.startOperator(["--namespace=watched", "--leader-elect"]);
 });
@@ -68,28 +73,6 @@ const withSidecar = (requests?: object) =>
 const waiting = { scaleUp: { stabilizationWindowSeconds: 300 } };
 const unwrapped = (text: string) => text.replace(/\s+/g, " ");
 const widest = (text: string) => Math.max(...text.split("\n").map((line) => line.length));
-
-const VPA_CRD = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: {
-    name: "verticalpodautoscalers.autoscaling.k8s.io",
-    annotations: { "api-approved.kubernetes.io": "unapproved, for a test" },
-  },
-  spec: {
-    group: "autoscaling.k8s.io",
-    scope: "Namespaced",
-    names: { kind: "VerticalPodAutoscaler", plural: "verticalpodautoscalers" },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-      },
-    ],
-  },
-};
 
 describe.concurrent("check", () => {
   it("puts the worst first, with the fix under each fault, and exits by the verdicts", async () => {

@@ -5,6 +5,7 @@ export const ROLLOUT = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout" };
 export const SCALED_OBJECT = { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject" };
 export const SCALED_JOB = { apiVersion: "keda.sh/v1alpha1", kind: "ScaledJob" };
 export const CANARY = { apiVersion: "flagger.app/v1beta1", kind: "Canary" };
+export const VERTICAL_AUTOSCALER = { apiVersion: "autoscaling.k8s.io/v1", kind: "VerticalPodAutoscaler" };
 export const KNATIVE_SERVICE = { apiVersion: "serving.knative.dev/v1", kind: "Service" };
 export const POD_AUTOSCALER = { apiVersion: "autoscaling.internal.knative.dev/v1alpha1", kind: "PodAutoscaler" };
 export const WITHOUT_SCALE = { apiVersion: "example.com/v1", kind: "Widget" };
@@ -23,7 +24,8 @@ export function crd({ apiVersion, kind }: Kind, scale?: object): KubeObject {
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
+    // The API server demands this annotation in a group under k8s.io.
+    metadata: { name: `${plural}.${group}`, annotations: { "api-approved.kubernetes.io": "unapproved, for a test" } },
     spec: { group, scope: "Namespaced", names: { kind, plural }, versions },
   };
 }
@@ -33,6 +35,7 @@ export const CRDS = [
   crd(SCALED_OBJECT),
   crd(SCALED_JOB),
   crd(CANARY),
+  crd(VERTICAL_AUTOSCALER),
   crd(KNATIVE_SERVICE),
   crd(POD_AUTOSCALER),
   crd(WITHOUT_SCALE),

@@ -1,7 +1,6 @@
 import type { Companion } from "../autoscaling/companions.ts";
-import type { Hpa, Labels, Workload } from "../autoscaling/objects.ts";
+import type { Hpa, Labels, Selector, Workload } from "../autoscaling/objects.ts";
 import { type OwnerObject, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
-import { matches } from "../autoscaling/selector.ts";
 import { nearest } from "../common/nearest.ts";
 import {
   type Input,
@@ -68,7 +67,7 @@ export function gatherSnapshot(cache: ClusterCache, hpa: Hpa, context: SnapshotC
     neighbours: neighboursOf(namespace, hpa, target),
     owners: ownersOf(cache, hpa),
     kedaSilent: context.kedaSilent ?? cache.kedaSilent,
-    companions: target.state === "found" ? companionsOf(namespace, target.value, cohorts) : [],
+    companions: target.state === "found" ? companionsOf(cache, hpa, target.value) : [],
     quotas: cache.unreadable("ResourceQuota", hpa.namespace) ?? {
       state: "found",
       value: [...namespace.quotas.values()].sort(byName),
@@ -88,29 +87,17 @@ function neighboursOf(namespace: NamespaceCache, hpa: Hpa, target: TargetLookup)
   return near.filter((workload) => namespace.hpasTargeting(workload).length === 0).sort(byName);
 }
 
-function companionsOf(namespace: NamespaceCache, target: Workload, cohorts: readonly Cohort[]): Companion[] {
-  const labels = target.template?.labels ?? cohorts[0]?.labels;
-  const concerning = [...namespace.companions.values()].flatMap((companion): Companion | [] => {
-    switch (companion.kind) {
-      case "PodDisruptionBudget": {
-        const { selector } = companion;
-        if (!selector || !labels || !matches(selector, labels)) return [];
-        return { ...companion, shared: namespace.templatesSelectedBy(selector).length > (target.template ? 1 : 0) };
-      }
-      case "VerticalPodAutoscaler":
-        return targetKey(companion.targetRef) === targetKey(target) ? companion : [];
-      case "PersistentVolumeClaim":
-        return target.claims?.includes(companion.name) ? companion : [];
-      case "LimitRange":
-        return companion;
-      case "Job":
-      case "CronJob":
-        return typeof target.selector !== "string" && matches(target.selector, companion.template.labels)
-          ? companion
-          : [];
-    }
-  });
-  return concerning.sort(byName);
+function companionsOf(cache: ClusterCache, hpa: Hpa, target: Workload): Companion[] {
+  const namespace = cache.in(hpa.namespace);
+  const isShared = (selector: Selector = []): boolean =>
+    namespace.templatesSelectedBy(selector).length > (target.template ? 1 : 0);
+  return namespace.companions
+    .concerning(target, namespace.podLabelsOf(target))
+    .filter(({ kind }) => !cache.unreadable(kind, hpa.namespace))
+    .map((one) =>
+      one.kind === "PodDisruptionBudget" && one.minAvailable ? { ...one, shared: isShared(one.selector) } : one,
+    )
+    .sort(byName);
 }
 
 function ownersOf(cache: ClusterCache, { namespace, owner, targetRef }: Hpa): Snapshot["owners"] {

@@ -25,7 +25,7 @@ export interface KindRow extends Resource {
   readonly clusterScoped?: true;
   /** Nothing is diagnosed without it. Any other kind that cannot be read leaves only its own part unknown. */
   readonly essential?: true;
-  /** Another project's kind. A cluster may lack it or not let us read it, and that is no fault. */
+  /** A cluster may lack it or not let us read it, and that is no fault. */
   readonly optional?: true;
   /** Never read from a cluster. */
   readonly filesOnly?: true;
@@ -122,7 +122,6 @@ const TABLE = {
     unread: ["managedFields"],
     ingest: { store: "quotas", slim: projectQuota },
   },
-  // Read by a single check, and not by the operator.
   PodDisruptionBudget: companionRow({ group: "policy", version: "v1", plural: "poddisruptionbudgets" }, projectBudget),
   VerticalPodAutoscaler: companionRow(
     { group: "autoscaling.k8s.io", version: "v1", plural: "verticalpodautoscalers" },
@@ -162,11 +161,12 @@ export type Kind = keyof typeof TABLE;
 export type CachedKind = { [K in Kind]: (typeof TABLE)[K] extends { ingest: Ingest } ? K : never }[Kind];
 
 export const KINDS: Readonly<Record<Kind, KindRow> & Record<CachedKind, { readonly ingest: Ingest }>> = TABLE;
-const INGESTED_KINDS = (Object.keys(KINDS) as Kind[]).filter((kind): kind is CachedKind => "ingest" in KINDS[kind]);
+export const INGESTED_KINDS = (Object.keys(KINDS) as Kind[]).filter(
+  (kind): kind is CachedKind => "ingest" in KINDS[kind],
+);
 
-/** Those that every source reads. */
-export const CACHED_KINDS = INGESTED_KINDS.filter((kind) => KINDS[kind].ingest.store !== "companions");
-export const COMPANION_KINDS = INGESTED_KINDS.filter((kind) => KINDS[kind].ingest.store === "companions");
+/** Those that every source reads: the operator, a single check and files. */
+export const CACHED_KINDS = INGESTED_KINDS.filter((kind) => !KINDS[kind].filesOnly);
 
 export function isWorkloadKind(kind: Kind): boolean {
   return KINDS[kind].ingest?.store === "workloads";

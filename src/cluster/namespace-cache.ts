@@ -7,6 +7,7 @@ import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { nearest } from "../common/nearest.ts";
 import { type TargetLookup, valueOf } from "../diagnosis/snapshot.ts";
+import { CompanionIndex, concerns } from "./companion-index.ts";
 import { PodIndex, SelectorIndex } from "./label-index.ts";
 import { Multimap } from "./multimap.ts";
 import { targetKey, type TargetRef, workloadKindOf } from "./target-ref.ts";
@@ -43,8 +44,7 @@ export class NamespaceCache {
   readonly workloads = new Map<string, Workload>();
   /** By `targetKey`. */
   readonly owners = new Map<string, OwnerObject>();
-  /** By `targetKey`. No watch fills it, so a change touches nothing. */
-  readonly companions = new Map<string, Companion>();
+  readonly companions = new CompanionIndex();
   readonly quotas = new Map<string, ResourceQuota>();
   readonly #listener: CacheListener;
   // These six hold HPAs by name.
@@ -86,6 +86,10 @@ export class NamespaceCache {
     return this.#named(this.#byTarget.get(targetKey(target)));
   }
 
+  podLabelsOf({ template, selector }: Workload): Labels | undefined {
+    return template?.labels ?? (typeof selector === "string" ? undefined : this.pods.select(selector)[0]?.labels);
+  }
+
   templatesSelectedBy(selector: Selector): PodTemplate[] {
     const scaled = [...this.#scaleTargets.values()].flatMap((target) => valueOf(target) ?? []);
     return [...this.workloads.values(), ...scaled].flatMap(({ template }) =>
@@ -115,6 +119,11 @@ export class NamespaceCache {
     const before = this.workloads.get(key);
     if (isDeepStrictEqual(before, after)) return;
     this.#changeTarget(this.hpasTargeting(reference), () => setOrDelete(this.workloads, key, after));
+    // Whether a budget can block a drain depends on the other workloads that it covers.
+    const labelSets = [before, after].map((workload) => workload?.template?.labels);
+    if (!isDeepStrictEqual(labelSets[0], labelSets[1])) {
+      this.#touchConcerned(labelSets.flatMap((labels) => this.companions.budgetsCovering(labels)));
+    }
     if (before && after && isDeepStrictEqual(before.owner, after.owner)) return;
     // In a first list, HPAs come before their targets, and each workload would be compared with every one of them.
     if (!this.#listener.followsTouches?.((before ?? after)?.namespace ?? "")) return;
@@ -143,7 +152,10 @@ export class NamespaceCache {
   }
 
   setCompanion(reference: TargetRef, after: Companion | undefined): void {
-    setOrDelete(this.companions, targetKey(reference), after);
+    const before = this.companions.get(reference);
+    if (isDeepStrictEqual(before, after)) return;
+    this.companions.set(reference, after);
+    this.#touchConcerned([before ?? [], after ?? []].flat());
   }
 
   setQuota(name: string, after: ResourceQuota | undefined): void {
@@ -250,6 +262,16 @@ export class NamespaceCache {
     const selector = selectorOf(this.targetOf(hpa));
     const labelSets = selector ? this.pods.select(selector).map(({ labels }) => labels) : [];
     this.#touch([hpa, ...this.rivalsOf(hpa, labelSets)]);
+  }
+
+  #touchConcerned(companions: readonly Companion[]): void {
+    const [any] = this.hpas.values();
+    if (companions.length === 0 || !any || !this.#listener.followsTouches?.(any.namespace)) return;
+    const isConcerned = (hpa: Hpa): boolean => {
+      const target = valueOf(this.targetOf(hpa));
+      return target !== undefined && companions.some((one) => concerns(one, target, this.podLabelsOf(target)));
+    };
+    this.#touch([...this.hpas.values()].filter(isConcerned));
   }
 
   #touch(hpas: readonly Hpa[]): void {

@@ -23,7 +23,7 @@ export interface Snapshot {
   /** Set where the HPA is invalid, or too large to judge. Its metrics, pods and rivals are then left out. */
   readonly unjudged?: { readonly reason: "InvalidManifest" | "InputUnreadable"; readonly message: string };
   readonly written?: Written;
-  /** Those that concern the target, as far as they were read. The operator reads none. */
+  /** Those that concern the target, of the kinds that could be read. */
   readonly companions?: readonly Companion[];
   readonly target: TargetLookup;
   /** Every pod that the target's selector matches, whoever owns it. Empty without a target or a selector. */

@@ -47,6 +47,40 @@ it("gathers the namespace's quotas, and does not take unreadable ones for none",
   expect(snapshot("web").quotas).toMatchObject({ state: "unreadable" });
 });
 
+const beside = (spec: object) => ({ metadata: { namespace: "shop", name: "one" }, spec });
+const budgetOf = (matchLabels: object) => beside({ selector: { matchLabels }, minAvailable: 1 });
+const verticalOf = (name: string) => beside({ targetRef: { apiVersion: "apps/v1", kind: "Deployment", name } });
+
+it("gathers the companions that concern a target, while their kind can be read", () => {
+  const { cache, snapshot } = shop();
+  const kinds = (name: string) => snapshot(name).companions?.map(({ kind }) => kind);
+  cache.put("PodDisruptionBudget", budgetOf({ app: "web" }));
+  cache.put("VerticalPodAutoscaler", verticalOf("web"));
+  expect([kinds("web"), kinds("api")]).toEqual([["PodDisruptionBudget", "VerticalPodAutoscaler"], []]);
+  cache.put("VerticalPodAutoscaler", verticalOf("api"));
+  cache.retain("PodDisruptionBudget", new Set());
+  expect([kinds("web"), kinds("api")]).toEqual([[], ["VerticalPodAutoscaler"]]);
+  cache.setUnreadable("VerticalPodAutoscaler", "forbidden");
+  expect(kinds("api")).toEqual([]);
+});
+
+it("touches the HPAs that a companion leaves and joins, and none for its status", () => {
+  const { cache, touchedBy } = shop();
+  const put = (object: object) => touchedBy(() => cache.put("VerticalPodAutoscaler", object));
+  expect(put(verticalOf("web"))).toEqual(["web"]);
+  expect(put({ ...verticalOf("web"), status: { recommendation: {} } })).toEqual([]);
+  expect(put(verticalOf("api"))).toEqual(["api", "web"]);
+});
+
+it("touches an HPA whose budget comes to cover another workload", () => {
+  const { cache, touchedBy, snapshot } = shop();
+  cache.put("PodDisruptionBudget", budgetOf({ app: "web" }));
+  expect(touchedBy(() => cache.put("Deployment", rawDeployment("canary", { labels: { app: "web" } })))).toEqual([
+    "web",
+  ]);
+  expect(snapshot("web").companions).toMatchObject([{ shared: true }]);
+});
+
 describe("a change touches", () => {
   const apiService = (group: string) => ({ metadata: { name: group }, spec: { group } });
   const wide = rawDeployment("web", { labels: { tier: "front" } as any });

@@ -3,7 +3,7 @@ import type { Workload } from "../../autoscaling/objects.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
 import { ClusterCache } from "../../cluster/cache.ts";
 import { gatherSnapshot, type SnapshotContext } from "../../cluster/gather.ts";
-import { CACHED_KINDS, type CachedKind, COMPANION_KINDS, isWorkloadKind, KINDS } from "../../cluster/kinds.ts";
+import { CACHED_KINDS, type CachedKind, INGESTED_KINDS, isWorkloadKind, KINDS } from "../../cluster/kinds.ts";
 import { needsNeighbours, selectorOf } from "../../cluster/namespace-cache.ts";
 import { projectOwner } from "../../cluster/project/common.ts";
 import { projectBudget, projectLimitRange } from "../../cluster/project/companions.ts";
@@ -229,9 +229,7 @@ function isKedaSilentIn(index: ManifestIndex, autoscalers: readonly Autoscaler[]
 
 /** Only an HPA and its target have to be valid: this is no linter for the rest. */
 function putIfSound(cache: ClusterCache, object: NamespacedManifest): void {
-  const kind = [...CACHED_KINDS, ...COMPANION_KINDS].find(
-    (one) => one === object.kind && KINDS[one].group === object.group,
-  );
+  const kind = INGESTED_KINDS.find((one) => one === object.kind && KINDS[one].group === object.group);
   if (!kind || kind === "HorizontalPodAutoscaler") return;
   const labels = valueAt(object.body, "spec", "template", "metadata", "labels");
   // Of a workload that is no target, only the name, the owner and the pods' labels are ever read.

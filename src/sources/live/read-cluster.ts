@@ -1,14 +1,7 @@
 // One look at a cluster.
 import PQueue from "p-queue";
 import { ClusterCache } from "../../cluster/cache.ts";
-import {
-  CACHED_KINDS,
-  type CachedKind,
-  COMPANION_KINDS,
-  KINDS,
-  type ListScope,
-  scopesOf,
-} from "../../cluster/kinds.ts";
+import { CACHED_KINDS, type CachedKind, KINDS, type ListScope, scopesOf } from "../../cluster/kinds.ts";
 import { readTarget } from "../../cluster/read-target.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
@@ -57,8 +50,7 @@ export async function withApi<T>(
 /** All that a diagnosis draws on. Every HPA's target is read, since it may be a rival's. */
 export async function readCluster(api: Api, scopes: readonly ListScope[], list = listKind): Promise<ClusterCache> {
   const cache = new ClusterCache({}, { asWritten: true });
-  const kinds = [...CACHED_KINDS, ...COMPANION_KINDS.filter((kind) => !KINDS[kind].filesOnly)];
-  await Promise.all(kinds.map((kind) => list(cache, api, kind, scopes)));
+  await Promise.all(CACHED_KINDS.map((kind) => list(cache, api, kind, scopes)));
 
   const discovery = new Discovery(api);
   const uncached = cache.hpas().filter((hpa) => !cache.targetOf(hpa));
