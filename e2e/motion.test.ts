@@ -121,6 +121,22 @@ describe.concurrent("in motion", () => {
     });
   });
 
+  test("an HPA with a cpu metric sleeps at zero and wakes without an alarm", async () => {
+    const metrics = [build.cpu(70), build.externalMetric("queue", build.averageValue("20"))];
+    const objects = [web({ replicas: 1, pods: { readyAfterSeconds: 4 } }), build.hpa({ min: 0, metrics })];
+    const stage = await start("asleep", { objects, load: shared(0), metrics: { queue: 0 } });
+    const asleep = { state: "Healthy", reason: "IdleAtZero" } as const;
+    await stage.reaches(asleep);
+    await staysQuiet(stage);
+    expect((await stage.list("Event")).map(({ reason }) => reason)).toContain("FailedGetResourceMetric");
+    expect(stage.status()).toMatchObject({ ...asleep, findings: [] });
+    expect(await explain(stage)).toContain("IdleAtZero");
+
+    cluster.metrics.setMetric(stage.namespace, "queue", 60);
+    await stage.recovers(3);
+    expect(stage.alarms(), stage.timeline()).toEqual([]);
+  });
+
   describe("pods that do not serve", () => {
     async function besideFinished(name: string, state: "Succeeded" | "Failed") {
       async function prepare(s: Stage) {

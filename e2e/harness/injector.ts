@@ -9,11 +9,19 @@ export const INJECT_LABEL = "e2e.hpahealth.dev/inject";
 /** Like Istio's injector, it takes the sidecar's CPU request from this pod annotation and otherwise sets none. */
 export const PROXY_CPU_ANNOTATION = "sidecar.istio.io/proxyCPU";
 
-function review({ apiVersion, kind, request }: KubeObject) {
-  const { labels, annotations } = request.object.metadata;
-  const cpu = annotations?.[PROXY_CPU_ANNOTATION];
+/** With this annotation the pod gets no sidecar. Its first container gets this CPU request, as from a VPA's webhook. */
+export const REWRITE_CPU_ANNOTATION = "e2e.hpahealth.dev/rewrite-cpu";
+
+function mutationOf({ labels, annotations = {} }: KubeObject) {
+  const rewritten = annotations[REWRITE_CPU_ANNOTATION];
+  if (rewritten) return { op: "add", path: "/spec/containers/0/resources/requests/cpu", value: rewritten };
+  const cpu = annotations[PROXY_CPU_ANNOTATION];
   const value = { name: labels[INJECT_LABEL], image: "proxy", resources: cpu ? { requests: { cpu } } : {} };
-  const patch = btoa(JSON.stringify([{ op: "add", path: "/spec/containers/-", value }]));
+  return { op: "add", path: "/spec/containers/-", value };
+}
+
+function review({ apiVersion, kind, request }: KubeObject) {
+  const patch = btoa(JSON.stringify([mutationOf(request.object.metadata)]));
   return { apiVersion, kind, response: { uid: request.uid, allowed: true, patchType: "JSONPatch", patch } };
 }
 

@@ -1,8 +1,18 @@
 import assert from "node:assert/strict";
 import { pathOf } from "../harness/api.ts";
 import { eventually } from "../harness/eventually.ts";
+import { INJECT_LABEL, REWRITE_CPU_ANNOTATION } from "../harness/injector.ts";
 import { perPod, shared, shareOf } from "../harness/load.ts";
-import { container, cpu, deployment, hpa, memory, quota, statefulSet } from "../harness/manifests.ts";
+import {
+  container,
+  cpu,
+  deployment,
+  hpa,
+  memory,
+  quota,
+  statefulSet,
+  verticalAutoscaler,
+} from "../harness/manifests.ts";
 import type { Expectation } from "./expectation.ts";
 import { byItsPatch, FOLLOWS_LOAD, type Scenario } from "./scenario.ts";
 import type { Stage } from "./stage.ts";
@@ -19,6 +29,12 @@ const ONE_POD_A_NODE = {
     },
   },
 };
+
+const CUT_AT_ADMISSION = deployment({
+  containers: [container("web", { cpu: "1" })],
+  extraLabels: { [INJECT_LABEL]: "none" },
+  annotations: { [REWRITE_CPU_ANNOTATION]: "25m" },
+});
 
 const THREE_PODS = quota({ "requests.cpu": "300m" });
 const OUT_OF_QUOTA: Expectation = {
@@ -87,6 +103,31 @@ export const CAPACITY: Scenario[] = [
       replicas: { ready: 4 },
     },
     fix: byItsPatch,
+  },
+  {
+    name: "capped-under-a-vpa",
+    objects: [CUT_AT_ADMISSION, verticalAutoscaler(), hpa({ max: 4 })],
+    hpaShows: "TooManyReplicas",
+    expected: {
+      state: "Degraded",
+      reason: "CappedAtMax",
+      fixNames: [/VerticalPodAutoscaler "web" has changed the cpu request .* 1 to 25m/],
+      patched: false,
+      findings: { VerticalConflict: "info" },
+      replicas: { ready: 4 },
+    },
+  },
+  {
+    name: "capped-under-a-webhook",
+    objects: [CUT_AT_ADMISSION, hpa({ max: 4 })],
+    hpaShows: "TooManyReplicas",
+    expected: {
+      state: "Degraded",
+      reason: "CappedAtMax",
+      fixNames: ["1 to 25m"],
+      patched: false,
+      replicas: { ready: 4 },
+    },
   },
   cappedButIgnoring("ignored-reason", undefined, IGNORED),
   cappedButIgnoring("ignored-for-now", "2999-01-01T00:00:00Z", IGNORED),
