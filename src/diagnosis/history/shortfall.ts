@@ -1,7 +1,8 @@
 // Whether the load lacks replicas, and since when.
+import type { Finding } from "../../api/hpa-health.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { wasEdited } from "../facts/edits.ts";
-import { type Facts, previousFinding } from "../facts/facts.ts";
+import { type Facts, isConfirmed, previousFinding } from "../facts/facts.ts";
 
 /** A shortage begins where the load needs this many times the pods that it has. */
 export const SHORT_FACTOR = 1.2;
@@ -22,7 +23,7 @@ export function isHeldByBehavior({ hpa, report }: Facts): boolean {
 export function behindSince(facts: Facts): number | undefined {
   const { snapshot, now, needed, demand = 0, context, hpa } = facts;
   if (!hpa.behavior) return undefined;
-  const finding = previousFinding(facts, "ScaleUpBlocked");
+  const finding = blockageFound(facts);
   const { memory } = snapshot.previous ?? {};
   const remembered = memory ? memory.behindSince : finding && Date.parse(finding.since);
   const since = wasEdited(snapshot, "behavior") ? undefined : remembered;
@@ -30,6 +31,15 @@ export function behindSince(facts: Facts): number | undefined {
   if (needed === undefined || (finding && since !== undefined)) return since;
   if (!isBehind(facts) || demand <= SHORT_FACTOR * context.asked) return undefined;
   return since ?? (isHeldByBehavior(facts) ? now : undefined);
+}
+
+/** The previous ScaleUpBlocked, unless it only said what would happen under more load. */
+function blockageFound(facts: Facts): Finding | undefined {
+  const { status, memory } = facts.snapshot.previous ?? {};
+  const wasReal = memory
+    ? !memory.findings.ScaleUpBlocked?.dormant
+    : status?.reason === "ScaleUpBlocked" || isConfirmed(facts, "ScaleUpBlocked");
+  return wasReal ? previousFinding(facts, "ScaleUpBlocked") : undefined;
 }
 
 /** Since when the controller has been damped, with the same pods and no lack of samples to explain it. */

@@ -24,7 +24,7 @@ interface Numbers {
   readonly needed?: number;
   readonly asked: number;
   readonly throttled: boolean;
-  /** Set for a manifest, where `asked` is minReplicas and `needed` only an example. */
+  /** Set while the load is not held back, where `asked` is minReplicas and `needed` only an example. */
   readonly supposed?: boolean;
   /** The time that the policies take to get to `needed`. */
   readonly takesMs: number;
@@ -40,29 +40,10 @@ const QUICK_ENOUGH_MS = 2 * 60_000;
 
 export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
   check(facts, history) {
-    const { hpa, needed, context, throttled, pods } = facts;
-    const { asked } = context;
-    if (!hpa.behavior) return PASS;
-    if (!facts.deployed) return onPaper(facts, hpa.behavior);
-    if (asked === 0) return atZero(facts, history, hpa.behavior);
-    if (needed === undefined) return LOAD_UNKNOWN;
-    if (!isBehind(facts)) {
-      const tooEarly = throttled && asked < hpa.max && pods.settled.length < asked;
-      return tooEarly ? cannotTell("the pods are at their cpu limit, and new ones are still starting") : PASS;
-    }
-    if (!isHeldByBehavior(facts) && history.behindSince === undefined) return PASS;
-    const demand = Math.min(hpa.max, throttled ? HIDDEN_DEMAND_FACTOR * needed : needed);
-    const subject = obstacleOf(facts, history, hpa.behavior, demand);
-    if (!subject) return PASS;
-
-    const { takesMs } = forecastOf(facts, history.changes, Math.min(needed, hpa.max));
-    const numbers = { needed: measuredNeed(facts, history), asked, throttled, takesMs };
-    return blocked(
-      facts,
-      subject,
-      { ...numbers, edit: quickerRules(facts, history, hpa.behavior, demand) },
-      history.behindSince,
-    );
+    const { behavior } = facts.hpa;
+    if (!behavior) return PASS;
+    const result = facts.deployed ? underLoad(facts, history, behavior) : PASS;
+    return result.outcome === "pass" ? onPaper(facts, behavior) : result;
   },
 
   // Under a slow policy some pod is always starting, so only pods that fail speak against a quicker one.
@@ -80,6 +61,26 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
     return { message: `${need}: ${problem}`, fix: fix + tried, evidence: throttled ? [THROTTLED_NOTE] : [] };
   },
 };
+
+function underLoad(facts: Facts, history: History, behavior: Behavior): RuleResult<Obstacle, Numbers> {
+  const { hpa, needed, context, throttled, pods } = facts;
+  const { asked } = context;
+  if (asked === 0) return atZero(facts, history, behavior);
+  if (needed === undefined) return LOAD_UNKNOWN;
+  if (!isBehind(facts)) {
+    const tooEarly = throttled && asked < hpa.max && pods.settled.length < asked;
+    return tooEarly ? cannotTell("the pods are at their cpu limit, and new ones are still starting") : PASS;
+  }
+  if (!isHeldByBehavior(facts) && history.behindSince === undefined) return PASS;
+  const demand = Math.min(hpa.max, throttled ? HIDDEN_DEMAND_FACTOR * needed : needed);
+  const subject = obstacleOf(facts, history, behavior, demand);
+  if (!subject) return PASS;
+
+  const { takesMs } = forecastOf(facts, history.changes, Math.min(needed, hpa.max));
+  const numbers = { needed: measuredNeed(facts, history), asked, throttled, takesMs };
+  const edit = quickerRules(facts, history, behavior, demand);
+  return blocked(facts, subject, { ...numbers, edit }, history.behindSince);
+}
 
 function blocked(
   facts: Facts,
@@ -112,7 +113,8 @@ function onPaper(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numb
   const asked = Math.max(1, hpa.min);
   const needed = Math.min(hpa.max, Math.max(2 * asked, asked + 2));
   if (needed <= asked) return PASS;
-  const { takesMs } = forecastOf({ ...facts, context: { ...context, asked } }, [], needed);
+  const atRest = { ...hpa, status: { ...hpa.status, lastScaleAt: undefined } };
+  const { takesMs } = forecastOf({ ...facts, hpa: atRest, context: { ...context, asked } }, [], needed);
   const seconds = scaleUp.stabilizationWindowSeconds ?? 0;
   if (takesMs + seconds * 1000 <= LONGEST_SCALE_UP_SECONDS * 1000) return PASS;
   const slow: Obstacle = seconds * 1000 >= takesMs ? { case: "window", seconds } : { case: "policies", rules: scaleUp };

@@ -37,8 +37,19 @@ it("tells a starving window from a short one", () => {
   expect(headline(limited({ stabilizationWindowSeconds: 120 }, stabilized))).toBe("Healthy/Stabilizing");
 });
 
-it("stays quiet while no scale-up is needed", () => {
-  expect(reasonsOf(statusOf({ hpa: { behavior: behavior({ selectPolicy: "Disabled" }) } }))).toEqual([]);
+it("is only information while no scale-up is needed, and nothing where a doubling would be quick", () => {
+  const atRest = (scaleUp) => statusOf({ hpa: { behavior: behavior(scaleUp) } });
+  expect(atRest({ selectPolicy: "Disabled" })).toMatchObject({
+    state: "Healthy",
+    findings: [{ severity: "info", message: "if the load came to need 4 replicas at 2: behavior disables scale-up" }],
+  });
+  expect(reasonsOf(atRest({ stabilizationWindowSeconds: 120 }))).toEqual([]);
+});
+
+it("starts its grace when the load comes, however long it has been information", () => {
+  const hpa = { behavior: behavior({ selectPolicy: "Disabled" }) };
+  const loaded = { hpa, levels: [200], status: { scalingLimited: condition("True", "ScaleUpLimit") } };
+  expect(headline(watch({ hpa }, { ...loaded, now: NOW + 30 * MINUTE }).status)).toBe("Pending/ScaleUpBlocked");
 });
 
 const LIMITED = { scalingLimited: condition("True", "ScaleUpLimit") };
@@ -97,8 +108,9 @@ it.each([
     "the load has fallen since the last sync",
     slow(3, 70, 0, { hpa: { behavior: behavior({ selectPolicy: "Disabled" }) } }),
   ],
-])("is quiet where %s", (_, options) => {
-  expect(reasonsOf(statusOf(options))).toEqual([]);
+])("finds no blockage where %s", (_, options) => {
+  const { findings } = statusOf(options);
+  expect(findings.filter(({ message }) => !message.startsWith("if the load came to need"))).toEqual([]);
 });
 
 it("counts only the time for which the load has been well ahead", () => {
