@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { KubeObject } from "../harness/api.ts";
 import { eventually } from "../harness/eventually.ts";
 import { container, cpu, deployment, hpa } from "../harness/manifests.ts";
 import {
@@ -111,7 +112,49 @@ const WITH_HPA: Scenario[] = [
       omits: ["trigger"],
       replicas: { ready: 4 },
     },
-    fix: reports(READY, ACTIVE),
+    async fix(s) {
+      await s.patch("ScaledObject", "web", { spec: { scaleTargetRef: { name: "web" } } });
+      await reports(READY, ACTIVE)(s);
+    },
+  },
+  {
+    name: "keda-wrote-no-metric",
+    objects: [deployment(), scaledObject(), kedaHpa({ metrics: [] })],
+    prepare: reports(READY, ACTIVE),
+    hpaShows: "cpu resource utilization",
+    expected: {
+      state: "Degraded",
+      reason: "ScalerOutOfSync",
+      names: ['no metric for trigger "prometheus"', '"cpu", which no trigger asks for'],
+      patched: false,
+    },
+    fix: (s) => s.edit(kedaHpa()),
+  },
+  {
+    name: "keda-misses-an-edit",
+    objects: [deployment(), scaledObject({ maxReplicaCount: 20 }), kedaHpa({ max: 3 })],
+    prepare: reports(READY, ACTIVE),
+    hpaShows: "TooManyReplicas",
+    expected: {
+      state: "Degraded",
+      reason: "ScalerOutOfSync",
+      names: ["maxReplicaCount is 20, and the HPA has 3"],
+      findings: { CappedAtMax: "warning" },
+    },
+    async fix(s) {
+      assert(!s.status()!.findings.some(({ patch }: KubeObject) => patch), "a patch would lower the declared maximum");
+      await s.edit(kedaHpa({ max: 20 }));
+    },
+  },
+  {
+    name: "keda-follows-an-edit",
+    objects: [deployment(), scaledObject(), kedaHpa()],
+    prepare: reports(READY, ACTIVE),
+    async story(s) {
+      await s.patch("ScaledObject", "web", { spec: { maxReplicaCount: 20 } });
+      await s.edit(kedaHpa({ max: 20 }));
+    },
+    expected: FOLLOWS_LOAD,
   },
   {
     name: "keda-source-down",

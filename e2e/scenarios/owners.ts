@@ -78,7 +78,11 @@ export const OWNERS: Scenario[] = [
   },
   {
     name: "trigger-fails-at-zero",
-    objects: [deployment({ replicas: 0 }), scaledObject(), kedaHpa({ metrics: [QUEUE] })],
+    objects: [
+      deployment({ replicas: 0 }),
+      scaledObject({}, { maxReplicaCount: 10 }),
+      kedaHpa({ min: 1, metrics: [QUEUE] }),
+    ],
     async story(s) {
       await s.passesThrough({ state: "Healthy", reason: "IdleAtZero" });
       await warns(s, "KEDAScalerFailed", "connection refused");

@@ -26,6 +26,8 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   /** Those of KEDA_ANNOTATIONS that are in force. */
   readonly pauses: readonly string[];
   readonly createdAt: number;
+  /** The latest time in its managedFields of a writer of its spec. */
+  readonly specChangedAt?: number;
   /** Its HPA goes first, and that is no fault. */
   readonly deleting: boolean;
   /** The name that KEDA gives its HPA. */
@@ -40,6 +42,8 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   /** Only those that the cache was told to keep, if it has any. KEDA copies them to its HPA. */
   readonly labels?: Labels;
   readonly triggers: readonly Trigger[];
+  /** `scalingModifiers` makes one metric of all the triggers but cpu and memory. */
+  readonly hasFormula: boolean;
   /** The metrics that `status.health` calls Failing. KEDA keeps that up only with a fallback, so it is empty without one. */
   readonly failingMetrics: readonly string[];
   /** For each trigger, the container that it measures, if any. */
@@ -52,6 +56,8 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
 export interface Trigger {
   readonly type: string;
   readonly name?: string;
+  /** Where its metadata has it, under a name that we know. A percentage is in thousandths too. */
+  readonly targetMilli?: bigint;
   /** Where its scaler says so. */
   readonly reads?: WorkKind;
 }

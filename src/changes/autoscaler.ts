@@ -1,4 +1,5 @@
 // Puts an edit of the HPA's spec to the object that it is generated from, since a generated HPA is overwritten.
+import { driftOf } from "../autoscaling/drift.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { mappingOf } from "../common/mapping.ts";
@@ -25,6 +26,11 @@ export function editAutoscaler(autoscaled: Autoscaled, wanted: SpecEdit): Remedy
   const edit = wanted.field === "settings" ? narrowed(wanted.to) : wanted;
   const { hpa, owners } = autoscaled;
   const { owner, knative } = hpa;
+  if (owners.scaledObject && driftOf(hpa, owners.scaledObject).length > 0) {
+    return {
+      note: `No patch is offered while the HPA is not what ${named(owners.scaledObject)} declares: mend that first.`,
+    };
+  }
   const generated: Source = isKeda(hpa) && owner ? owner : { kind: "HorizontalPodAutoscaler", name: hpa.name };
   const canary = [owner, owners.scaledObject?.owner].find((candidate) => candidate?.kind === "Canary");
   if (canary) return underFlagger(autoscaled, edit, canary, generated);

@@ -111,7 +111,11 @@ const TABLE = {
     ingest: { store: "clusterWide", slim: metricsApiService },
   },
 
-  ScaledObject: ownerRow({ group: "keda.sh", version: "v1alpha1", plural: "scaledobjects" }, projectScaledObject),
+  ScaledObject: {
+    ...ownerRow({ group: "keda.sh", version: "v1alpha1", plural: "scaledobjects" }, projectScaledObject),
+    // Only its managedFields date an edit.
+    unread: [],
+  },
   Rollout: ownerRow({ group: "argoproj.io", version: "v1alpha1", plural: "rollouts" }, projectRollout),
   Canary: ownerRow({ group: "flagger.app", version: "v1beta1", plural: "canaries" }, projectCanary),
   ResourceQuota: {

@@ -1,5 +1,6 @@
 import { steadyWords } from "../autoscaling/messages.ts";
 import type { Metric, ScalingRules } from "../autoscaling/objects.ts";
+import type { Trigger } from "../autoscaling/owners.ts";
 import { plainText } from "../common/plain-text.ts";
 import { formatMilli } from "../common/quantity.ts";
 
@@ -15,6 +16,10 @@ export function metricName({ name, container }: Metric): string {
 export function targetText({ name, target }: Metric): string {
   if (target.type === "Utilization") return `${target.percent}%`;
   return formatMilli(target.milli, name) + (target.type === "AverageValue" ? " (avg)" : "");
+}
+
+export function triggerText({ type, name }: Trigger): string {
+  return plainText(name === undefined ? `"${type}"` : `"${name}" (${type})`);
 }
 
 export const BEHAVIOR_NOTE =

@@ -244,7 +244,9 @@ export function underKeda(fields, options) {
     triggers: [],
     triggerContainers: [],
     failingMetrics: [],
+    targetRef: { group: "apps", kind: "Deployment", name: "web" },
     minReplicas: 0,
+    maxReplicas: options.hpa?.max ?? 10,
     ...fields,
   };
   const owner = { group: "keda.sh", kind: "ScaledObject", name: scaledObject.name };
@@ -257,7 +259,8 @@ export function underKeda(fields, options) {
     levels: ["10"],
     apiServices: found([apiService("metrics.k8s.io"), adapter]),
     ...options,
-    hpa: { ...options.hpa, owner },
+    // Once KEDA has reported on a ScaledObject, its HPA has that minimum.
+    hpa: { ...(scaledObject.ready && { min: Math.max(1, scaledObject.minReplicas) }), ...options.hpa, owner },
     owners: { scaledObject: found(scaledObject) },
   };
 }

@@ -15,7 +15,7 @@ export const aScaledObject = (conditions, { spec = {}, annotations = {}, health 
       annotations,
       creationTimestamp: new Date(LONG_AGO).toISOString(),
     },
-    spec: { scaleTargetRef: { name: "web" }, triggers: [{ type: "rabbitmq" }], ...spec },
+    spec: { scaleTargetRef: { name: "web" }, maxReplicaCount: 10, triggers: [{ type: "rabbitmq" }], ...spec },
     status: {
       health,
       conditions: conditions.map(([type, status, reason, message]) => ({ type, status, reason, message })),

@@ -137,9 +137,12 @@ groups:
             {{ if eq $reason "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{ end -}}
             {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container, with a ContainerResource metric." }}{{ end -}}
             {{ if eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by hand meanwhile." }}{{ end -}}
+            {{ if eq $reason "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA's operator why the HPA does not follow its ScaledObject." }}{{ end -}}
             {{ if eq $reason "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the log of KEDA's operator." }}{{ end -}}
             {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names them." }}{{ end -}}
             {{ if eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes, or replace the pods so that they get their new requests." }}{{ end -}}
+            {{ if eq $reason "ThrottledNotScaling" }}{{ $advice = "Scale on the cpu of the container that is at its limit, or raise that limit." }}{{ end -}}
+            {{ if eq $reason "CooldownTooShort" }}{{ $advice = "Raise the ScaledObject's cooldownPeriod above the time that a pod takes to start." }}{{ end -}}
             {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods." }}{{ end -}}
             {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow the scale-up." }}{{ end -}}
             {{ if eq $reason "CappedAtMax" }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain says whether they do." }}{{ end -}}

@@ -133,21 +133,26 @@ spec:
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
           eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
-          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
-          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
-          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
-          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
-          room on the nodes, or replace the pods so that they get their new requests."
-          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
-          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
-          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
-          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
-          "Raise maxReplicas if more pods lower the reading; explain says whether they
-          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
-          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
-          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
-          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
-          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
+          the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
+          }}{{ $advice = "Scale the target to one replica, and read the log of KEDA''s
+          operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice =
+          "Take the extra pods out of the count; the HpaHealth names them." }}{{ end
+          -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes,
+          or replace the pods so that they get their new requests." }}{{ end -}} {{
+          if eq $reason "ThrottledNotScaling" }}{{ $advice = "Scale on the cpu of the
+          container that is at its limit, or raise that limit." }}{{ end -}} {{ if eq
+          $reason "CooldownTooShort" }}{{ $advice = "Raise the ScaledObject''s cooldownPeriod
+          above the time that a pod takes to start." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
           }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpacapacityshort
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
@@ -215,21 +220,26 @@ spec:
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
           eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
-          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
-          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
-          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
-          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
-          room on the nodes, or replace the pods so that they get their new requests."
-          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
-          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
-          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
-          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
-          "Raise maxReplicas if more pods lower the reading; explain says whether they
-          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
-          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
-          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
-          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
-          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
+          the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
+          }}{{ $advice = "Scale the target to one replica, and read the log of KEDA''s
+          operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice =
+          "Take the extra pods out of the count; the HpaHealth names them." }}{{ end
+          -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes,
+          or replace the pods so that they get their new requests." }}{{ end -}} {{
+          if eq $reason "ThrottledNotScaling" }}{{ $advice = "Scale on the cpu of the
+          container that is at its limit, or raise that limit." }}{{ end -}} {{ if eq
+          $reason "CooldownTooShort" }}{{ $advice = "Raise the ScaledObject''s cooldownPeriod
+          above the time that a pod takes to start." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
           }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpafailing
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
@@ -301,21 +311,26 @@ spec:
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
           eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
-          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
-          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
-          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
-          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
-          room on the nodes, or replace the pods so that they get their new requests."
-          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
-          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
-          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
-          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
-          "Raise maxReplicas if more pods lower the reading; explain says whether they
-          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
-          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
-          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
-          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
-          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
+          the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
+          }}{{ $advice = "Scale the target to one replica, and read the log of KEDA''s
+          operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice =
+          "Take the extra pods out of the count; the HpaHealth names them." }}{{ end
+          -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes,
+          or replace the pods so that they get their new requests." }}{{ end -}} {{
+          if eq $reason "ThrottledNotScaling" }}{{ $advice = "Scale on the cpu of the
+          container that is at its limit, or raise that limit." }}{{ end -}} {{ if eq
+          $reason "CooldownTooShort" }}{{ $advice = "Raise the ScaledObject''s cooldownPeriod
+          above the time that a pod takes to start." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
           }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpacapped
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
@@ -383,21 +398,26 @@ spec:
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
           eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
-          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
-          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
-          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
-          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
-          room on the nodes, or replace the pods so that they get their new requests."
-          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
-          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
-          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
-          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
-          "Raise maxReplicas if more pods lower the reading; explain says whether they
-          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
-          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
-          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
-          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
-          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
+          the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
+          }}{{ $advice = "Scale the target to one replica, and read the log of KEDA''s
+          operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice =
+          "Take the extra pods out of the count; the HpaHealth names them." }}{{ end
+          -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes,
+          or replace the pods so that they get their new requests." }}{{ end -}} {{
+          if eq $reason "ThrottledNotScaling" }}{{ $advice = "Scale on the cpu of the
+          container that is at its limit, or raise that limit." }}{{ end -}} {{ if eq
+          $reason "CooldownTooShort" }}{{ $advice = "Raise the ScaledObject''s cooldownPeriod
+          above the time that a pod takes to start." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
           }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpaflapping
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
@@ -465,21 +485,26 @@ spec:
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
           eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
-          "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the
-          log of KEDA''s operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted"
-          }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names
-          them." }}{{ end -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make
-          room on the nodes, or replace the pods so that they get their new requests."
-          }}{{ end -}} {{ if eq $reason "UnevenLoad" }}{{ $advice = "Spread the load;
-          more replicas will not relieve the busy pods." }}{{ end -}} {{ if eq $reason
-          "Overshoot" }}{{ $advice = "Keep start-up usage out of the metric, or slow
-          the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax" }}{{ $advice =
-          "Raise maxReplicas if more pods lower the reading; explain says whether they
-          do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable" }}{{ $advice = "Lower
-          the target, or raise the CPU limit." }}{{ end -}} {{ if eq $reason "Flapping"
-          }}{{ $advice = "Lengthen the stabilization window." }}{{ end -}} {{ with $advice
-          }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md - {{ end -}} For the evidence
-          and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
+          "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
+          the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
+          }}{{ $advice = "Scale the target to one replica, and read the log of KEDA''s
+          operator." }}{{ end -}} {{ if eq $reason "ExtraPodsCounted" }}{{ $advice =
+          "Take the extra pods out of the count; the HpaHealth names them." }}{{ end
+          -}} {{ if eq $reason "ResizePending" }}{{ $advice = "Make room on the nodes,
+          or replace the pods so that they get their new requests." }}{{ end -}} {{
+          if eq $reason "ThrottledNotScaling" }}{{ $advice = "Scale on the cpu of the
+          container that is at its limit, or raise that limit." }}{{ end -}} {{ if eq
+          $reason "CooldownTooShort" }}{{ $advice = "Raise the ScaledObject''s cooldownPeriod
+          above the time that a pod takes to start." }}{{ end -}} {{ if eq $reason "UnevenLoad"
+          }}{{ $advice = "Spread the load; more replicas will not relieve the busy pods."
+          }}{{ end -}} {{ if eq $reason "Overshoot" }}{{ $advice = "Keep start-up usage
+          out of the metric, or slow the scale-up." }}{{ end -}} {{ if eq $reason "CappedAtMax"
+          }}{{ $advice = "Raise maxReplicas if more pods lower the reading; explain
+          says whether they do." }}{{ end -}} {{ if eq $reason "ThresholdUnreachable"
+          }}{{ $advice = "Lower the target, or raise the CPU limit." }}{{ end -}} {{
+          if eq $reason "Flapping" }}{{ $advice = "Lengthen the stabilization window."
+          }}{{ end -}} {{ with $advice }}{{ . }} Runbook: docs/reasons/{{ $reason }}.md
+          - {{ end -}} For the evidence and the patch, run: hpa-health explain {{ $labels.horizontalpodautoscaler
           }} -n {{ $labels.namespace }}'
         runbook_url: docs/metrics-and-alerts.md#hpadegraded
         summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{

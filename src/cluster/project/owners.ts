@@ -1,18 +1,32 @@
 import { IGNORE_REASONS_ANNOTATION, IGNORE_UNTIL_ANNOTATION } from "../../api/hpa-health.ts";
-import { type Canary, KEDA_ANNOTATIONS, type Rollout, type ScaledObject } from "../../autoscaling/owners.ts";
-import { workKindOfTrigger } from "../../autoscaling/triggers.ts";
+import {
+  type Canary,
+  KEDA_ANNOTATIONS,
+  type Rollout,
+  type ScaledObject,
+  type Trigger,
+} from "../../autoscaling/owners.ts";
+import { targetField, workKindOfTrigger } from "../../autoscaling/triggers.ts";
 import type { KubeObject } from "../../kube/resource.ts";
 import {
   apiGroupOf,
   findCondition,
   identityOf,
+  lastChangeOf,
   projectCondition,
   projectMessage,
   projectName,
+  projectQuantity,
   projectTime,
   type RawCondition,
 } from "./common.ts";
 import type { RawPodTemplate } from "./pod-spec.ts";
+
+interface RawTrigger {
+  readonly type?: string;
+  readonly name?: string;
+  readonly metadata?: Readonly<Record<string, string | undefined>>;
+}
 
 interface RawScaledObject extends KubeObject {
   readonly spec?: {
@@ -22,12 +36,11 @@ interface RawScaledObject extends KubeObject {
     readonly idleReplicaCount?: number;
     readonly cooldownPeriod?: number;
     readonly fallback?: object;
-    readonly advanced?: { readonly horizontalPodAutoscalerConfig?: { readonly name?: string } };
-    readonly triggers?: readonly {
-      readonly type?: string;
-      readonly name?: string;
-      readonly metadata?: { readonly containerName?: string };
-    }[];
+    readonly advanced?: {
+      readonly horizontalPodAutoscalerConfig?: { readonly name?: string };
+      readonly scalingModifiers?: { readonly formula?: string };
+    };
+    readonly triggers?: readonly RawTrigger[];
   };
   readonly status?: {
     readonly conditions?: readonly RawCondition[];
@@ -76,19 +89,29 @@ export function projectScaledObject({ metadata, spec, status }: RawScaledObject)
     ignoreUntil: annotations[IGNORE_UNTIL_ANNOTATION],
     pauses: Object.values(KEDA_ANNOTATIONS).filter(isInForce),
     createdAt: projectTime(metadata?.creationTimestamp) ?? 0,
+    specChangedAt: lastChangeOf({
+      managedFields: metadata?.managedFields?.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]),
+    }),
     deleting: Boolean(metadata?.deletionTimestamp),
     hpaName: hpaNameOf({ metadata, spec }),
     ...scalingOf(spec),
-    triggers: (spec?.triggers ?? []).map(({ type, name, metadata: settings }) => ({
-      type: projectName(type),
-      name: projectName(name) || undefined,
-      reads: workKindOfTrigger({ type: projectName(type), metadata: settings ?? {} }),
-    })),
+    triggers: (spec?.triggers ?? []).map(projectTrigger),
+    hasFormula: Boolean(spec?.advanced?.scalingModifiers?.formula),
     failingMetrics: failingMetricsOf({ spec, status }),
     triggerContainers: spec?.triggers?.map((trigger) => trigger.metadata?.containerName) ?? [],
     ready: projectCondition(findCondition(status?.conditions, "Ready")),
     active: projectCondition(findCondition(status?.conditions, "Active")),
     fallback: projectCondition(findCondition(status?.conditions, "Fallback")),
+  };
+}
+
+function projectTrigger({ type, name, metadata }: RawTrigger): Trigger {
+  const written = { type: projectName(type), metadata: metadata ?? {} };
+  return {
+    type: written.type,
+    name: projectName(name) || undefined,
+    targetMilli: projectQuantity(written.metadata[targetField(written) ?? ""]) || undefined,
+    reads: workKindOfTrigger(written),
   };
 }
 

@@ -59,6 +59,7 @@ export const EXPLANATIONS: readonly Explanation[] = [
 export const AWAITED_CAUSES: Readonly<Partial<Record<FindingReason, readonly FindingReason[]>>> = {
   Overshoot: ["ExtraPodsCounted"],
   CappedAtMax: [
+    "ScalerOutOfSync",
     "PodCreationRefused",
     "PodsUnschedulable",
     "PodsRestarting",

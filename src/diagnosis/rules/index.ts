@@ -33,6 +33,7 @@ import { resizePending } from "./resize-pending.ts";
 import { scaleUpBlocked } from "./scale-up-blocked.ts";
 import { scaleWriteRejected } from "./scale-write-rejected.ts";
 import { scalerFailing } from "./scaler-failing.ts";
+import { scalerOutOfSync } from "./scaler-out-of-sync.ts";
 import { scalerRefused } from "./scaler-refused.ts";
 import { sidecarSkew } from "./sidecar-skew.ts";
 import { singleNodeVolume } from "./single-node-volume.ts";
@@ -80,6 +81,7 @@ export const RULES: Readonly<Record<FindingReason, Rule>> = {
   ScaleUpBlocked: scaleUpBlocked,
   ScaleWriteRejected: scaleWriteRejected,
   ScalerFailing: scalerFailing,
+  ScalerOutOfSync: scalerOutOfSync,
   ScalerRefused: scalerRefused,
   SidecarSkew: sidecarSkew,
   SingleNodeVolume: singleNodeVolume,

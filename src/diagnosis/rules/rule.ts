@@ -50,6 +50,8 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   readonly severity?: "warning" | "info";
   /** The indexes of the metrics that this leaves unknown. */
   readonly blinds?: readonly number[];
+  /** The indexes of the metrics that should not be there. Nobody is told to repair those. */
+  readonly unwanted?: readonly number[];
   /** It also accounts for errors of those metrics that we do not recognize. */
   readonly explainsErrors?: boolean;
   /** Overrides the reason's row. */

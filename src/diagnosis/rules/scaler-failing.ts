@@ -1,13 +1,12 @@
 import { isTriggerError, metricBlamedIn, setupErrorIn, triggerIndexOf, troubleOf } from "../../autoscaling/keda.ts";
 import type { ScaledObject, Trigger } from "../../autoscaling/owners.ts";
 import { distinct, list, named } from "../../common/phrases.ts";
-import { plainText } from "../../common/plain-text.ts";
 import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
 import { failedTriggerMetrics, kedaEventsRequirement, kedaSays, kedaWarning } from "../facts/keda.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { valueOf } from "../snapshot.ts";
-import { controllerSays, quote } from "../wording.ts";
+import { controllerSays, quote, triggerText } from "../wording.ts";
 import { cannotTell, fault, PASS, type Rule } from "./rule.ts";
 
 interface Subject {
@@ -129,8 +128,4 @@ function firstBlamed({ snapshot, report }: Facts): string[] {
   const since = (report.scalingActive?.changedAt ?? Infinity) - snapshot.settings.controller.syncPeriodMs;
   const events = valueOf(snapshot.evidence.hpaEvents) ?? [];
   return events.flatMap(({ message, lastAt }) => (lastAt >= since ? (metricBlamedIn(message) ?? []) : []));
-}
-
-function triggerText({ type, name }: Trigger): string {
-  return plainText(name === undefined ? `"${type}"` : `"${name}" (${type})`);
 }

@@ -79,7 +79,7 @@ function leftToKeda(facts: Facts, history: History, findings: readonly RankedFin
   return switchedOff ? quiet(...asleep(facts, history)) : undefined;
 }
 
-const KEDAS_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerFailing", "StuckAtZero"];
+const KEDAS_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerOutOfSync", "ScalerFailing", "StuckAtZero"];
 
 function doubtAboutKeda({ hpa, owners: { kedaSilent, scaledObject } }: Facts): string | undefined {
   if (kedaSilent) return "keda-operator does not answer for other HPAs, and nothing scales this target without it";

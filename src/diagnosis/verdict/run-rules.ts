@@ -33,7 +33,17 @@ export function runRules(facts: Facts, history: History): RuleResults {
     return only === undefined || ("case" in result.subject && result.subject.case === only);
   });
   for (const { symptom } of explained) results.set(symptom, PASS);
+  for (const reason of aboutUnwantedMetrics(results)) results.set(reason, PASS);
   return results;
+}
+
+/** The faults that only blind metrics which another fault says should not be there. */
+function aboutUnwantedMetrics(results: RuleResults): FindingReason[] {
+  const faults = [...results].flatMap(([reason, result]) => (result.outcome === "fault" ? { ...result, reason } : []));
+  const unwanted = faults.flatMap((fault) => fault.unwanted ?? []);
+  return faults
+    .filter((fault) => !fault.unwanted && fault.blinds?.length && fault.blinds.every((at) => unwanted.includes(at)))
+    .map(({ reason }) => reason);
 }
 
 export function blindedMetrics(results: RuleResults, counts: (fault: Fault) => boolean = () => true): Set<number> {
