@@ -48,10 +48,13 @@ export const throttledNotScaling: Rule<Subject> = {
     }
     if (unwatchedLimits(facts).length === 0) return [];
     const graces = (use?.share ?? 0) < FAR_FROM_LIMIT ? 3 : 1;
-    const maxAgeMs = graces * Math.max(settings.gracePeriodMs, settings.controller.syncPeriodMs);
+    const intervalMs = graces * Math.max(settings.gracePeriodMs, settings.controller.syncPeriodMs);
+    const maxAgeMs = Math.min(intervalMs, ROUTINE_REFRESH_MS);
     // After a restart, a stored finding must not be taken back for want of samples.
     const essential = !use && previousFinding(facts, "ThrottledNotScaling") !== undefined;
-    return [{ kind: "samples", essential, maxAgeMs: Math.min(maxAgeMs, ROUTINE_REFRESH_MS) }];
+    // A busy operator may never get round to a routine read, and Healthy must not rest on old samples for ever.
+    const overdue = { kind: "samples", essential: true, maxAgeMs: 2 * maxAgeMs } as const;
+    return [{ kind: "samples", essential, maxAgeMs }, ...(use ? [overdue] : [])];
   },
 
   check(facts) {

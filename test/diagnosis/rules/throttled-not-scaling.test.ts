@@ -191,13 +191,19 @@ describe("the samples", () => {
 
   it("are read without holding up the verdict, and more often as the pods near their limit", () => {
     expect(watch({ ...using(FULL), evidence: {} }).missingEvidence).toEqual([{ kind: "samples", essential: false }]);
-    expect(watch(using({ web: "20m" }))).toMatchObject({ recheckAt: NOW + 9 * MINUTE, awaitsOnlySamples: true });
+    expect(watch(using({ web: "20m" }))).toMatchObject({ recheckAt: NOW + 9 * MINUTE });
     expect(watch(using({ web: "100m" })).recheckAt).toBe(NOW + 3 * MINUTE);
   });
 
   it("are read only once a minute under a fault that explains it", () => {
     const explained = (seconds) => at(seconds, FULL, { metrics: [utilization(190)], levels: [193] });
     expect(watch(explained(0), explained(180), explained(200)).recheckAt).toBe(NOW + 260 * SECOND);
+  });
+
+  it("turn essential once a routine read is overdue", () => {
+    const after = (minutes) => watch({ ...using({ web: "100m" }), now: NOW + minutes * MINUTE });
+    expect(after(3)).toMatchObject({ missingEvidence: [{ essential: false }], recheckAt: NOW + 6 * MINUTE });
+    expect(after(6).missingEvidence).toEqual([{ kind: "samples", essential: true }]);
   });
 
   it("must be fresh before they confirm the finding", () => {
