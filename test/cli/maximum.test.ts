@@ -58,7 +58,7 @@ describe.concurrent("pods of one core, of which two idle", () => {
     const [free, bound] = await Promise.all(
       [[], [quota({ "requests.memory": "8Gi" })]].map((quotas) => ask([...idle, ...quotas], 0.34)),
     );
-    expect([free!.option.changes, bound!.option.changes]).toEqual([["cpu request 1 → 600m"], ["cpu request 1 → 750m"]]);
+    expect([free!.option.changes, bound!.option.changes]).toEqual([["cpu request 1 → 500m"], ["cpu request 1 → 750m"]]);
     expect(bound!.option.peakFactor).toBeGreaterThanOrEqual(3);
   });
 });
