@@ -110,8 +110,12 @@ describe.concurrent("check", () => {
     await hpaSays("mixed", "missing request", "c-blind");
     const { code, stdout } = await prints("1 Failing, 1 Degraded, 1 Healthy", ["check", "-n", "mixed"]);
     const [blindLine = "", cappedLine = ""] = stdout.match(/(?<=^ {2}Apply:\n {4}).*/gm) ?? [];
-    expect(blindLine).toMatch(/^kubectl -n mixed patch deployment\/c-blind --type strategic -p '.*"requests"/);
-    expect(cappedLine).toMatch(/^kubectl -n mixed patch horizontalpodautoscaler\/b-capped .*"maxReplicas":10/);
+    expect(blindLine).toMatch(
+      /^kubectl --kubeconfig \S+ --context e2e -n mixed patch deployment\/c-blind --type strategic -p '.*"requests"/,
+    );
+    expect(cappedLine).toMatch(
+      /^kubectl --kubeconfig \S+ --context e2e -n mixed patch horizontalpodautoscaler\/b-capped .*"maxReplicas":10/,
+    );
     const withoutPatches = stdout.replace(/^ {2}(Apply|In Git):\n( {4}.*\n)+/gm, "");
     expect(withoutPatches.split("\n").filter(Boolean)).toEqual([
       expect.stringMatching(/^Failing {2}mixed\/c-blind: MissingRequest for \w+$/),
@@ -124,6 +128,7 @@ describe.concurrent("check", () => {
       expect.stringMatching(/^ {2}Fix: .*maxReplicas/),
       "Healthy  mixed/a-idle: IdleAtMin: idle at minReplicas",
       "3 HPAs: 1 Failing, 1 Degraded, 1 Healthy",
+      "Context: e2e",
       expect.stringMatching(/^Note: Flapping cannot be judged/),
     ]);
     expect(code).toBe(1);
@@ -251,9 +256,10 @@ describe.concurrent("check", () => {
     const env = { PATH: process.env.PATH, KUBECONFIG };
     const check = (...args: string[]) => cluster.sandbox.run(process.execPath, [BUNDLE, "check", ...args], { env });
 
-    const none = (name: string) => `Note: There is no HorizontalPodAutoscaler in namespace "${name}".\n`;
-    expect(await check()).toMatchObject({ code: 0, stdout: none("default") });
-    expect(await check("--context=other")).toMatchObject({ code: 0, stdout: none("kube-public") });
+    const none = (context: string, name: string) =>
+      `Context: ${context}\nNote: There is no HorizontalPodAutoscaler in namespace "${name}".\n`;
+    expect(await check()).toMatchObject({ code: 0, stdout: none("e2e", "default") });
+    expect(await check("--context=other")).toMatchObject({ code: 0, stdout: none("other", "kube-public") });
     expect(await check("--context=nope")).toMatchObject({ code: 2, stderr: expect.stringMatching(/^.*"nope".*\n$/) });
   });
 

@@ -121,7 +121,7 @@ it("pages the right team with what to do, and leaves a record", async () => {
   expect([await labelsOf("other"), await activeSince()]).toEqual([undefined, before]);
 
   const explain = /hpa-health (explain web -n shop)/.exec(page.annotations.description)![1]!.split(" ");
-  const line = /kubectl -n shop patch .*/.exec((await cluster.hpaHealth(explain)).stdout)![0];
+  const line = /kubectl .* -n shop patch .*/.exec((await cluster.hpaHealth(explain)).stdout)![0];
   const script = `kubectl() { "$KUBECTL" --kubeconfig="$CONFIG" --cache-dir="$CONFIG.cache" "$@"; }; ${line}`;
   await cluster.sandbox.run("sh", ["-c", script], {
     env: { KUBECTL: programPath("kubectl"), CONFIG: cluster.kubeconfig },
