@@ -183,7 +183,10 @@ describe.concurrent("a dumped ScaledObject", () => {
   const hpaOf = (owner: string, name: string, status?: object) => {
     const ownerReferences = [{ apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject", name: owner, controller: true }];
     const metrics = [externalMetric("s0-aws-sqs-queue", averageValue("5"))];
-    return dumped(hpa({ name, target: { name: owner }, metrics, metadata: { ownerReferences } }), status);
+    return dumped(
+      hpa({ name, min: 1, max: 100, target: { name: owner }, metrics, metadata: { ownerReferences } }),
+      status,
+    );
   };
   const check = (objects: object[], ...args: string[]) => checkFolder({ "dump.yaml": yaml(...objects) }, ...args);
 
