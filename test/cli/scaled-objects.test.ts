@@ -189,6 +189,16 @@ describe.concurrent("a dumped ScaledObject", () => {
     expect(verdicts).toEqual(["keda-hpa-web Inactive Paused"]);
   });
 
+  it("is not called Paused where KEDA refuses the pause, although nothing dates that", async () => {
+    const refusal = ready("False", "ScaledObjectCheckFailed", "failed to parse paused replica count");
+    const { items } = await check([dumped(annotated("paused-replicas", "two"), refusal), sound()]);
+    expect(items[0].status).toMatchObject({
+      state: "Pending",
+      reason: "ScalerRefused",
+      message: expect.stringContaining("failed to parse paused replica count"),
+    });
+  });
+
   it("is judged as a manifest where HPAs were not dumped, and not held to a later KEDA's rules", async () => {
     const old = onCpu({ metricType: undefined, metadata: { type: "Utilization", value: "60" } });
     expect((await check([dumped(old, WORKING), sound()])).verdicts).toEqual(["keda-hpa-web Healthy NoFaultInManifest"]);

@@ -38,7 +38,7 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
   const doubt = facts.snapshot.written?.doubt?.message;
   if (doubt) return quiet("InputUnreadable", `cannot tell: ${doubt}`);
   const unusual =
-    paused(facts) ??
+    paused(facts, findings) ??
     leftToKeda(facts, findings) ??
     atZero(facts) ??
     unreadable(facts) ??
@@ -59,10 +59,13 @@ function quiet(reason: QuietReason, message: string): Headline {
   return { state: traitsOf(reason).state, reason, message };
 }
 
-function paused(facts: Facts): Headline | undefined {
+function paused(facts: Facts, findings: readonly RankedFinding[]): Headline | undefined {
   const { owners, target } = facts;
   const annotation = owners.pausedBy ?? (target?.asked === 0 ? directionPause(owners, "scaleUp") : undefined);
   if (!annotation || !owners.scaledObject) return undefined;
+  // A pause that KEDA refuses is not in force, even while that refusal waits out its grace.
+  const refusal = findings.find(({ reason, inGrace, muted }) => reason === "ScalerRefused" && inGrace && !muted);
+  if (refusal) return fromFinding("Pending", refusal);
   // Flagger pauses the ScaledObject that it has copied, and nobody should undo that.
   const advice = servedByFlagger(facts) ?? "remove it to resume";
   return quiet("Paused", `paused by the annotation ${annotation} on ${named(owners.scaledObject)}; ${advice}`);
