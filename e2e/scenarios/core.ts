@@ -102,10 +102,12 @@ export const CORE: Scenario[] = [
     name: "warms-up",
     objects: [deployment(), hpa()],
     load: NO_SAMPLES,
+    // A stage waits for late samples before it makes the HPA, by when these pods would no longer be new.
+    prepare: (s) => s.setLoad(NO_SAMPLES, "instant"),
     async story(s) {
       await s.hpaShows("no metrics returned from resource metrics API");
       await s.passesThrough({ state: "Pending", reason: "WarmingUp", conditions: { ScalingActive: "False" } });
-      s.setLoad(BUSY);
+      s.setLoad(BUSY, "instant");
     },
     expected: FOLLOWS_LOAD,
     hurried: true,
