@@ -99,9 +99,11 @@ describe.concurrent("check", () => {
     ];
     // The capped pods share their load, or a higher maximum would not help them.
     const isCapped = (pod: KubeObject) => pod.metadata.name.startsWith("b-capped");
+    const load: Load = (pod, pods) =>
+      isCapped(pod) ? shared(560)(pod, pods.filter(isCapped)) : perPod(112)(pod, pods);
     await stage(
       "mixed",
-      (pod, pods) => (isCapped(pod) ? shared(560)(pod, pods.filter(isCapped)) : perPod(112)(pod, pods)),
+      load,
       ...pair("a-idle", { containers: [container("web", { cpu: "1" })] }),
       ...pair("b-capped", { replicas: 5 }, { max: 5 }),
       ...pair("c-blind", { containers: [container("web")] }),
@@ -122,7 +124,7 @@ describe.concurrent("check", () => {
       "  Replicas: ready 2, asked 2, min 2, max 10",
       '  container "web" has no cpu request',
       expect.stringMatching(/^ {2}Fix: Add resources.requests.cpu to "web"/),
-      expect.stringMatching(/^Degraded mixed\/b-capped: CappedAtMax for \w+$/),
+      "Degraded mixed/b-capped: CappedAtMax",
       "  Replicas: ready 5, asked 5, needed 8, min 2, max 5",
       expect.stringContaining("8 replicas"),
       expect.stringMatching(/^ {2}Fix: .*maxReplicas/),
@@ -142,6 +144,8 @@ describe.concurrent("check", () => {
       stderr: expect.stringMatching(/^hpa-health: no HPA "nope" in namespace "mixed".*\n$/),
     });
 
+    // On late samples the controller goes past its need, and then waits out its scale-down window.
+    cluster.metrics.setLoad("mixed", load, "instant");
     // Pasted into a shell, whose kubectl is the pinned one on this cluster.
     const script = `kubectl() { "$KUBECTL" --kubeconfig="$CONFIG" --cache-dir="$CONFIG.cache" "$@"; }; ${cappedLine}`;
     const env = { KUBECTL: programPath("kubectl"), CONFIG: cluster.kubeconfig };
