@@ -17,7 +17,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { projectLimitRange } from "../src/cluster/project/companions.ts";
 import { projectTemplate } from "../src/cluster/project/pod-spec.ts";
 import { projectPod } from "../src/cluster/project/pod.ts";
-import { withDefaults } from "../src/sources/files/admission.ts";
+import { withDefaults } from "../src/autoscaling/pod-defaults.ts";
 import { ApiError, type KubeObject, pathOf } from "./harness/api.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { KUBERNETES_MINOR } from "./harness/control-plane.ts";
