@@ -16,7 +16,8 @@ import { Recorder } from "./harness/recorder.ts";
 let cluster: Cluster;
 
 beforeAll(async () => {
-  cluster = await startCluster({ install: false, metricsApis: ["resource"], graceSeconds: 2 });
+  // New pods are back-dated here and count at once. Beside late samples of the old ones, the controller would overshoot.
+  cluster = await startCluster({ install: false, metricsApis: ["resource"], graceSeconds: 2, sampling: "instant" });
 });
 afterAll(() => cluster?.stop());
 
