@@ -31,7 +31,13 @@ let cluster: Cluster;
 let operator: Operator;
 
 beforeAll(async () => {
-  cluster = await startCluster({ users: ["viewer"], metricsApis: ["resource", "external"], crds: [VPA_CRD] });
+  // The pods are back-dated, and the reports are compared number by number.
+  cluster = await startCluster({
+    users: ["viewer"],
+    metricsApis: ["resource", "external"],
+    crds: [VPA_CRD],
+    sampling: "instant",
+  });
   await cluster.api.apply(namespace("watched"));
   operator = await cluster.startOperator(["--namespace=watched", "--leader-elect"]);
 });
@@ -99,11 +105,9 @@ describe.concurrent("check", () => {
     ];
     // The capped pods share their load, or a higher maximum would not help them.
     const isCapped = (pod: KubeObject) => pod.metadata.name.startsWith("b-capped");
-    const load: Load = (pod, pods) =>
-      isCapped(pod) ? shared(560)(pod, pods.filter(isCapped)) : perPod(112)(pod, pods);
     await stage(
       "mixed",
-      load,
+      (pod, pods) => (isCapped(pod) ? shared(560)(pod, pods.filter(isCapped)) : perPod(112)(pod, pods)),
       ...pair("a-idle", { containers: [container("web", { cpu: "1" })] }),
       ...pair("b-capped", { replicas: 5 }, { max: 5 }),
       ...pair("c-blind", { containers: [container("web")] }),
@@ -144,8 +148,6 @@ describe.concurrent("check", () => {
       stderr: expect.stringMatching(/^hpa-health: no HPA "nope" in namespace "mixed".*\n$/),
     });
 
-    // On late samples the controller goes past its need, and then waits out its scale-down window.
-    cluster.metrics.setLoad("mixed", load, "instant");
     // Pasted into a shell, whose kubectl is the pinned one on this cluster.
     const script = `kubectl() { "$KUBECTL" --kubeconfig="$CONFIG" --cache-dir="$CONFIG.cache" "$@"; }; ${cappedLine}`;
     const env = { KUBECTL: programPath("kubectl"), CONFIG: cluster.kubeconfig };
