@@ -1,6 +1,7 @@
 import type { Companion, DisruptionBudget } from "../autoscaling/companions.ts";
 import type { Labels, Workload } from "../autoscaling/objects.ts";
 import { matches } from "../autoscaling/selector.ts";
+import { kindAndName } from "../common/object-key.ts";
 import { SelectorIndex } from "./label-index.ts";
 import { Multimap } from "./multimap.ts";
 import { targetKey } from "./target-ref.ts";
@@ -42,11 +43,11 @@ export class CompanionIndex {
   }
 
   get(identity: Identity): Companion | undefined {
-    return this.#byKey.get(keyOf(identity));
+    return this.#byKey.get(kindAndName(identity));
   }
 
   set(identity: Identity, after: Companion | undefined): void {
-    const key = keyOf(identity);
+    const key = kindAndName(identity);
     for (const target of targetsOf(this.#byKey.get(key))) this.#byTarget.delete(target, key);
     for (const target of targetsOf(after)) this.#byTarget.add(target, key);
     this.#budgets.set(key, after?.kind === "PodDisruptionBudget" ? after.selector : undefined);
@@ -63,7 +64,7 @@ export class CompanionIndex {
     const candidates = this.#named([
       ...this.#byTarget.get(targetKey(target)),
       ...this.#byTarget.get(ANY_TARGET),
-      ...new Set(target.claims?.map((name) => keyOf({ kind: "PersistentVolumeClaim", name }))),
+      ...new Set(target.claims?.map((name) => kindAndName({ kind: "PersistentVolumeClaim", name }))),
     ]);
     return [...this.budgetsCovering(labels), ...candidates.filter((one) => concerns(one, target, labels))];
   }
@@ -71,10 +72,6 @@ export class CompanionIndex {
   #named(keys: readonly string[]): Companion[] {
     return keys.flatMap((key) => this.#byKey.get(key) ?? []);
   }
-}
-
-function keyOf({ kind, name }: Identity): string {
-  return `${kind}/${name}`;
 }
 
 /** A budget is found by its selector instead, and a claim by its name. */
