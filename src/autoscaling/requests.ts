@@ -87,3 +87,9 @@ function larger(a: bigint | undefined, b: bigint | undefined): bigint | undefine
 export function sum(values: readonly bigint[]): bigint {
   return values.reduce((total, value) => total + value, 0n);
 }
+
+/** In milli-units, and zero where the controller finds none. */
+export function requestOrZero(spec: PodSpec, metric: Metric, features: ControllerFeatures): bigint {
+  const request = requestOf(spec, metric, features);
+  return request.state === "found" ? request.milli : 0n;
+}

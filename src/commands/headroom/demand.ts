@@ -3,7 +3,7 @@ import { headroomEffectOf } from "../../api/reasons.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isPerPod, isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import type { PlainTarget } from "../../autoscaling/proposal.ts";
-import { requestOf } from "../../autoscaling/requests.ts";
+import { requestOf, requestOrZero } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { triggerOf } from "../../autoscaling/triggers.ts";
 import { named } from "../../common/phrases.ts";
@@ -171,6 +171,6 @@ function sharedLoad(facts: Facts, { metric, index }: MetricFacts, load: Load | u
 
 function requestMilli(facts: Facts, metric: Metric): number | undefined {
   const spec = measuredPodSpec(facts);
-  const request = spec && requestOf(spec, metric, facts.context.features);
-  return request?.state === "found" && request.milli > 0n ? Number(request.milli) : undefined;
+  const request = spec ? requestOrZero(spec, metric, facts.context.features) : 0n;
+  return request > 0n ? Number(request) : undefined;
 }

@@ -2,7 +2,7 @@
 import { headroomEffectOf } from "../../api/reasons.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
 import { WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
-import { limitOf, requestOf } from "../../autoscaling/requests.ts";
+import { limitOf, requestOrZero } from "../../autoscaling/requests.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
 import type { Demand } from "../../capacity/demand.ts";
 import { limitRangeRefusal } from "../../capacity/limit-range.ts";
@@ -88,8 +88,7 @@ function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
     Number(limitOf(spec, WHOLE_POD_CPU) ?? Infinity),
     ...facts.hpa.metrics
       .filter(({ target }) => target.type === "Utilization")
-      .map((metric) => requestOf(spec, metric, facts.context.features))
-      .map((request) => (request.state === "found" ? Number(request.milli) : 0)),
+      .map((metric) => Number(requestOrZero(spec, metric, facts.context.features))),
   ];
   const [before, after] = [sizesOf(measured ?? next), sizesOf(next)];
   const differs = before.some((one, index) => {

@@ -1,6 +1,6 @@
 import type { ControllerFeatures } from "../../autoscaling/controller.ts";
 import type { Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
-import { limitOf, requestOf, sum } from "../../autoscaling/requests.ts";
+import { limitOf, requestOrZero, sum } from "../../autoscaling/requests.ts";
 import { isWithin } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { formatMilli } from "../../common/quantity.ts";
@@ -50,7 +50,7 @@ export const resizePending: Rule<Subject, Numbers> = {
     const state = commonest(waiting.map(({ resize }) => resize?.state ?? "")) ?? "";
     const lead = "the node says";
     const said = waiting.flatMap(({ resize }) => (resize?.message ? { lead, words: resize.message } : []));
-    const amount = (spec: PodSpec): string => formatMilli(requestIn(spec, metric, context.features), metric.name);
+    const amount = (spec: PodSpec): string => formatMilli(requestOrZero(spec, metric, context.features), metric.name);
     const began = earliest(waiting.map(({ resize }) => resize?.since));
     const tooEarly = predatesResize(facts, skewed, waiting);
     return fault({
@@ -100,15 +100,10 @@ const REMEDIES = new Map([
   ["Infeasible", "The pods' nodes can never grant this: resize the pods back to what they have."],
 ]);
 
-function requestIn(spec: PodSpec, metric: Metric, features: ControllerFeatures): bigint {
-  const request = requestOf(spec, metric, features);
-  return request.state === "found" ? request.milli : 0n;
-}
-
 /** Only a Utilization target divides by the request. */
 function isUngranted(pod: Pod, metric: Metric, features: ControllerFeatures): boolean {
-  const inForce = metric.target.type === "Utilization" ? requestIn(specInForce(pod), metric, features) : 0n;
-  return inForce > 0n && inForce !== requestIn(pod.spec, metric, features);
+  const inForce = metric.target.type === "Utilization" ? requestOrZero(specInForce(pod), metric, features) : 0n;
+  return inForce > 0n && inForce !== requestOrZero(pod.spec, metric, features);
 }
 
 /** The status has the usage beside the percentage, and so gives away the request that the controller divided by. */
@@ -121,14 +116,14 @@ function predatesResize(facts: Facts, { metric, index }: MetricFacts, waiting: r
   if (typeof reading !== "object" || reading.averageValue === undefined || reading.utilization === undefined)
     return false;
   const usage = Number(reading.averageValue);
-  const requests = pods.ready.map(({ spec }) => Number(requestIn(spec, metric, context.features)));
+  const requests = pods.ready.map(({ spec }) => Number(requestOrZero(spec, metric, context.features)));
   // Both figures are rounded down.
   const [least, most] = [(100 * usage) / (reading.utilization + 1), (100 * (usage + 1)) / reading.utilization];
   return requests.every((request) => request > most) || requests.every((request) => request < least);
 }
 
 function totalRequest({ pods, context }: Facts, metric: Metric, specOf: (pod: Pod) => PodSpec): number {
-  return Number(sum(pods.ready.map((pod) => requestIn(specOf(pod), metric, context.features))));
+  return Number(sum(pods.ready.map((pod) => requestOrZero(specOf(pod), metric, context.features))));
 }
 
 /** What the readings call for with these requests. The maximum is left out, since a cap that they hide matters too. */

@@ -2,7 +2,7 @@
 import { featuresOf } from "../../autoscaling/controller.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
-import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
+import { measuredContainers, requestOrZero } from "../../autoscaling/requests.ts";
 import type { Replay } from "../../simulation/model.ts";
 import type { Candidate } from "./candidate.ts";
 import type { ContainerUse } from "./history.ts";
@@ -10,8 +10,8 @@ import type { ContainerUse } from "./history.ts";
 export const MILLI_PER_MIB = 1000 * 2 ** 20;
 
 export function requestMilli(pod: PodSpec | undefined, metric: Metric): number | undefined {
-  const request = pod && requestOf(pod, metric, featuresOf());
-  return request?.state === "found" && request.milli > 0n ? Number(request.milli) : undefined;
+  const request = pod ? requestOrZero(pod, metric, featuresOf()) : 0n;
+  return request > 0n ? Number(request) : undefined;
 }
 
 export function podSizeOf(pod: PodSpec | undefined): NonNullable<Replay["podSize"]> {
