@@ -5,6 +5,12 @@ import { isPerPod } from "../../autoscaling/pod-groups.ts";
 import type { Facts } from "./facts.ts";
 
 const RATE_NAME = /(^|[^a-z])(rps|qps|rate|per[-_]?(sec|second|minute)|requests?[-_]?count)($|[^a-z])/i;
+const BACKLOG_NAME = /queue|backlog|pending|waiting|messages|(^|[^a-z])(lag|jobs|tasks)($|[^a-z])/i;
+
+/** A weaker sign than those of `workKindOf`, since a service may scale on a queue that it only fills. */
+export function isNamedAsBacklog(metric: Metric): boolean {
+  return !isPerPod(metric) && BACKLOG_NAME.test(metric.name);
+}
 
 /** What an Object or External metric counts, where an annotation, its trigger or its name says so. */
 export function workKindOf({ declared, owners }: Facts, metric: Metric): WorkKind | undefined {

@@ -48,6 +48,8 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   readonly edit?: Edit;
   /** Where this case is milder than its reason. */
   readonly severity?: "warning" | "info";
+  /** A sound workload may look the same. So it is no alarm, and yet the HPA cannot be called Healthy. */
+  readonly inconclusive?: boolean;
   /** The indexes of the metrics that this leaves unknown. */
   readonly blinds?: readonly number[];
   /** The indexes of the metrics that should not be there. Nobody is told to repair those. */

@@ -9,7 +9,7 @@ import { quickRefreshMs, ROUTINE_REFRESH_MS, SLOW_REFRESH_MS } from "../evidence
 import { highestLimitUse, type LimitUse, metricsOver, unwatchedLimits } from "../facts/cpu-limit.ts";
 import { type Facts, isAboveTarget, previousFinding } from "../facts/facts.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
-import { workKindOf } from "../facts/work-kind.ts";
+import { isNamedAsBacklog, workKindOf } from "../facts/work-kind.ts";
 import { valueOf } from "../snapshot.ts";
 import { metricName } from "../wording.ts";
 import { cannotTell, fault, LOAD_UNKNOWN, NO_SAMPLES, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
@@ -83,6 +83,7 @@ export const throttledNotScaling: Rule<Subject> = {
       numbers: {},
       edit: { field: "metrics" },
       severity: workers ? "info" : undefined,
+      inconclusive: workers && !hpa.metrics.some(isNamedAsBacklog),
       meanwhile: "Pending",
     });
   },

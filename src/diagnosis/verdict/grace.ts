@@ -14,7 +14,7 @@ import { muting } from "./muting.ts";
 export type DescribedFault = Fault & Sentences & Pick<Finding, "patch"> & { readonly reason: FindingReason };
 
 export interface DatedFinding
-  extends Sentences, Pick<DescribedFault, "reason" | "edit" | "patch" | "blinds" | "meanwhile"> {
+  extends Sentences, Pick<DescribedFault, "reason" | "edit" | "patch" | "blinds" | "meanwhile" | "inconclusive"> {
   readonly severity: Severity;
   readonly memory: FindingMemory;
   readonly inGrace: boolean;

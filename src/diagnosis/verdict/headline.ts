@@ -43,7 +43,8 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
     atZero(facts) ??
     unreadable(facts) ??
     pending(facts, findings) ??
-    noRecommendation(facts);
+    noRecommendation(facts) ??
+    inconclusive(findings);
   if (unusual) return { ...unusual, message: [unusual.message, ...ignoring].join("; ") };
   const healthy = quiet(...activityOf(facts, history));
   // The sentences of a healthy HPA assume that nothing is wrong, so an ignored fault speaks in their place.
@@ -134,6 +135,11 @@ function pending(facts: Facts, findings: readonly RankedFinding[]): Headline | u
   // A metric type that we do not know can never be matched with its reading.
   const known = hpa.metrics.every(({ type }) => type !== "Unrecognized");
   return awaitsSync && known && !excused ? quiet("WarmingUp", "waiting for the HPA controller's next sync") : undefined;
+}
+
+function inconclusive(findings: readonly RankedFinding[]): Headline | undefined {
+  const finding = findings.find((one) => one.inconclusive && !one.muted);
+  return finding && quiet("InputUnreadable", `cannot tell: ${finding.message}`);
 }
 
 /** GKE's autoscaler says this while it gathers samples, and also for any cause that it does not name. */

@@ -170,6 +170,16 @@ describe("look-alikes", () => {
     expect([status.state, ...reasonsOf(status)]).toEqual(["Healthy", "ThrottledNotScaling:info"]);
   });
 
+  it.each([
+    ["traffic", "Unknown/InputUnreadable"],
+    ["flagged", "Unknown/InputUnreadable"],
+    ["orders_queue_length", "Healthy/OnTarget"],
+    ["kafka_consumergroup_lag", "Healthy/OnTarget"],
+  ])("calls such pods Healthy only where the name says backlog: %s is %s", (name, expected) => {
+    const metrics = [valueMetric("External", name, "AverageValue", "10")];
+    expect(headline(statusOf(using(FULL, { metrics, levels: ["10"] })))).toBe(expected);
+  });
+
   it("gives no warning for bursts that are shorter than the grace", () => {
     const calm = { web: "60m" };
     const verdicts = watchEach([at(0, FULL), at(170, FULL), at(175, calm), at(190, FULL), at(360, FULL)]);
