@@ -8,7 +8,7 @@ const ON_REAL_NODES = { maxConcurrency: 200, testTimeout: 1_200_000, hookTimeout
 
 // These stage scores of workloads at once, on periods of a few seconds. Beside another file's control plane, their
 // controllers fall behind, and the situation is no longer the one that the test is about.
-const CROWDED = ["e2e/scenarios.test.ts", "e2e/over-time.test.ts", "e2e/motion.test.ts"];
+const CROWDED = ["e2e/scenarios.test.ts", "e2e/over-time.test.ts", "e2e/motion.test.ts", "e2e/demo.test.ts"];
 
 export default defineConfig({
   test: {

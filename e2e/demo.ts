@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { programPath } from "./harness/control-plane.ts";
 import { ADAPTER_DOWN, NO_ADAPTER } from "./scenarios/adapters.ts";
 import { CORE, startScenarioCluster } from "./scenarios/index.ts";
+import { wavesOf } from "./scenarios/scenario.ts";
 import { Stage } from "./scenarios/stage.ts";
 import { reviewFleet, tuneOne } from "./tuning/demo.ts";
 
@@ -15,9 +16,12 @@ progress("Starting etcd, kube-apiserver, kube-controller-manager and kube-schedu
 const cluster = await startScenarioCluster({ metricsApis: ["resource", "external"] });
 try {
   const operator = await cluster.startOperator(["--leader-elect"]);
-  const stages = [...CORE, NO_ADAPTER, ADAPTER_DOWN].map((scenario) => new Stage(cluster, scenario));
-  progress(`Staging ${stages.length} autoscalers; only the kubelets and the metrics APIs are simulated...`);
-  await Promise.all(stages.map((stage) => stage.play().then(() => stage.settles())));
+  const scenarios = [...CORE, NO_ADAPTER, ADAPTER_DOWN];
+  progress(`Staging ${scenarios.length} autoscalers; only the kubelets and the metrics APIs are simulated...`);
+  for (const wave of wavesOf(scenarios)) {
+    const stages = wave.map((scenario) => new Stage(cluster, scenario));
+    await Promise.all(stages.map((stage) => stage.play().then(() => stage.settles())));
+  }
 
   for (const kind of ["hpa", "hpahealth"]) show(`kubectl get ${kind} -A`, await cluster.kubectl(["get", kind, "-A"]));
   const explain = ["explain", "web", "-n", EXPLAINED];

@@ -11,7 +11,7 @@ import { isAlarm, mismatches } from "./scenarios/expectation.ts";
 import { expectGaugesToMatch } from "./scenarios/gauges.ts";
 import { CORE, SCENARIOS as ALL_SCENARIOS, startScenarioCluster } from "./scenarios/index.ts";
 import { KEDA } from "./scenarios/keda.ts";
-import { byItsPatch, type Scenario } from "./scenarios/scenario.ts";
+import { byItsPatch, type Scenario, wavesOf } from "./scenarios/scenario.ts";
 import { Stage } from "./scenarios/stage.ts";
 
 const SYNC_SECONDS = 3;
@@ -35,9 +35,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-const WAVES = [SCENARIOS.filter(({ hurried }) => !hurried), SCENARIOS.filter(({ hurried }) => hurried)];
-
-describe.for(WAVES.filter((wave) => wave.length > 0).map(named))("the verdict", (wave) => {
+describe.for(wavesOf(SCENARIOS).map(named))("the verdict", (wave) => {
   test.concurrent.for(wave)("on %s", async ([name]) => {
     const stage = stageOf(name);
     await stage.play();

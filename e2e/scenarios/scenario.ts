@@ -37,6 +37,12 @@ export interface Scenario {
   recoversTo?: number;
 }
 
+/** In the order in which they are to be played, each wave at once. */
+export const wavesOf = (scenarios: Scenario[]) =>
+  [scenarios.filter(({ hurried }) => !hurried), scenarios.filter(({ hurried }) => hurried)].filter(
+    (wave) => wave.length > 0,
+  );
+
 /** With requests of 100m to 110m and a target of 70%, the HPA ends at 4 replicas wherever it starts. */
 export const BUSY = shared(260);
 export const NO_SAMPLES: Load = () => undefined;
