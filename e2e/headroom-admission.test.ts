@@ -256,3 +256,13 @@ test.concurrent("the operator's account may try nothing, and one that may stores
   await eventually(() => expect(written()).toEqual(new Set(["selfsubjectaccessreviews", "pods", "deployments"])));
   expect(writes().filter(({ requestURI }) => !requestURI.endsWith("?dryRun=All"))).toEqual([]);
 });
+
+test.concurrent.for([
+  { namespace: "replicas-in-git", spec: { replicas: 2 }, holds: null },
+  { namespace: "no-replicas-in-git", spec: { revisionHistoryLimit: 3 }, holds: true },
+])("answers $holds where Flux applies $spec", async ({ namespace, spec, holds }) => {
+  await stage(namespace);
+  const manifest = { apiVersion: "apps/v1", kind: "Deployment", metadata: { namespace, name: "web" }, spec };
+  await cluster.api.apply(manifest, "kustomize-controller");
+  await foretells(namespace, { holds });
+});

@@ -14,6 +14,14 @@ export const scaleTo = (s: Service, replicas: number, manager: string) => (stage
     spec: { replicas },
   });
 
+/** Applies these fields of the workload's spec again and again, as Flux does. */
+const syncedFromGit = (spec: object) => (s: Service) =>
+  s.controllers.push(({ cluster }) => {
+    const { apiVersion, kind } = s.workload;
+    const manifest = { apiVersion, kind, metadata: { namespace: s.name, name: "web" }, spec };
+    return cluster.api.apply(manifest, "kustomize-controller");
+  });
+
 const later = (s: Service, patch: object) => s.afterStart.push((stage) => stage.patch(s.workload.kind, "web", patch));
 
 /** Changes the template of a workload that keeps its pods, so that only those to come are made from it. */
@@ -40,7 +48,8 @@ export const WORKLOAD = [
     "paused-with-new-template": (s) => later(s, { spec: { paused: true, template: { spec: withCpu("500") } } }),
     restarted: (s) => later(s, { spec: { template: { metadata: { annotations: { restartedAt: "now" } } } } }),
     "scaled-to-zero": (s) => s.afterStart.push(scaleTo(s, 0, "kubectl")),
-    "replicas-overwritten": (s) => s.controllers.push(scaleTo(s, 2, "argocd-controller")),
+    "replicas-in-git": syncedFromGit({ replicas: 2 }),
+    "no-replicas-in-git": syncedFromGit({ revisionHistoryLimit: 3 }),
     "being-deleted": (s) => {
       s.workload.metadata.finalizers = ["example.com/backup"];
       s.afterStart.push((stage) => stage.delete("Deployment", "web"));

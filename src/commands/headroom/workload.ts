@@ -53,7 +53,7 @@ export function workloadOf(
     model,
     quotas: valueOf(quotas) ?? [],
     unknowns: unknownsOf(facts, { spec, model }, surroundings),
-    newPodsDoubt: stuckPodsOf(verdict) ?? (spec && unlikeMeasured(facts, spec)),
+    newPodsDoubt: stuckPodsOf(verdict) ?? resetByGitOps(facts) ?? (spec && unlikeMeasured(facts, spec)),
   };
 }
 
@@ -76,6 +76,17 @@ function unknownsOf(
 function stuckPodsOf({ status }: Verdict): string | undefined {
   const stuck = status.findings.find(({ reason }) => headroomEffectOf(reason) === "stuck-pods");
   return stuck && `its new pods do not come up today (${stuck.reason}): see hpa-health check`;
+}
+
+/** These apply their manifests again and again. Helm does so only in an upgrade. */
+const GITOPS_MANAGER = /^(argocd-(application-)?controller|kustomize-controller)$/;
+
+/** Where it is told to leave the count alone, the field passes to the HPA with the first scaling and stays there. */
+function resetByGitOps({ target }: Facts): string | undefined {
+  const manager = target?.asWritten?.replicasManagers.find((name) => GITOPS_MANAGER.test(name));
+  // Whoever creates an object also owns the count that it got by default.
+  if (!target || !manager || target.replicasInLastApplied === false) return undefined;
+  return `${manager} sets spec.replicas of ${named(target)}, and may undo a scale-up; remove that field from the manifest`;
 }
 
 /** A request or a limit that moves by less, as under a VPA, leaves the count of pods about the same. */
