@@ -39,7 +39,8 @@ export async function readSettings(reader: SeriesReader, metrics: readonly Metri
 
   async function follow(query: string): Promise<Float64Array | undefined> {
     const looks = looksAt(query);
-    const values = new Float64Array(grid.length).map((_, step) => looks[step / stride] ?? NaN);
+    const values = new Float64Array(grid.length).fill(NaN);
+    for (const [look, value] of looks.entries()) values[look * stride] = value;
     const unsure = unsureLooks(looks);
     if (unsure) {
       const part = partOf(grid, unsure.from * stride, unsure.to * stride + 1);

@@ -3,10 +3,12 @@ import { featuresOf } from "../autoscaling/controller.ts";
 import { proposeForAlikePods } from "../autoscaling/proposal.ts";
 import { EMPTY_MEMORY, enforceBounds, moveTowards, stabilize, windowsOf } from "../autoscaling/sync.ts";
 import { isWithin, type Tolerance, toleranceOf } from "../autoscaling/tolerance.ts";
+import { remembered } from "../common/remembered.ts";
 import { Activator } from "./activator.ts";
 import { Backlog } from "./backlog.ts";
 import type { Replay, ReplayedMetric, Run, Stretch } from "./model.ts";
 import { OrderedStarts } from "./ordered-starts.ts";
+import { endOfRest, type RestingRange, restingRange } from "./rest.ts";
 import { SlidingMax, SlidingMin } from "./sliding-min.ts";
 
 export function emptyRun({ stretches, queue }: Replay): Run {
@@ -22,7 +24,10 @@ export function emptyRun({ stretches, queue }: Replay): Run {
 export function replay(input: Replay, run = emptyRun(input)): Run {
   for (const stretch of input.stretches) {
     const loop = new Loop(input, stretch);
-    for (let sync = stretch.from; sync < stretch.to; sync++) loop.step(sync, run);
+    for (let sync = stretch.from; sync < stretch.to; ) {
+      loop.step(sync, run);
+      sync = loop.skipRest(sync + 1, stretch.to, run);
+    }
   }
   return run;
 }
@@ -52,6 +57,8 @@ class Loop {
   readonly #orderedStarts?: OrderedStarts;
   readonly #backlog?: Backlog;
   readonly #activator?: Activator;
+  /** By the count of pods. Absent where more than the loads can move that count. */
+  readonly #restingRanges?: Map<number, readonly RestingRange[]>;
 
   constructor(input: Replay, stretch: Stretch) {
     const { settings, serverMinor, limits, startupMs, sampleWindowMs, burn, activation } = input;
@@ -76,6 +83,7 @@ class Loop {
       this.#orderedStarts = new OrderedStarts(this.asked, startupMs, syncsIn(startupMs) * settings.syncPeriodMs);
     this.#backlog = input.queue && new Backlog(input, input.queue, stretch.backlog ?? 0);
     this.#activator = activation && new Activator(activation, limits.min, stretch.from * settings.syncPeriodMs);
+    this.#restingRanges = input.queue || input.scheduled ? undefined : new Map();
     // At its first sync the controller takes the present count for a proposal too.
     if (upMs > 0) this.#lows.include(this.asked);
     if (downMs > 0) this.#highs.include(this.asked);
@@ -101,6 +109,34 @@ class Loop {
     }
   }
 
+  /** Most syncs change nothing. This fills in those from `from` on, and returns the first that may. */
+  skipRest(from: number, to: number, run: Run): number {
+    const { asked } = this;
+    if (!this.#restingRanges || !this.#isAtRest()) return from;
+    const ranges = remembered(this.#restingRanges, asked, () =>
+      this.#input.metrics.map((metric) =>
+        restingRange(metric, asked, (load) => this.#withinBounds(this.#proposalOf(metric, load))),
+      ),
+    );
+    const end = endOfRest(ranges, from, to);
+    run.replicas.fill(asked, from, end);
+    run.ready.fill(asked, from, end);
+    return end;
+  }
+
+  /** Whether every window holds only the present count, so that proposing it again leaves no trace. */
+  #isAtRest(): boolean {
+    const { asked } = this;
+    return (
+      this.#highs.restsAt(asked) &&
+      this.#lows.restsAt(asked) &&
+      this.#readyPods.restsAt(asked) &&
+      this.#countedPods.restsAt(asked) &&
+      this.#warmPods?.restsAt(asked) !== false &&
+      asked >= this.#input.limits.min
+    );
+  }
+
   /** One sync of the HPA controller. */
   #scale(sync: number): void {
     const { limits, settings } = this.#input;
@@ -121,13 +157,19 @@ class Loop {
   }
 
   #proposal(sync: number): number {
-    const { metrics, limits, scheduled } = this.#input;
+    const { metrics, scheduled } = this.#input;
     let proposal = scheduled?.[sync] ?? 0;
     // This is the innermost loop, where an iterator is slow.
     for (let index = 0, metric = metrics[0]; metric; metric = metrics[++index]) {
       proposal = Math.max(proposal, this.#proposalOf(metric, metric.load[sync] ?? 0));
     }
-    return Math.min(limits.max, proposal);
+    return this.#withinBounds(proposal);
+  }
+
+  /** The controller applies the bounds last, with the same result. */
+  #withinBounds(proposal: number): number {
+    const { min, max } = this.#input.limits;
+    return Math.min(max, Math.max(min, proposal));
   }
 
   /** A metric of the pods fails while there are none to measure, and that holds the count. */

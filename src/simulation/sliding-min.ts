@@ -27,7 +27,12 @@ export class SlidingMin {
   }
 
   push(value: number): number {
-    return this.#isSteady && value === this.#last ? value : this.#add(value);
+    return this.restsAt(value) ? value : this.#add(value);
+  }
+
+  /** Whether pushing this value would change nothing. */
+  restsAt(value: number): boolean {
+    return this.#isSteady && value === this.#last;
   }
 
   #add(value: number): number {
@@ -56,5 +61,9 @@ export class SlidingMax {
 
   push(value: number): number {
     return 0 - this.#negated.push(0 - value);
+  }
+
+  restsAt(value: number): boolean {
+    return this.#negated.restsAt(0 - value);
   }
 }
