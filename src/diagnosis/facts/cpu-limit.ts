@@ -52,7 +52,9 @@ export function unwatchedLimits(facts: Facts): CpuLimit[] {
   return cpuLimitsOf(spec, hpa.targetRef.name).filter((limit) =>
     metricsOver(facts, limit).every(({ metric, load }) => {
       const atLimit = ratioAt(limit, metric);
-      return !isAbove(context.tolerance, atLimit) && load !== undefined && 2 * load.ratio > atLimit;
+      // A percentage is rounded down, so beside a huge request it reads zero whatever the pods use.
+      const cutOff = metric.target.type === "Utilization" ? 1 / metric.target.percent : 0;
+      return !isAbove(context.tolerance, atLimit) && load !== undefined && 2 * (load.ratio + cutOff) > atLimit;
     }),
   );
 }

@@ -126,22 +126,31 @@ function totalRequest({ pods, context }: Facts, metric: Metric, specOf: (pod: Po
   return Number(sum(pods.ready.map((pod) => requestOrZero(specOf(pod), metric, context.features))));
 }
 
+/** Both of the status's figures are rounded down. A share of a huge request is 0%, and only the average then tells. */
+function totalUsage(facts: Facts, { metric, index }: MetricFacts): number {
+  const reading = facts.report.readings[index];
+  const { utilization = 0, averageValue = 0n } = typeof reading === "object" ? reading : {};
+  const byShare = (utilization / 100) * totalRequest(facts, metric, ({ spec }) => spec);
+  return Math.max(byShare, Number(averageValue) * facts.pods.ready.length);
+}
+
 /** What the readings call for with these requests. The maximum is left out, since a cap that they hide matters too. */
 function replicasBy(facts: Facts, specOf: (pod: Pod) => PodSpec): number {
   const { metrics, context, hpa } = facts;
-  const proposals = metrics.map(({ metric, load }) => {
-    const divisor = metric.target.type === "Utilization" ? totalRequest(facts, metric, specOf) : 0;
-    if (!load || divisor === 0) return load?.needed ?? 0;
-    const ratio = (load.ratio * totalRequest(facts, metric, ({ spec }) => spec)) / divisor;
+  const proposals = metrics.map((one) => {
+    const { metric, load } = one;
+    const divisor = totalRequest(facts, metric, specOf);
+    if (!load || metric.target.type !== "Utilization" || divisor === 0) return load?.needed ?? 0;
+    const ratio = Math.floor((100 * totalUsage(facts, one)) / divisor + 1e-9) / metric.target.percent;
     return isWithin(context.tolerance, ratio) ? context.asked : Math.ceil(ratio * load.pods);
   });
   return Math.max(hpa.min, ...proposals);
 }
 
 /** Whether the pods use all the CPU that the limits in force allow. */
-function isThrottled(facts: Facts, { metric, load }: MetricFacts): boolean {
+function isThrottled(facts: Facts, skewed: MetricFacts): boolean {
+  const { metric, load } = skewed;
   const limits = facts.pods.ready.map((pod) => limitOf(specInForce(pod), metric) ?? 0n);
-  if (metric.name !== "cpu" || metric.target.type !== "Utilization" || !load || limits.includes(0n)) return false;
-  const usage = ((load.ratio * metric.target.percent) / 100) * totalRequest(facts, metric, ({ spec }) => spec);
-  return isAtLimit(usage, Number(sum(limits)));
+  if (metric.name !== "cpu" || !load || limits.includes(0n)) return false;
+  return isAtLimit(totalUsage(facts, skewed), Number(sum(limits)));
 }

@@ -45,6 +45,12 @@ it.each([
   expect(status.message).toMatch(/Deferred\); the HPA's next sync will show what that does$/);
 });
 
+it("goes by the average where a share of the new request is 0%", () => {
+  const huge = { to: web("500"), resize: { state: "Infeasible" } };
+  expect(headline(resized({ ...huge, status: reading(0, 100n) }))).toBe("Degraded/ResizePending");
+  expect(resized({ ...huge, status: reading(0, 10n) }).state).toBe("Healthy");
+});
+
 it("gives one where the usage is a share of the new request", () => {
   expect(resized({ status: reading(25, 101n) }).message).toContain("at least 3 replicas");
 });

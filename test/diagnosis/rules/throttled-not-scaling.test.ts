@@ -205,6 +205,11 @@ describe("the samples", () => {
     expect(watch(using({ web: "100m" })).recheckAt).toBe(NOW + 3 * MINUTE);
   });
 
+  it("are read where a sidecar's request is so large that the reading is 0% whatever the pods use", () => {
+    const options = { containers: [APP, container("istio-proxy", { cpu: "64" })], levels: [0], hpa: { min: 2 } };
+    expect(watch({ ...options, asked: 2 }).missingEvidence).toMatchObject([{ kind: "samples" }]);
+  });
+
   it("are read only once a minute under a fault that explains it", () => {
     const explained = (seconds) => at(seconds, FULL, { metrics: [utilization(190)], levels: [193] });
     expect(watch(explained(0), explained(180), explained(200)).recheckAt).toBe(NOW + 260 * SECOND);
