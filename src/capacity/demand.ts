@@ -46,6 +46,13 @@ export function carries(demand: Demand, factor: number, pods: number): boolean {
   return proposedAt(demand, factor, pods) <= pods && fewestUnthrottled(demand, factor) <= pods;
 }
 
+/** Whether it would meet its limit with all the pods that the load needs, or else before any metric asks for them. */
+export function mayHoldBack(demand: Demand, { total, limit }: ContainerUse, factor: number, needed: number): boolean {
+  const pods = Math.max(1, demand.asked);
+  const factorAtLimit = (limit * pods) / total;
+  return total * factor > limit * needed || (factorAtLimit < factor && proposedAt(demand, factorAtLimit, pods) <= pods);
+}
+
 function proposedAt({ loads, tolerance }: Demand, factor: number, pods: number): number {
   return Math.max(
     0,

@@ -4,7 +4,7 @@ import type { NodeView } from "../autoscaling/scheduling.ts";
 import { groupBy } from "../common/group-by.ts";
 import { count, list } from "../common/phrases.ts";
 import { Cluster, type Loss } from "./cluster.ts";
-import { factorAt } from "./demand.ts";
+import { factorAt, mayHoldBack } from "./demand.ts";
 import { nodesText } from "./node-choice.ts";
 import { admissionCap, type Limit, neededBy, ownCap, reachOf, refusalCaps, stateOf, type Workload } from "./reach.ts";
 import { type Evictions, merged, quotaShortages, shareNodes, type Shortage, type WorkloadDemand } from "./shortages.ts";
@@ -154,7 +154,7 @@ function doubtOf({ workload, replicas }: WorkloadDemand, { factor }: Scenario): 
   if (factor <= 1) return [];
   if (loads.length === 0) return ["none of its metrics follows traffic, so more of it brings no more pods"];
   return sidecars
-    .filter(({ total, limit }) => total * factor > limit * replicas)
+    .filter((sidecar) => mayHoldBack(workload.demand, sidecar, factor, replicas))
     .map(({ name }) => `container "${name}" would be throttled at its cpu limit if its use grows with traffic`);
 }
 
@@ -180,7 +180,7 @@ function preemptionOf(
   const isShortWithout = (pods: number): boolean => pods > 0 && placed - pods < replicas;
   const cause = `preempted for ${list(preemptors)}, of a higher priority`;
   return {
-    lost: isShortWithout(lost) ? [`${count(lost, "pod")} of its ${placed} would be ${cause}`] : [],
+    lost: isShortWithout(lost) ? [`${lost} of its ${count(placed, "pod")} would be ${cause}`] : [],
     mayLose: isShortWithout(lost + exposed) ? [`its pods may be ${cause}`] : [],
   };
 }

@@ -189,7 +189,7 @@ describe("preemption", () => {
       { factor: 4, fixedNodes },
     );
     expect(holds).toEqual({ urgent: true, low: false });
-    expect(of("low").message).toContain("2 pods of its 4 would be preempted for shop/urgent");
+    expect(of("low").message).toContain("2 of its 4 pods would be preempted for shop/urgent");
     expect(evicted(of("urgent"))).toEqual(["low", "low"]);
     expect(shortages).toEqual([{ name: "*", lacks: { cpu: 2000n }, hpas: ["low"] }]);
   });
