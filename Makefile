@@ -34,7 +34,7 @@ unit: test-programs build ## Run the tests that need no cluster
 e2e: control-plane test-programs build ## Run the tests on a real control plane; SCENARIO=capped runs one alone
 	$(BIN)/vitest run --project e2e --project e2e-alone $(if $(SCENARIO),e2e/scenarios.test.ts)
 
-mutations: control-plane test-programs build ## Edit a sound service in many ways, triple its load, and list the wrong answers; not yet in CI
+mutations: control-plane test-programs build ## Edit a sound service in many ways, triple its load, and list the wrong answers
 	$(BIN)/vitest run --project mutations
 
 browser: test-programs build ## Test the HTML report in a real browser; needs chromium

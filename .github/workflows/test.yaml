@@ -32,6 +32,7 @@ jobs:
           cache: npm
       - uses: mamba-org/setup-micromamba@v3
       - run: make test
+      - run: make mutations
       - run: make upgrade
       - run: make browser CHROMIUM=/usr/bin/google-chrome
       - run: sudo apt-get update

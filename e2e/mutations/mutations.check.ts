@@ -68,7 +68,10 @@ test("the unedited service follows its load, and is said to", () => {
 
 test.for(MUTANTS.slice(1).map((mutant) => [mutant.name, mutant] as const))("%s gets no wrong answer", ([, mutant]) => {
   const outcome = outcomes.get(mutant)!;
-  expect(wrongAnswers(mutant, outcome), `${outcome.coping}, with ${outcome.ready} Ready`).toEqual([]);
+  expect(
+    wrongAnswers(mutant, outcome),
+    `${outcome.coping}, with ${outcome.ready} Ready\n${mutant.stage.timeline()}\n`,
+  ).toEqual([]);
 });
 
 test.skipIf(ONLY)("where one that was said to hold evicted another workload, that was named", () => {

@@ -42,12 +42,12 @@ function fillNodes(s: Service, name: string, priorityClassName?: string) {
   s.neighbours.push(statefulSet({ name, replicas: 3, containers, podSpec, spec: { podManagementPolicy: "Parallel" } }));
 }
 
-/** A second service that grows from two pods to six, of which two leave a node no memory. */
+/** A second service that grows from two pods to six, of which two leave a node no memory. Five are outside its tolerance. */
 function rival(s: Service, priorityClassName?: string, pool = s.name) {
   const containers = [container("rival", { cpu: "100m", memory: "8190Mi" }, { cpu: "100m" })];
   s.neighbours.push(
     deployment({ name: "rival", containers, podSpec: { nodeSelector: { pool }, priorityClassName } }),
-    hpa({ name: "rival", target: { name: "rival" }, metrics: [cpu(60)] }),
+    hpa({ name: "rival", target: { name: "rival" }, metrics: [cpu(55)] }),
   );
 }
 
