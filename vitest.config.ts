@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { FailureList } from "./test/failure-list.ts";
 
 // The tests mostly wait for controllers, so many run at once and each may wait long.
 const ON_A_CONTROL_PLANE = { maxConcurrency: 200, testTimeout: 300_000, hookTimeout: 180_000 };
@@ -14,6 +15,7 @@ export default defineConfig({
   test: {
     // Each e2e file runs a control plane of its own, and two are what two cores carry.
     maxWorkers: 2,
+    reporters: ["default", new FailureList()],
     projects: [
       { test: { name: "unit", include: ["test/**/*.test.ts"], testTimeout: 60_000 } },
       { test: { name: "on-call", include: ["e2e/on-call/*.check.ts"], testTimeout: 300_000, hookTimeout: 180_000 } },
