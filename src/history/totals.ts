@@ -25,17 +25,31 @@ export function totalsOf(
 ): Float64Array {
   let total = NaN;
   return means.map((mean, step) => {
-    const recent = pods.subarray(Math.max(0, step - lag), step + 1).filter((count) => count > 0);
     if (!((pods[step] ?? 0) > 0)) return (total = NaN);
+    const { oldest, least, highest } = recentCounts(pods, step, lag);
     const askedThen = asked?.[step] || Infinity;
-    const most = Math.min(askedThen, Math.max(...recent));
-    const fewest = askedThen < Infinity ? Math.min(most, recent[0] ?? most) : Math.min(...recent);
+    const most = Math.min(askedThen, highest);
+    const fewest = askedThen < Infinity ? Math.min(most, oldest) : least;
+    if (fewest === most) return (total = mean * most);
     const next = (means[step + 1] ?? NaN) * (pods[step] ?? NaN);
     const neighbours = [total, next].filter(Number.isFinite);
     const expected = neighbours.reduce((sum, value) => sum + value, 0) / neighbours.length || 0;
     const likeliest = Math.round(expected / mean) || 0;
     return (total = mean * Math.min(most, Math.max(fewest, likeliest)));
   });
+}
+
+/** Of the counts above zero in the last `lag` steps and this one. */
+function recentCounts(pods: Float64Array, step: number, lag: number): Record<"oldest" | "least" | "highest", number> {
+  const counts = { oldest: 0, least: Infinity, highest: 0 };
+  for (let earlier = Math.max(0, step - lag); earlier <= step; earlier++) {
+    const count = pods[earlier] ?? NaN;
+    if (!(count > 0)) continue;
+    counts.oldest ||= count;
+    counts.least = Math.min(counts.least, count);
+    counts.highest = Math.max(counts.highest, count);
+  }
+  return counts;
 }
 
 /** The pods that would be Ready, where only the count that was asked for is known. */

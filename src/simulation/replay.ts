@@ -24,7 +24,7 @@ export function emptyRun({ stretches, queue }: Replay): Run {
 export function replay(input: Replay, run = emptyRun(input)): Run {
   for (const stretch of input.stretches) {
     const loop = new Loop(input, stretch);
-    for (let sync = stretch.from; sync < stretch.to; ) {
+    for (let sync = stretch.from; sync < stretch.to;) {
       loop.step(sync, run);
       sync = loop.skipRest(sync + 1, stretch.to, run);
     }
