@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [hpahealth.dev]
-    resources: [hpahealths]
+    resources: [hpahealths, hpareviews]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [hpahealth.dev]
     resources: [hpahealths/status]

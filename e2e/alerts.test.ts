@@ -12,7 +12,7 @@ import { perPod } from "./harness/load.ts";
 import { deployment, hpa } from "./harness/manifests.ts";
 import type { Operator } from "./harness/operator.ts";
 import { CORE } from "./scenarios/core.ts";
-import type { Scenario } from "./scenarios/scenario.ts";
+import { type Scenario, wavesOf } from "./scenarios/scenario.ts";
 import { Stage } from "./scenarios/stage.ts";
 
 const FLEET_SIZE = 50;
@@ -84,7 +84,7 @@ async function descriptionOf(alertname: string) {
 }
 
 it("fires nothing for warm-up, a rollout, idle at min, pinned, content at max or scaled to zero", async () => {
-  await Promise.all(QUIET.map(settle));
+  for (const wave of wavesOf(QUIET)) await Promise.all(wave.map(settle));
   await fleetIs("Healthy");
   await consistently(async () => expect(await prometheus.everFired()).toEqual([]), LONG_ENOUGH_MS);
 });
@@ -137,6 +137,24 @@ it("never fires the pending alert of an HPA that is deleted", async () => {
   expect((await prometheus.everFired()).filter((alert) => alert.endsWith(" deleted"))).toEqual([]);
 });
 
+it("has fired none of the review's alerts without a review, and fires them with one", async () => {
+  expect((await prometheus.everFired()).filter((alert) => /AtRisk|ChangeHurt|ReviewStale/.test(alert))).toEqual([]);
+  const status = {
+    reviewedAt: new Date().toISOString(),
+    target: { kind: "Deployment", name: "web" },
+    summary: { advice: "maxReplicas 5 → 10" },
+    atRisk: true,
+    usage: { requestedCores: 0.5, usedCores: 0.4 },
+    pastChanges: [{ verdict: "Hurt" }],
+    options: [{ goal: "revert", saving: { cores: -0.2 } }],
+  };
+  const metadata = { namespace: "capped", name: "web" };
+  await cluster.api.create({ apiVersion: "hpahealth.dev/v1alpha1", kind: "HpaReview", metadata, status });
+  await eventually(async () =>
+    expect(await prometheus.firing()).toEqual(expect.arrayContaining(["HpaAtRisk capped", "HpaChangeHurt capped"])),
+  );
+});
+
 const dashboards: KubeObject[] = Object.values<string>(monitoringObject("dashboard").data).map((text) =>
   JSON.parse(text),
 );
@@ -164,6 +182,10 @@ it("filters the fleet by a copied label, whose rows lead to the view of one HPA"
       { metric: { namespace: "capped" } },
     ]),
   );
+  const byTeam = fleet.panels.find(({ title }: KubeObject) => title === "Cores, by team").targets[0].expr;
+  expect(await prometheus.query(withVariables(fleet, byTeam))).toMatchObject([
+    { metric: { label_team: "checkout" }, value: [expect.anything(), "0.5"] },
+  ]);
   const [{ url }] = fieldConfig.overrides[0].properties[0].value;
   expect([url.split("?")[0], ...url.match(/(?<=var-)\w+/g)]).toEqual([
     `/d/${one.uid}`,

@@ -40,10 +40,11 @@ test.concurrent("shows the right verdicts, ends outside a terminal, and leaves n
   expect(stdout.split("$ hpa-health explain")[1]).toContain("log-agent");
   expect(stdout.split("$ hpa-health tune")[1]).toMatch(/cheaper( and calmer)?: To spend less/);
   expect(readFileSync(/^The same as a report: (.*)$/m.exec(stdout)![1]!, "utf8")).toContain("data-chart");
-  const review = stdout.split("$ hpa-health tune -A --group-by team")[1]!;
+  const [, review = "", published] = stdout.split(/^\$ (?:hpa-health tune --publish|kubectl get hpareview).*/m);
   expect(review.match(/^team=.*/gm)?.sort()).toEqual(["team=data", "team=search", "team=shop"]);
   for (const [name, advice] of Object.entries(FLEET_ADVICE)) {
     expect(review).toMatch(new RegExp(`^default/${name} .* ${advice}`, "m"));
+    expect(published).toMatch(new RegExp(`^${name} +${name === "capped"} .* ${advice}`, "m"));
   }
   expect(review).toContain("5 HPAs: 1 at risk");
   expect(await leftovers()).toEqual([]);

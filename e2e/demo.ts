@@ -30,10 +30,11 @@ try {
   show(`hpa-health ${explain.join(" ")}`, stdout);
 
   progress("\nTuning one HPA, and reviewing a small fleet in a real Prometheus; their loads are generated...");
-  const [one, fleet] = await Promise.all([tuneOne(cluster.sandbox), reviewFleet(cluster.sandbox)]);
+  const [one, fleet] = await Promise.all([tuneOne(cluster.sandbox), reviewFleet(cluster)]);
   show(`hpa-health ${one.args}`, one.output);
   console.log(`\nThe same as a report: ${one.report}`);
   show(`hpa-health ${fleet.args}`, fleet.output);
+  show("kubectl get hpareview", await cluster.kubectl(["get", "hpareview"]));
 
   if (process.stdin.isTTY && process.stdout.isTTY) {
     console.log(`

@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { rulesIndex, runbookIndex } from "./from-reasons.ts";
 
 const CRD = "crds/hpahealths.hpahealth.dev.yaml";
+const REVIEW_CRD = "crds/hpareviews.hpahealth.dev.yaml";
+const WITH_REVIEW = "review.enabled=true";
 
 function notice(source: string): string {
   return `# Generated from ${source} by \`make generate\`. Do not edit.\n`;
@@ -36,15 +38,19 @@ export const GENERATED_FILES: Readonly<Record<string, () => string>> = {
   "src/diagnosis/rules/index.ts": rulesIndex,
   "docs/reasons/README.md": runbookIndex,
   "config/chart/files/crd.yaml": () => copyOf(CRD),
+  "config/chart/files/review-crd.yaml": () => copyOf(REVIEW_CRD),
   "config/default/crd.yaml": () => copyOf(CRD),
+  "config/default/review-crd.yaml": () => copyOf(REVIEW_CRD),
   "config/default/rbac.yaml": () => rendered("rbac.yaml"),
   "config/default/deployment.yaml": () => rendered("deployment.yaml"),
   "config/default/service.yaml": () => rendered("service.yaml"),
   "config/components/monitoring/service-monitor.yaml": () =>
     rendered("service-monitor.yaml", "serviceMonitor.enabled=true"),
   "config/components/monitoring/prometheus-rule.yaml": () =>
-    rendered("prometheus-rule.yaml", "prometheusRule.enabled=true"),
+    rendered("prometheus-rule.yaml", "prometheusRule.enabled=true", WITH_REVIEW),
   "config/components/monitoring/dashboard.yaml": () => rendered("dashboard.yaml", "dashboard.enabled=true"),
   "config/components/network-policy/network-policy.yaml": () =>
-    rendered("network-policy.yaml", "networkPolicy.enabled=true"),
+    rendered("network-policy.yaml", "networkPolicy.enabled=true", WITH_REVIEW),
+  "config/components/review/cron-job.yaml": () => rendered("review-cron-job.yaml", WITH_REVIEW),
+  "config/components/review/rbac.yaml": () => rendered("review-rbac.yaml", WITH_REVIEW),
 };

@@ -20,7 +20,7 @@ rbac:
   narrow: false
 
 crd:
-  # Turn off where something else installs the CRD, such as another release.
+  # Turn off where something else installs the CRDs, such as another release.
   install: true
 
 # Label keys to copy from each HPA, or else from its target, to its HpaHealth, its gauges and its alerts. Such as [team].
@@ -53,6 +53,24 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 
+# Runs `hpa-health tune --publish` each night, which writes an HpaReview for each HPA (docs/review.md).
+review:
+  enabled: false
+  schedule: "17 3 * * *"
+  # A URL, or NAMESPACE/SERVICE:PORT to go through the API server.
+  prometheus: http://prometheus-operated.monitoring.svc:9090
+  # The name of a Secret whose key `headers` has one "Name: value" on each line.
+  headersSecret: ""
+  # Further flags of `hpa-health tune`, such as --price=cpu=25,memory=3.4.
+  extraArgs: []
+  # It takes as many threads as fit these limits.
+  resources:
+    requests:
+      cpu: 500m
+      memory: 512Mi
+    limits:
+      memory: 512Mi
+
 serviceMonitor:
   enabled: false
   # Extra labels, such as the one that your Prometheus selects ServiceMonitors by.
@@ -66,7 +84,7 @@ prometheusRule:
   labels: {}
   # The address at which your readers find this project's docs folder.
   runbookBaseUrl: docs
-  # Set an alert to false to leave it out.
+  # Set an alert to false to leave it out. HpaAtRisk, HpaChangeHurt and HpaReviewStale follow review.enabled unless set.
   alerts:
     HpaMetricsAPIDown: true
     HpaControllerStalled: true
@@ -95,3 +113,5 @@ networkPolicy:
   metricsFrom: []
   # The ports of the API server, before and after its Service address is translated.
   apiServerPorts: [443, 6443]
+  # The ports of Prometheus's pods, for the review. That of review.prometheus is allowed too.
+  prometheusPorts: [9090]

@@ -34,6 +34,11 @@ spec:
         - name: hpa-health
           image: "hpa-health:0.3.0"
           imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
           args:
             - run
             - --leader-elect
@@ -58,8 +63,3 @@ spec:
             requests:
               cpu: 50m
               memory: 128Mi
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]

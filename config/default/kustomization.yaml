@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - crd.yaml
+  - review-crd.yaml
   - rbac.yaml
   - deployment.yaml
   - service.yaml

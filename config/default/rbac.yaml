@@ -60,6 +60,9 @@ rules:
   - apiGroups: [hpahealth.dev]
     resources: [hpahealths/status]
     verbs: [patch]
+  - apiGroups: [hpahealth.dev]
+    resources: [hpareviews]
+    verbs: [list, watch]
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
@@ -73,7 +76,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [hpahealth.dev]
-    resources: [hpahealths]
+    resources: [hpahealths, hpareviews]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

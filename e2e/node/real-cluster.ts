@@ -52,4 +52,5 @@ export async function installOperator(cluster: RealCluster) {
   await kubectl(cluster, "--namespace=hpa-health", "rollout", "status", "deployment/hpa-health", "--timeout=3m");
 }
 
-export const operatorPod = async (api: Api) => (await api.list(pathOf("Pod", "hpa-health")))[0]!;
+export const operatorPod = async (api: Api) =>
+  (await api.list(`${pathOf("Pod", "hpa-health")}?labelSelector=app.kubernetes.io/name=hpa-health`))[0]!;

@@ -1,12 +1,13 @@
 // The demo's second half: one HPA tuned from a CSV, and a small fleet reviewed from its past in a real Prometheus.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { EXAMPLE, manifestsOf } from "../../test/tuning/example.ts";
-import { FLEET, pastOf, STEP_MS } from "../../test/tuning/fleet.ts";
-import { startWithFleet } from "../../test/tuning/prometheus.ts";
+import { EXAMPLE } from "../../test/tuning/example.ts";
+import { FLEET } from "../../test/tuning/fleet.ts";
+import type { Cluster } from "../harness/cluster.ts";
 import { ROOT } from "../harness/control-plane.ts";
 import { BUNDLE } from "../harness/operator.ts";
 import type { Sandbox } from "../harness/processes.ts";
+import { AS_GENERATED, stageFleet } from "./fleet.ts";
 
 const FOLDER = join(ROOT, ".demo");
 const SERVICES = [FLEET.capped, FLEET.cautious, FLEET.floored, FLEET.oversized, FLEET.sound];
@@ -31,9 +32,8 @@ export async function tuneOne(sandbox: Sandbox) {
   return { ...text, report: resolve(saved("report.html", html.output)) };
 }
 
-export async function reviewFleet(sandbox: Sandbox) {
-  const manifests = saved("fleet.yaml", manifestsOf(...SERVICES.flatMap(({ objects }) => objects)));
-  const prometheus = await startWithFleet(sandbox, SERVICES.map(pastOf), { stepMs: STEP_MS });
-  const source = ["-f", manifests, "--prometheus", prometheus, "--sync-period", `${STEP_MS / 1000}s`];
-  return tune(sandbox, ["-A", "--group-by", "team", ...source]);
+export async function reviewFleet(cluster: Cluster) {
+  const prometheus = await stageFleet(cluster, SERVICES);
+  const flags = ["--publish", "--group-by", "team", "--price", "cpu=25,memory=3.4", "--prometheus", prometheus];
+  return tune(cluster.sandbox, [...flags, ...AS_GENERATED, `--kubeconfig=${cluster.kubeconfig}`]);
 }

@@ -8,6 +8,8 @@ export const HPA_HEALTH = {
   plural: "hpahealths",
 } as const;
 
+export const HPA_REVIEW = { ...HPA_HEALTH, kind: "HpaReview", plural: "hpareviews" } as const;
+
 /** In the output of `check -f`, it holds the HPA's `file:line`. With `.Reason` appended, it holds that finding's. */
 export const SOURCE_ANNOTATION = "hpahealth.dev/source";
 /** In the output of `check` for several contexts, it holds the one of this HPA. */

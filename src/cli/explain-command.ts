@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { checkWithReviews } from "../commands/check/check-cluster.ts";
 import { writeContext, writeNotes } from "../report/check-report.ts";
 import { writeExplanation } from "../report/explanation.ts";
 import { displayOf, Page } from "../report/terminal.ts";
@@ -25,7 +26,7 @@ export function registerExplain(program: Command): void {
 }
 
 async function explain(name: string, options: ExplainOptions): Promise<void> {
-  const { context, results, notes, errors } = await runCheck(options, { name, withSamples: true });
+  const { context, results, notes, errors } = await runCheck(options, { name, withSamples: true }, checkWithReviews);
   const page = new Page(displayOf(process.stdout, process.env, 80));
   // Files may hold one name in several namespaces.
   for (const result of results) writeExplanation(page, result, options.allPods === true);

@@ -33,7 +33,10 @@ export function registerFix(program: Command): void {
   const command = program
     .command("fix")
     .description("Put patches where they belong in a repository: in manifests, a kustomization or a chart's values.")
-    .option("--from <report>", "the -o json of check, tune or headroom, or - (default: what check -f finds)")
+    .option(
+      "--from <report>",
+      "the -o json of check, tune, headroom or kubectl get hpareview, or - (default: what check -f finds)",
+    )
     .addOption(
       new Option("--goal <goal>", "which option of a tune report (default: the recommended one)").choices(GOALS),
     )

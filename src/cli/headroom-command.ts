@@ -22,6 +22,7 @@ interface HeadroomOptions extends SourceOptions, PrometheusOptions {
   readonly factor: number;
   readonly within: number;
   readonly dryRun: boolean;
+  readonly review: boolean;
   readonly lose?: HeadroomRequest["lose"];
   readonly since?: Moment;
   readonly fixedNodes?: boolean;
@@ -60,6 +61,7 @@ export function registerHeadroom(program: Command): void {
     .addOption(durationOption("--within", "the time in which the pods must be Ready", DEFAULT_WITHIN_MS))
     .option("--no-dry-run", "only read: send no dry run of the next pod, or of the write to /scale")
     .option("--since <when>", "start from the peak since then, read from Prometheus", parseMoment)
+    .option("--no-review", "start from the present load, and not from the peak in each HpaReview")
     .option("--rate <metric>", "this Object or External metric is arriving work, not a backlog", collect)
     .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", "markdown"]));
   addCommonOptions(addPrometheusOptions(command)).addHelpText("after", HELP).action(run);
@@ -69,7 +71,11 @@ async function run(name: string | undefined, options: HeadroomOptions): Promise<
   const { selector, factor, lose, since, fixedNodes = false, rate: rates, within: withinMs, dryRun, output } = options;
   if (options.prometheus !== undefined && !since)
     throw new UsageError("--prometheus is only read with --since, such as --since 7d");
-  const asking = { dryRun, changesDemand: factor > 1 || lose !== undefined || since !== undefined };
+  const asking = {
+    dryRun,
+    changesDemand: factor > 1 || lose !== undefined || since !== undefined,
+    readsReviews: options.review && !since,
+  };
   const fleet = await fromSource(options, { name, selector, withSamples: true }, fleetInFiles, (...args) =>
     fleetInCluster(...args, asking),
   );

@@ -23,8 +23,12 @@ export function addSourceOptions(command: Command): Command {
     .option("--exclude <glob>", "with -f: paths to pass over; may be repeated", collect);
 }
 
-export async function runCheck(options: SourceOptions, request: Omit<CheckRequest, "settings">): Promise<CheckResult> {
-  return withSharedShortages(await fromSource(options, request, checkFiles, checkCluster));
+export async function runCheck(
+  options: SourceOptions,
+  request: Omit<CheckRequest, "settings">,
+  inCluster = checkCluster,
+): Promise<CheckResult> {
+  return withSharedShortages(await fromSource(options, request, checkFiles, inCluster));
 }
 
 /** Runs one of the two, as the flags say. The result has the context of the cluster that was read. */

@@ -2,20 +2,24 @@ import type { Command } from "commander";
 import { checkCluster } from "../commands/check/check-cluster.ts";
 import { checkWithQuotas } from "../commands/tuning/check-files.ts";
 import type { InputRequest } from "../commands/tuning/inputs.ts";
+import { Publisher } from "../commands/tuning/publish.ts";
 import { replayHpa } from "../commands/tuning/replay-hpa.ts";
+import type { Reviewed } from "../commands/tuning/review.ts";
 import { hasFailed, tuneHpas } from "../commands/tuning/tune-hpas.ts";
 import { UsageError } from "../common/errors.ts";
+import { count } from "../common/phrases.ts";
 import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
 import { displayOf } from "../report/terminal.ts";
 import { replayDocument, tuneDocument, type TuningDocument } from "../report/tuning/document.ts";
 import { tuningHtml } from "../report/tuning/html.ts";
-import { replayJson, tuneJson } from "../report/tuning/json.ts";
+import { replayJson, reviewStatusOf, tuneJson } from "../report/tuning/json.ts";
 import { tuningMarkdown } from "../report/tuning/markdown.ts";
 import { tuningText } from "../report/tuning/text.ts";
 import { type Subject, subjectOf } from "../tuning/model/subject.ts";
 import { settingsFrom, withoutKind } from "./options.ts";
-import { printProgress } from "./progress.ts";
+import { printAside, printError } from "./print.ts";
+import { progressPrinter } from "./progress.ts";
 import { prometheusFrom } from "./prometheus-options.ts";
 import { fromSource } from "./source-options.ts";
 import { addHistoryOptions, addReplayOptions, addTuneOptions, type TuningOptions } from "./tuning-options.ts";
@@ -24,7 +28,8 @@ const HELP = `
 Examples:
   hpa-health replay web -n shop --target 60 --max 20
   hpa-health tune web -n shop -o html > web.html
-  hpa-health tune -A --group-by team
+  hpa-health tune -A --group-by team --price cpu=25,memory=3.4
+  hpa-health tune -A --publish
   hpa-health tune worker -n shop --service-time 200ms --max-wait 2m
   hpa-health tune web -f manifests/ --load cores.csv`;
 
@@ -37,13 +42,13 @@ export function registerTuning(program: Command): void {
 
   const tune = program
     .command("tune")
-    .description("Find what is at risk, what is wasted, and the settings that would have done better. It only reads.")
+    .description("Find what is at risk, what is wasted, and the settings that would have done better.")
     .argument("[name]", "one HPA, instead of all", withoutKind);
   addHistoryOptions(addTuneOptions(tune)).addHelpText("after", HELP).action(runTune);
 }
 
 function runReplay(name: string, options: TuningOptions): Promise<void> {
-  return withSubjects(name, options, async ([subject, namesake], request, context) => {
+  return withSubjects(name, options, async ({ subjects: [subject, namesake], request, context }) => {
     if (!subject || namesake) throw new UsageError(`several HPAs are called "${name}"; narrow it with -n or -f`);
     const replayed = await replayHpa(subject, request, options);
     print(options, () => replayJson(replayed, context), { ...replayDocument(replayed), context });
@@ -51,38 +56,56 @@ function runReplay(name: string, options: TuningOptions): Promise<void> {
 }
 
 function runTune(name: string | undefined, options: TuningOptions): Promise<void> {
-  return withSubjects(name, options, async (subjects, request, context) => {
+  return withSubjects(name, options, async ({ subjects, request, context, api }) => {
     const ofOne = (["load", "arrivals"] as const).find((flag) => options[flag] !== undefined);
     if (ofOne && subjects.length > 1)
       throw new UsageError(`--${ofOne} is the load of one HPA; name it, and narrow it with -n or -f`);
-    const { only, minFloor, groupBy } = options;
-    const onProgress = (done: number): void =>
-      printProgress(done < subjects.length ? `Tuned ${done} of ${subjects.length} HPAs` : "");
+    const { only, minFloor, groupBy, price } = options;
+    const publisher = options.publish ? new Publisher(api(), printError) : undefined;
+    const printProgress = progressPrinter();
+    let done = 0;
+    async function onReviewed(item: Reviewed, subject: Subject): Promise<void> {
+      await publisher?.publish(subject, reviewStatusOf(item, subject.hpa.targetRef, api().clock.now()));
+      printProgress(`Tuned ${++done} of ${subjects.length} HPAs`);
+    }
+    const isNamed = name !== undefined;
     const review = await tuneHpas(subjects, {
       ...request,
       only,
       minFloor,
       groupBy,
-      isNamed: name !== undefined,
-      onProgress,
+      price,
+      isNamed,
+      onReviewed,
     }).finally(() => printProgress(""));
     print(options, () => tuneJson(review, context), { ...tuneDocument(review), context });
-    if (hasFailed(review)) process.exitCode = 2;
+    if (publisher) printAside(`Published ${publisher.published} of ${count(subjects.length, "HpaReview")}.`);
+    if (hasFailed(review) || publisher?.failures.size) process.exitCode = 2;
   });
+}
+
+interface Session {
+  readonly subjects: readonly Subject[];
+  readonly request: InputRequest;
+  readonly context?: string;
+  /** The kubeconfig is read only once this is called. */
+  readonly api: () => KubeClient;
 }
 
 async function withSubjects(
   name: string | undefined,
   options: TuningOptions,
-  work: (subjects: Subject[], request: InputRequest, context?: string) => Promise<void>,
+  work: (session: Session) => Promise<void>,
 ): Promise<void> {
   const { subjects, context } = await subjectsOf(name, options);
   let client: KubeClient | undefined;
   const api = (): KubeClient => (client ??= new KubeClient(loadConnection(options)));
   try {
-    await work(
+    await work({
       subjects,
-      {
+      context,
+      api,
+      request: {
         settings: settingsFrom(options).controller,
         period: options,
         history: options.load === undefined ? await prometheusFrom(options, api) : { file: options.load },
@@ -95,8 +118,7 @@ async function withSubjects(
         sampleWindowMs: options.sampleWindow,
         ceilings: options.ceiling,
       },
-      context,
-    );
+    });
   } finally {
     client?.close();
   }

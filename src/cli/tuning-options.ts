@@ -5,6 +5,7 @@ import type { Selector } from "../autoscaling/objects.ts";
 import type { Proposal } from "../commands/tuning/proposal.ts";
 import { parseMilli } from "../common/quantity.ts";
 import type { Period } from "../history/period.ts";
+import type { Price } from "../tuning/model/saving.ts";
 import type { TuneOptions } from "../tuning/search/constraints.ts";
 import { parseMoment } from "./moment.ts";
 import { addCommonOptions, collect, durationOption, parseDurationFlag, parseLabelSelector } from "./options.ts";
@@ -14,6 +15,8 @@ import { addSourceOptions, type SourceOptions } from "./source-options.ts";
 export interface TuningOptions extends SourceOptions, PrometheusOptions, Period, Proposal, TuneOptions {
   readonly selector?: Selector;
   readonly groupBy?: string;
+  readonly price?: Price;
+  readonly publish?: boolean;
   readonly load?: string;
   readonly rate?: readonly string[];
   readonly serviceTime?: number;
@@ -45,6 +48,8 @@ export function addTuneOptions(command: Command): Command {
     .option("-A, --all-namespaces", "review every namespace: the risks first, then the savings")
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
     .option("--group-by <label>", "sums and sections for each value of this label", parseText)
+    .option("--price <prices>", "of a core and a GiB for a month, such as cpu=25,memory=3.4", parsePrice)
+    .addOption(new Option("--publish", "write an HpaReview for each HPA").conflicts("filename"))
     .option("--only <fields>", `what may change, of ${TUNABLE_FIELDS.join(", ")}, or none`, adderOf(only))
     .option(
       "--min-floor <count>",
@@ -80,6 +85,13 @@ function parseFactor(text: string): number {
   if (!(factor > 0 && factor <= 1000))
     throw new InvalidArgumentError("Give a number above 0 and up to 1000, such as 2.");
   return factor;
+}
+
+function parsePrice(text: string): Price {
+  const pairs = text.split(",").map((pair) => /^\s*(cpu|memory)=(\d{1,12}(?:\.\d+)?)\s*$/.exec(pair) ?? []);
+  const [cpu, memory] = ["cpu", "memory"].map((name) => pairs.find(([, resource]) => resource === name)?.[2]);
+  if (cpu && memory && pairs.length === 2) return { cpu: Number(cpu), memory: Number(memory) };
+  throw new InvalidArgumentError("Give both prices, with a decimal point and no currency, such as cpu=25,memory=3.4.");
 }
 
 function parseText(text: string): string {

@@ -57,13 +57,22 @@ export function healthObjectFor(hpa: Hpa, { labels, scaledObject }: Belongings =
       name,
       labels: (labels ?? removals) && { ...removals, ...labels },
       annotations: { [QUIET_ANNOTATION]: "true", [COPIED_ANNOTATION]: copied },
-      ownerReferences: [
-        ...(hpa.standIn ? [] : [{ ...referenceTo(hpa), controller: true }]),
-        // The garbage collector spares an object while any of its owners is there, so the history outlasts a pause.
-        ...(scaledObject ? [{ apiVersion: SCALED_OBJECT.apiVersion, kind: SCALED_OBJECT.kind, ...scaledObject }] : []),
-      ],
+      ownerReferences: ownersFor(hpa, scaledObject),
     },
   };
+}
+
+/** Of an HPA's HpaHealth and its HpaReview. */
+export function ownersFor(
+  hpa: Hpa,
+  scaledObject: Belongings["scaledObject"],
+): HpaHealth["metadata"]["ownerReferences"] {
+  const { apiVersion, kind } = SCALED_OBJECT;
+  return [
+    ...(hpa.standIn ? [] : [{ ...referenceTo(hpa), controller: true }]),
+    // The garbage collector spares an object while any of its owners is there, so the history outlasts a pause.
+    ...(scaledObject ? [{ apiVersion, kind, name: scaledObject.name, uid: scaledObject.uid }] : []),
+  ];
 }
 
 /** The HPA or, for a stand-in, its ScaledObject. */

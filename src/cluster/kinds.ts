@@ -1,5 +1,5 @@
 // The one table of the kinds that are read from a cluster or from files. Watches, lists and files all go by it.
-import { HPA_HEALTH } from "../api/hpa-health.ts";
+import { HPA_HEALTH, HPA_REVIEW } from "../api/hpa-health.ts";
 import type { Companion } from "../autoscaling/companions.ts";
 import { METRICS_API_GROUPS } from "../autoscaling/metrics-api.ts";
 import type { ApiService, Hpa, Pod, Workload } from "../autoscaling/objects.ts";
@@ -139,6 +139,7 @@ const TABLE = {
 
   // Essential, because a status that was written without the stored one would overwrite its history.
   HpaHealth: { ...HPA_HEALTH, essential: true, unread: ["managedFields"] },
+  HpaReview: { ...HPA_REVIEW, optional: true, unread: ["managedFields", "notes", "patches", "before", "restsOn"] },
   Lease: LEASES,
 
   // Evidence, which is read only when a verdict asks for it.
@@ -165,9 +166,11 @@ export type Kind = keyof typeof TABLE;
 export type CachedKind = { [K in Kind]: (typeof TABLE)[K] extends { ingest: Ingest } ? K : never }[Kind];
 
 export const KINDS: Readonly<Record<Kind, KindRow> & Record<CachedKind, { readonly ingest: Ingest }>> = TABLE;
-export const INGESTED_KINDS = (Object.keys(KINDS) as Kind[]).filter(
-  (kind): kind is CachedKind => "ingest" in KINDS[kind],
-);
+export const INGESTED_KINDS = (Object.keys(KINDS) as Kind[]).filter(isCachedKind);
+
+export function isCachedKind(kind: Kind): kind is CachedKind {
+  return "ingest" in KINDS[kind];
+}
 
 /** Those that every source reads: the operator, a single check and files. */
 export const CACHED_KINDS = INGESTED_KINDS.filter((kind) => !KINDS[kind].filesOnly);

@@ -37,8 +37,14 @@ export class QueryFailure extends StoreFailure {
   }
 }
 
+export interface Store {
+  /** For messages. */
+  readonly name: string;
+  ask(endpoint: Endpoint, parameters: Parameters): Promise<Answer>;
+}
+
 /** One for a whole run, so that what one HPA's queries have learnt spares the next. */
-export class PrometheusServer {
+export class PrometheusServer implements Store {
   readonly name: string;
   readonly #connection: Connection;
   readonly #onWait: (message: string) => void;

@@ -12,7 +12,7 @@ import { HPA_SERIES, locate } from "./locate.ts";
 import { type MetricHistory, readMetric, zeroWithoutPods } from "./metrics.ts";
 import { NoHistory, type Period, type ReadHistory, spanText, StoreFailure, syncsBetween, timeOf } from "./period.ts";
 import { readPodStarts } from "./pod-starts.ts";
-import type { PrometheusServer } from "./prometheus-server.ts";
+import type { Store } from "./prometheus-server.ts";
 import { countKnown, type Grid, type Matchers, partOf, Queries, timeAt } from "./promql.ts";
 import type { QueueRequest } from "./queue.ts";
 import { readRecording, type Recording, type UsableSteps, usableSteps } from "./recording.ts";
@@ -29,7 +29,7 @@ const DEFAULT_SPAN_MS = 14 * 86_400_000;
 const MOST_STEPS = 45_000;
 
 export interface PrometheusRequest {
-  readonly server: PrometheusServer;
+  readonly server: Store;
   readonly match: Matchers;
   readonly period: Period;
   readonly syncPeriodMs: number;
@@ -149,7 +149,7 @@ function spanOf(period: Period): { since: number; until: number } {
 }
 
 /** After a warning, what is not in the answers may yet be in the store. */
-function lackOf({ name }: PrometheusServer, { warnings }: Queries, what: string, fix: string): Error {
+function lackOf({ name }: Store, { warnings }: Queries, what: string, fix: string): Error {
   if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time; ${fix}`);
   return new StoreFailure(
     `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; mend what it warns of`,

@@ -1,6 +1,6 @@
 // Writes PromQL, and reads its answers onto a grid of times.
 import type { Answer, Series } from "./answer.ts";
-import { type PrometheusServer, QueryFailure } from "./prometheus-server.ts";
+import { QueryFailure, type Store } from "./prometheus-server.ts";
 
 export type Matchers = Readonly<Record<string, string>>;
 
@@ -33,7 +33,8 @@ export function valuesOn({ start, stepMs, length }: Grid, found: readonly Series
   const values = new Float64Array(length).fill(NaN);
   for (const one of found) {
     for (const [seconds, text] of one.values) {
-      if (Number.isFinite(Number(text))) values[Math.round((seconds * 1000 - start) / stepMs)] = Number(text);
+      const value = Number(text);
+      if (Number.isFinite(value)) values[Math.round((seconds * 1000 - start) / stepMs)] = value;
     }
   }
   return values;
@@ -58,9 +59,9 @@ export class Queries {
   readonly warnings = new Set<string>();
   /** The times, with both ends, whose answer came with a warning and so may lack series. */
   readonly doubted: { readonly from: number; readonly to: number }[] = [];
-  readonly #server: PrometheusServer;
+  readonly #server: Store;
 
-  constructor(server: PrometheusServer) {
+  constructor(server: Store) {
     this.#server = server;
   }
 
@@ -77,7 +78,9 @@ export class Queries {
 
   /** With one entry for each set of labels, however many requests it took. */
   async range(query: string, grid: Grid): Promise<Answer> {
-    return joined((await this.#pages(query, grid)).map(({ answer }) => answer));
+    const answers: Answer[] = [];
+    for await (const { answer } of this.#pages(query, grid)) answers.push(answer);
+    return joined(answers);
   }
 
   /** Asks several queries in one, and gives the series of each. Nothing comes of an answer that may be partial. */
@@ -88,23 +91,33 @@ export class Queries {
 
   /** For series that the replay rests on: the times of an answer that may be partial become `doubted`. */
   async essential(query: string, grid: Grid): Promise<readonly Series[]> {
-    const pages = await this.#pages(query, grid);
-    for (const { answer, part } of pages) {
-      if (answer.warnings.length > 0) this.doubted.push({ from: part.start, to: timeAt(part, part.length - 1) });
+    const answers: Answer[] = [];
+    for await (const { answer } of this.#essentialPages(query, grid)) answers.push(answer);
+    return joined(answers).result;
+  }
+
+  /** Asks several such queries in one. A page takes ten times the memory of its values, so none is kept. */
+  async severalEssential(queries: readonly string[], grid: Grid): Promise<Float64Array[]> {
+    const values = queries.map(() => new Float64Array(grid.length));
+    for await (const { answer, part } of this.#essentialPages(inOne(queries), grid)) {
+      const firstStep = Math.round((part.start - grid.start) / grid.stepMs);
+      for (const [index, found] of partsOf(queries, answer.result).entries())
+        values[index]?.set(valuesOn(part, found), firstStep);
     }
-    return joined(pages.map(({ answer }) => answer)).result;
+    return values;
   }
 
-  /** Asks several such queries in one. */
-  async severalEssential(queries: readonly string[], grid: Grid): Promise<Series[][]> {
-    return partsOf(queries, await this.essential(inOne(queries), grid));
+  async *#essentialPages(query: string, grid: Grid): AsyncGenerator<Page> {
+    for await (const page of this.#pages(query, grid)) {
+      const { answer, part } = page;
+      if (answer.warnings.length > 0) this.doubted.push({ from: part.start, to: timeAt(part, part.length - 1) });
+      yield page;
+    }
   }
 
-  async #pages(query: string, grid: Grid): Promise<Page[]> {
-    const pages: Page[] = [];
+  async *#pages(query: string, grid: Grid): AsyncGenerator<Page> {
     for (let from = 0; from < grid.length; from += PAGE_STEPS)
-      pages.push(...(await this.#page(query, partOf(grid, from, from + PAGE_STEPS), MOST_HALVINGS)));
-    return pages;
+      yield* await this.#page(query, partOf(grid, from, from + PAGE_STEPS), MOST_HALVINGS);
   }
 
   async #page(query: string, part: Grid, halvings: number): Promise<Page[]> {
@@ -131,12 +144,18 @@ interface Page {
   readonly answer: Answer;
 }
 
-function inOne(queries: readonly string[]): string {
-  return queries.map((query, index) => `label_replace(${query}, "${PART_LABEL}", "${index}", "", "")`).join(" or ");
+/** One query that gives the series of all of these, each marked with `label`. */
+export function inOne(queries: readonly string[], label = PART_LABEL): string {
+  return queries.map((query, index) => `label_replace(${query}, "${label}", "${index}", "", "")`).join(" or ");
 }
 
-function partsOf(queries: readonly string[], found: readonly Series[]): Series[][] {
-  return queries.map((_, index) => found.filter(({ metric }) => metric[PART_LABEL] === String(index)));
+/** The series of each query, as if it had been asked alone. */
+export function partsOf(queries: readonly string[], found: readonly Series[], label = PART_LABEL): Series[][] {
+  return queries.map((_, index) =>
+    found.flatMap(({ metric: { [label]: part, ...metric }, values }) =>
+      part === String(index) ? { metric, values } : [],
+    ),
+  );
 }
 
 function isTooMuch(error: unknown): boolean {

@@ -12,7 +12,7 @@ export class SeriesReader {
   readonly grid: Grid;
   readonly scrapeMs: number;
   readonly #hasCopies: boolean;
-  readonly #readAhead = new Map<string, Float64Array>();
+  readonly #readAhead = new Map<string, Float64Array | undefined>();
 
   constructor(queries: Queries, select: Selectors, grid: Grid, { scrapeMs, hasCopies }: Location) {
     this.queries = queries;
@@ -41,7 +41,7 @@ export class SeriesReader {
   /** In one request, so that their values belong together even where each request may go to another replica. */
   async readAhead(queries: readonly string[]): Promise<void> {
     const found = await this.queries.severalEssential(queries, this.grid);
-    for (const [index, query] of queries.entries()) this.#readAhead.set(query, valuesOn(this.grid, found[index] ?? []));
+    for (const [index, query] of queries.entries()) this.#readAhead.set(query, found[index]);
   }
 
   /** For a query that gives one series. NaN where it has no value. */

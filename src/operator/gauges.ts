@@ -3,6 +3,7 @@
 import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { MetricsApiStatus } from "../diagnosis/verdict/metrics-apis.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
+import type { ReviewFigures } from "./stored-reviews.ts";
 
 export interface FleetEntry {
   readonly hpa: Pick<Hpa, "namespace" | "name">;
@@ -11,6 +12,7 @@ export interface FleetEntry {
   readonly refusedWithAll?: boolean;
   /** Absent where the operator copies none. */
   readonly labels?: Labels;
+  readonly review?: ReviewFigures;
 }
 
 export interface Fleet {
@@ -115,6 +117,22 @@ const HPA_GAUGES: readonly HpaGauge[] = [
   },
 ];
 
+const REVIEW_GAUGES = [
+  reviewGauge("at_risk", "atRisk", "1 if its pods were overloaded for over 1% of the reviewed time, else 0."),
+  reviewGauge("change_hurt", "changeHurt", "1 if the last change of its settings did harm, else 0."),
+  reviewGauge("peak_factor", "peakFactor", "The multiple of the reviewed peak that it carries on target."),
+  reviewGauge("requested_cores", "requestedCores", "The cores that its pods requested, on average."),
+  reviewGauge("used_cores", "usedCores", "The cores that its pods used, on average."),
+  reviewGauge("saving_cores", "savingCores", "The cores that the recommended change saves. Negative where it costs."),
+  reviewGauge("timestamp_seconds", "timestampSeconds", "When the HPA was last reviewed."),
+];
+
+/** A review is of the past, so it holds while the caches are stale. */
+function reviewGauge(suffix: string, figure: keyof ReviewFigures, help: string): HpaGauge {
+  const samplesOf = ({ review }: FleetEntry): readonly Sample[] => plain(review?.[figure]);
+  return { name: `hpa_health_review_${suffix}`, help, samples: (_, entry) => samplesOf(entry), whileStale: samplesOf };
+}
+
 /** Small enough to be young garbage, and to keep the event loop turning. */
 const HPAS_PER_CHUNK = 250;
 
@@ -127,7 +145,8 @@ export function* renderFleet(fleet: Fleet): Generator<string> {
     ),
     entry,
   }));
-  for (const { name, help, samples, whileStale = (): Sample[] => [] } of HPA_GAUGES) {
+  const gauges = fleet.hpas.some(({ review }) => review) ? [...HPA_GAUGES, ...REVIEW_GAUGES] : HPA_GAUGES;
+  for (const { name, help, samples, whileStale = (): Sample[] => [] } of gauges) {
     for (let start = 0; start < rows.length; start += HPAS_PER_CHUNK) {
       let text = start === 0 ? header(name, help) : "";
       for (const { identity, entry } of rows.slice(start, start + HPAS_PER_CHUNK)) {

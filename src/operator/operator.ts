@@ -23,6 +23,7 @@ import { RequestBudget } from "./request-budget.ts";
 import { ScalePoller } from "./scale-poller.ts";
 import { StatusWriter } from "./status-writer.ts";
 import { StoredHealths } from "./stored-healths.ts";
+import { StoredReviews } from "./stored-reviews.ts";
 import { Telemetry } from "./telemetry.ts";
 import { type WatchedKind, Watches } from "./watches.ts";
 
@@ -47,6 +48,7 @@ const FLUSH_MS = 2000;
 export class Operator implements Endpoints {
   readonly #cache: ClusterCache;
   readonly #stored: StoredHealths;
+  readonly #reviews = new StoredReviews();
   readonly #changes = new ChangeLog();
   readonly #watches: Watches;
   readonly #leadership: Leadership;
@@ -192,6 +194,7 @@ export class Operator implements Endpoints {
           verdict: isStale(hpa.namespace) ? "stale" : verdict,
           refusedWithAll,
           labels: this.#copiesLabels ? labels : undefined,
+          review: this.#reviews.get(keyOf(hpa)),
         },
       ];
     });
@@ -216,6 +219,7 @@ export class Operator implements Endpoints {
 
   #storeFor(kind: WatchedKind, namespace: string | undefined): Store {
     if (kind === "HpaHealth") return this.#stored.storeFor(namespace);
+    if (kind === "HpaReview") return this.#reviews.storeFor(namespace);
     return {
       put: (object, watched) => {
         if (watched && isWorkloadKind(kind)) this.#changes.observe(this.#cache, kind, object, this.#now());

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { ClusterCache } from "../cluster/cache.ts";
-import { CACHED_KINDS, type CachedKind, KINDS, scopesOf } from "../cluster/kinds.ts";
+import { CACHED_KINDS, isCachedKind, KINDS, scopesOf } from "../cluster/kinds.ts";
 import { keyOf } from "../common/object-key.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { readServerMinor } from "../kube/discovery.ts";
@@ -10,7 +10,8 @@ import { Informer, type InformerState, type Store } from "../kube/informer.ts";
 import { pathOf, type Resource } from "../kube/resource.ts";
 import type { ProblemLog } from "./problem-log.ts";
 
-export type WatchedKind = CachedKind | "HpaHealth";
+export const WATCHED_KINDS = [...CACHED_KINDS, "HpaHealth", "HpaReview"] as const;
+export type WatchedKind = (typeof WATCHED_KINDS)[number];
 
 export interface WatchesOptions {
   readonly client: Pick<KubeClient, "request" | "stream">;
@@ -51,9 +52,7 @@ export class Watches {
     this.#options = options;
     const scopes = options.namespaces.length > 0 ? options.namespaces : [undefined];
     for (const scope of scopes) this.#scopes.set(scope, { behindSince: -Infinity });
-    this.#watches = [...CACHED_KINDS, "HpaHealth" as const].flatMap((kind) =>
-      scopesOf(kind, scopes).map((scope) => this.#watch(kind, scope)),
-    );
+    this.#watches = WATCHED_KINDS.flatMap((kind) => scopesOf(kind, scopes).map((scope) => this.#watch(kind, scope)));
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -150,7 +149,7 @@ export class Watches {
 
   #stateChanged(watch: Watch, state: InformerState): void {
     const { kind, namespace, failure } = watch;
-    if (kind !== "HpaHealth" && (state === "refused" || state === "current")) {
+    if (isCachedKind(kind) && (state === "refused" || state === "current")) {
       this.#options.cache.setUnreadable(kind, state === "refused" ? stableCause(failure) : undefined, namespace);
     }
     // The verdicts were made without that kind, or with it, and no object of it need change.

@@ -11,6 +11,7 @@ import { writePatch } from "./patch.ts";
 import { replicasText } from "./phrases.ts";
 import { type Mark, pipelineLines } from "./pipeline.ts";
 import { podTable } from "./pod-table.ts";
+import { writeReview } from "./review.ts";
 import { type Colour, type Page, STATE_COLOURS } from "./terminal.ts";
 import { writeTimeline } from "./timeline.ts";
 
@@ -48,6 +49,7 @@ export function writeExplanation(page: Page, result: HpaResult, allPods: boolean
     if (deployed) writeUnchecked(page, arithmetic);
   }
   if (deployed) writeTimeline(page, snapshot, status);
+  if (result.review) writeReview(page, result.review, result);
   page.gap();
 }
 

@@ -1,9 +1,10 @@
 // The review of a fleet whose past is in a real Prometheus.
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { Sandbox } from "../../e2e/harness/processes.ts";
+import { reviewed } from "../../src/commands/tuning/review.ts";
 import { manifestsOf } from "../tuning/example.ts";
-import { FLEET, pastOf, STEP_MS } from "../tuning/fleet.ts";
-import { listen, startWithFleet } from "../tuning/prometheus.ts";
+import { FLEET, pastOf, service, STEP_MS } from "../tuning/fleet.ts";
+import { listen, passOn, startWithFleet } from "../tuning/prometheus.ts";
 import { folderWith, hpaHealth } from "./program.ts";
 
 const sandbox = new Sandbox();
@@ -18,16 +19,20 @@ const option = (name: string, goal: string) => of[name].options.find((one) => on
 const goalsOf = (name: string) => of[name].options.map(({ goal }) => goal);
 
 beforeAll(async () => {
-  prometheus = await startWithFleet(sandbox, Object.values(FLEET).map(pastOf), { stepMs: STEP_MS });
-  const { stdout, stderr } = await run("tune", "-A", "--group-by=team", "-o=json");
+  prometheus = await startWithFleet(
+    sandbox,
+    Object.values(FLEET).map((one) => pastOf(one)),
+    { stepMs: STEP_MS },
+  );
+  const { stdout, stderr } = await run("tune", "-A", "--group-by=team", "--price=cpu=25,memory=3", "-o=json");
   review = JSON.parse(stdout || JSON.stringify(stderr));
   of = Object.fromEntries(review.items.map((item) => [item.name, item]));
 }, 240_000);
 afterAll(() => sandbox.close());
 
-it("lists the risks first, the worst on top, and then the most cores to be saved", () => {
+it("lists the risks first, the worst on top, and then the most to be saved", () => {
   expect(review.items.filter(({ atRisk }) => atRisk).map(({ name }) => name)).toEqual(["capped", "bursty"]);
-  expect(review.items.slice(0, 4).map(({ name }) => name)).toEqual(["capped", "bursty", "oversized", "floored"]);
+  expect(review.items.slice(0, 4).map(({ name }) => name)).toEqual(["capped", "bursty", "oversized", "held"]);
   expect(review.items.filter(({ outcome }) => outcome === "CannotTell")).toEqual([]);
 });
 
@@ -108,15 +113,15 @@ it("sums each team, and prints one row for each HPA and no details", async () =>
   expect(review.groups.reduce((sum, { savedCores }) => sum + savedCores, 0)).toBeCloseTo(review.totals.savedCores);
   const { stdout, stderr } = await run("tune", "-l=team=search", "--group-by=team");
   expect(stdout).toMatch(
-    /^3 HPAs: 0 at risk\. [^]*\nteam=search\nHPA .*\ndefault\/oversized +- +12\.0 +0\.5\d +100% +0% +\d\.\d +cpu request 4 → 2; minReplicas 3 → 2\n(default.*\n){2}3 HPAs: 0 at risk\./,
+    /^3 HPAs: 0 at risk\. [^]*\nteam=search\nHPA .*\ndefault\/oversized +- +12\.0 +0\.5\d +100% +0% +\d\.\d +\d\.\d +cpu request 4 → 2; minReplicas 3 → 2\n(default.*\n){2}3 HPAs: 0 at risk\./,
   );
   expect([stdout.includes("kubectl"), stderr]).toEqual([false, ""]);
 });
 
 it("goes on past an HPA for which the store fails, prints all, and exits with 2", async () => {
-  const front = await listen(({ url = "" }, response) => {
-    if (url.includes("floored")) response.writeHead(429, { "retry-after": "0" }).end("slow down");
-    else void fetch(prometheus + url).then(async (answer) => response.end(await answer.text()));
+  const front = await listen((request, response) => {
+    if (request.url!.includes("floored")) response.writeHead(429, { "retry-after": "0" }).end("slow down");
+    else void passOn(prometheus, request, response);
   });
   const { code, stdout } = await run("tune", "-l=team=search", `--prometheus=${front}`, "-o=json");
   const outcomes = JSON.parse(stdout).items.map(({ name, outcome, message }) => `${name} ${outcome} ${message}`);
@@ -127,3 +132,68 @@ it("goes on past an HPA for which the store fails, prints all, and exits with 2"
   ]);
   expect(code).toBe(2);
 });
+
+it("reads several HPAs in one query, and gives each the advice that it gets alone", async () => {
+  let queries = 0;
+  const front = await listen((request, response) => {
+    queries++;
+    void passOn(prometheus, request, response);
+  });
+  const tuned = async (...args: string[]) => {
+    queries = 0;
+    const { stdout } = await run("tune", ...args, `--prometheus=${front}`, "--price=cpu=25,memory=3", "-o=json");
+    return { items: JSON.parse(stdout).items, queries };
+  };
+  const [alone, together] = [await tuned("cautious"), await tuned("-l=team=shop")];
+  expect(together.items.find(({ name }) => name === "cautious").options).toEqual(alone.items[0].options);
+  expect(together.queries / together.items.length).toBeLessThan(0.7 * alone.queries);
+});
+
+it("prices each saving, and takes off the totals what ending a risk costs", () => {
+  const savings = review.items.flatMap(({ name, recommended }) => option(name, recommended)?.saving ?? []);
+  for (const { cores, memoryGib, money } of savings) expect(money).toBeCloseTo(25 * cores + 3 * memoryGib);
+  expect(option("capped", "safer").saving.money).toBeLessThan(0);
+  expect(review.totals.savedMoney).toBeCloseTo(savings.reduce((sum, { money }) => sum + money, 0));
+});
+
+it("counts memory beside cores in the best saving", () => {
+  const savings = [
+    { cores: 0.01, memoryGib: 0 },
+    { cores: 0, memoryGib: 23 },
+  ];
+  const { bestSaving } = reviewed({} as any, { options: savings.map((saving) => ({ saving })) } as any, {});
+  expect(bestSaving).toEqual(savings[1]);
+});
+
+it("prints totals that are the sums of the rows as they are printed", async () => {
+  const { stdout } = await run("tune", "-A", "--price=cpu=25,memory=3");
+  const [head = [], ...rows] = stdout.match(/^(HPA|default\/).*/gm)!.map((line) => line.split(/ {2,}/));
+  const sum = (column: string) =>
+    rows.reduce((total, row) => total + (Number(row[head.indexOf(column)]!.replace("costs ", "-")) || 0), 0);
+  const [cores, used, saves, gib] = ["CORES", "USED", "SAVES", "GIB"].map((column) => sum(column).toFixed(1));
+  expect(stdout).toContain(
+    `They request ${cores} cores and use ${used}. The advice saves ${saves} cores, ${gib} GiB and ${sum("MONEY").toFixed(2)} a month.`,
+  );
+});
+
+it("never gives unknown usage as zero", async () => {
+  const unrecorded = service("unrecorded", "new", {}, { load: () => 0 });
+  const files = { cwd: folderWith({ "two.yaml": manifestsOf(...unrecorded.objects, ...FLEET.sound.objects) }) };
+  const tune = async (...args: string[]) =>
+    (await hpaHealth(["tune", "-f=two.yaml", `--prometheus=${prometheus}`, "--group-by=team", ...args], files)).stdout;
+  const { groups, totals } = JSON.parse(await tune("-o=json"));
+  expect(groups.find(({ value }) => value === "new")).not.toHaveProperty("usedCores");
+  expect(totals.usageUnknown).toBe(1);
+  expect(await tune()).toContain("not counting what is unknown of 1 HPA");
+  expect(await tune("-o=html")).toMatch(/>team=new<\/a><\/th>(<td[^>]*>\d<\/td>){2}(<td[^>]*>-<\/td>){2}/);
+});
+
+it.each(["cpu=25", "cpu=25,cpu=3", "cpu=$25,memory=3", "cpu=25,5,memory=3", "cpu=-1,memory=3", ""])(
+  "refuses the price %j",
+  async (price) => {
+    expect(await run("tune", `--price=${price}`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("both prices"),
+    });
+  },
+);

@@ -22,10 +22,13 @@ it("gives every alert for one HPA the team, by the manual's command and a kustom
   const [{ spec }] = ofKind(renderKustomization(cwd), "PrometheusRule");
   const routed = spec.groups[0].rules.filter(({ expr }) => expr.includes("group_left (team)"));
   expect(routed.map(({ alert }) => alert).sort()).toEqual([
+    "HpaAtRisk",
     "HpaCapacityShort",
     "HpaCapped",
+    "HpaChangeHurt",
     "HpaDegraded",
     "HpaFailing",
     "HpaFlapping",
+    "HpaReviewStale",
   ]);
 });

@@ -3,7 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { HISTORY_LIMIT, HPA_HEALTH } from "../../src/api/hpa-health.ts";
+import { HISTORY_LIMIT, HPA_HEALTH, HPA_REVIEW } from "../../src/api/hpa-health.ts";
+import { REVIEW_STATUS } from "../../src/api/hpa-review.ts";
 import { readDocuments } from "./render.ts";
 
 const [crd] = readDocuments("crds/hpahealths.hpahealth.dev.yaml");
@@ -81,5 +82,24 @@ describe("the CRD", () => {
   it("points its columns and selectable fields at fields that exist", () => {
     const paths = [...version.additionalPrinterColumns, ...version.selectableFields].map(({ jsonPath }) => jsonPath);
     expect(fields.map(([path]) => path)).toEqual(expect.arrayContaining(paths));
+  });
+});
+
+describe("the CRD of HpaReview", () => {
+  const [{ spec }] = readDocuments("crds/hpareviews.hpahealth.dev.yaml");
+  const [{ name, schema, additionalPrinterColumns }] = spec.versions;
+  const { status: ofReview } = schema.openAPIV3Schema.properties;
+  const fields = fieldsOf({ properties: { status: ofReview } }, "");
+
+  it("has the names of the API types, and only fields that are written", () => {
+    const { group, version, kind, plural } = HPA_REVIEW;
+    expect({ ...spec.names, group: spec.group, version: name }).toMatchObject({ group, version, kind, plural });
+    expect(Object.keys(REVIEW_STATUS.entries)).toEqual(expect.arrayContaining(Object.keys(ofReview.properties)));
+  });
+
+  it("describes every field that it lists, and has one for each column", () => {
+    expect(fields.filter(([, field]) => !field.description)).toEqual([]);
+    const columns = additionalPrinterColumns.map(({ jsonPath }) => jsonPath);
+    expect(fields.map(([path]) => path)).toEqual(expect.arrayContaining(columns));
   });
 });

@@ -17,6 +17,12 @@ const RUNBOOKS = "docs/metrics-and-alerts.md";
 const alertsOf = (ruleFile) => ruleFile.groups.flatMap((group) => group.rules).filter((rule) => rule.alert);
 const alerts = alertsOf(readDocuments("config/chart/files/rules.yaml")[0]);
 const containerOf = (objects) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0];
+const reviewPodOf = (objects) => ofKind(objects, "CronJob")[0].spec.jobTemplate.spec.template;
+/** The rules with the review's alerts among them. */
+const rulesWith = (prometheusRule: object, review = { enabled: true }) =>
+  alertsOf(
+    ofKind(renderChart({ review, prometheusRule: { enabled: true, ...prometheusRule } }), "PrometheusRule")[0].spec,
+  );
 
 describe("generated files", () => {
   it.each(Object.entries(GENERATED_FILES))("%s is what `make generate` writes", (path, text) => {
@@ -37,7 +43,10 @@ describe("kustomize", () => {
     const [rule] = ofKind(objects, "PrometheusRule");
     expect(containerOf(objects).image).toBe(`YOUR_REGISTRY/hpa-health:${VERSION}`);
     expect(ofKind(objects, "ServiceMonitor")[0].metadata.labels.release).toBe("YOUR_PROMETHEUS_RELEASE");
-    expect(ofKind(objects, "NetworkPolicy")).toHaveLength(1);
+    expect(ofKind(objects, "NetworkPolicy")).toHaveLength(2);
+    expect(reviewPodOf(objects).spec.containers).toMatchObject([
+      { image: containerOf(objects).image, args: expect.arrayContaining(["--prometheus=YOUR_PROMETHEUS_URL"]) },
+    ]);
     expect(alertsOf(rule.spec).map((alert) => alert.annotations.runbook_url)).toEqual(
       alerts.map((alert) => alert.annotations.runbook_url.replace("docs", "YOUR_DOCS_URL")),
     );
@@ -63,6 +72,7 @@ describe("the chart", () => {
     [{ replica: 2 }, /replica/],
     [{ namespaces: ["Not A Name"] }, /namespaces/],
     [{ prometheusRule: { alerts: { HpaCaped: false } } }, /HpaCaped/],
+    [{ review: { prometheus: "prometheus:9090" } }, /prometheus/],
     [{ image: { tag: 1.1 } }, /tag/],
     [{ prometheusRule: { overrides: { HpaCaped: { for: "1m" } } } }, /HpaCaped/],
     [{ prometheusRule: { enabled: true }, copyLabels: ["severity"] }, /severity of their own/],
@@ -72,8 +82,8 @@ describe("the chart", () => {
 
   it("ships the CRD, the rules and the dashboard as their sources have them", () => {
     const objects = renderChart(EVERY_OPTION);
-    const [crd] = readDocuments("crds/hpahealths.hpahealth.dev.yaml");
-    expect(ofKind(objects, "CustomResourceDefinition")[0].spec).toEqual(crd.spec);
+    const crds = ["hpahealths", "hpareviews"].flatMap((plural) => readDocuments(`crds/${plural}.hpahealth.dev.yaml`));
+    expect(ofKind(objects, "CustomResourceDefinition").map(({ spec }) => spec)).toEqual(crds.map(({ spec }) => spec));
     expect(ofKind(objects, "PrometheusRule")[0].spec).toEqual(readDocuments("config/chart/files/rules.yaml")[0]);
     expect(ofKind(objects, "ConfigMap")[0].data).toEqual({
       "hpa-health.json": readFileSync("config/chart/files/dashboard.json", "utf8"),
@@ -106,8 +116,7 @@ describe("the chart", () => {
   });
 
   it.each(alerts.map((alert) => alert.alert))("can leave out %s alone", (name) => {
-    const objects = renderChart({ prometheusRule: { enabled: true, alerts: { [name]: false } } });
-    expect(alertsOf(ofKind(objects, "PrometheusRule")[0].spec)).toEqual(alerts.filter(({ alert }) => alert !== name));
+    expect(rulesWith({ alerts: { [name]: false } })).toEqual(alerts.filter(({ alert }) => alert !== name));
   });
 
   it("takes labels and annotations for all alerts, and a wait and a severity for one", () => {
@@ -136,10 +145,9 @@ describe("the chart", () => {
   });
 
   it("links runbooks under the given address", () => {
-    const objects = renderChart({ prometheusRule: { enabled: true, runbookBaseUrl: "https://example.com/docs/" } });
-    expect(alertsOf(ofKind(objects, "PrometheusRule")[0].spec).map((alert) => alert.annotations.runbook_url)).toEqual(
-      alerts.map((alert) => `https://example.com/${alert.annotations.runbook_url}`),
-    );
+    expect(
+      rulesWith({ runbookBaseUrl: "https://example.com/docs/" }).map((alert) => alert.annotations.runbook_url),
+    ).toEqual(alerts.map((alert) => `https://example.com/${alert.annotations.runbook_url}`));
   });
 
   it("passes the image, flags and scheduling values to the pod", () => {
@@ -157,6 +165,51 @@ describe("the chart", () => {
       new Set(["hpa-health", "shop", "2048"]),
     );
     expect(containerOf(objects).args).toEqual(expect.arrayContaining(["--namespace=shop", "--namespace=2048"]));
+  });
+});
+
+describe("the review", () => {
+  const withReview = (review: object) => renderChart({ ...EVERY_OPTION, review: { enabled: true, ...review } });
+
+  it("is off by default, and then has no alerts but those that the values ask for", () => {
+    expect(chartYaml({ ...EVERY_OPTION, review: {} })).not.toMatch(/name: hpa-health-review|alert: HpaAtRisk/);
+    const names = rulesWith({ alerts: { HpaAtRisk: true } }, { enabled: false }).map(({ alert }) => alert);
+    expect(names.filter((name) => /AtRisk|ChangeHurt|ReviewStale/.test(name))).toEqual(["HpaAtRisk"]);
+  });
+
+  it("has pods that only its own NetworkPolicy selects", () => {
+    const objects = withReview({});
+    const { labels } = reviewPodOf(objects).metadata;
+    const selecting = objects.filter(({ spec }) => {
+      const selector = spec?.podSelector ?? spec?.selector;
+      return Object.entries(selector?.matchLabels ?? selector ?? { none: "" }).every(
+        ([key, value]) => labels[key] === value,
+      );
+    });
+    expect(selecting.map(({ kind, metadata }) => `${kind}/${metadata.name}`)).toEqual([
+      "NetworkPolicy/hpa-health-review",
+    ]);
+  });
+
+  it.each([
+    ["http://prometheus-server.monitoring", [80, 9090]],
+    ["https://user:secret@thanos.example/prefix", [443, 9090]],
+    ["http://vmselect.monitoring:8481/select/0/prometheus", [8481, 9090]],
+  ])("may reach %s", (prometheus, ports) => {
+    const { egress } = ofKind(withReview({ prometheus }), "NetworkPolicy").at(-1).spec;
+    expect(egress.at(-1).ports.map(({ port }) => port)).toEqual(ports);
+  });
+
+  it("may use the API server's proxy only where it is told to, and only for that Service", () => {
+    const proxying = (objects) => objects.filter(({ rules = [] }) => JSON.stringify(rules).includes("proxy"));
+    expect(proxying(withReview({}))).toEqual([]);
+    expect(proxying(withReview({ prometheus: "monitoring/prometheus:9090/prefix" }))).toMatchObject([
+      {
+        kind: "Role",
+        metadata: { namespace: "monitoring" },
+        rules: [{ resourceNames: ["prometheus:9090"], verbs: ["get"] }],
+      },
+    ]);
   });
 });
 

@@ -33,6 +33,7 @@ export function ofKind(objects: any[], kind: string): any[] {
 
 export const EVERY_OPTION = {
   replicas: 2,
+  review: { enabled: true },
   serviceMonitor: { enabled: true },
   prometheusRule: { enabled: true },
   dashboard: { enabled: true },

@@ -549,3 +549,32 @@ tests:
           - { labels: '{alertname="HpaHealthOperatorDown", cluster="leaderless"}', value: 1 }
           - { labels: '{alertname="HpaHealthOperatorDown", cluster="vanished"}', value: 1 }
           - { labels: '{alertname="HpaHealthOperatorDown", cluster="stale"}', value: 1 }
+
+  - name: the review's alerts fire for a risk, a change that hurt and two missed nights, and not for a sound or an unreviewed HPA
+    interval: 5m
+    input_series:
+      - series: hpa_health_reason{namespace="shop", horizontalpodautoscaler="unreviewed", reason="OnTarget"}
+        values: 1x660
+      - series: hpa_health_review_at_risk{namespace="shop", horizontalpodautoscaler="risky"}
+        values: 1x10 0x650
+      - series: hpa_health_review_change_hurt{namespace="shop", horizontalpodautoscaler="hurt"}
+        values: 1x10 0x650
+      - series: hpa_health_review_at_risk{namespace="shop", horizontalpodautoscaler="sound"}
+        values: 0x660
+      - series: hpa_health_review_timestamp_seconds{namespace="shop", horizontalpodautoscaler="sound"}
+        values: 0x575 172800x84
+      - series: hpa_health_review_timestamp_seconds{namespace="shop", horizontalpodautoscaler="forgotten"}
+        values: 0x660
+    promql_expr_test:
+      - expr: *hpa-alerts
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="HpaAtRisk", horizontalpodautoscaler="risky"}', value: 1 }
+          - { labels: '{alertname="HpaChangeHurt", horizontalpodautoscaler="hurt"}', value: 1 }
+      - expr: *hpa-alerts
+        eval_time: 53h
+        exp_samples: []
+      - expr: *hpa-alerts
+        eval_time: 54h30m
+        exp_samples:
+          - { labels: '{alertname="HpaReviewStale", horizontalpodautoscaler="forgotten"}', value: 1 }

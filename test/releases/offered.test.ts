@@ -17,6 +17,9 @@ const WITHDRAWN = [
   "cluster:hpa_health_reporting_gap:max3m",
 ];
 
+/** By call: a figure that it gave as zero although nothing recorded it. The changelog has this too. */
+const NO_LONGER_INVENTED = { "a tuning of a queue": [".totals.usedCores: number"] };
+
 const isWithdrawn = (item: string) => WITHDRAWN.some((name) => item === name || item.includes(`.${name}.`));
 const lacking = (released: string[], present: readonly string[]) =>
   released.filter((item) => !present.includes(item) && !isWithdrawn(item));
@@ -43,10 +46,13 @@ describe(`what ${commit} offered is still there`, () => {
     expect(offered.flags[command].filter((flag) => !stdout.includes(`\n  ${flag} `))).toEqual([]);
   });
 
-  it.concurrent.each<any>(calls)("the exit code and JSON fields for $name", async ({ args, input, code, fields }) => {
+  it.concurrent.each<any>(calls)("the exit code and JSON fields for $name", async (call) => {
+    const { name, args, input, code, fields } = call;
     const result = await hpaHealth(args, { input: asDocuments(...input), cwd: path(".") });
     expect(result.code, result.stderr).toBe(code);
-    expect(lacking(fields, args.includes("json") ? fieldsOf(JSON.parse(result.stdout)) : [])).toEqual([]);
+    expect(lacking(fields, args.includes("json") ? fieldsOf(JSON.parse(result.stdout)) : [])).toEqual(
+      NO_LONGER_INVENTED[name] ?? [],
+    );
   });
 
   it("its reasons", () => {

@@ -17,20 +17,17 @@ export interface Service {
   load: (elapsedMs: number) => number;
   /** The working set of each pod. */
   memoryMib?: number;
-  /** The HPA of the first two days. */
+  /** The HPA of the first days, which are two by default. */
   earlier?: any;
   oomKilled?: boolean;
 }
 
-export function pastOf({
-  objects: [workload, autoscaler],
-  load,
-  memoryMib = 800,
-  earlier = autoscaler,
-  oomKilled,
-}: Service): Past {
+export function pastOf(
+  { objects: [workload, autoscaler], load, memoryMib = 800, earlier = autoscaler, oomKilled }: Service,
+  { days = DAYS, stepMs = STEP_MS, earlierDays = 2 } = {},
+): Past {
   const runs = [earlier, autoscaler].map((ran) => {
-    const input = inputOf([workload, ran], load, { days: DAYS, syncMs: STEP_MS });
+    const input = inputOf([workload, ran], load, { days, syncMs: stepMs });
     const base = replayOf(input);
     const metrics = base.metrics.map((one) =>
       one.response === "perPod" ? { ...one, load: one.load.map(() => 1000 * memoryMib * MIB) } : one,
@@ -43,9 +40,9 @@ export function pastOf({
     };
   });
   const series = (valueOf: (run: (typeof runs)[number], step: number) => number) =>
-    Float64Array.from(runs[1]!.replicas, (_, step) => valueOf(runs[Number(step * STEP_MS >= 2 * DAY)]!, step));
+    Float64Array.from(runs[1]!.replicas, (_, step) => valueOf(runs[Number(step * stepMs >= earlierDays * DAY)]!, step));
   const before = (step: number) => Math.max(0, step - 1);
-  const cores = series((_, step) => load(step * STEP_MS));
+  const cores = series((_, step) => load(step * stepMs));
   const { size } = runs[1]!;
   return {
     name: autoscaler.metadata.name,
@@ -74,7 +71,7 @@ export function pastOf({
   };
 }
 
-function service(
+export function service(
   name: string,
   team: string,
   { request = "500m", min = 2, ...settings }: any,

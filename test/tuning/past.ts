@@ -30,7 +30,7 @@ export interface Past {
   /** KEDA's own reading of each trigger. */
   triggers?: Steps[];
   /** Any other series, such as a broker's. */
-  others?: { name: string; labels?: Record<string, string>; values: Steps }[];
+  others?: { name: string; labels?: Record<string, string>; values: Steps; everyMs?: number }[];
 }
 
 export interface PastMetric {
@@ -155,7 +155,7 @@ function hpaDrafts(past: Past): Draft[] {
       labels: scraped(past, { scaledObject: past.name, triggerIndex: String(index), type: "scaledobject" }),
       values,
     })),
-    ...(past.others ?? []).map(({ name, labels = {}, values }) => ({ name, labels, values })),
+    ...(past.others ?? []).map(({ labels = {}, ...other }) => ({ labels, ...other })),
   ];
 }
 
@@ -166,14 +166,14 @@ function podDrafts(past: Past, stepMs: number): Draft[] {
   );
 }
 
+export const podName = ({ name }: Past, slot: number) =>
+  `${name}-7d9f8c6b5-x2k${HASH[Math.floor(slot / HASH.length)]}${HASH[slot % HASH.length]}`;
+
 /** The pod in a slot exists while there are more replicas than that, and has the same name whenever it does. */
 function containerDrafts(past: Past, container: PastContainer, slot: number, stepMs: number): Draft[] {
   const { replicas, ready = replicas, namespace = "default" } = past;
   const { requests = {}, cores, memoryBytes, restarts, nativeSidecar } = container;
-  const own = {
-    pod: `${past.name}-7d9f8c6b5-x2k${HASH[Math.floor(slot / HASH.length)]}${HASH[slot % HASH.length]}`,
-    container: container.name,
-  };
+  const own = { pod: podName(past, slot), container: container.name };
   const whileThere = (values: Draft["values"]) =>
     values === undefined
       ? undefined

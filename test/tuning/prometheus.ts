@@ -1,21 +1,21 @@
 // A real Prometheus, which scrapes whatever text a test gives it, or holds the past of a fleet.
 import { once } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
-import { createServer, type RequestListener } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { ROOT } from "../../e2e/harness/control-plane.ts";
 import { eventually } from "../../e2e/harness/eventually.ts";
 import { freePort } from "../../e2e/harness/ports.ts";
 import type { Sandbox } from "../../e2e/harness/processes.ts";
-import { type Past, seriesOf } from "./past.ts";
+import { type Past, seriesOf, type Timing } from "./past.ts";
 import { remoteWrite } from "./remote-write.ts";
 
 /** The server does not keep the process alive. */
-export async function listen(listener: RequestListener) {
+export async function listen(listener: RequestListener, host = "127.0.0.1") {
   const server = createServer(listener).unref();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await once(server.listen(0, host), "listening");
+  return `http://${host}:${(server.address() as AddressInfo).port}`;
 }
 
 async function start(sandbox: Sandbox, config: object, flags: string[] = []) {
@@ -60,12 +60,27 @@ export const END = (Math.floor(Date.now() / 600_000) - 1) * 600_000;
 /** Holds these pasts, of up to 30 days each. All end at `end`. */
 export async function startWithFleet(
   sandbox: Sandbox,
-  fleet: Past[],
+  fleet: Iterable<Past>,
   { stepMs = 30_000, end = END, flags = [] as string[] } = {},
 ) {
   const url = await start(sandbox, {}, ["--web.enable-remote-write-receiver", ...flags]);
-  for (const past of fleet) for (const series of seriesOf(past, { end, stepMs })) await remoteWrite(url, series);
+  for (const past of fleet) await writePast(url, past, { end, stepMs });
   return url;
+}
+
+/** With `after`, only what is later than the time up to which the store has it already. */
+export async function writePast(url: string, past: Past, timing: Timing, after = -Infinity) {
+  for (const series of seriesOf(past, timing)) {
+    const known = Math.max(0, Math.floor((after - series.start) / series.stepMs) + 1);
+    const values = (series.values as Float64Array).subarray(known);
+    await remoteWrite(url, { ...series, start: series.start + known * series.stepMs, values });
+  }
+}
+
+/** A front that gives no answer of its own calls this. */
+export async function passOn(url: string, request: IncomingMessage, response: ServerResponse) {
+  const answer = await fetch(url + request.url);
+  response.writeHead(answer.status).end(await answer.text());
 }
 
 export const sampleOf = (name: string, labels: object, value: number, at?: number) =>

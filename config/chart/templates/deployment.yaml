@@ -17,13 +17,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: hpa-health
-      securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- range $field, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- if $value }}
-      {{- dict $field $value | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
+      {{- include "hpa-health.pod" . | nindent 6 }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -33,10 +27,7 @@ spec:
               {{- include "hpa-health.labels" . | nindent 14 }}
       containers:
         - name: hpa-health
-          {{- with .Values.image }}
-          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "hpa-health.container" . | nindent 10 }}
           args:
             - run
             - --leader-elect
@@ -50,10 +41,6 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with .Values.extraEnv }}
-          env:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
           ports:
             - name: metrics
               containerPort: 8080
@@ -70,8 +57,3 @@ spec:
             timeoutSeconds: 5
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]

@@ -19,6 +19,10 @@
 {{- end }}
 {{- $names := join ", " $copied }}
 
+{{- /* The review's alerts follow review.enabled, unless the values name them. */}}
+{{- $reviewed := (.Values.review).enabled | default false }}
+{{- $wanted := mergeOverwrite (dict "HpaAtRisk" $reviewed "HpaChangeHurt" $reviewed "HpaReviewStale" $reviewed) $settings.alerts }}
+
 {{- range $group := $file.groups }}
   {{- $rules := list }}
   {{- range $group.rules }}
@@ -30,7 +34,7 @@
         {{- $kept := printf "max by (%s, %s) (%s) and on (%s) %s %s" $hpa $names $record $hpa .record $silent }}
         {{- $rules = append $rules (dict "record" $record "expr" (printf "%s\nor on (%s) %s\n" $now $hpa $kept)) }}
       {{- end }}
-    {{- else if get $settings.alerts .alert }}
+    {{- else if get $wanted .alert }}
       {{- if and $copied (contains "$labels.horizontalpodautoscaler" .annotations.summary) }}
         {{- $_ := set . "expr" (printf "(%s) * on (%s) group_left (%s) %s\nor on (%s) (%s)\n" .expr $hpa $names $record $hpa .expr) }}
       {{- end }}

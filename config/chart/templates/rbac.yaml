@@ -1,20 +1,21 @@
-{{- define "hpa-health.namespacedRules" -}}
+{{- /* What a diagnosis reads. Takes a list of the root context and the verbs for what is listed whole. */}}
+{{- define "hpa-health.readRules" -}}
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [""]
   resources: [pods, resourcequotas, limitranges, persistentvolumeclaims]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [apps]
   resources: [deployments, statefulsets]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [get]
-{{- if (.Values.rbac).narrow }}
+{{- if ((first .).Values.rbac).narrow }}
 - apiGroups: [""]
   resources: [replicationcontrollers/scale]
   verbs: [get]
@@ -30,20 +31,24 @@
 # The owners of HPAs and of targets, where those projects are installed.
 - apiGroups: [keda.sh]
   resources: [scaledobjects]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [argoproj.io]
   resources: [rollouts]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [flagger.app]
   resources: [canaries]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 # What may override a pod's requests, where it is installed.
 - apiGroups: [autoscaling.k8s.io]
   resources: [verticalpodautoscalers]
-  verbs: [list, watch]
+  verbs: [{{ last . }}]
 - apiGroups: [metrics.k8s.io]
   resources: [pods]
   verbs: [list]
+{{- end -}}
+
+{{- define "hpa-health.namespacedRules" -}}
+{{ include "hpa-health.readRules" (list . "list, watch") }}
 - apiGroups: [""]
   resources: [events]
   verbs: [list, create]
@@ -54,6 +59,9 @@
 - apiGroups: [hpahealth.dev]
   resources: [hpahealths/status]
   verbs: [patch]
+- apiGroups: [hpahealth.dev]
+  resources: [hpareviews]
+  verbs: [list, watch]
 {{- end -}}
 
 apiVersion: v1
@@ -149,6 +157,6 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [hpahealth.dev]
-    resources: [hpahealths]
+    resources: [hpahealths, hpareviews]
     verbs: [get, list, watch]
 {{- end }}

@@ -451,12 +451,95 @@ data:
           }
         },
         {
+          "id": 16,
+          "type": "table",
+          "title": "Cores, by team",
+          "description": "Means over the reviewed past, by the copied label. What ending a risk costs is taken off the saving. Empty without the nightly review.",
+          "datasource": { "type": "prometheus", "uid": "${datasource}" },
+          "gridPos": { "x": 0, "y": 36, "w": 12, "h": 8 },
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "sum by ($label) (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_requested_cores{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) * on (cluster, namespace, horizontalpodautoscaler) group_left ($label) topk by (cluster, namespace, horizontalpodautoscaler) (1, hpa_health_labels) or on (cluster, namespace, horizontalpodautoscaler) max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_requested_cores{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
+              "instant": true,
+              "format": "table"
+            },
+            {
+              "refId": "B",
+              "expr": "sum by ($label) (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_used_cores{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) * on (cluster, namespace, horizontalpodautoscaler) group_left ($label) topk by (cluster, namespace, horizontalpodautoscaler) (1, hpa_health_labels) or on (cluster, namespace, horizontalpodautoscaler) max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_used_cores{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
+              "instant": true,
+              "format": "table"
+            },
+            {
+              "refId": "C",
+              "expr": "sum by ($label) (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_saving_cores{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) * on (cluster, namespace, horizontalpodautoscaler) group_left ($label) topk by (cluster, namespace, horizontalpodautoscaler) (1, hpa_health_labels) or on (cluster, namespace, horizontalpodautoscaler) max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_saving_cores{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}))",
+              "instant": true,
+              "format": "table"
+            }
+          ],
+          "transformations": [
+            { "id": "merge", "options": {} },
+            {
+              "id": "organize",
+              "options": {
+                "excludeByName": { "Time": true },
+                "renameByName": { "Value #A": "Requested", "Value #B": "Used", "Value #C": "To be saved" }
+              }
+            }
+          ],
+          "fieldConfig": { "defaults": { "decimals": 1 }, "overrides": [] }
+        },
+        {
+          "id": 17,
+          "type": "table",
+          "title": "HPAs at risk",
+          "description": "Overloaded for over 1% of the reviewed past. kubectl get hpareview shows the change that ends it.",
+          "datasource": { "type": "prometheus", "uid": "${datasource}" },
+          "gridPos": { "x": 12, "y": 36, "w": 12, "h": 8 },
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_at_risk{cluster=~\"$cluster\", namespace=~\"$namespace\"} unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_labels{$label!~\"$value\"}) == 1",
+              "instant": true,
+              "format": "table"
+            }
+          ],
+          "transformations": [
+            {
+              "id": "organize",
+              "options": {
+                "excludeByName": { "Time": true, "Value": true },
+                "indexByName": { "cluster": 0, "namespace": 1, "horizontalpodautoscaler": 2 }
+              }
+            }
+          ],
+          "fieldConfig": {
+            "defaults": {},
+            "overrides": [
+              {
+                "matcher": { "id": "byName", "options": "horizontalpodautoscaler" },
+                "properties": [
+                  {
+                    "id": "links",
+                    "value": [
+                      {
+                        "title": "This HPA",
+                        "url": "/d/hpa-health-one?${__url_time_range}&${datasource:queryparam}&var-cluster=${__data.fields.cluster}&var-namespace=${__data.fields.namespace}&var-hpa=${__data.fields.horizontalpodautoscaler}"
+                      }
+                    ]
+                  }
+                ]
+              }
+            ]
+          }
+        },
+        {
           "id": 13,
           "type": "timeseries",
           "title": "Operator: reconciles",
           "description": "Reconciles and failed reconciles a second.",
           "datasource": { "type": "prometheus", "uid": "${datasource}" },
-          "gridPos": { "x": 0, "y": 36, "w": 8, "h": 7 },
+          "gridPos": { "x": 0, "y": 44, "w": 8, "h": 7 },
           "targets": [
             {
               "refId": "A",
@@ -477,7 +560,7 @@ data:
           "title": "Operator: queue depth",
           "description": "HPAs that wait for a reconcile.",
           "datasource": { "type": "prometheus", "uid": "${datasource}" },
-          "gridPos": { "x": 8, "y": 36, "w": 8, "h": 7 },
+          "gridPos": { "x": 8, "y": 44, "w": 8, "h": 7 },
           "targets": [
             { "refId": "A", "expr": "sum(hpa_health_queue_depth{cluster=~\"$cluster\"})", "legendFormat": "waiting" }
           ],
@@ -492,7 +575,7 @@ data:
           "title": "Operator: silence of each watch",
           "description": "The time since the API server last answered. A quiet watch hears from it about once a minute.",
           "datasource": { "type": "prometheus", "uid": "${datasource}" },
-          "gridPos": { "x": 16, "y": 36, "w": 8, "h": 7 },
+          "gridPos": { "x": 16, "y": 44, "w": 8, "h": 7 },
           "targets": [
             {
               "refId": "A",

@@ -523,3 +523,51 @@ spec:
       for: 1h
       labels:
         severity: info
+    - alert: HpaAtRisk
+      annotations:
+        description: 'With today''s settings its pods have more load than they can bear
+          for over 1% of the time. For the change that ends this, run: hpa-health explain
+          {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace }}'
+        runbook_url: docs/metrics-and-alerts.md#hpaatrisk
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} was overloaded in the reviewed past.
+      expr: |
+        max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_at_risk == 1)
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaAtRisk"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+      for: 15m
+      labels:
+        severity: warning
+    - alert: HpaChangeHurt
+      annotations:
+        description: 'Its pods have been overloaded, or have run out of memory, as they
+          would not have with the earlier settings. For that change and the way back,
+          run: hpa-health explain {{ $labels.horizontalpodautoscaler }} -n {{ $labels.namespace
+          }}'
+        runbook_url: docs/metrics-and-alerts.md#hpachangehurt
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} has done worse since its settings were changed.
+      expr: |
+        max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_change_hurt == 1)
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaChangeHurt"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+      for: 15m
+      labels:
+        severity: warning
+    - alert: HpaReviewStale
+      annotations:
+        description: Its HpaReview and the alerts that rest on it are out of date. Read
+          the log of the last Job of the CronJob hpa-health-review.
+        runbook_url: docs/metrics-and-alerts.md#hpareviewstale
+        summary: HPA {{ $labels.namespace }}/{{ $labels.horizontalpodautoscaler }}{{
+          with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
+          }} has had no review for two days.
+      expr: |
+        max by (cluster, namespace, horizontalpodautoscaler) (time() - hpa_health_review_timestamp_seconds > 2 * 86400)
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaReviewStale"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+      for: 6h
+      labels:
+        severity: info

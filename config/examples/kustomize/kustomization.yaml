@@ -6,6 +6,7 @@ resources:
 components:
   - ../../components/monitoring
   - ../../components/network-policy
+  - ../../components/review
 images:
   - name: hpa-health
     newName: YOUR_REGISTRY/hpa-health
@@ -17,6 +18,21 @@ patches:
   - target: { kind: PrometheusRule }
     patch: |
       - { op: add, path: /metadata/annotations/runbook-base-url, value: YOUR_DOCS_URL }
+  - target: { kind: CronJob }
+    patch: |
+      apiVersion: batch/v1
+      kind: CronJob
+      metadata: { name: hpa-health-review }
+      spec:
+        jobTemplate:
+          spec:
+            template:
+              spec:
+                containers:
+                  - name: review
+                    args: [tune, --publish, -A, --prometheus=YOUR_PROMETHEUS_URL, --prometheus-headers=/etc/hpa-health/headers]
+                    volumeMounts: [{ name: headers, mountPath: /etc/hpa-health, readOnly: true }]
+                volumes: [{ name: headers, secret: { secretName: YOUR_SECRET } }]
 replacements:
   - source: { kind: PrometheusRule, fieldPath: metadata.annotations.runbook-base-url }
     targets:

@@ -9,6 +9,7 @@ const ITEM = v.object({
     holds: v.nullable(v.boolean()),
     message: v.string(),
     basis: v.string(),
+    reviewedAt: v.string(),
     replicas: FIGURE,
     maxReplicas: FIGURE,
     needed: FIGURE,

@@ -15,7 +15,7 @@ const SCORE = v.object(
     waitMedianSeconds: FIGURE,
   }),
 );
-const SAVING = v.object(allOptional({ replicaHours: FIGURE, cores: FIGURE, memoryGib: FIGURE }));
+const SAVING = v.object(allOptional({ replicaHours: FIGURE, cores: FIGURE, memoryGib: FIGURE, money: FIGURE }));
 const FIT = v.object({ meanError: FIGURE });
 const USAGE = v.object(
   allOptional({ hours: FIGURE, requestedCores: FIGURE, usedCores: FIGURE, hoursAtMin: FIGURE, hoursAtMax: FIGURE }),
@@ -53,7 +53,14 @@ const PAST_CHANGE = v.object({
   }),
 });
 
-const ITEM = v.object({
+const PEAK_LOAD = v.object({
+  type: v.string(),
+  metric: v.string(),
+  container: v.optional(v.string()),
+  total: v.number(),
+});
+
+export const TUNE_ITEM = v.object({
   ...IDENTITY,
   ...FILE,
   ...allOptional({
@@ -70,6 +77,7 @@ const ITEM = v.object({
     recorded: SCORE,
     fit: FIT,
     peakFactor: FIGURE,
+    peakLoads: v.array(PEAK_LOAD),
     pastChanges: v.array(PAST_CHANGE),
     recommended: v.string(),
     bestSaving: SAVING,
@@ -87,14 +95,16 @@ const TOTALS = allOptional({
   cannotTell: FIGURE,
   requestedCores: FIGURE,
   usedCores: FIGURE,
+  usageUnknown: FIGURE,
   savedCores: FIGURE,
   savedMemoryGib: FIGURE,
+  savedMoney: FIGURE,
 });
 
 export const TUNE_REPORT = v.object({
   kind: v.literal("TuneReport"),
   ...CONTEXT,
-  items: v.array(ITEM),
+  items: v.array(TUNE_ITEM),
   totals: v.optional(v.object(TOTALS)),
   groups: v.optional(v.array(v.object({ label: v.string(), value: v.optional(v.string()), ...TOTALS }))),
 });

@@ -10,6 +10,7 @@ import type { Connection } from "../../kube/connection.ts";
 import { readServerMinor } from "../../kube/discovery.ts";
 import { checkHpa, type CheckRequest, type CheckResult } from "./check.ts";
 import { historyNotes, previousOf } from "../../sources/operator-records.ts";
+import { withReviews } from "./reviews.ts";
 import { kedaOperatorNotes, scaledJobNotes, unreadNotes } from "./unread.ts";
 import { readKedaSilence, readScaledJobs } from "../../sources/live/read-keda.ts";
 import { evidenceReader } from "../../sources/live/evidence.ts";
@@ -24,6 +25,16 @@ export function checkCluster(
   onProgress: (text: string) => void,
 ): Promise<CheckResult> {
   return withApi(connection, onProgress, (api, now) => checkOnce(api, now, namespaces, request));
+}
+
+export function checkWithReviews(
+  ...[connection, namespaces, request, onProgress]: Parameters<typeof checkCluster>
+): Promise<CheckResult> {
+  return withApi(connection, onProgress, async (api, now) => {
+    const checked = await checkOnce(api, now, namespaces, request);
+    const { results, notes } = await withReviews(api, namespaces, checked.results);
+    return { ...checked, results, notes: [...checked.notes, ...notes] };
+  });
 }
 
 export async function checkOnce(

@@ -1,4 +1,5 @@
 import type { Finding } from "../../api/hpa-health.ts";
+import type { HpaReviewStatus } from "../../api/hpa-review.ts";
 import type { Selector } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { mergeEvidence } from "../../cluster/read-evidence.ts";
@@ -29,6 +30,8 @@ export interface HpaResult {
   };
   /** Where other HPAs are short for the same quota or the same nodes: one finding for them all. They share the object. */
   readonly shared?: Pick<Finding, "reason" | "message" | "fix" | "patch">;
+  /** Only `explain` and `headroom` read it. */
+  readonly review?: HpaReviewStatus;
   /** Its context, where several were checked. */
   readonly cluster?: string;
   /** The reasons that a baseline has for it too. Absent without a baseline. */

@@ -1,9 +1,11 @@
-// The changes in a report of `check`, `tune` or `headroom`.
+// The changes in a report of `check`, `tune` or `headroom`, or in HpaReviews.
 import * as v from "valibot";
-import { CLUSTER_ANNOTATION, type Patch, SOURCE_ANNOTATION } from "../../api/hpa-health.ts";
+import { CLUSTER_ANNOTATION, HPA_REVIEW, type Patch, SOURCE_ANNOTATION } from "../../api/hpa-health.ts";
+import { REVIEW_OBJECT } from "../../api/hpa-review.ts";
 import type { ChangeSet } from "../../changes/change.ts";
 import { fieldAt, formatPath } from "../../changes/fields.ts";
 import { UsageError } from "../../common/errors.ts";
+import { keyOf } from "../../common/object-key.ts";
 import { count, distinct } from "../../common/phrases.ts";
 import { parseDocuments } from "../../sources/files/documents.ts";
 import { readSource, STANDARD_INPUT } from "../../sources/files/read-files.ts";
@@ -37,12 +39,18 @@ export interface Proposals {
 
 const HOW_TO_MAKE = "Make one with hpa-health check, tune or headroom, and -o json.";
 
+const REVIEW_LIST = v.object({ items: v.array(REVIEW_OBJECT) });
+/** Advice moves in steps, and each looks at the week before it. */
+const OLDEST_REVIEW_MS = 7 * 86_400_000;
+
 const REPORT = v.variant("kind", [CHECK_REPORT, TUNE_REPORT, HEADROOM_REPORT]);
 
 export async function readProposals(path: string, goal: string | undefined): Promise<Proposals> {
   const source = await readSource(path === "-" ? STANDARD_INPUT : path);
   const { file } = source;
   const [document, ...more] = parseDocuments(source).values.filter(Boolean);
+  const reviews = more.length === 0 ? reviewsIn(document) : undefined;
+  if (reviews) return ofReviews(conformed(REVIEW_LIST, reviews, file).items, goal, Date.now());
   if (!fieldAt(document, ["items"]) || more.length > 0) {
     throw new UsageError(`${file} is ${document ? "not one report" : "empty"}. ${HOW_TO_MAKE}`);
   }
@@ -51,7 +59,7 @@ export async function readProposals(path: string, goal: string | undefined): Pro
   }
   const report = conformed(REPORT, document, file);
   if (report.kind === "TuneReport") return { ...ofTune(report, goal), context: report.context };
-  if (goal !== undefined)
+  if (goal !== undefined && report.items.length > 0)
     throw new UsageError(`--goal chooses among the options of tune, and ${file} is not its report.`);
   return { ...(report.kind === "List" ? ofCheck(report, file) : ofHeadroom(report)), context: report.context };
 }
@@ -92,7 +100,28 @@ export function isToBeFixed({ severity, patch }: { readonly severity: string; re
   return patch !== undefined && severity !== "info";
 }
 
-function ofTune({ items }: v.InferOutput<typeof TUNE_REPORT>, goal: string | undefined): Proposals {
+/** kubectl prints one object bare, and several as a List. Undefined for anything but HpaReviews. */
+function reviewsIn(document: unknown): object | undefined {
+  const items = fieldAt(document, ["items"]) ?? [document];
+  return Array.isArray(items) && fieldAt(items[0], ["kind"]) === HPA_REVIEW.kind ? { items } : undefined;
+}
+
+function ofReviews(
+  reviews: readonly v.InferOutput<typeof REVIEW_OBJECT>[],
+  goal: string | undefined,
+  now: number,
+): Proposals {
+  const all = reviews.map(({ metadata, status }) => ({ ...status, ...metadata }));
+  const old = all.filter(({ reviewedAt }) => now - Date.parse(reviewedAt) > OLDEST_REVIEW_MS);
+  const { proposals, notes = [] } = ofTune({ items: all.filter((item) => !old.includes(item)) }, goal);
+  return {
+    proposals,
+    namespaces: all.map(({ namespace }) => namespace),
+    notes: [...notes, ...old.map((item) => `The review of ${keyOf(item)} is over a week old, so it is left out.`)],
+  };
+}
+
+function ofTune({ items }: Pick<v.InferOutput<typeof TUNE_REPORT>, "items">, goal: string | undefined): Proposals {
   const proposals = items.flatMap(({ namespace, name, file, options, recommended }) =>
     options
       .filter((option) => option.goal === (goal ?? recommended))

@@ -17,7 +17,7 @@ import { metricName, THROTTLED_NOTE } from "../../diagnosis/wording.ts";
 import { cpuUseOf, sidecarUsesOf } from "./cpu-use.ts";
 
 /** For each of an HPA's metrics, the highest total over its pods in milli-units; or why there is none. */
-export type Peaks = readonly number[] | { readonly lacking: string };
+export type Peaks = readonly (number | undefined)[] | { readonly lacking: string };
 
 export interface LoadRequest {
   readonly factor: number;

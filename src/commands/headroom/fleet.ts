@@ -12,6 +12,7 @@ import { readClusterWithNodes } from "../../sources/live/read-nodes.ts";
 import type { CheckRequest, HpaResult } from "../check/check.ts";
 import { checkOnce } from "../check/check-cluster.ts";
 import { checkInput } from "../check/check-files.ts";
+import { withReviews } from "../check/reviews.ts";
 import { unreadNotes } from "../check/unread.ts";
 import { AdmissionReader } from "./admission.ts";
 import { quotasInFiles } from "./file-quotas.ts";
@@ -36,6 +37,7 @@ export interface Asking {
   readonly dryRun: boolean;
   /** Whether an HPA that is at its maximum may need new pods all the same, for a larger load or for lost ones. */
   readonly changesDemand: boolean;
+  readonly readsReviews: boolean;
 }
 
 /** Without `namespaces`, it takes all of them. */
@@ -55,6 +57,7 @@ export function fleetInCluster(
       request,
       async () => (await reading).cache,
     );
+    const reviewed = asking.readsReviews ? await withReviews(api, namespaces, results) : { results, notes: [] };
     const { view } = await reading;
     const placements: Surroundings["placements"] =
       view.state === "found"
@@ -62,9 +65,10 @@ export function fleetInCluster(
         : view;
     const admissions = new AdmissionReader(api, asking);
     const members = await Promise.all(
-      results.map(async (result): Promise<Member> => {
+      reviewed.results.map(async (result): Promise<Member> => {
         const facts = factsOf(result.snapshot);
-        const mayGetPods = facts.target && (asking.changesDemand || facts.pods.existing < facts.hpa.max);
+        const mayGetPods =
+          facts.target && (asking.changesDemand || result.review || facts.pods.existing < facts.hpa.max);
         const admission = mayGetPods ? await admissions.read(facts) : undefined;
         return { ...result, facts, quotas: result.snapshot.quotas ?? NOT_READ, placements, admission };
       }),
@@ -78,7 +82,13 @@ export function fleetInCluster(
       notes:
         results.length === 0
           ? notes
-          : [...ofNodes, ...admissionNotes(members), ...unreadNotes(results), ...quotaNotes(members)],
+          : [
+              ...ofNodes,
+              ...admissionNotes(members),
+              ...unreadNotes(results),
+              ...quotaNotes(members),
+              ...reviewed.notes,
+            ],
     };
   });
 }

@@ -21,6 +21,7 @@ import { type Advice, adviceOf } from "./advice.ts";
 import { type Response, responseOf, type Step } from "./closed-loop.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
+import { reviewedPeaks } from "./peaks.ts";
 import { workloadOf } from "./workload.ts";
 
 export interface HeadroomRequest extends LoadRequest, Step {
@@ -47,6 +48,8 @@ export interface HeadroomItem extends Advice {
   readonly ownMessage?: string;
   /** What the load that was multiplied is. */
   readonly basis: "present" | "peak" | "minReplicas";
+  /** Where the peak is that of its HpaReview. */
+  readonly reviewedAt?: string;
   readonly replicas: number;
   readonly maxReplicas: number;
   readonly needed: number | null;
@@ -94,17 +97,21 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
   const members = new Map(
     inOrder.map((member) => {
       const { facts, verdict, snapshot } = member;
-      const demand = demandOf(facts, verdict, request, peaks?.get(snapshot.hpa));
+      const ownPeaks = peaks?.get(snapshot.hpa) ?? reviewedPeaks(member);
+      const demand = demandOf(facts, verdict, request, ownPeaks);
       const response = responseOf(facts, demand, request);
       const doubt = demand.doubt ?? (lose && !view ? "which of its pods are lost is not known" : undefined);
-      return [workloadOf(facts, verdict, { ...demand, doubt }, response, member), { ...member, response }];
+      return [
+        workloadOf(facts, verdict, { ...demand, doubt }, response, member),
+        { ...member, response, hasPeak: Array.isArray(ownPeaks) },
+      ];
     }),
   );
   const losses = lose && view ? lossesOf(view, lose) : [];
   const { results, shortages } = forecast([...members.keys()], view, { factor, losses, fixedNodes });
   const items = results.flatMap((result) => {
     const member = members.get(result.workload);
-    return member ? itemOf(result, member, request, Array.isArray(peaks?.get(member.snapshot.hpa))) : [];
+    return member ? itemOf(result, member, request) : [];
   });
   const mayGetNodes = !fixedNodes && shortages.some(({ kind }) => kind === "Nodes");
   return {
@@ -112,7 +119,7 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
     title: titleOf(request, items),
     items,
     shortages: shortages.map(describe),
-    notes: [...basisNotes(items), ...(mayGetNodes ? [NODE_AUTOSCALER_NOTE] : []), ...fleet.notes],
+    notes: [...(mayGetNodes ? [NODE_AUTOSCALER_NOTE] : []), ...fleet.notes],
     errors: fleet.errors,
   };
 }
@@ -137,14 +144,17 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
 
 function itemOf(
   result: Result,
-  member: Member & { readonly response: Response },
+  member: Member & { readonly response: Response; readonly hasPeak: boolean },
   request: LoadRequest,
-  hasPeak: boolean,
 ): HeadroomItem {
   const { workload, needed, loss } = result;
   const { loads, unmoved, doubt, asked } = workload.demand;
   const isUnknown = doubt !== undefined && loads.length === 0 && unmoved === undefined;
-  const { ms } = member.response;
+  const {
+    response: { ms },
+    hasPeak,
+    review,
+  } = member;
   // The loop knows of no limit but the HPA's rules, and of no pod that is lost.
   const isTimed = ms !== undefined && !result.isHit && (result.holds === true || result.isOnlySlow);
   return {
@@ -154,6 +164,7 @@ function itemOf(
     message: result.message,
     ownMessage: result.ownMessage,
     basis: hasPeak ? "peak" : member.facts.deployed ? "present" : "minReplicas",
+    reviewedAt: hasPeak ? review?.reviewedAt : undefined,
     replicas: asked,
     maxReplicas: workload.max,
     needed: isUnknown ? null : needed,
@@ -219,17 +230,14 @@ const BASES: Readonly<Record<HeadroomItem["basis"], string>> = {
 };
 
 function titleOf({ factor, lose }: HeadroomRequest, items: readonly HeadroomItem[]): string {
-  const [basis = "present", another] = new Set(items.map((item) => item.basis));
-  const load = another ? "the load" : BASES[basis];
   const lost = lose && (lose.value === undefined ? `any one ${lose.label}` : `${lose.label}=${lose.value}`);
-  return `At ${factor === 1 ? "" : `${factor} × `}${load}${lost ? `, with ${lost} lost` : ""}`;
+  return `At ${factor === 1 ? "" : `${factor} × `}${basisText(items)}${lost ? `, with ${lost} lost` : ""}`;
 }
 
-/** Where the title cannot say it for all. */
-function basisNotes(items: readonly HeadroomItem[]): string[] {
-  const each = Object.entries(BASES).flatMap(([basis, words]) => {
-    const { length } = items.filter((item) => item.basis === basis);
-    return length > 0 ? `${words} for ${count(length, "HPA")}` : [];
-  });
-  return each.length > 1 ? [`It starts from ${list(each)}.`] : [];
+function basisText(items: readonly HeadroomItem[]): string {
+  const bases = [...groupBy(items, ({ basis, reviewedAt }) => (reviewedAt ? "the reviewed peak" : BASES[basis]))];
+  const [first, ...others] = bases.sort(([, a], [, b]) => b.length - a.length);
+  const commonest = first?.[0] ?? BASES.present;
+  const exceptions = others.map(([words, { length }]) => `${words} for ${count(length, "HPA")}`);
+  return exceptions.length > 0 ? `${commonest} (${list(exceptions)})` : commonest;
 }

@@ -3,6 +3,8 @@ import PQueue from "p-queue";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
 import { type PrometheusRequest, readPrometheusHistory } from "../../history/prometheus.ts";
+import { recordedPeaks } from "../../tuning/model/peak.ts";
+import type { HpaResult } from "../check/check.ts";
 import type { Peaks } from "./demand.ts";
 
 export type PeakRequest = Pick<PrometheusRequest, "server" | "match" | "period" | "syncPeriodMs">;
@@ -10,6 +12,17 @@ export type PeakRequest = Pick<PrometheusRequest, "server" | "match" | "period" 
 /** They only say which count of pods a reading belongs to, so the usual ones will do. */
 const TIMING = { sampleWindowMs: 15_000, startupMs: 60_000 };
 const HPAS_AT_ONCE = 4;
+
+/** Undefined where its review has none for the metrics that it has now. */
+export function reviewedPeaks({ snapshot: { hpa }, review }: HpaResult): Peaks | undefined {
+  const peaks = hpa.metrics.map(({ type, name, container }) => {
+    const load = review?.peakLoads?.find(
+      (one) => one.type === type && one.metric === name && one.container === container,
+    );
+    return load && Math.round(1000 * load.total);
+  });
+  return peaks.some((peak) => peak !== undefined) ? peaks : undefined;
+}
 
 export async function readPeaks(hpas: readonly Hpa[], request: PeakRequest): Promise<Map<Hpa, Peaks>> {
   const queue = new PQueue({ concurrency: HPAS_AT_ONCE });
@@ -22,10 +35,8 @@ export async function readPeaks(hpas: readonly Hpa[], request: PeakRequest): Pro
 
 async function peaksOf(hpa: Hpa, request: PeakRequest): Promise<Peaks> {
   try {
-    const { loads, recording } = (await readPrometheusHistory(hpa, { ...request, ...TIMING, loadOnly: true })).history;
-    // Where the replicas are not known, the HPA was blind or the store in doubt.
-    const isKnown = (sync: number): boolean => !Number.isNaN(recording?.replicas[sync]);
-    return loads.map((load) => load.reduce((peak, value, sync) => (value > peak && isKnown(sync) ? value : peak), 0));
+    const { history } = await readPrometheusHistory(hpa, { ...request, ...TIMING, loadOnly: true });
+    return recordedPeaks(history);
   } catch (error) {
     if (!(error instanceof NoHistory || error instanceof StoreFailure)) throw error;
     // This command has no such flag.

@@ -1,4 +1,5 @@
 // `tune` for one HPA, from its diagnosis to its patches.
+import type { PeakLoad } from "../../api/hpa-review.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import type { Destination } from "../../changes/destination.ts";
 import { formatSpan } from "../../common/duration.ts";
@@ -7,7 +8,9 @@ import { keyOf } from "../../common/object-key.ts";
 import { BEHAVIOR_NOTE } from "../../diagnosis/wording.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
 import type { Assumptions } from "../../tuning/assumptions.ts";
+import type { TuningInput } from "../../tuning/model/input.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
+import { recordedPeaks } from "../../tuning/model/peak.ts";
 import { peakOf } from "../../tuning/model/plausible-load.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
@@ -29,13 +32,13 @@ export interface Advice extends Omit<Tuning, "options"> {
   readonly namespace: string;
   readonly name: string;
   readonly health: Subject["health"];
-  /** Its value of the label of --group-by. */
-  readonly group?: string;
   readonly options: readonly AdvisedOption[];
   /** Whole sentences on how the history was read. The warnings are to be read before any figure. */
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
   readonly assumptions?: Assumptions;
+  /** Of the loads that its pods share. */
+  readonly peakLoads?: readonly PeakLoad[];
   readonly destination: Destination;
 }
 
@@ -84,7 +87,17 @@ async function answerFor(subject: Subject, flags: TuneRequest, tuner: Tuner): Pr
   });
   const addsBehavior = !subject.hpa.behavior && tuning.options.some(({ candidate }) => candidate.behavior);
   const ofBehavior = addsBehavior ? [`${BEHAVIOR_NOTE} The scores include that.`] : [];
-  return { ...tuning, options, ...read, notes: [...read.notes, ...ofBehavior] };
+  return { ...tuning, options, ...read, notes: [...read.notes, ...ofBehavior], peakLoads: peakLoadsOf(input) };
+}
+
+/** A queue's load is its arrivals, which no metric of the HPA reads. */
+function peakLoadsOf({ hpa, history, worker }: TuningInput): PeakLoad[] {
+  const peaks = worker ? [] : recordedPeaks(history);
+  return hpa.metrics.flatMap((metric, index) => {
+    const { type, name, container } = metric;
+    const milli = isResource(metric, "memory") ? undefined : peaks[index];
+    return milli ? { type, metric: name, container, total: Math.round(milli) / 1000 } : [];
+  });
 }
 
 /** What the pods requested and used is worth knowing without any advice, where a store has it. */

@@ -8,7 +8,7 @@ import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { readCsvHistory } from "../../history/csv.ts";
 import { NoHistory, type Period, type ReadHistory } from "../../history/period.ts";
-import type { PrometheusServer } from "../../history/prometheus-server.ts";
+import type { Store } from "../../history/prometheus-server.ts";
 import { readPrometheusHistory } from "../../history/prometheus.ts";
 import type { Matchers } from "../../history/promql.ts";
 import { type Assumptions, assumptionsOf, loadWarnings } from "../../tuning/assumptions.ts";
@@ -26,7 +26,7 @@ import { amountsOf, UnfitFlag } from "./amounts.ts";
 export interface InputRequest extends DeclaredSettings {
   readonly settings: ControllerSettings;
   readonly period: Period;
-  readonly history: { readonly file: string } | { readonly server: PrometheusServer; readonly match: Matchers };
+  readonly history: { readonly file: string } | { readonly server: Store; readonly match: Matchers };
   /** PromQL for a queue's arrivals a second. */
   readonly arrivals?: string;
   readonly sampleWindowMs: number;

@@ -3,14 +3,16 @@ import type { Patch } from "../../api/hpa-health.ts";
 import type { Destination } from "../../changes/destination.ts";
 import type { Advice, AdvisedOption } from "../../commands/tuning/advice.ts";
 import type { Replayed } from "../../commands/tuning/replay-hpa.ts";
-import type { Review } from "../../commands/tuning/tune-hpas.ts";
+import type { Review } from "../../commands/tuning/review.ts";
 import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, formatShare } from "../../common/phrases.ts";
 import type { Chart } from "../../tuning/chart.ts";
-import { amountText, faultText, type Fleet, fleetOf } from "./fleet.ts";
+import { faultText } from "./columns.ts";
+import { type Fleet, fleetOf } from "./fleet.ts";
 import { adviceWords, optionWords, type OptionWords } from "./sentences/advice.ts";
 import { present } from "./sentences/consequences.ts";
+import { peakText, usageText } from "../figures.ts";
 import { replayWords } from "./sentences/replay.ts";
 import { overloadTable, replayTable, type Table, tuneTables } from "./tables.ts";
 
@@ -80,7 +82,7 @@ function commonOf(result: Advice | Replayed): Pick<Section, "destination" | "tit
 }
 
 function sectionOf(advice: Advice): Section {
-  const { obstacle, atRisk, recommended, review } = advice;
+  const { obstacle, atRisk, recommended, review, usage } = advice;
   const { risk, harm, remarks, coarseness, notes } = adviceWords(advice);
   const options = distinctOptions(advice);
   const plain = (...texts: (string | false | undefined)[]): Section["answer"] =>
@@ -94,7 +96,12 @@ function sectionOf(advice: Advice): Section {
       ...options.map(({ name, promise }) => ({ option: name, text: promise })),
       ...plain(options.length > 1 && `These options are alternatives: ${choice}.`, ...remarks, coarseness),
     ],
-    background: [...stateText(advice), ...usageText(advice), ...peakText(review?.peakFactor), ...fitText(review?.fit)],
+    background: [
+      ...stateText(advice),
+      ...usageText(usage?.requestedCores, usage?.usedCores),
+      ...peakText(review?.peakFactor),
+      ...fitText(review?.fit),
+    ],
     tables: tuneTables(advice),
     edits: options.map(({ name, changes, basis, effect, notes: ofPatches, patches }) => ({
       title: `${name}: ${changes.join("; ")}`,
@@ -117,19 +124,6 @@ function stateText(advice: Advice): string[] {
   const fault = faultText(advice);
   // A fault that stands in the way of tuning is the answer already.
   return fault && advice.obstacle?.cause !== advice.health.reason ? [fault] : [];
-}
-
-function usageText({ usage }: Advice): string[] {
-  const { requestedCores, usedCores } = usage ?? {};
-  return requestedCores === undefined || usedCores === undefined
-    ? []
-    : [`On average the pods requested ${amountText(requestedCores)} cores and used ${amountText(usedCores)}.`];
-}
-
-function peakText(factor: number | undefined): string[] {
-  return present(
-    factor !== undefined && `Under its maximum and quota it carries ${factor} × the history's peak on target.`,
-  );
 }
 
 function orderText(patches: readonly Patch[]): string[] {

@@ -1,9 +1,14 @@
 // The reports of `replay` and `tune` for programs. Their schemas decide which fields are public.
 import { toTimestamp } from "../../api/hpa-health.ts";
+import { type HpaReviewStatus, REVIEW_STATUS } from "../../api/hpa-review.ts";
 import { REPLAY_REPORT, TUNE_REPORT } from "../../api/reports/tuning.ts";
+import type { Hpa } from "../../autoscaling/objects.ts";
+import type { AdvisedOption } from "../../commands/tuning/advice.ts";
 import type { Replayed } from "../../commands/tuning/replay-hpa.ts";
-import type { Review } from "../../commands/tuning/tune-hpas.ts";
+import type { Review, Reviewed } from "../../commands/tuning/review.ts";
 import { formatJson } from "../object-list.ts";
+import { asShown } from "../amounts.ts";
+import { adviceText } from "./columns.ts";
 import { adviceWords, optionWords } from "./sentences/advice.ts";
 import { replayWords } from "./sentences/replay.ts";
 
@@ -12,14 +17,41 @@ export function replayJson(replayed: Replayed, context: string | undefined): str
 }
 
 export function tuneJson(review: Review, context: string | undefined): string {
-  const items = review.items.map((item) => ({
+  return formatJson(TUNE_REPORT, { kind: "TuneReport", context, ...review, items: review.items.map(itemOf) });
+}
+
+/** The item of the report, cut to the recommended option. */
+export function reviewStatusOf(item: Reviewed, { kind, name }: Hpa["targetRef"], now: number): HpaReviewStatus {
+  const { atRisk, review, usage, recommendedOption } = item;
+  const status = {
+    ...itemOf(item),
+    options: recommendedOption ? [optionOf(item, recommendedOption)] : [],
+    // Without a replay it is not known to be safe either.
+    atRisk: review && atRisk,
+    reviewedAt: toTimestamp(now),
+    target: { kind, name },
+    summary: {
+      advice: adviceText(item),
+      requestedCores: asShown(usage?.requestedCores),
+      usedCores: asShown(usage?.usedCores),
+      savedCores: asShown(recommendedOption?.saving.cores),
+    },
+  };
+  return JSON.parse(formatJson(REVIEW_STATUS, status)) as HpaReviewStatus;
+}
+
+function itemOf(item: Reviewed): object {
+  return {
     ...item,
     ...item.review,
     ...adviceWords(item),
     file: item.destination.file,
     cause: item.obstacle?.cause,
     pastChanges: item.review?.pastChanges.map((change) => ({ ...change, time: toTimestamp(change.time) })),
-    options: item.options.map((option) => ({ ...option, ...optionWords(item, option) })),
-  }));
-  return formatJson(TUNE_REPORT, { kind: "TuneReport", context, ...review, items });
+    options: item.options.map((option) => optionOf(item, option)),
+  };
+}
+
+function optionOf(item: Reviewed, option: AdvisedOption): object {
+  return { ...option, ...optionWords(item, option) };
 }

@@ -12,14 +12,15 @@ export function tuningMarkdown({ title, context, fleet, sections }: TuningDocume
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function fleetBlocks({ answer, urgent, groups }: Fleet): string[] {
+function fleetBlocks(fleet: Fleet): string[] {
+  const { answer, urgent, groups } = fleet;
   return [
     escaped(answer),
     urgent.map(({ name, text }) => `- **${escaped(name)}**: ${escaped(text)}`).join("\n"),
     ...groups.flatMap((group) =>
       group.title
-        ? [`**${escaped(group.title)}**`, table(shortRows(group)), escaped(totalsText(group.totals))]
-        : table(shortRows(group)),
+        ? [`**${escaped(group.title)}**`, table(shortRows(fleet, group)), escaped(totalsText(group.totals))]
+        : table(shortRows(fleet, group)),
     ),
     groups.length > 0 ? escaped(SHORT_LEGEND) : "",
   ];

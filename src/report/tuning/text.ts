@@ -19,12 +19,13 @@ export function tuningText({ context, fleet, sections }: TuningDocument, display
   return page.toString();
 }
 
-function writeFleet(page: Page, { answer, groups }: Fleet): void {
+function writeFleet(page: Page, fleet: Fleet): void {
+  const { answer, groups } = fleet;
   page.paragraph(0, answer);
   for (const group of groups) {
     page.gap();
     if (group.title) page.heading(group.title);
-    page.table(0, shortRows(group));
+    page.table(0, shortRows(fleet, group));
     if (group.title) page.paragraph(0, totalsText(group.totals));
   }
   page.gap();

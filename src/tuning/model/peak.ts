@@ -2,8 +2,16 @@
 import { factorAt, perPodTarget, type SharedLoad } from "../../capacity/demand.ts";
 import type { Replay } from "../../simulation/model.ts";
 import type { Candidate } from "./candidate.ts";
+import type { LoadHistory } from "./history.ts";
 import { admittedOf, type TuningInput, withCandidate } from "./input.ts";
 import { peakOf } from "./spans.ts";
+
+/** The highest total of each of the history's loads, in milli-units. */
+export function recordedPeaks({ loads, recording }: LoadHistory): number[] {
+  // Where the replicas are not known, the HPA was blind or the store in doubt.
+  const isKnown = (sync: number): boolean => !Number.isNaN(recording?.replicas[sync]);
+  return loads.map((load) => load.reduce((peak, value, sync) => (value > peak && isKnown(sync) ? value : peak), 0));
+}
 
 /** Each shared load at its highest, with the candidate's target. */
 function peakLoads(input: TuningInput, base: Replay, candidate: Candidate): SharedLoad[] {

@@ -1,5 +1,6 @@
 // When one run is better than another.
 import type { Score } from "../../simulation/score.ts";
+import { inCores } from "../model/saving.ts";
 
 /** Those that change only the autoscaler's settings. Each has its own measure. */
 export const SETTINGS_GOALS = ["cheaper", "safer", "calmer"] as const;
@@ -61,12 +62,9 @@ function worthwhileGain(goal: SettingsGoal, today: Score): number {
   return Math.max(amount, share * measureOf(goal, today));
 }
 
-/** The usual ratio of cloud prices. It only ranks one saving against another. */
-const GIB_FOR_A_CORE = 7.5;
-
 /** What is requested, as core-hours; or the replica-hours, where that is not known. */
-export function costOf({ replicaHours, coreHours = 0, memoryGibHours = 0 }: Score): number {
-  return coreHours + memoryGibHours / GIB_FOR_A_CORE || replicaHours;
+export function costOf({ replicaHours, coreHours, memoryGibHours }: Score): number {
+  return inCores(coreHours, memoryGibHours) || replicaHours;
 }
 
 /** No worse on any score that a goal cares for, and better on one. */

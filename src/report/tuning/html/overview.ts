@@ -1,8 +1,10 @@
 // The first screen of a fleet. Its links show one HPA in its place, which needs no script.
-import { amountCell, amountText, type Cell, COLUMNS, type Fleet, type Group, totalsText } from "../fleet.ts";
+import { amountText, moneyText } from "../../amounts.ts";
+import { amountCell, type Cell, type Column, savingCell } from "../columns.ts";
+import { type Fleet, type Group, totalsText } from "../fleet.ts";
 import { paragraph, table, text } from "./markup.ts";
 
-type Heading = Pick<(typeof COLUMNS)[number], "title" | "isNumber" | "isMinor">;
+type Heading = Pick<Column, "title" | "isNumber" | "isMinor">;
 
 /** More would push the table off the first screen. */
 const MOST_URGENT = 5;
@@ -17,7 +19,7 @@ const GROUP_HEADINGS: readonly Heading[] = [
 ];
 
 export function overviewHtml(fleet: Fleet): string {
-  const { answer, label, groups } = fleet;
+  const { answer, label, columns, groups } = fleet;
   const lead = `<div class="answer">${paragraph(answer)}</div>`;
   if (groups.length === 0) return lead;
   return [
@@ -25,7 +27,7 @@ export function overviewHtml(fleet: Fleet): string {
     lead,
     urgentHtml(fleet),
     label === undefined ? "" : groupsHtml(label, groups),
-    table("Every HPA", headHtml(COLUMNS), groups.map(membersHtml).join("")),
+    table("Every HPA", headHtml(columns), groups.map((group, index) => membersHtml(columns, group, index)).join("")),
     paragraph(LEGEND, "legend"),
   ].join("\n");
 }
@@ -38,7 +40,8 @@ export function rowId(section: number): string {
   return `row-${section + 1}`;
 }
 
-function tilesHtml({ urgent, totals: { hpas, requestedCores, savedCores, savedMemoryGib } }: Fleet): string {
+function tilesHtml({ urgent, totals }: Fleet): string {
+  const { hpas, requestedCores = 0, savedCores, savedMemoryGib, savedMoney } = totals;
   const tile = (figure: string, meaning: string, isAlarming = false): string =>
     `<p${isAlarming ? ' class="alarming"' : ""}><b>${figure}</b> ${meaning}</p>`;
   const ofCores = [
@@ -46,6 +49,7 @@ function tilesHtml({ urgent, totals: { hpas, requestedCores, savedCores, savedMe
       ? tile(amountText(-savedCores), `more cores are needed, beside ${amountText(requestedCores)}`)
       : tile(amountText(savedCores), `of ${amountText(requestedCores)} cores can be saved`),
     savedMemoryGib > 0 ? tile(amountText(savedMemoryGib), "GiB of memory can be saved") : "",
+    savedMoney ? tile(moneyText(Math.abs(savedMoney)), `a month ${savedMoney < 0 ? "more" : "can be saved"}`) : "",
   ];
   const ofRisk = tile(String(urgent.length), `of ${hpas} at risk or faulty`, urgent.length > 0);
   return `<div class="tiles">${ofRisk}${requestedCores > 0 ? ofCores.join("") : ""}</div>`;
@@ -68,16 +72,16 @@ function groupsHtml(label: string, groups: readonly Group[]): string {
       { text: String(hpas), amount: hpas },
       { text: String(atRisk), amount: atRisk, isAlarming: atRisk > 0 },
     ];
-    const cells = [{ text: title }, ...counts, ...[requestedCores, usedCores, savedCores].map(amountCell)];
+    const cells = [{ text: title }, ...counts, ...[requestedCores, usedCores].map(amountCell), savingCell(savedCores)];
     return rowHtml(headings, cells, `href="#group-${index + 1}"`);
   });
   return table(`By ${label}`, headHtml(headings), `<tbody>${rows.join("")}</tbody>`);
 }
 
-function membersHtml({ title, totals, rows }: Group, index: number): string {
-  const heading = `<tr class="group" id="group-${index + 1}"><th scope="rowgroup" colspan="${COLUMNS.length}"><b>${text(title ?? "")}</b> ${text(totalsText(totals))}</th></tr>`;
+function membersHtml(columns: readonly Column[], { title, totals, rows }: Group, index: number): string {
+  const heading = `<tr class="group" id="group-${index + 1}"><th scope="rowgroup" colspan="${columns.length}"><b>${text(title ?? "")}</b> ${text(totalsText(totals))}</th></tr>`;
   const members = rows.map(({ section, cells }) =>
-    rowHtml(COLUMNS, cells, `id="${rowId(section)}" href="#${sectionId(section)}"`),
+    rowHtml(columns, cells, `id="${rowId(section)}" href="#${sectionId(section)}"`),
   );
   return `<tbody>${title === undefined ? "" : heading}${members.join("\n")}</tbody>`;
 }

@@ -7,6 +7,7 @@ import type { Score } from "../../../simulation/score.ts";
 import type { Contrast, ReplicaRange } from "../../../tuning/contrast.ts";
 import type { SearchResult } from "../../../tuning/search-result.ts";
 import type { Goal } from "../../../tuning/search/goals.ts";
+import { moneyText } from "../../amounts.ts";
 import { assumptionsText } from "./assumptions.ts";
 import { basisText, hiddenDemandText, sideEffectsText } from "./caveats.ts";
 import { consequencesText, hoursText, present, riskText, secondsText } from "./consequences.ts";
@@ -92,10 +93,15 @@ export function optionWords({ atRisk, review }: Advice, option: AdvisedOption): 
   const fall = replicas.steepestFall;
   const falling = fall ? ` Its steepest fall within a minute was from ${fall.from} to ${fall.to}.` : "";
   return {
-    promise: `${purpose}, set ${changes.join("; ")}. ${consequencesText(whole, option.present)}`,
+    promise: `${purpose}, set ${changes.join("; ")}. ${consequencesText(whole, option.present)}${priceText(option)}`,
     basis: basisText(option),
     effect: `In the replay it ran ${range(replicas)} pods, where today's settings ran ${range(review?.replicas ?? replicas)}.${falling}`,
   };
+}
+
+function priceText({ saving: { money } }: AdvisedOption): string {
+  if (money === undefined) return "";
+  return ` At your prices it ${money < 0 ? "costs another" : "saves"} ${moneyText(Math.abs(money))} a month.`;
 }
 
 function sentence(clause: string): string {
