@@ -9,6 +9,7 @@ import type { Size } from "./objects.ts";
 import { baseline, MeasuredOperator, secondsSince, timed } from "./programs.ts";
 import { startRealSite } from "./real-site.ts";
 import { percentile, type Report, type Run } from "./report.ts";
+import { review } from "./review.ts";
 import { StandIn } from "./stand-in.ts";
 import { tenants } from "./tenants.ts";
 import { tuning } from "./tuning.ts";
@@ -137,6 +138,7 @@ export const PARTS: Record<string, (run: Run) => Promise<Soak | undefined>> = {
   files,
   headroom,
   tuning,
+  review,
   real,
   large,
   busy,

@@ -8,24 +8,25 @@ import { parseEnv } from "node:util";
 import { ROOT } from "../e2e/harness/control-plane.ts";
 import { eventually } from "../e2e/harness/eventually.ts";
 import { BUNDLE, Operator } from "../e2e/harness/operator.ts";
-import { CACHED_KINDS, KINDS } from "../src/cluster/kinds.ts";
+import { KINDS } from "../src/cluster/kinds.ts";
 import { pathOf } from "../src/kube/resource.ts";
+import { WATCHED_KINDS } from "../src/operator/watches.ts";
 import type { Site } from "./site.ts";
 
 export const NODE = process.env.BENCH_NODE ?? join(ROOT, ".tools", "node-24", "bin", "node");
 export const PATIENTLY = { timeoutMs: 600_000, intervalMs: 25 };
 
 /** The heap that Node 24 takes under the chart's memory limit of 512Mi. The collector's log shows how full it gets. */
-const HEAP = { limitMiB: 259, flags: ["--max-old-space-size=256", "--max-semi-space-size=1"] };
+export const HEAP = { limitMiB: 259, flags: ["--max-old-space-size=256", "--max-semi-space-size=1"] };
 const LOG_COLLECTIONS = ["--trace-gc", "--trace-gc-ignore-scavenger"];
 
-const IMAGE_ENV = parseEnv(
+export const IMAGE_ENV = parseEnv(
   readFileSync(join(ROOT, "Dockerfile"), "utf8")
     .match(/(?<=^ENV ).*/gm)!
     .join("\n"),
 );
 
-const LIST_PATHS = [...CACHED_KINDS, "HpaHealth" as const].map((kind) => pathOf(KINDS[kind]));
+const LIST_PATHS = WATCHED_KINDS.map((kind) => pathOf(KINDS[kind]));
 const CLOCK_TICKS_PER_SECOND = 100;
 
 export const secondsSince = (start: number) => (performance.now() - start) / 1000;

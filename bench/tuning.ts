@@ -1,24 +1,9 @@
 // What tune's advice is worth on a week that it has not seen, and what it costs to get. No advice counts as 1.
-import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import {
-  averageValue,
-  container,
-  cpu,
-  deployment,
-  externalMetric,
-  hpa,
-  inNamespace,
-} from "../e2e/harness/manifests.ts";
-import { BUNDLE } from "../e2e/harness/operator.ts";
-import { Sandbox } from "../e2e/harness/processes.ts";
-import { manifestsOf, webDeployment } from "../test/tuning/example.ts";
-import { pastOf, STEP_MS } from "../test/tuning/fleet.ts";
-import { dailyLoad } from "../test/tuning/loads.ts";
-import { listen, startWithFleet } from "../test/tuning/prometheus.ts";
-import { NODE, PRINT_USAGE, secondsSince, usageIn } from "./programs.ts";
+import { averageValue, container, cpu, deployment, externalMetric, hpa } from "../e2e/harness/manifests.ts";
+import { webDeployment } from "../test/tuning/example.ts";
 import { percentile, type Run } from "./report.ts";
 import { caseOf, geometricMean, type Trace, tracesIn } from "./traces.ts";
 
@@ -30,7 +15,6 @@ export async function tuning({ report, traces: folder }: Run): Promise<undefined
   const cwd = mkdtempSync(join(tmpdir(), "hpa-health-bench-"));
   const traces = tracesIn(folder);
   for (const measure of [measureSettings, measureSizes, measureWorkers]) measure(cwd, traces, report);
-  await measureFleet(cwd, report);
   rmSync(cwd, { recursive: true });
 }
 
@@ -131,35 +115,4 @@ export function measureWorkers(cwd: string, traces: Trace[], report: Report) {
   report("workers: replica-hours on the unseen week, geometric mean", geometricMean(ratios!), "x", 0.4);
   report("workers: cases that waited longer than both their limit and today", late, "", 0);
   report("workers: CPU for tuning 14 days, median", percentile(seconds!, 0.5), "s");
-}
-
-/** Each namespace's HPA is answered with the one recorded history, since loading a hundred would take minutes. */
-async function measureFleet(cwd: string, report: Report) {
-  const sandbox = new Sandbox();
-  const objects = [webDeployment(), hpa({ max: 150, metrics: [cpu(50)] })];
-  const url = await startWithFleet(sandbox, [{ ...pastOf({ objects, load: dailyLoad(7) }), namespace: "n0" }], {
-    stepMs: STEP_MS,
-  });
-  const front = await listen((request, response) => {
-    void fetch(url + request.url!.replace(/%22n\d+%22/g, "%22n0%22")).then(async (answer) =>
-      response.end(await answer.text()),
-    );
-  });
-  async function fleet(size: number) {
-    const all = Array.from({ length: size }, (_, n) => objects.map((one) => inNamespace(`n${n}`, one)));
-    writeFileSync(join(cwd, "fleet.yaml"), manifestsOf(...all.flat()));
-    const start = performance.now();
-    const args = ["tune", "-A", `-f=${cwd}/fleet.yaml`, `--prometheus=${front}`, "-o=json"];
-    const { stdout, stderr } = await sandbox.run(NODE, ["--import", PRINT_USAGE, BUNDLE, ...args]);
-    assert(
-      JSON.parse(stdout).items.every(({ outcome }: any) => outcome === "Improvable"),
-      stdout.slice(0, 1000),
-    );
-    return { ...usageIn(stderr), seconds: secondsSince(start) };
-  }
-  const [few, many] = [await fleet(40), await fleet(160)];
-  report("tune -A: peak RSS for 40 HPAs", few.peakMiB, "MiB");
-  report("tune -A: for 160 against that", many.peakMiB / few.peakMiB, "x", 1.3);
-  report("tune -A: cores in use", many.cpuSeconds / many.seconds, "");
-  await sandbox.close();
 }
