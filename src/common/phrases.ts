@@ -16,7 +16,11 @@ export function distinct(items: readonly string[]): string[] {
 export function list(items: readonly string[]): string {
   const all = distinct(items);
   const shown = all.length > MOST_LISTED ? [...all.slice(0, MOST_LISTED), `${all.length - MOST_LISTED} more`] : all;
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
+  return listInOrder(shown);
+}
+
+export function listInOrder(items: readonly string[]): string {
+  return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join("");
 }
 
 export function quotedList(names: readonly string[]): string {

@@ -1,7 +1,7 @@
 // A review of several HPAs, as one row for each.
 import type { Review, Reviewed, Totals } from "../../commands/tuning/review.ts";
 import { keyOf } from "../../common/object-key.ts";
-import { count, formatShare, list } from "../../common/phrases.ts";
+import { count, formatShare, listInOrder } from "../../common/phrases.ts";
 import { amountText, asShown, moneyText } from "../amounts.ts";
 import { type Cell, type Column, columnsFor, faultText } from "./columns.ts";
 import { adviceWords } from "./sentences/advice.ts";
@@ -120,7 +120,7 @@ function savingsText({ savedCores, savedMemoryGib, savedMoney = 0 }: Totals): st
   ];
   const clause = (verb: string, sign: number): string | false => {
     const texts = amounts.filter(({ saved }) => sign * saved >= 0.005).map(({ text }) => text);
-    return texts.length > 0 && `${verb} ${list(texts)}`;
+    return texts.length > 0 && `${verb} ${listInOrder(texts)}`;
   };
   const clauses = present(clause("saves", 1), clause("costs another", -1));
   return clauses.length > 0 ? `The advice ${clauses.join(" and ")}.` : undefined;
