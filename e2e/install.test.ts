@@ -106,9 +106,14 @@ describe("kubectl apply -k config/default", () => {
     await cluster.kubectl(["wait", "crd", "--all", "--for=condition=Established"]);
     const applied = await cluster.kubectl(["apply", "-k", join(ROOT, "config/examples/kustomize"), "--dry-run=server"]);
     expect(applied.match(/^\w+(?=\S+ created)/gm)!.toSorted()).toEqual([
+      "clusterrole",
+      "clusterrolebinding",
       "configmap",
+      "cronjob",
+      "networkpolicy",
       "networkpolicy",
       "prometheusrule",
+      "serviceaccount",
       "servicemonitor",
     ]);
   });
