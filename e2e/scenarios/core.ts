@@ -66,6 +66,7 @@ export const CORE: Scenario[] = [
       await s.setPods({});
     },
     expected: FOLLOWS_LOAD,
+    hurried: true,
   },
   {
     name: "capped",
@@ -97,6 +98,7 @@ export const CORE: Scenario[] = [
     hpaShows: "TooManyReplicas",
     expected: { state: "Degraded", reason: "CappedAtMax", replicas: { needed: 40 }, conditions: { Flapping: "False" } },
     earlierFaults: ["PodMetricsMissing"],
+    hurried: true,
   },
   {
     name: "warms-up",

@@ -25,7 +25,7 @@ export interface Scenario {
   expected: Expectation;
   /** Faults that the story really brings about and then ends. No other finding may be a warning at any time. */
   earlierFaults?: string[];
-  /** The controller must sync it within the grace period, which it may not while all the others are being set up. */
+  /** Its story needs a sync and a write within the grace period. Both can take longer while all the others are set up. */
   hurried?: true;
   /** Its replica count never comes to rest. */
   restless?: true;
