@@ -25,7 +25,11 @@ const files = { "fleet.yaml": manifestsOf(...services.flatMap(({ objects }) => o
 let [fleet, empty] = ["", ""];
 
 beforeAll(async () => {
-  const prometheus = await startWithFleet(sandbox, services.map((service) => pastOf(service)), { stepMs: STEP_MS });
+  const prometheus = await startWithFleet(
+    sandbox,
+    services.map((service) => pastOf(service)),
+    { stepMs: STEP_MS },
+  );
   const args = ["tune", "-f=fleet.yaml", `--prometheus=${prometheus}`, "--sync-period=30s", "--only=max,target"];
   fleet = await report([...args, "--group-by=team"], files);
   empty = await report([...args, "-l=team=none"], files);
