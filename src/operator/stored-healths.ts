@@ -3,7 +3,7 @@ import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { type Belongings, type CopiedLabels, copiedLabelsOn, QUIET_ANNOTATION } from "../cluster/health-object.ts";
 import { projectStoredStatus, type RawHpaHealth, statusFor } from "../cluster/project/stored-status.ts";
-import { keyOf } from "../common/object-key.ts";
+import { keyOf, retainListed } from "../common/object-key.ts";
 import type { Store } from "../kube/informer.ts";
 
 export interface StoredHealth {
@@ -70,11 +70,7 @@ export class StoredHealths {
         else this.#entries.delete(key);
         this.#onChange(key);
       },
-      retain: (keys) => {
-        for (const key of this.#entries.keys()) {
-          if (!keys.has(key) && (namespace === undefined || key.startsWith(`${namespace}/`))) this.#entries.delete(key);
-        }
-      },
+      retain: (keys) => retainListed(this.#entries, keys, namespace),
     };
   }
 }

@@ -1,5 +1,5 @@
 import type { HpaReviewStatus } from "../api/hpa-review.ts";
-import { keyOf } from "../common/object-key.ts";
+import { keyOf, retainListed } from "../common/object-key.ts";
 import type { Store } from "../kube/informer.ts";
 import type { KubeObject } from "../kube/resource.ts";
 
@@ -28,11 +28,7 @@ export class StoredReviews {
     return {
       put: (object) => this.#figures.set(keyOf(object.metadata ?? {}), figuresOf(object)),
       remove: (object) => this.#figures.delete(keyOf(object.metadata ?? {})),
-      retain: (keys) => {
-        for (const key of this.#figures.keys()) {
-          if (!keys.has(key) && (namespace === undefined || key.startsWith(`${namespace}/`))) this.#figures.delete(key);
-        }
-      },
+      retain: (keys) => retainListed(this.#figures, keys, namespace),
     };
   }
 }
