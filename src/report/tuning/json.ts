@@ -17,15 +17,15 @@ export function replayJson(replayed: Replayed, context: string | undefined): str
 }
 
 export function tuneJson(review: Review, context: string | undefined): string {
-  return formatJson(TUNE_REPORT, { kind: "TuneReport", context, ...review, items: review.items.map(itemOf) });
+  const items = review.items.map((item) => itemOf(item, item.options));
+  return formatJson(TUNE_REPORT, { kind: "TuneReport", context, ...review, items });
 }
 
 /** The item of the report, cut to the recommended option. */
 export function reviewStatusOf(item: Reviewed, { kind, name }: Hpa["targetRef"], now: number): HpaReviewStatus {
   const { atRisk, review, usage, recommendedOption } = item;
   const status = {
-    ...itemOf(item),
-    options: recommendedOption ? [optionOf(item, recommendedOption)] : [],
+    ...itemOf(item, recommendedOption ? [recommendedOption] : []),
     // Without a replay it is not known to be safe either.
     atRisk: review && atRisk,
     reviewedAt: toTimestamp(now),
@@ -40,7 +40,7 @@ export function reviewStatusOf(item: Reviewed, { kind, name }: Hpa["targetRef"],
   return JSON.parse(formatJson(REVIEW_STATUS, status)) as HpaReviewStatus;
 }
 
-function itemOf(item: Reviewed): object {
+function itemOf(item: Reviewed, options: readonly AdvisedOption[]): object {
   return {
     ...item,
     ...item.review,
@@ -48,10 +48,6 @@ function itemOf(item: Reviewed): object {
     file: item.destination.file,
     cause: item.obstacle?.cause,
     pastChanges: item.review?.pastChanges.map((change) => ({ ...change, time: toTimestamp(change.time) })),
-    options: item.options.map((option) => optionOf(item, option)),
+    options: options.map((option) => ({ ...option, ...optionWords(item, option) })),
   };
-}
-
-function optionOf(item: Reviewed, option: AdvisedOption): object {
-  return { ...option, ...optionWords(item, option) };
 }
