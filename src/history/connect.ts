@@ -7,7 +7,7 @@ import type { Api } from "../kube/client.ts";
 import { ApiError, ConnectionError, explainFailure, isRefusedByRbac, TooLargeError } from "../kube/errors.ts";
 import { fetchText } from "../kube/fetch-text.ts";
 import { pathOf } from "../kube/resource.ts";
-import { readSource } from "../sources/files/read-files.ts";
+import { readSource } from "../disk/read-files.ts";
 import { type Answer, bodyOf, type Fault, readReply } from "./answer.ts";
 import { discover, SERVICES } from "./discover.ts";
 

@@ -4,7 +4,7 @@ import { formatSpan } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { list } from "../common/phrases.ts";
 import { formatLoad, peakOf } from "../tuning/model/plausible-load.ts";
-import { readSource, STANDARD_INPUT } from "../sources/files/read-files.ts";
+import { readSource, STANDARD_INPUT } from "../disk/read-files.ts";
 import { type Column, quoted } from "./csv/column.ts";
 import { columnsOf, mayBeQueue } from "./csv/metric-columns.ts";
 import { readLoads } from "./csv/numbers.ts";

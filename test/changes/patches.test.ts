@@ -11,9 +11,9 @@ import { checkFiles } from "../../src/commands/check/check-files.ts";
 import { merged } from "../../src/common/merge-patch.ts";
 import { factsOf } from "../../src/diagnosis/facts/facts.ts";
 import { DEFAULT_SETTINGS } from "../../src/diagnosis/settings.ts";
-import { objectsIn } from "../../src/repository/documents.ts";
-import { refuseBrokenPremises, wantedAssignments } from "../../src/repository/wanted.ts";
-import { problemOf } from "../../src/sources/files/validate.ts";
+import { objectsIn } from "../../src/manifests/edit/edited.ts";
+import { refuseBrokenPremises, wantedAssignments } from "../../src/manifests/edit/wanted.ts";
+import { problemOf } from "../../src/manifests/validate/validate.ts";
 import { CPU_TRIGGER, scaledObject } from "../cli/objects.ts";
 import { asDocuments, folderWith } from "../cli/program.ts";
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { Drafts } from "../../src/repository/drafts.ts";
+import { Drafts } from "../../src/manifests/edit/drafts.ts";
 import { capped, DEPLOYMENT, filesIn, fix, HPA, ofMax, ofMin, ofRequest, tuneReport } from "./fixing.ts";
 import { BUNDLE, folderWith, ROOT, run } from "./program.ts";
 

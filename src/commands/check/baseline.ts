@@ -6,9 +6,9 @@ import { UsageError } from "../../common/errors.ts";
 import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import type { HpaResult } from "./check.ts";
-import { parseDocuments } from "../../sources/files/documents.ts";
-import { textOf, valueAt } from "../../sources/files/manifests.ts";
-import { readSource } from "../../sources/files/read-files.ts";
+import { parseDocuments } from "../../manifests/files/documents.ts";
+import { textOf, valueAt } from "../../manifests/files/manifests.ts";
+import { readSource } from "../../disk/read-files.ts";
 // An earlier `check -o json`. What it held is known, and fails nothing.
 
 interface Entry {

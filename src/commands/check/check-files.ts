@@ -5,13 +5,13 @@ import { valueOf } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "./check.ts";
 import { historyNotes, previousOf } from "../../sources/operator-records.ts";
 import { scaledJobNotes, unreadNotes } from "./unread.ts";
-import { autoscalersIn, isAskedFor } from "../../sources/files/autoscalers.ts";
-import { doubtAbout } from "../../sources/files/doubts.ts";
-import { dumpedEvidence, dumpedRecords } from "../../sources/files/dump.ts";
-import { FileCluster } from "../../sources/files/file-cluster.ts";
-import { isLive } from "../../sources/files/manifests.ts";
+import { autoscalersIn, isAskedFor } from "../../manifests/objects/autoscalers.ts";
+import { doubtAbout } from "../../manifests/objects/doubts.ts";
+import { dumpedEvidence, dumpedRecords } from "../../manifests/objects/dump.ts";
+import { FileCluster } from "../../manifests/objects/file-cluster.ts";
+import { isLive } from "../../manifests/files/manifests.ts";
 import { destinationIn, placesOf } from "./places.ts";
-import { type FileInput, type FileRequest, readInput } from "../../sources/files/read-input.ts";
+import { type FileInput, type FileRequest, readInput } from "../../manifests/objects/read-input.ts";
 
 export async function checkFiles(files: FileRequest, request: CheckRequest): Promise<CheckResult> {
   return checkInput(await readInput(files), files, request);

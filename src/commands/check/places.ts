@@ -2,11 +2,11 @@ import { kindAndName } from "../../common/object-key.ts";
 import type { Destination } from "../../changes/destination.ts";
 import type { Place } from "../../common/place.ts";
 import type { HpaResult } from "./check.ts";
-import type { Autoscaler } from "../../sources/files/autoscalers.ts";
-import { ManifestIndex } from "../../sources/files/manifest-index.ts";
-import { isLive, valueAt } from "../../sources/files/manifests.ts";
-import type { NamespacedManifest } from "../../sources/files/namespaces.ts";
-import { templateHolder } from "../../sources/files/targets.ts";
+import type { Autoscaler } from "../../manifests/objects/autoscalers.ts";
+import { ManifestIndex } from "../../manifests/objects/manifest-index.ts";
+import { isLive, valueAt } from "../../manifests/files/manifests.ts";
+import type { NamespacedManifest } from "../../manifests/objects/namespaces.ts";
+import { templateHolder } from "../../manifests/objects/targets.ts";
 
 /** A finding points at what its fix edits: the pod template for resources, the target for replicas, else the HPA. */
 export function placesOf(

@@ -3,8 +3,8 @@ import { basename, dirname, parse, resolve } from "node:path";
 import type { ObjectRef } from "../../changes/change.ts";
 import { apiGroupOf } from "../../cluster/project/common.ts";
 import { distinct, list, named } from "../../common/phrases.ts";
-import type { Entry, Repository } from "../../repository/repository.ts";
-import { Unplaceable } from "../../repository/unplaceable.ts";
+import type { Entry, Repository } from "../../manifests/repository.ts";
+import { Unplaceable } from "../../manifests/edit/unplaceable.ts";
 import type { Proposal } from "./proposals.ts";
 
 export interface Scope extends Pick<Repository, "entries" | "passedOver"> {

@@ -1,9 +1,9 @@
 // One run of `fix`.
 import { distinct, list } from "../../common/phrases.ts";
 import type { Settings } from "../../diagnosis/settings.ts";
-import type { Draft } from "../../repository/drafts.ts";
-import { type ChartSource, openChart, openFiles, type Repository } from "../../repository/repository.ts";
-import { INSTALLERS } from "../../sources/files/manifests.ts";
+import type { Draft } from "../../manifests/edit/drafts.ts";
+import { type ChartSource, openChart, openFiles, type Repository } from "../../manifests/repository.ts";
+import { INSTALLERS } from "../../manifests/files/manifests.ts";
 import { ownFindings } from "./own-findings.ts";
 import { type Outcome, placeProposal } from "./place.ts";
 import { type Proposal, type Proposals, readProposals } from "./proposals.ts";

@@ -2,8 +2,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Settings } from "../../diagnosis/settings.ts";
-import { inScratchFolder } from "../../repository/programs.ts";
-import type { Repository } from "../../repository/repository.ts";
+import { inScratchFolder } from "../../manifests/programs.ts";
+import type { Repository } from "../../manifests/repository.ts";
 import type { HpaResult } from "../check/check.ts";
 import { checkFiles } from "../check/check-files.ts";
 import { isToBeFixed, type Proposal, type Proposals } from "./proposals.ts";

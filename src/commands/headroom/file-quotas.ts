@@ -13,11 +13,11 @@ import { named } from "../../common/phrases.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { defaultsOf, existingOf, nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
-import { type Autoscaler, autoscalersIn } from "../../sources/files/autoscalers.ts";
-import { blaming, inNamespace, referenceKey } from "../../sources/files/manifest-index.ts";
-import { valueAt } from "../../sources/files/manifests.ts";
-import type { NamespacedManifest } from "../../sources/files/namespaces.ts";
-import type { FileInput } from "../../sources/files/read-input.ts";
+import { type Autoscaler, autoscalersIn } from "../../manifests/objects/autoscalers.ts";
+import { blaming, inNamespace, referenceKey } from "../../manifests/objects/manifest-index.ts";
+import { valueAt } from "../../manifests/files/manifests.ts";
+import type { NamespacedManifest } from "../../manifests/objects/namespaces.ts";
+import type { FileInput } from "../../manifests/objects/read-input.ts";
 import type { HpaResult } from "../check/check.ts";
 import type { Surroundings } from "./workload.ts";
 

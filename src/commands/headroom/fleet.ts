@@ -6,7 +6,7 @@ import type { Problem } from "../../common/place.ts";
 import { type Facts, factsOf } from "../../diagnosis/facts/facts.ts";
 import type { Input } from "../../diagnosis/snapshot.ts";
 import type { Connection } from "../../kube/connection.ts";
-import { type FileRequest, readInput } from "../../sources/files/read-input.ts";
+import { type FileRequest, readInput } from "../../manifests/objects/read-input.ts";
 import { withApi } from "../../sources/live/read-cluster.ts";
 import { readClusterWithNodes } from "../../sources/live/read-nodes.ts";
 import type { CheckRequest, HpaResult } from "../check/check.ts";

@@ -3,7 +3,7 @@ import { CsvError, parse } from "csv-parse/sync";
 import { UsageError } from "../../common/errors.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
-import type { Source } from "../../sources/files/read-files.ts";
+import type { Source } from "../../disk/read-files.ts";
 import { Column, quoted } from "./column.ts";
 import { looksLikeDate } from "./dates.ts";
 import { bracketedIn } from "./header.ts";

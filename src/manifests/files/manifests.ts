@@ -1,0 +1,135 @@
+import { KINDS } from "../../cluster/kinds.ts";
+import { apiGroupOf } from "../../cluster/project/common.ts";
+import { editDistance } from "../../common/nearest.ts";
+import type { Place } from "../../common/place.ts";
+import { isMapping, type Mapping, mappingOf } from "../../common/mapping.ts";
+import { type Documents } from "./documents.ts";
+import { findTemplate, helmTemplates } from "./helm-sources.ts";
+import type { Source } from "../../disk/read-files.ts";
+
+/** A Kubernetes object as a file has it: nothing but its identity is checked yet. */
+export interface Manifest {
+  readonly apiVersion: string;
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly body: Mapping;
+  /** The file that it was read from. */
+  readonly file: string;
+  /** Where a person edits it: in that file, or in the template that Helm rendered it from. */
+  readonly place: Place;
+  readonly fromHelm: boolean;
+  /** It is among the objects of an OpenShift Template, whose parameters are not filled in. */
+  readonly inTemplate?: boolean;
+  /** For an object that a controller would make, the one that it copies: a ScaledObject, or a Canary's target. */
+  readonly generatedFrom?: Manifest;
+  /** It takes the place of the HPA that a dumped ScaledObject lacks. */
+  readonly standsIn?: boolean;
+  /** Where a part of `body` begins, as nearly as is known. */
+  readonly placeOf: (part: unknown) => Place;
+}
+
+/** The Kubernetes objects in a file, with lists and OpenShift Templates unpacked, and all else passed over. */
+export function manifestsIn({ file, text }: Source, { values, lines }: Documents, wasNamed: boolean): Manifest[] {
+  const templateAt = helmTemplates(text);
+  const originOf = (body: Mapping): Pick<Manifest, "place" | "placeOf" | "fromHelm"> => {
+    const line = lines.get(body) ?? 1;
+    const rendered = templateAt(line);
+    // Rendered manifests in a folder may be another project's, whose templates are not there to be edited.
+    const template = rendered && (findTemplate(rendered) ?? (wasNamed ? rendered : undefined));
+    const placeOf = (part: unknown): Place =>
+      template ? { file: template, line: 1 } : { file, line: (isMapping(part) ? lines.get(part) : undefined) ?? line };
+    return { place: placeOf(body), placeOf, fromHelm: rendered !== undefined };
+  };
+
+  const manifests: Manifest[] = [];
+  // An alias can make a list contain itself.
+  const seen = new Set<unknown>();
+
+  const visit = (value: unknown, implied: Mapping, inTemplate = false): void => {
+    if (seen.has(value)) return;
+    seen.add(value);
+    if (Array.isArray(value)) value.forEach((item) => visit(item, implied, inTemplate));
+    if (!isMapping(value)) return;
+    const kind = textOf(value.kind ?? implied.kind);
+    const apiVersion = textOf(value.apiVersion ?? implied.apiVersion);
+    if (kind.endsWith("List") && Array.isArray(value.items)) {
+      // The API server leaves kind and apiVersion off the items of a PodList and its like.
+      visit(value.items, kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) });
+    } else if (kind === "Template" && Array.isArray(value.objects)) {
+      visit(value.objects, {}, true);
+    } else if (kind !== "") {
+      const metadata = mappingOf(value.metadata);
+      manifests.push({
+        apiVersion,
+        group: apiGroupOf(apiVersion),
+        kind,
+        name: textOf(metadata.name ?? metadata.generateName),
+        namespace: textOf(metadata.namespace) || undefined,
+        body: value,
+        file,
+        inTemplate,
+        ...originOf(value),
+      });
+    }
+  };
+  visit(values, {});
+  return manifests;
+}
+
+/** Whether it came from a cluster, and so has the runtime data that a manifest lacks. */
+export function isLive({ body, standsIn }: Manifest): boolean {
+  return (
+    standsIn === true || Boolean(valueAt(body, "metadata", "uid") ?? valueAt(body, "metadata", "creationTimestamp"))
+  );
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** A mapping of texts, such as labels. */
+export function textsIn(value: unknown): Readonly<Record<string, string>> {
+  return Object.fromEntries(Object.entries(mappingOf(value)).map(([key, entry]) => [key, textOf(entry)]));
+}
+
+/** The value at a path of keys, if every step is a mapping. */
+export function valueAt(root: unknown, ...path: readonly string[]): unknown {
+  return path.reduce((value, key) => (isMapping(value) ? value[key] : undefined), root);
+}
+
+/** Also with a misspelt kind or in the wrong group of Kubernetes' own, so that it is refused and not overlooked. */
+export function isHpa({ group, kind }: Manifest): boolean {
+  return mayMean(kind, "HorizontalPodAutoscaler") && (!group.includes(".") || group.endsWith(".k8s.io"));
+}
+
+/** Likewise. */
+export function isScaledObject({ group, kind, body }: Manifest): boolean {
+  return mayMean(kind, "ScaledObject") && (group.startsWith("keda") || (!group.includes(".") && "spec" in body));
+}
+
+function mayMean(written: string, kind: string): boolean {
+  return written === kind || editDistance(written.toLowerCase(), kind.toLowerCase(), 1) <= 1;
+}
+
+/** The kinds that stand for workloads which are not among the files. */
+export const INSTALLERS = [
+  { group: "helm.toolkit.fluxcd.io", kind: "HelmRelease" },
+  { group: "kustomize.toolkit.fluxcd.io", kind: "Kustomization" },
+  { group: "helm.cattle.io", kind: "HelmChart" },
+  { group: "argoproj.io", kind: "Application" },
+  { group: "argoproj.io", kind: "ApplicationSet" },
+];
+
+/** The kinds in the table, the installers, and those that an HPA names as its target's. */
+export function relevantAmong(manifests: readonly Manifest[]): Manifest[] {
+  const targetKinds = manifests
+    .filter(isHpa)
+    .map(({ body }) => textOf(valueAt(body, "spec", "scaleTargetRef", "kind")));
+  const kinds = new Set(
+    [...Object.keys(KINDS), ...INSTALLERS.map(({ kind }) => kind), ...targetKinds].map((kind) => kind.toLowerCase()),
+  );
+  // A chart's values file may well have a `kind`, but no apiVersion.
+  return manifests.filter((m) => isHpa(m) || (m.apiVersion !== "" && m.name !== "" && kinds.has(m.kind.toLowerCase())));
+}
