@@ -6,6 +6,7 @@ import type { CheckRequest, CheckResult } from "../commands/check/check.ts";
 import { checkFiles } from "../commands/check/check-files.ts";
 import { checkCluster } from "../commands/check/check-cluster.ts";
 import { withSharedShortages } from "../commands/check/shared-shortages.ts";
+import type { FileRequest } from "../manifests/objects/read-input.ts";
 import { addNamespaces, collect, type CommonOptions, settingsFrom, withoutKind } from "./options.ts";
 import { printAside } from "./print.ts";
 
@@ -17,10 +18,20 @@ export interface SourceOptions extends CommonOptions {
 }
 
 export function addSourceOptions(command: Command): Command {
-  return command
-    .option("-n, --namespace <name>", "namespace to check; may be repeated (default: the context's)", addNamespaces)
-    .option("-f, --filename <path...>", "read files, folders or - (standard input), and no cluster")
-    .option("--exclude <glob>", "with -f: paths to pass over; may be repeated", collect);
+  return addFileOptions(
+    command
+      .option("-n, --namespace <name>", "namespace to check; may be repeated (default: the context's)", addNamespaces)
+      .option("-f, --filename <path...>", "read files, folders or - (standard input), and no cluster"),
+  );
+}
+
+/** The flags that say how the paths of -f are read. */
+export function addFileOptions(command: Command): Command {
+  return command.option("--exclude <glob>", "with -f: paths to skip; may be repeated", collect);
+}
+
+export function fileRequestOf(paths: readonly string[], options: SourceOptions): FileRequest {
+  return { paths, excluded: options.exclude ?? [], namespaces: options.namespace ?? [], onProgress: printAside };
 }
 
 export async function runCheck(
@@ -38,7 +49,7 @@ export async function fromSource<Result>(
   inFiles: (...args: Parameters<typeof checkFiles>) => Promise<Result>,
   inCluster: (...args: Parameters<typeof checkCluster>) => Promise<Result>,
 ): Promise<Result & { readonly context?: string }> {
-  const { filename, allNamespaces, namespace: namespaces = [], exclude: excluded = [] } = options;
+  const { filename, allNamespaces } = options;
   const requestFor = (context: string | undefined): CheckRequest => ({
     name: name && withoutKind(name),
     ...rest,
@@ -47,7 +58,7 @@ export async function fromSource<Result>(
     kubectl: { context, kubeconfig: options.kubeconfig && resolve(options.kubeconfig) },
   });
   if (filename) {
-    const files = { paths: filename, excluded, namespaces, onProgress: printAside };
+    const files = fileRequestOf(filename, options);
     return { ...(await inFiles(files, requestFor(options.context))), context: undefined };
   }
   const connection = loadConnection(options);

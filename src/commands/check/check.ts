@@ -28,6 +28,11 @@ export interface HpaResult {
     readonly hpa: Place;
     readonly findings: Readonly<Record<string, Place | undefined>>;
   };
+  /**
+   * What deploys an HPA that was read from files: a kustomization, a release or a plain file. It tells apart the
+   * environments that have an HPA of the same name, and is the same in another checkout of the repository.
+   */
+  readonly source?: string;
   /** Where other HPAs are short for the same quota or the same nodes: one finding for them all. They share the object. */
   readonly shared?: Pick<Finding, "reason" | "message" | "fix" | "patch">;
   /** Only `explain` and `headroom` read it. */
