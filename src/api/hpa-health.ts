@@ -12,6 +12,8 @@ export const HPA_REVIEW = { ...HPA_HEALTH, kind: "HpaReview", plural: "hpareview
 
 /** In the output of `check -f`, it holds the HPA's `file:line`. With `.Reason` appended, it holds that finding's. */
 export const SOURCE_ANNOTATION = "hpahealth.dev/source";
+/** For a rendered HPA, the file that stands for its environment. Several environments may share its source. */
+export const DEPLOYED_BY_ANNOTATION = "hpahealth.dev/deployed-by";
 /** In the output of `check` for several contexts, it holds the one of this HPA. */
 export const CLUSTER_ANNOTATION = "hpahealth.dev/cluster";
 export const IGNORE_REASONS_ANNOTATION = "hpahealth.dev/ignore-reasons";

@@ -45,6 +45,12 @@ function withAssignment(root: unknown, { path: [step, ...path], to }: Assignment
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
+/** The same change, as one for each field of a new mapping. An item of a list stays whole. */
+export function leavesOf({ path, to }: Assignment): Assignment[] {
+  if (!isMapping(to) || typeof path.at(-1) === "number") return [{ path, to }];
+  return Object.entries(to).flatMap(([key, value]) => leavesOf({ path: [...path, key], to: value }));
+}
+
 /** The smallest changes that make one into the other, in an order in which they can be made. */
 export function differences(from: unknown, to: unknown, path: Path = []): Assignment[] {
   if (isSameData(from, to) || isSameQuantity(from, to, path)) return [];

@@ -1,12 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Selector } from "../autoscaling/objects.ts";
 import { fix, type FixRequest } from "../commands/fix/fix.ts";
 import { UsageError } from "../common/errors.ts";
+import type { RenderOptions } from "../manifests/programs.ts";
 import { formatDiff, writeFixReport } from "../report/fix-report.ts";
 import { displayOf, Page } from "../report/terminal.ts";
 import { GOALS } from "../tuning/search/goals.ts";
-import { addCommonOptions, type CommonOptions, parseNamespace, settingsFrom } from "./options.ts";
+import { addCommonOptions, type CommonOptions, parseLabelSelector, parseNamespace, settingsFrom } from "./options.ts";
+import { addFileOptions, fileRequestOf } from "./source-options.ts";
 
-interface FixOptions extends CommonOptions {
+interface FixOptions extends CommonOptions, RenderOptions {
+  readonly exclude?: readonly string[];
+  readonly selector?: Selector;
   readonly from?: string;
   readonly goal?: string;
   readonly namespace?: string;
@@ -21,10 +26,12 @@ const HELP = `
 It prints a unified diff, and on standard error what became of each patch.
 
 Exit code: 0 if every patch for these objects was placed; 1 if one could not
-be; 2 if the call was wrong.
+be; 2 if the call was wrong, or if something that may hold their objects
+could not be rendered.
 
 Examples:
   hpa-health fix -f manifests/
+  hpa-health fix --from tune.json -f . -l team=shop --write
   hpa-health check -o json | hpa-health fix --from - --write -f overlays/prod
   hpa-health fix --from tune.json --goal cheaper \\
     --chart charts/web --release web --values prod.yaml -n shop`;
@@ -41,9 +48,10 @@ export function registerFix(program: Command): void {
       new Option("--goal <goal>", "which option of a tune report (default: the recommended one)").choices(GOALS),
     )
     .option("-n, --namespace <name>", "where the objects that name no namespace are deployed", parseNamespace)
+    .option("-l, --selector <labels>", "only the HPAs that have these labels in the files", parseLabelSelector)
     .option("--write", "change the files")
     .addOption(
-      new Option("-f, --filename <path...>", "files, folders and kustomizations").conflicts([
+      new Option("-f, --filename <path...>", "files and folders, with all that they deploy").conflicts([
         "chart",
         "release",
         "values",
@@ -52,29 +60,31 @@ export function registerFix(program: Command): void {
     .option("--chart <dir>", "the folder of a Helm chart, which is never changed")
     .option("--release <name>", "with --chart: the name of the release", parseRelease)
     .option("--values <file...>", "with --chart: its values files, in Helm's order; only the last is changed");
-  addCommonOptions(command, { diagnoses: false }).addHelpText("after", HELP).action(run);
+  addCommonOptions(addFileOptions(command), { diagnoses: false }).addHelpText("after", HELP).action(run);
 }
 
 async function run(options: FixOptions): Promise<void> {
-  const { from: report, goal, namespace, write = false } = options;
+  const { from: report, goal, namespace, selector, filename = [], write = false } = options;
   if (goal !== undefined && report === undefined) throw new UsageError("--goal needs --from, with a report of tune.");
   const result = await fix({
-    source: sourceOf(options),
+    files: fileRequestOf(filename, { ...options, namespace: namespace === undefined ? [] : [namespace] }),
+    chart: chartOf(options),
     report,
     goal,
-    namespace,
+    selector,
     write,
     settings: settingsFrom(options),
   });
-  process.exitCode = result.placements.some(({ outcome }) => outcome.state === "refused") ? 1 : 0;
+  const isSomeRefused = result.placements.some(({ outcome }) => outcome.state === "refused");
+  process.exitCode = result.isIncomplete ? 2 : isSomeRefused ? 1 : 0;
   process.stdout.write(formatDiff(result, process.stdout.isTTY));
   const page = new Page(displayOf(process.stderr, process.env, Infinity));
   writeFixReport(page, result);
   process.stderr.write(page.toString());
 }
 
-function sourceOf({ filename, chart, release, values }: FixOptions): FixRequest["source"] {
-  if (filename) return { paths: filename };
+function chartOf({ filename, chart, release, values }: FixOptions): FixRequest["chart"] {
+  if (filename) return undefined;
   if (chart && release && values) return { chart, release, values };
   throw new UsageError("say where the objects come from: -f PATH, or all of --chart, --release and --values.");
 }

@@ -6,11 +6,12 @@ import type { CheckRequest, CheckResult } from "../commands/check/check.ts";
 import { checkFiles } from "../commands/check/check-files.ts";
 import { checkCluster } from "../commands/check/check-cluster.ts";
 import { withSharedShortages } from "../commands/check/shared-shortages.ts";
-import type { FileRequest } from "../manifests/objects/read-input.ts";
+import type { FileRequest } from "../manifests/repository.ts";
+import type { RenderOptions } from "../manifests/programs.ts";
 import { addNamespaces, collect, type CommonOptions, settingsFrom, withoutKind } from "./options.ts";
 import { printAside } from "./print.ts";
 
-export interface SourceOptions extends CommonOptions {
+export interface SourceOptions extends CommonOptions, RenderOptions {
   readonly namespace?: readonly string[];
   readonly allNamespaces?: boolean;
   readonly filename?: readonly string[];
@@ -27,11 +28,19 @@ export function addSourceOptions(command: Command): Command {
 
 /** The flags that say how the paths of -f are read. */
 export function addFileOptions(command: Command): Command {
-  return command.option("--exclude <glob>", "with -f: paths to skip; may be repeated", collect);
+  return command
+    .option("--exclude <glob>", "with -f: paths to skip; may be repeated", collect)
+    .option("--pull", "with -f: let helm and kustomize fetch the charts and bases that the files name")
+    .option("--api-versions <versions>", "with -f: API versions that charts may count on; may be repeated", collect)
+    .option("--kube-version <version>", "with -f: the Kubernetes version to render charts for");
 }
 
-export function fileRequestOf(paths: readonly string[], options: SourceOptions): FileRequest {
-  return { paths, excluded: options.exclude ?? [], namespaces: options.namespace ?? [], onProgress: printAside };
+export function fileRequestOf(
+  paths: readonly string[],
+  options: Pick<SourceOptions, "exclude" | "namespace" | keyof RenderOptions>,
+): FileRequest {
+  const { exclude: excluded = [], namespace: namespaces = [], pull, apiVersions, kubeVersion } = options;
+  return { paths, excluded, namespaces, pull, apiVersions, kubeVersion, onProgress: printAside };
 }
 
 export async function runCheck(

@@ -4,7 +4,7 @@ export interface Written {
   /** Helm rendered it, and nothing shows that its template gives this version whatever the cluster serves. */
   readonly fromHelm: boolean;
   readonly targetSetsReplicas: boolean;
-  /** Set where something else in the files, such as a patch, may make these manifests other than they seem. */
+  /** Set where something else in the files, such as an unreadable LimitRange, may make these manifests other than they seem. */
   readonly doubt?: Doubt;
 }
 

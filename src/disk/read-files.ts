@@ -1,6 +1,6 @@
-import { createReadStream } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { createReadStream, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
@@ -48,11 +48,11 @@ export async function listFiles(paths: readonly string[], excluded: readonly str
     if (path === "-") listing.files.push({ file: STANDARD_INPUT, named: true });
     else if (!isExcluded(path, ".")) await visit(path, path);
   }
-  return { ...listing, files: await eachOnce(listing.files) };
+  return { ...listing, files: eachOnce(listing.files) };
 }
 
 /** As in .gitignore, a pattern without a slash matches at any depth, and one that matches a folder takes all in it. */
-function exclusion(globs: readonly string[]): (path: string, root: string) => boolean {
+export function exclusion(globs: readonly string[]): (path: string, root: string) => boolean {
   const patterns = globs
     .map((glob) => glob.replace(/\/$/, ""))
     .map((glob) => (glob.includes("/") ? glob : `**/${glob}`));
@@ -64,15 +64,43 @@ function exclusion(globs: readonly string[]): (path: string, root: string) => bo
     globs.length > 0 && [path, relative(".", path), relative(root, path)].some((form) => form && matches(form));
 }
 
-async function eachOnce(files: Listing["files"]): Promise<Listing["files"]> {
+function eachOnce(files: Listing["files"]): Listing["files"] {
   const byIdentity = new Map<string, Listing["files"][number]>();
   for (const { file, named } of files) {
-    // A pipe, as in `-f <(helm template .)`, has no real path.
-    const identity = await realpath(file).catch(() => file);
+    const identity = realPathOf(file);
     const earlier = byIdentity.get(identity);
     byIdentity.set(identity, { file: earlier?.file ?? file, named: named || earlier?.named === true });
   }
   return [...byIdentity.values()];
+}
+
+const realPaths = new Map<string, string>();
+
+/** Without links. It also answers for a file that does not exist yet, and for a pipe, as in `-f <(helm template .)`. */
+export function realPathOf(file: string): string {
+  let path = realPaths.get(file);
+  try {
+    path ??= realpathSync.native(file);
+  } catch {
+    path = join(realPathOf(dirname(resolve(file))), basename(file));
+  }
+  realPaths.set(file, path);
+  return path;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** What is at the path, after links. A path that cannot be looked at counts as empty. */
+export function typeAt(path: string): "file" | "folder" | "stream" | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "stream");
+  } catch {
+    return undefined;
+  }
 }
 
 export class UnreadableFile extends UsageError {
@@ -94,27 +122,45 @@ export function decoded(bytes: Buffer): string {
   return legacyHookDecode(bytes);
 }
 
+/** Also of standard input and of pipes. */
 export async function readBytes(file: string, limitMiB = SIZE_LIMIT_MIB): Promise<Buffer> {
-  const refuseOverLimit = (bytes: number): void => {
-    if (bytes > limitMiB * 2 ** 20) throw new UnreadableFile(`${file} is over the limit of ${limitMiB} MiB. Split it.`);
-  };
   try {
-    if (file !== STANDARD_INPUT) refuseOverLimit((await stat(file)).size);
+    if (file !== STANDARD_INPUT) refuseOverLimit(file, (await stat(file)).size, limitMiB);
     const stream: Readable = file === STANDARD_INPUT ? process.stdin : createReadStream(file);
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of stream as AsyncIterable<Buffer>) {
-      refuseOverLimit((size += chunk.length));
+      refuseOverLimit(file, (size += chunk.length), limitMiB);
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
   } catch (error) {
-    if (error instanceof UnreadableFile) throw error;
-    const { errno = 0, code } = error as NodeJS.ErrnoException;
-    const cause = getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
-    throw new UnreadableFile(
-      `cannot read ${file}: ${cause}. Check the path and its rights.`,
-      code === "ENOENT" || code === "ELOOP",
-    );
+    throw asUnreadable(file, error);
   }
+}
+
+/** For the many small files of a repository. A link there may lead to a device that never ends, so that is refused. */
+export function readRegularFile(file: string): Buffer {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile() && !stats.isDirectory()) throw new UnreadableFile(`${file} is not a regular file.`);
+    refuseOverLimit(file, stats.size, SIZE_LIMIT_MIB);
+    return readFileSync(file);
+  } catch (error) {
+    throw asUnreadable(file, error);
+  }
+}
+
+function refuseOverLimit(file: string, bytes: number, limitMiB: number): void {
+  if (bytes > limitMiB * 2 ** 20) throw new UnreadableFile(`${file} is over the limit of ${limitMiB} MiB. Split it.`);
+}
+
+function asUnreadable(file: string, error: unknown): UnreadableFile {
+  if (error instanceof UnreadableFile) return error;
+  const { errno = 0, code } = error as NodeJS.ErrnoException;
+  const cause = getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+  return new UnreadableFile(
+    `cannot read ${file}: ${cause}. Check the path and its permissions.`,
+    code === "ENOENT" || code === "ELOOP",
+  );
 }

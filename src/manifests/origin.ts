@@ -1,57 +1,69 @@
-import { named } from "../common/phrases.ts";
-import type { Manifest } from "./files/manifests.ts";
+import type { Assignment, Path } from "../changes/fields.ts";
+import type { Place } from "../common/place.ts";
+import type { Checkout } from "./checkout.ts";
 import type { Drafts } from "./edit/drafts.ts";
-import { type Assignment, differences, formatPath, type Path, startsWith, withAssignments } from "../changes/fields.ts";
+import type { Manifest } from "./files/manifests.ts";
+import type { Programs } from "./programs.ts";
 
-/** What objects come from: a plain file, a kustomization, or a chart with its values. */
+/** What objects come from: plain files, a kustomization, or a chart with its values. */
 export interface Origin {
-  /** The file or folder that a person knows it by. */
+  /** What a person calls it: its file, or the object that declares it. */
   readonly name: string;
-  /** The plain file, the kustomization or the last values file. */
-  readonly editedFile: string;
-  /** Whether a program makes the objects, so that `check -f` does not see them in the files. */
-  readonly isRendered: boolean;
-  /** In an order that no edit changes. */
-  objects(drafts: Drafts): Promise<readonly Manifest[]>;
-  /** Makes the changes in the object at that index and proves it, or throws Unplaceable. */
-  place(drafts: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts>;
+  /** The plain file, the kustomization, or the file that declares it. */
+  readonly file: string;
+  /** The Flux Kustomization, HelmRelease or Application, which is an object of another origin. */
+  readonly declaration?: Entry;
+  /** The real paths of the files and charts that it reads. */
+  readonly inputs: ReadonlySet<string>;
+  /** Whole sentences on the parts that `render` leaves out, such as a remote base. */
+  readonly gaps: readonly string[];
+  /** In an order that no edit changes. Equal calls may share a result, unless `afresh` is set. */
+  render(drafts: Drafts, afresh?: boolean): Promise<readonly Manifest[]>;
+  /** Ways to make the changes in one of its objects, the likeliest first. It throws Unplaceable if there is none. */
+  attempts(drafts: Drafts, entry: Entry, changes: readonly Assignment[]): AsyncIterable<Attempt> | Iterable<Attempt>;
+  /** Whether a field that changes along with an edit is acceptable, and whether the user is to hear of it. */
+  sideEffect?(object: Manifest, change: Assignment): "silent" | "reported" | undefined;
+  /** Whether the field is written in a place that serves this origin alone. */
+  owns(entry: Entry, path: Path): boolean;
+  /** The line that a person would edit to change the field. */
+  locate(entry: Entry, path: Path): Promise<Place> | Place;
 }
 
-/** Renders anew each time. */
-export type Render = (drafts: Drafts) => Promise<readonly Manifest[]>;
-
-export function remembering<T>(work: (drafts: Drafts) => Promise<T>): (drafts: Drafts) => Promise<T> {
-  const results = new WeakMap<Drafts, Promise<T>>();
-  return (drafts) => {
-    const result = results.get(drafts) ?? work(drafts);
-    results.set(drafts, result);
-    return result;
-  };
+/** One object of an origin. */
+export interface Entry {
+  readonly origin: Origin;
+  readonly object: Manifest;
+  /** All the objects of the origin, and where this one is among them. */
+  readonly siblings: readonly Manifest[];
+  readonly index: number;
 }
 
-export interface Trial {
-  readonly before: readonly Manifest[];
-  readonly after: readonly Manifest[];
-  /** Renders `before` once more, to learn which fields are random or hold the time. */
-  readonly again: () => Promise<readonly Manifest[]>;
+/** An edit that may bring changes about. Only rendering again can tell. */
+export interface Attempt {
+  readonly apply: (drafts: Drafts) => Drafts;
+  /** Whole sentences for the case that it does something else, which `surprise` says. */
+  readonly refusal: (surprise: string) => string;
+  /** If it fails, the next attempt explains the refusal better. */
+  readonly isGuess?: boolean;
+  /** What to set by hand, where that is not the object's own field. */
+  readonly instruction?: string;
 }
 
-/** What an edit did but the wanted changes in the object at `index`, as the end of a sentence; undefined if nothing. */
-export async function surpriseIn(
-  { before, after, again }: Trial,
-  index: number,
-  changes: readonly Assignment[],
-): Promise<string | undefined> {
-  if (before.length !== after.length) return "changes which objects there are";
-  const bodies = (objects: readonly Manifest[]): unknown[] => objects.map(({ body }) => body);
-  const wanted = changes.map(({ path, to }) => ({ path: [index, ...path], to }));
-  const off = differences(withAssignments(bodies(before), wanted), bodies(after)).map(({ path }) => path);
-  const overlaps = (path: Path) => (other: Assignment) => startsWith(path, other.path) || startsWith(other.path, path);
+/** What all the origins of one run share. */
+export interface Workspace {
+  readonly checkout: Checkout;
+  readonly programs: Programs;
+  /** The files as they were found. */
+  readonly drafts: Drafts;
+  /** Whether several origins read this file or object. The answer is complete once the repository is open. */
+  readonly isShared: (input: string) => boolean;
+}
 
-  const missed = off.find((path) => wanted.some(overlaps(path)));
-  if (missed) return `does not give ${formatPath(missed.slice(1))} the wanted value`;
-  const unsteady = off.length > 0 ? differences(bodies(before), bodies(await again())) : [];
-  const [at, ...path] = off.find((one) => !unsteady.some(overlaps(one))) ?? [];
-  const other = before[Number(at)];
-  return other && `also changes ${formatPath(path)} of ${named(other)}`;
+export function entriesOf(origin: Origin, siblings: readonly Manifest[]): Entry[] {
+  return siblings.map((object, index) => ({ origin, object, siblings, index }));
+}
+
+/** This origin, the one that declares it, and so on. */
+export function ancestryOf(origin: Origin): Origin[] {
+  return [origin, ...(origin.declaration ? ancestryOf(origin.declaration.origin) : [])];
 }

@@ -1,51 +1,100 @@
-// Runs the user's helm, kustomize or kubectl.
+// Runs the user's helm, kustomize or kubectl, on copies of the files in a private folder.
 import { execFile, type ExecFileException } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import PQueue from "p-queue";
 import { UsageError } from "../common/errors.ts";
 import { plainText } from "../common/plain-text.ts";
 import { withCleanUp } from "../disk/signals.ts";
-import { Unplaceable } from "./edit/unplaceable.ts";
+import { Unavailable } from "./unavailable.ts";
 
 const DEADLINE_SECONDS = 60;
 const OUTPUT_LIMIT_MIB = 100;
 
-/** The program ran, and refused its input. */
-export class RenderFailed extends Unplaceable {}
+/** One more than the cores, so that they stay busy while we parse what a program printed. */
+export const PROGRAMS_AT_ONCE = availableParallelism() + 1;
 
-export class ProgramMissing extends UsageError {}
-
-/** The output of the first of these commands whose program is installed. No shell sees the words. */
-export async function outputOf(
-  ...commands: readonly (readonly [program: string, ...args: string[]])[]
-): Promise<string> {
-  for (const [program, ...args] of commands) {
-    try {
-      const limits = { timeout: DEADLINE_SECONDS * 1000, maxBuffer: OUTPUT_LIMIT_MIB * 2 ** 20 };
-      return (await promisify(execFile)(program, args, { ...limits, killSignal: "SIGKILL" })).stdout;
-    } catch (error) {
-      const { code, killed, stderr = "" } = error as ExecFileException;
-      if (code === "ENOENT") continue;
-      if (typeof code === "string") throw new UsageError(`cannot run ${program}: ${code}`);
-      if (killed) throw new UsageError(`${program} gave no answer in ${DEADLINE_SECONDS}s. Try it by hand.`);
-      // Warnings come first.
-      throw new RenderFailed(
-        `${program} fails: ${plainText(stderr.slice(Math.max(0, stderr.search(/^error:/im))), 500)}`,
-      );
-    }
-  }
-  const names = commands.map(([program]) => program).join(" or ");
-  throw new ProgramMissing(`this needs ${names}, which is not on the PATH. Install it.`);
+export interface RenderOptions {
+  /** Whether helm and kustomize may fetch the charts and bases that the files name. */
+  readonly pull?: boolean;
+  readonly apiVersions?: readonly string[];
+  readonly kubeVersion?: string;
 }
 
-/** Lends a private folder, for files that a program must see before they are written, if they ever are. */
-export async function inScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  // It is made synchronously, so that no signal comes between that and the clean-up's knowing of it.
-  let folder: string | undefined;
-  return withCleanUp(
-    () => use((folder = realpathSync(mkdtempSync(join(tmpdir(), "hpa-health-"))))),
-    () => folder !== undefined && rmSync(folder, { recursive: true, force: true, maxRetries: 3 }),
-  );
+/** The program ran, and refused its input. */
+export class RenderFailed extends UsageError {}
+
+export class ProgramMissing extends Unavailable {}
+
+type Command = readonly [program: string, ...args: string[]];
+
+export class Programs {
+  readonly options: RenderOptions;
+  readonly #queue = new PQueue({ concurrency: PROGRAMS_AT_ONCE });
+  readonly #results = new Map<string, Promise<string>>();
+  #scratch?: string;
+  #folders = 0;
+
+  private constructor(options: RenderOptions) {
+    this.options = options;
+  }
+
+  /** The private folder is removed afterwards, also where a signal ends the process. */
+  static async lend<T>(options: RenderOptions, use: (programs: Programs) => Promise<T>): Promise<T> {
+    const programs = new Programs(options);
+    return withCleanUp(
+      () => use(programs),
+      () => programs.#scratch && rmSync(programs.#scratch, { recursive: true, force: true, maxRetries: 3 }),
+    );
+  }
+
+  /** A new folder with these files. Nothing is made before the first, so plain files can be read on a read-only disk. */
+  folderWith(files: Iterable<readonly [path: string, content: string | Buffer]>): string {
+    this.#scratch ??= realpathSync(mkdtempSync(join(tmpdir(), "hpa-health-")));
+    const folder = join(this.#scratch, String(this.#folders++));
+    mkdirSync(folder);
+    for (const [path, content] of files) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), content);
+    }
+    return folder;
+  }
+
+  /** Does the work once for all callers with an equal key. */
+  once(key: unknown, work: () => Promise<string>): Promise<string> {
+    const text = JSON.stringify(key);
+    const result = this.#results.get(text) ?? work();
+    this.#results.set(text, result);
+    return result;
+  }
+
+  /** The output of the first of these commands whose program is installed. No shell sees the words. */
+  async outputOf(...commands: readonly Command[]): Promise<string> {
+    for (const command of commands) {
+      const output = await this.#queue.add(() => this.#run(command));
+      if (output !== undefined) return output;
+    }
+    const names = commands.map(([program]) => program).join(" or ");
+    throw new ProgramMissing(`this needs ${names}, which is not on the PATH. Install it.`);
+  }
+
+  async #run([program, ...args]: Command): Promise<string | undefined> {
+    // Kustomize fetches with git, which would also clone a folder of this machine.
+    const env = { ...process.env, GIT_ALLOW_PROTOCOL: this.options.pull ? "https:http:ssh:git" : "none" };
+    const limits = { timeout: DEADLINE_SECONDS * 1000, maxBuffer: OUTPUT_LIMIT_MIB * 2 ** 20 };
+    try {
+      return (await promisify(execFile)(program, args, { ...limits, env, killSignal: "SIGKILL" })).stdout;
+    } catch (error) {
+      const { code, killed, stderr = "" } = error as ExecFileException;
+      if (code === "ENOENT") return undefined;
+      if (typeof code === "string") throw new Unavailable(`cannot run ${program}: ${code}.`);
+      if (killed) throw new Unavailable(`${program} gave no answer in ${DEADLINE_SECONDS}s. Try it by hand.`);
+      // Warnings come first, and the paths of our copies would mean nothing to the user.
+      const message = stderr.slice(Math.max(0, stderr.search(/^error:/im))).split(this.#scratch ?? "\0");
+      const words = message.map((part, index) => (index > 0 ? part.replace(/^[/\\]\d+/, "") : part)).join("");
+      throw new RenderFailed(`${program} fails: ${plainText(words, 500)}`);
+    }
+  }
 }

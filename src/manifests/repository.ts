@@ -1,169 +1,233 @@
-// The origins among the given paths, and the objects that each gives.
-import { existsSync } from "node:fs";
-import { stat } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+// What the given paths deploy: plain files, kustomizations, and all that their Flux and Argo CD objects declare.
+import { basename, dirname, relative } from "node:path";
 import { UsageError } from "../common/errors.ts";
 import { groupBy } from "../common/group-by.ts";
-import type { Manifest } from "./files/manifests.ts";
-import { PassedOver } from "./files/passed-over.ts";
-import { hasPlaceholder } from "./files/placeholders.ts";
-import { listFiles, readSource } from "../disk/read-files.ts";
+import { FileError } from "../common/place.ts";
+import {
+  exclusion,
+  isWithin,
+  listFiles,
+  readBytes,
+  realPathOf,
+  STANDARD_INPUT,
+  typeAt,
+  UnreadableFile,
+} from "../disk/read-files.ts";
+import { Checkout } from "./checkout.ts";
+import { type Branch, DeploymentTree, type Root } from "./deployment-tree.ts";
 import { Drafts } from "./edit/drafts.ts";
-import { Chart } from "./helm/chart.ts";
+import type { Build, Manifest } from "./files/manifests.ts";
+import { renderFirst } from "./files/render-advice.ts";
+import { type Skipped, skippedText } from "./files/skipped.ts";
 import { Kustomization } from "./kustomize/kustomization.ts";
-import { filesOf, KUSTOMIZATION_NAMES, kustomizationOf, type Layer, layersOf } from "./kustomize/layers.ts";
-import type { Origin } from "./origin.ts";
-import { plainFile } from "./plain-file.ts";
-import { ProgramMissing, RenderFailed } from "./programs.ts";
+import { KUSTOMIZATION_NAMES } from "./kustomize/layers.ts";
+import { ancestryOf, type Entry, entriesOf, type Origin, type Workspace } from "./origin.ts";
+import { Unavailable } from "./unavailable.ts";
+import { plainFiles } from "./plain-files.ts";
+import { Programs, type RenderOptions } from "./programs.ts";
+import { rootsAmong } from "./roots.ts";
 
-export interface Entry extends Pick<Manifest, "group" | "kind" | "name" | "namespace"> {
-  readonly origin: Origin;
-  /** Among the objects of its origin. */
-  readonly index: number;
+/** Text that takes about a second to parse. */
+const LONG_TEXT = 10 * 2 ** 20;
+
+export interface FileRequest extends RenderOptions {
+  readonly paths: readonly string[];
+  readonly excluded: readonly string[];
+  /** The only ones to check, if any are given. Objects that name none belong to the first. */
+  readonly namespaces: readonly string[];
+  readonly onProgress: (text: string) => void;
+  readonly willSave?: boolean;
 }
 
 export interface Repository {
+  /** The files as they were found. */
   readonly drafts: Drafts;
-  readonly origins: readonly Origin[];
+  /** Each wave reads only objects of earlier ones. */
+  readonly waves: readonly (readonly Origin[])[];
   readonly entries: readonly Entry[];
-  /** What could not be read, parsed or built. */
-  readonly passedOver: readonly PassedOver[];
-  /** The folders of charts that are not rendered. */
-  readonly charts: readonly string[];
-  /** That of the objects which name none, where the flag or the release tells it. */
-  readonly namespace?: string;
+  /** What could not be read, parsed or rendered. */
+  readonly skipped: readonly Skipped[];
+  /** Those among the skipped that the user has named, and that therefore must be readable. */
+  readonly required: ReadonlySet<Skipped>;
+  /** The files that are deployed as they are. */
+  readonly plainFiles: readonly string[];
+  /** Those beside a kustomization that does not list them. */
+  readonly unlisted: readonly Skipped[];
+  /** The folders of the charts that nothing here installs. */
+  readonly unusedCharts: readonly string[];
 }
 
-export interface Opening {
-  /** From the flag. */
-  readonly namespace?: string;
-  readonly willSave: boolean;
+/** The repository can run programs, to trace a value or prove an edit, only until `use` has ended. */
+export function withRepository<T>(request: FileRequest, use: (repository: Repository) => Promise<T>): Promise<T> {
+  return Programs.lend(request, async (programs) => use(await open(request, programs)));
 }
 
-export interface ChartSource {
-  readonly chart: string;
-  readonly release: string;
-  readonly values: readonly string[];
-}
+async function open(request: FileRequest, programs: Programs): Promise<Repository> {
+  const { paths, excluded, willSave = false } = request;
+  const { files, generators } = await listFiles(paths, excluded);
+  const matches = exclusion(excluded);
+  const isExcluded = (file: string): boolean => paths.some((path) => matches(file, path));
+  // A kustomization stands for its folder.
+  const writable = paths.map((path) => (KUSTOMIZATION_NAMES.includes(basename(path)) ? dirname(path) : path));
+  const drafts = Drafts.within(writable, willSave);
+  let readers = new Map<string, readonly unknown[]>();
+  const isShared = (input: string): boolean => (readers.get(input)?.length ?? 0) > 1;
+  const checkout = new Checkout(paths.map((path) => (typeAt(path) === "stream" ? "." : path)));
+  const workspace: Workspace = { checkout, programs, drafts, isShared };
 
-/** No namespace has this name by chance. */
-const SOME_NAMESPACE = "hpa-health-any";
+  const unreadable = await readStreams(files, drafts);
+  const roots = rootsAmong(files, workspace, isExcluded);
+  const kustomizations = roots.kustomizations.map((file) => kustomizationRoot(file, workspace));
+  const plain = roots.plain.map((one) => plainRoot(one, workspace, request, unreadable.get(one.file)));
 
-/** `likely` is the namespace to render it for where nothing tells the true one. */
-export async function openChart(source: ChartSource, opening: Opening, likely = "default"): Promise<Repository> {
-  if (!existsSync(join(source.chart, "Chart.yaml"))) {
-    throw new UsageError(`${source.chart} has no Chart.yaml. Give a chart's folder; helm pull --untar makes one.`);
-  }
-  const drafts = await Drafts.within(source.values.slice(-1), opening.willSave);
-  const chartIn = (namespace: string): Chart =>
-    new Chart({ chart: source.chart, name: source.release, namespace }, source.values);
-  const namespace = opening.namespace ?? (await chartIn(likely).declaredNamespace(drafts));
-  const chart = chartIn(namespace ?? likely);
-  const rendered = await entriesOf(chart, drafts);
-  // A namespace that only repeats our own guess is no sign of where the release is.
-  const others = namespace === undefined ? await entriesOf(chartIn(SOME_NAMESPACE), drafts) : rendered;
-  const entries = rendered.map((entry, index) =>
-    entry.namespace === others[index]?.namespace ? entry : { ...entry, namespace: undefined },
-  );
-  return { drafts, origins: [chart], entries, passedOver: [], charts: [], namespace };
-}
-
-export async function openFiles(paths: readonly string[], { namespace, willSave }: Opening): Promise<Repository> {
-  const drafts = await Drafts.within(await Promise.all(paths.map(writablePart)), willSave);
-  const { files } = await listFiles(paths, []);
-  const given = new Set(paths.map((path) => resolve(path)));
-  const passedOver: PassedOver[] = [];
-  /** What a person has named must be readable. What was only found in a folder costs no other file. */
-  const orPassOver = async <T>(file: string, read: () => Promise<T[]>): Promise<T[]> => {
-    try {
-      return await read();
-    } catch (error) {
-      const isOfInput =
-        error instanceof RenderFailed || (error instanceof UsageError && !(error instanceof ProgramMissing));
-      if (!isOfInput) throw error;
-      const problem = error instanceof UsageError ? error : new UsageError(`${file}: ${error.message}`);
-      if (given.has(resolve(isKustomization(file) ? dirname(file) : file)) || given.has(resolve(file))) throw problem;
-      const source = isKustomization(file) ? undefined : await readSource(file).catch(() => ({ text: "" }));
-      passedOver.push(new PassedOver(file, problem, source?.text));
-      return [];
-    }
+  const describe = (branch: Branch, objects: readonly Manifest[]): Entry[] => {
+    const origin = branch.origin as Origin;
+    const build = branch.parent || branch.root.isKustomization ? buildOf(branch, origin, paths, isShared) : undefined;
+    return entriesOf(origin, build ? objects.map((object) => ({ ...object, build })) : objects);
   };
+  const tree = new DeploymentTree(workspace, describe, isExcluded);
+  // Those that lead to other folders come first, so that a folder which Flux or Argo CD deploys is not built twice.
+  const leading = new Set(kustomizations.filter((root) => declaresFolders(root, drafts)));
+  await tree.addRoots([...plain, ...leading]);
+  const isDeployed = tree.claimTest();
+  await tree.addRoots(kustomizations.filter((root) => !leading.has(root) && !isDeployed(root.file)));
+  await tree.addReleases();
 
-  const builds: Layer[][] = [];
-  const candidates = files.flatMap(({ file, named }) => (named ? file : (kustomizationOf(dirname(file)) ?? [])));
-  for (const file of new Set(candidates.filter(isKustomization)))
-    builds.push(await orPassOver(file, () => layersOf(file, drafts)));
-  const kustomizations = outermost(builds);
-  const isBuilt = builtAmong(builds);
-  const plain = files.filter(({ file, named }) => !isTemplate(file) && !isBuilt(file, named));
+  const { branches } = tree;
+  readers = groupBy(
+    branches.flatMap(({ origin }) => [...(origin?.inputs ?? [])]),
+    (input) => input,
+  );
+  const isRead = tree.claimTest();
+  const unread = generators.filter((file) => !isRead(file)).map((file) => unparsed(file, workspace));
+  const given = new Set(paths.map((path) => realPathOf(path === "-" ? STANDARD_INPUT : path)));
+  const isGiven = ({ root, parent }: Branch): boolean =>
+    !parent &&
+    [root.file, ...(root.isKustomization ? [dirname(root.file)] : [])].some((one) => given.has(realPathOf(one)));
+  return {
+    drafts,
+    waves: tree.origins,
+    entries: branches
+      .flatMap(({ entries }) => entries)
+      .filter(({ object }) => !object.build || !isExcluded(object.place.file)),
+    skipped: [...branches.flatMap(({ skipped }) => skipped), ...unread],
+    required: new Set(
+      branches.filter((one) => isGiven(one) && one.entries.length === 0).flatMap(({ skipped }) => skipped),
+    ),
+    plainFiles: branches.flatMap(({ root, parent, skipped }) =>
+      parent || root.isKustomization || skipped[0] ? [] : root.file,
+    ),
+    unlisted: roots.unlisted.filter((file) => !isRead(file)).map((file) => unparsed(file, workspace)),
+    unusedCharts: files.flatMap(({ file }) => (basename(file) === "Chart.yaml" && !isRead(file) ? dirname(file) : [])),
+  };
+}
 
-  const origins: Origin[] = [];
-  const entries: Entry[][] = [];
-  for (const origin of [...plain.map(({ file }) => plainFile(file)), ...kustomizations]) {
-    const own = await orPassOver(origin.name, () => entriesOf(origin, drafts));
-    if (own.length > 0) origins.push(origin);
-    entries.push(own);
+/** Standard input and pipes cannot be read when they are first needed, as files are. */
+async function readStreams(
+  files: readonly { file: string; named: boolean }[],
+  drafts: Drafts,
+): Promise<Map<string, UnreadableFile>> {
+  const unreadable = new Map<string, UnreadableFile>();
+  for (const { file } of files.filter((one) => one.named && typeAt(one.file) !== "file")) {
+    try {
+      drafts.preload(file, await readBytes(file));
+    } catch (error) {
+      if (!(error instanceof UnreadableFile)) throw error;
+      unreadable.set(file, error);
+    }
   }
-  const charts = files.flatMap(({ file }) => (basename(file) === "Chart.yaml" ? dirname(file) : []));
-  return { drafts, origins, entries: entries.flat(), passedOver, charts, namespace };
+  return unreadable;
 }
 
-/** A kustomization stands for its folder. */
-async function writablePart(path: string): Promise<string> {
-  const stats = await stat(path).catch(() => undefined);
-  if (path === "-" || (stats && !stats.isFile() && !stats.isDirectory())) {
-    throw new UsageError(`fix edits files, and ${path} is none. Give -f a file or a folder.`);
+function plainRoot(
+  { file, named }: { readonly file: string; readonly named: boolean },
+  workspace: Workspace,
+  { onProgress }: FileRequest,
+  unreadable?: UnreadableFile,
+): Root {
+  return {
+    file,
+    isKustomization: false,
+    open() {
+      if (unreadable) throw unreadable;
+      const { text } = workspace.drafts.read(named ? file : workspace.checkout.confine(file));
+      if (text.length > LONG_TEXT) onProgress(`Reading ${file}: ${text.length >> 20} MiB`);
+      return plainFiles([file], workspace, { wasNamed: named });
+    },
+    skip: (error, origin) =>
+      skippedText(file, error, origin ? workspace.drafts.read(file).text : textOfUnreadable(error)),
+  };
+}
+
+/** A file that does not exist holds nothing. */
+function textOfUnreadable(error: UsageError): string | undefined {
+  return error instanceof UnreadableFile && error.isAbsent ? "" : undefined;
+}
+
+interface KustomizationRoot extends Root {
+  readonly open: () => Kustomization;
+}
+
+function kustomizationRoot(file: string, workspace: Workspace): KustomizationRoot {
+  let opened: Kustomization | undefined;
+  return {
+    file,
+    isKustomization: true,
+    open: () => (opened ??= new Kustomization(workspace.checkout.confine(file), workspace)),
+    skip(error) {
+      const placed = error instanceof FileError ? error : new FileError({ file, line: 1 }, error.message);
+      const text = opened?.isWhole ? textOfInputs(opened, workspace.drafts) : undefined;
+      return skippedText(file, placed, text, error instanceof Unavailable ? "unavailable" : "broken");
+    },
+  };
+}
+
+function textOfInputs({ files }: Kustomization, drafts: Drafts): string | undefined {
+  return orNothing(() => files.map((file) => drafts.read(file).text).join("\n"));
+}
+
+function declaresFolders(root: KustomizationRoot, drafts: Drafts): boolean {
+  const text = orNothing(() => textOfInputs(root.open(), drafts));
+  return /kustomize\.toolkit\.fluxcd\.io\/v|\bkind"?: *"?Application\b/.test(text ?? "");
+}
+
+/** It is read only to tell what it may hold. */
+function unparsed(file: string, { drafts, checkout }: Workspace): Skipped {
+  try {
+    const error = new FileError({ file, line: 1 }, `it may hold an autoscaler. ${renderFirst(file)}`);
+    return skippedText(file, error, drafts.read(checkout.confine(file)).text, "template");
+  } catch (error) {
+    if (!(error instanceof UnreadableFile)) throw error;
+    return skippedText(file, error, textOfUnreadable(error));
   }
-  return isKustomization(path) ? dirname(path) : path;
 }
 
-async function entriesOf(origin: Origin, drafts: Drafts): Promise<Entry[]> {
-  const objects = await origin.objects(drafts);
-  return objects.map(({ group, kind, name, namespace }, index) => ({
-    group,
-    kind,
-    name,
-    namespace: hasPlaceholder(namespace) ? undefined : namespace,
-    origin,
-    index,
-  }));
+function buildOf(
+  { root, scope }: Branch,
+  origin: Origin,
+  paths: readonly string[],
+  isShared: Workspace["isShared"],
+): Build {
+  const folder = paths.find((path) => typeAt(path) === "folder" && isWithin(path, root.file)) ?? dirname(root.file);
+  const fromFolder = relative(folder, root.isKustomization ? dirname(root.file) : root.file) || ".";
+  return {
+    scope,
+    name: origin.declaration ? `${origin.name} of ${fromFolder}` : fromFolder,
+    // Which files are shared is known only once all are rendered.
+    get file() {
+      return ancestryOf(origin).find(({ file }) => !isShared(realPathOf(file)))?.file ?? root.file;
+    },
+    outermost: root.isKustomization ? root.file : undefined,
+    inputs: origin.inputs,
+  };
 }
 
-function isKustomization(file: string): boolean {
-  return KUSTOMIZATION_NAMES.includes(basename(file));
-}
-
-/** Flux has a kind of the same name, whose fields are under `spec`. */
-function isKustomizes({ body }: Layer): boolean {
-  return body.spec === undefined;
-}
-
-/** Those that no other takes in, and that can be built alone. */
-function outermost(builds: readonly (readonly Layer[])[]): Kustomization[] {
-  const inner = new Set(builds.flatMap((layers) => layers.slice(1).map(({ file }) => resolve(file))));
-  const tops = builds.flatMap(([top, ...others]) =>
-    top && isKustomizes(top) && top.body.kind !== "Component" && !inner.has(resolve(top.file))
-      ? { file: top.file, paths: new Set(filesOf([top, ...others]).map((path) => resolve(path))) }
-      : [],
-  );
-  const users = groupBy(
-    tops.flatMap(({ paths }) => [...paths]),
-    (path) => path,
-  );
-  return tops.map(({ file }) => new Kustomization(file, (path) => (users.get(resolve(path))?.length ?? 0) > 1));
-}
-
-/** A file beside a kustomization that does not list it is deployed by nothing, and counts only if it is named. */
-function builtAmong(builds: readonly (readonly Layer[])[]): (file: string, named: boolean) => boolean {
-  const layers = builds.flat().filter(isKustomizes);
-  const listed = new Set(filesOf(layers).map((path) => resolve(path)));
-  const folders = new Set(layers.map(({ file }) => resolve(dirname(file))));
-  return (file, named) => listed.has(resolve(file)) || (!named && folders.has(resolve(dirname(file))));
-}
-
-function isTemplate(file: string): boolean {
-  const steps = resolve(file).split(sep);
-  return steps.some(
-    (step, index) => step === "templates" && existsSync([...steps.slice(0, index), "Chart.yaml"].join(sep)),
-  );
+/** For a look ahead, whose failure is reported when the same is done in earnest. */
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
 }

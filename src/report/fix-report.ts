@@ -22,7 +22,10 @@ export function writeFixReport(page: Page, result: FixResult): void {
   const { placements, quotas, context, notes } = result;
   for (const { proposal, outcome } of placements) {
     const title = `${keyOf(proposal)}: ${proposal.label}`;
-    if (outcome.state === "placed") page.paragraph(0, `${title}, in ${list(outcome.files)}`, PLACED);
+    if (outcome.state === "placed") {
+      const besides = outcome.sideEffects.length > 0 ? `. That also changes ${list(outcome.sideEffects)}.` : "";
+      page.paragraph(0, `${title}, in ${list(outcome.files)}${besides}`, PLACED);
+    }
     if (outcome.state === "already") page.paragraph(0, `${title}, which the files have already`, PLACED);
     if (outcome.state === "refused")
       page.paragraph(0, `${title}. ${outcome.why}`, { text: "Not placed", colour: "red" });
@@ -47,7 +50,9 @@ export function writeFixReport(page: Page, result: FixResult): void {
 
 const PLACED = { text: "Placed    ", colour: "green" } as const;
 
-function summaryOf({ changed, isWritten, placements }: FixResult): string {
+function summaryOf({ changed, isWritten, isIncomplete, placements }: FixResult): string {
+  if (changed.length === 0 && isIncomplete)
+    return "Cannot tell what to change, since not everything could be rendered.";
   if (changed.length === 0) return placements.length > 0 ? "No file changes." : "There is no patch to place.";
   const files = count(changed.length, "file");
   return isWritten

@@ -1,6 +1,12 @@
 import { dump } from "js-yaml";
 import * as v from "valibot";
-import { CLUSTER_ANNOTATION, HPA_HEALTH, type HpaHealth, SOURCE_ANNOTATION } from "../api/hpa-health.ts";
+import {
+  CLUSTER_ANNOTATION,
+  DEPLOYED_BY_ANNOTATION,
+  HPA_HEALTH,
+  type HpaHealth,
+  SOURCE_ANNOTATION,
+} from "../api/hpa-health.ts";
 import { formatPlace } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../commands/check/check.ts";
 import { CHANGES_ANNOTATION, CHECK_REPORT } from "../api/reports/check.ts";
@@ -24,10 +30,11 @@ function replacer(_key: string, value: unknown): unknown {
 }
 
 function toHpaHealth(result: HpaResult): HpaHealth {
-  const { snapshot, verdict, places, cluster } = result;
+  const { snapshot, verdict, places, cluster, destination } = result;
   const entries = [
     ...(cluster === undefined ? [] : [[CLUSTER_ANNOTATION, cluster]]),
     ...(places ? sourceAnnotations(places) : []),
+    ...(destination.file && destination.file !== places?.hpa.file ? [[DEPLOYED_BY_ANNOTATION, destination.file]] : []),
     ...Array.from(result.changeSets, ([reason, set]) => [`${CHANGES_ANNOTATION}.${reason}`, JSON.stringify(set)]),
   ];
   const annotations = entries.length > 0 ? (Object.fromEntries(entries) as Record<string, string>) : undefined;

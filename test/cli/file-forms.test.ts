@@ -110,17 +110,14 @@ describe.concurrent("folders", () => {
     expect(stdout).toContain("defined in several files");
   });
 
-  it("does not take a kustomize patch for the whole object", async () => {
-    const kustomization = "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}";
+  it("does not take a stray patch for the whole object", async () => {
     const patch = ({ apiVersion, kind, metadata }: any, spec: object) => dump({ apiVersion, kind, metadata, spec });
     const cwd = folderWith({
       "base/all.yaml": sound,
-      "base/kustomization.yaml": kustomization,
-      "prod/kustomization.yaml": kustomization,
       "prod/patch.yaml": `${patch(deployment, { replicas: 3 })}---\n${patch(hpa, { maxReplicas: 30 })}`,
     });
     const { code, stdout } = await hpaHealth(["check", "-f", "."], { cwd });
-    expect(stdout).toContain("1 HPA: 1 Healthy\nNote: Patches are not applied, such as the one in prod/patch.yaml:1.");
+    expect(stdout).toMatch(/1 HPA: 1 Healthy\nNote: Patches .* are not applied, such as the one in prod.patch.yaml:1/);
     expect(stdout).not.toContain("several files");
     expect(code).toBe(0);
   });

@@ -12,14 +12,14 @@ import {
   ofCpuTarget,
   ofHpa,
   ofMax,
+  ofMin,
   ofRequest,
   ofWindow,
-  TOOLS,
   tuneReport,
   WINDOW,
   withoutMemory,
 } from "./fixing.ts";
-import { folderWith, run } from "./program.ts";
+import { folderWith, run, TOOLS } from "./program.ts";
 
 const CHART = ["--write", "--chart", "web", "--release", "web", "--values"];
 const args = (...values: string[]) => ["-n", "shop", ...CHART, ...values];
@@ -64,13 +64,18 @@ describe.concurrent("fix on the chart of helm create", () => {
     }
   });
 
-  it("prints all of an option that it cannot write inside a HelmRelease", async () => {
-    const values = "{autoscaling: {enabled: true, maxReplicas: 5}, resources: {requests: {cpu: 2}}}";
-    const release = `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: shop}, spec: {values: ${values}}}`;
+  it("writes all of an option inside the HelmRelease that Flux gives this release's name", async () => {
+    const values =
+      "{autoscaling: {enabled: true, maxReplicas: 5}, fullnameOverride: web, resources: {requests: {cpu: 2}}}";
+    const release = (name: string) =>
+      `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: ${name}}, spec: {targetNamespace: shop, values: ${values}}}\n`;
     const report = tuneReport(ofMax(5, 12), ofRequest("2", "500m"));
-    const { code, stderr } = await fix({ ...chart, "r.yaml": release }, report, CHART.concat("r.yaml"));
-    expect(stderr).toMatch(/set autoscaling.maxReplicas to 12\..* set resources.requests.cpu to "500m"\./);
-    expect(code).toBe(1);
+    const files = { ...chart, "r.yaml": `${release("api")}---\n${release("web")}` };
+    const { code, stderr, changed } = await fix(files, report, CHART.with(4, "shop-web").concat("r.yaml"));
+    expect(code, stderr).toBe(0);
+    expect(changed).toEqual({
+      "r.yaml": `${release("api")}---\n${release("web").replace(": 5", ": 12").replace("cpu: 2", "cpu: 500m")}`,
+    });
   });
 
   it("gives it the request that it lacks", async () => {
@@ -99,19 +104,17 @@ describe.concurrent("fix on the chart of helm create", () => {
 
   const inline = "{autoscaling: {enabled: true, maxReplicas: 5}}";
   it.each([
-    ["helm.toolkit.fluxcd.io/v2", "HelmRelease", `{values: ${inline}}`, "spec.values"],
-    ["argoproj.io/v1alpha1", "Application", `{source: {helm: {values: "${inline}"}}}`, "helm.values"],
+    ["helm.toolkit.fluxcd.io/v2", "HelmRelease", `{values: ${inline}}`],
+    ["argoproj.io/v1alpha1", "Application", `{source: {helm: {values: "${inline}"}}}`],
     [
       "argoproj.io/v1alpha1",
       "Application",
       `{sources: [{ref: x}, {helm: {parameters: [{name: autoscaling.enabled, value: "true"}, {name: autoscaling.maxReplicas, value: "5"}]}}]}`,
-      "helm.valuesObject or helm.parameters",
     ],
-  ])("prints the value to set inside a %s %s", async (apiVersion, kind, spec, at) => {
+  ])("writes inside a %s %s", async (apiVersion, kind, spec) => {
     const installer = `{apiVersion: ${apiVersion}, kind: ${kind}, metadata: {name: web}, spec: ${spec}}`;
-    const { code, stderr, changed } = await fix({ ...chart, "i.yaml": installer }, capped(), args("i.yaml"));
-    expect(stderr).toContain(`In ${at} of ${kind} "web" in i.yaml, set autoscaling.maxReplicas to 12.`);
-    expect({ code, changed }).toEqual({ code: 1, changed: {} });
+    const { code, changed } = await fix({ ...chart, "i.yaml": installer }, capped(), args("i.yaml"));
+    expect({ code, changed }).toEqual({ code: 0, changed: { "i.yaml": installer.replace("5", "12") } });
   });
 
   it("names helm where it is missing", async () => {
@@ -193,6 +196,15 @@ describe.concurrent("fix on other charts", () => {
       tuneReport(ofRequest("100m", "250m")),
       { resources: { requests: { cpu: "250m", memory: "128Mi" } } },
     ],
+    [
+      "a value of its own, for a field that falls back on another",
+      chartOf(
+        `${MAX}  minReplicas: {{ .Values.floor | default .Values.replicas }}\n---\n${DEPLOYMENT}  replicas: {{ .Values.replicas }}`,
+        "{replicas: 4, hpa: {max: 5}}",
+      ),
+      tuneReport(ofMin(4, 2)),
+      { floor: 2 },
+    ],
   ])("sets %s", async (_, chart, report, values) => {
     const { code, stderr, changed } = await fix({ ...chart, "v.yaml": "" }, report, args("v.yaml"));
     expect(code, stderr).toBe(0);
@@ -219,6 +231,50 @@ describe.concurrent("fix on other charts", () => {
     );
     expect(stderr).toContain(why);
     expect({ code, changed }).toEqual({ code: 1, changed: {} });
+  });
+
+  const sized = (init: string) =>
+    DEPLOYMENT.replace('"0.5"', "{{ .Values.cpu }}") +
+    `      initContainers: [{name: migrate, image: web, ${init}resources: {requests: {cpu: {{ .Values.cpu }} }}}]\n`;
+  const echo =
+    "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: given}, data: {all: {{ toYaml .Values | quote }} }}";
+  it.each([
+    ["an init container", sized(""), "initContainers[0].resources.requests.cpu of Deployment"],
+    ["a ConfigMap", DEPLOYMENT.replace('"0.5"', "{{ .Values.cpu }}") + echo, 'data.all of ConfigMap "given"'],
+  ])("sets a value that %s shares, and says so", async (_, template, effect) => {
+    const files = { ...chartOf(template, "cpu: 500m"), "v.yaml": "" };
+    const { code, stderr, changed } = await fix(files, tuneReport(ofRequest("500m", "250m")), args("v.yaml"));
+    expect({ code, changed }).toEqual({ code: 0, changed: { "v.yaml": "cpu: 250m\n" } });
+    expect(stderr).toContain(effect);
+  });
+
+  it("refuses a value that a sidecar shares, and gives the value to set", async () => {
+    const files = { ...chartOf(sized("restartPolicy: Always, "), "cpu: 500m"), "v.yaml": "" };
+    const { code, stderr, changed } = await fix(files, tuneReport(ofRequest("500m", "250m")), args("v.yaml"));
+    expect({ code, changed }).toEqual({ code: 1, changed: {} });
+    expect(stderr).toMatch(/also changes .*initContainers.* by hand: in the values of web, set cpu to "250m"/);
+  });
+
+  it.each([
+    ["a merge key as yq writes it", "a: &a {b: 1}\nc:\n  !!merge <<: *a\nhpa:\n  max: 5\n"],
+    ["several documents", "hpa:\n  max: 5\n---\nother: 1\n"],
+  ])("edits a values file with %s", async (_, values) => {
+    const { code, changed } = await fix({ ...chartOf(MAX, ""), "v.yaml": values }, capped(), args("v.yaml"));
+    expect({ code, changed }).toEqual({ code: 0, changed: { "v.yaml": values.replace("5", "12") } });
+  });
+
+  it("passes --api-versions and --kube-version on to helm", async () => {
+    const isFit = 'and (.Capabilities.APIVersions.Has "example.com/v1") (eq .Capabilities.KubeVersion.Minor "31")';
+    const files = {
+      ...chartOf(`${MAX}{{ if not (${isFit}) }}{{ fail "unfit" }}{{ end }}`, "hpa: {max: 5}"),
+      "v.yaml": "",
+    };
+    expect(await fix(files, capped(), args("v.yaml"))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("unfit"),
+    });
+    const flags = ["--api-versions", "example.com/v1", "--kube-version", "1.31.0"];
+    expect(await fix(files, capped(), [...flags, ...args("v.yaml")])).toMatchObject({ code: 0 });
   });
 
   const IN_RELEASE = MAX.replace(

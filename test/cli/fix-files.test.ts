@@ -175,7 +175,7 @@ describe.concurrent("fix on plain files", () => {
       "no spec.template.spec.containers[istio-proxy] in the files. If it is injected",
     ],
     ["an option without a patch", { "a.yaml": HPA }, tuneReport(), "make the change by hand"],
-    ["a file that does not parse", { "a.yaml": `${HPA}]` }, capped(), "may be in a file that was passed over"],
+    ["a file that does not parse", { "a.yaml": `${HPA}]` }, capped(), "may come from a.yaml, which was skipped"],
     ["a file in Latin-1", { "a.yaml": Buffer.from(`# é\n${HPA}`, "latin1") }, capped(), "Save it as UTF-8"],
   ])("refuses %s", async (_, files, report, why) => {
     const { code, stdout, stderr, changed } = await fix(files, report, WRITE);

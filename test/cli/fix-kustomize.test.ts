@@ -17,11 +17,10 @@ import {
   ofWindow,
   SCALED_OBJECT,
   threshold,
-  TOOLS,
   tuneReport,
   WINDOW,
 } from "./fixing.ts";
-import { folderWith, run } from "./program.ts";
+import { folderWith, run, TOOLS } from "./program.ts";
 
 const BASE = { "base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": `${DEPLOYMENT}---\n${HPA}` };
 const OVERLAY = "namespace: shop # ours\nresources:\n- ../base\n";

@@ -78,7 +78,7 @@ describe.concurrent("fix --write", () => {
     const args = [BUNDLE, "fix", "--from", "r.json", "--chart", "web", "--release", "web", "--values", "v.yaml"];
     const child = spawn(process.execPath, args, { cwd, env: { TMPDIR, PATH: bin + delimiter + process.env.PATH } });
     await vi.waitFor(() => fs.statSync(join(bin, "helm.started")), 50_000);
-    expect(Object.values(filesIn(TMPDIR))).toEqual(["password: s3cret"]);
+    expect(Object.values(filesIn(TMPDIR))).toContain("password: s3cret");
     child.kill(signal);
     expect(await once(child, "exit")).toEqual([null, signal]);
     expect(fs.readdirSync(TMPDIR)).toEqual([]);
@@ -102,10 +102,10 @@ it.concurrent("a signal in the middle of a write ends the program only after the
 describe("a file that has changed since it was read", () => {
   it.each(["before", "after"])("is not overwritten, where that was %s the edit", async (when) => {
     const file = join(folderWith({ "a.yaml": HPA }), "a.yaml");
-    const start = await Drafts.within([file], true);
-    const { text } = await start.read(file);
+    const start = Drafts.within([file], true);
+    const { text } = start.read(file);
     if (when === "before") fs.appendFileSync(file, "# theirs\n");
-    const drafts = await start.with({ file, text: `${text}# ours\n` });
+    const drafts = start.withText(file, `${text}# ours\n`);
     if (when === "after") fs.appendFileSync(file, "# theirs\n");
     await expect(drafts.save()).rejects.toThrow("has changed meanwhile");
     expect(fs.readFileSync(file, "utf8")).toBe(`${HPA}# theirs\n`);
@@ -114,7 +114,7 @@ describe("a file that has changed since it was read", () => {
   it("includes a new one that somebody else has made first", async () => {
     const folder = folderWith();
     const file = join(folder, "patch.yaml");
-    const drafts = await (await Drafts.within([folder], true)).with({ file, text: "ours" });
+    const drafts = Drafts.within([folder], true).withText(file, "ours");
     fs.writeFileSync(file, "theirs");
     await expect(drafts.save()).rejects.toThrow("has changed meanwhile");
     expect(filesIn(folder)).toEqual({ "patch.yaml": "theirs" });

@@ -1,10 +1,8 @@
 // What the tests of `fix` share: reports, and a run in a folder that tells what it changed.
 import { readdirSync, readFileSync } from "node:fs";
-import { delimiter, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { patchOf } from "../../src/changes/patch.ts";
-import { folderWith, hpaHealth, ROOT } from "./program.ts";
-
-export const TOOLS = join(ROOT, ".tools/test/bin");
+import { folderWith, hpaHealth } from "./program.ts";
 
 export const HPA = `apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -149,12 +147,16 @@ export async function fix(
   files: string | Record<string, string | Uint8Array>,
   report: object | undefined,
   args: string[],
-  PATH = TOOLS + delimiter + process.env.PATH,
+  PATH?: string,
 ) {
   const cwd = typeof files === "string" ? files : folderWith(files);
   const before = filesIn(cwd);
   const from = report ? ["--from", "-"] : [];
-  const result = await hpaHealth(["fix", ...from, ...args], { cwd, input: JSON.stringify(report), env: { PATH } });
+  const result = await hpaHealth(["fix", ...from, ...args], {
+    cwd,
+    input: JSON.stringify(report),
+    env: PATH ? { PATH } : {},
+  });
   const changed = Object.fromEntries(Object.entries(filesIn(cwd)).filter(([name, text]) => before[name] !== text));
   return { ...result, cwd, changed };
 }

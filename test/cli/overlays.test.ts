@@ -1,14 +1,13 @@
 // What we say of a kustomization's files, beside what we say of the real kustomize's build of them.
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { deployment, hpa, inNamespace, job } from "../../e2e/harness/manifests.ts";
+import { hpa, inNamespace, job } from "../../e2e/harness/manifests.ts";
 import { bare, checkFolder, scaledObject, sound, withSpec, yaml } from "./objects.ts";
 import { checkInput, folderWith, ROOT, run } from "./program.ts";
 
 type Files = Record<string, string>;
 
 const SOUND = "NoFaultInManifest";
-const UNKNOWN = "InputUnreadable";
 
 /** A folder with a kustomization, which takes in `app.yaml` where there are objects for it. */
 function layer(folder: string, fields: Record<string, any>, ...objects: object[]): Files {
@@ -63,10 +62,10 @@ async function reasonsOf(files: Files) {
   expect(built.code, built.stderr).toBe(0);
   const [asWritten, asBuilt] = await Promise.all([checkFolder(cwd), checkInput(built.stdout)]);
   const distinct = (items: any[]) => [...new Set(items.map(({ status }) => status.reason))].join();
-  return { asWritten: distinct(asWritten.items), asBuilt: distinct(asBuilt.items), first: asWritten.items[0].status };
+  return { asWritten: distinct(asWritten.items), asBuilt: distinct(asBuilt.items) };
 }
 
-describe.concurrent("a fault that the build does not have is Unknown", () => {
+describe.concurrent("a fault that the build does not have is not reported", () => {
   it.each<[string, Files]>([
     ["a patch in a file", { ...overlay({ patches: [{ path: "p.yaml" }] }, ...LACKING), "prod/p.yaml": REQUEST }],
     ["an inline patch", overlay({ patchesStrategicMerge: [REQUEST] }, ...LACKING)],
@@ -168,11 +167,7 @@ describe.concurrent("a fault that the build does not have is Unknown", () => {
       },
     ],
   ])("%s", async (_, files) => {
-    expect(await reasonsOf(files)).toMatchObject({
-      asWritten: UNKNOWN,
-      asBuilt: SOUND,
-      first: { state: "Unknown", findings: [], message: expect.stringContaining("kustomize build prod |") },
-    });
+    expect(await reasonsOf(files)).toEqual({ asWritten: SOUND, asBuilt: SOUND });
   });
 });
 
@@ -197,11 +192,6 @@ describe.concurrent("what the build leaves as it is stands", () => {
         ...LACKING,
         bare({ name: "web-2" }),
       ),
-      "MissingRequest",
-    ],
-    [
-      "one overlay of two without the patch",
-      { ...overlay({}, ...LACKING), ...layer("dev", { resources: ["../base"], patches: [{ patch: REQUEST }] }) },
       "MissingRequest",
     ],
     [
@@ -250,9 +240,99 @@ describe.concurrent("what the build leaves as it is stands", () => {
   });
 });
 
-it.concurrent("drops information that a patch may outdate, and stays Healthy", async () => {
-  const files = overlay(operation("Deployment", "remove", "/spec/replicas"), hpa(), deployment());
-  expect(await checkFolder(files)).toMatchObject({ code: 0, findings: [], stderr: expect.stringContaining("Patches") });
+describe.concurrent("a fault that a patch brings in", () => {
+  const SOUND_APP = [hpa(), sound()];
+  const lineOf = (files: Files, file: string, text: string) =>
+    `${file}:${files[file]!.split("\n").findIndex((line) => line.includes(text)) + 1}`;
+  const wrongTarget = yaml({ ...hpa(), spec: { maxReplicas: 9, scaleTargetRef: { name: "wbe" } } });
+  const removal = yaml([{ op: "remove", path: "/spec/template/spec/containers/0/resources" }]);
+  const image = { patch: podPatch({ image: "web:2" }) };
+
+  it.each<[string, Files, string, string, string]>([
+    [
+      "in a file",
+      { ...overlay({ patches: [{ path: "p.yaml" }] }, ...SOUND_APP), "prod/p.yaml": wrongTarget },
+      "TargetNotFound",
+      "prod/p.yaml",
+      "name: wbe",
+    ],
+    [
+      "inline",
+      overlay({ patches: [{ patch: wrongTarget }] }, ...SOUND_APP),
+      "TargetNotFound",
+      "prod/kustomization.yaml",
+      "name: wbe",
+    ],
+    [
+      "by a removal",
+      overlay({ patches: [{ target: { kind: "Deployment" }, patch: removal }, image] }, ...SOUND_APP),
+      "MissingRequest",
+      "prod/kustomization.yaml",
+      "op: remove",
+    ],
+    [
+      "by a null",
+      overlay({ patches: [{ patch: podPatch({ resources: null }) }] }, ...SOUND_APP),
+      "MissingRequest",
+      "prod/kustomization.yaml",
+      "resources: null",
+    ],
+    [
+      "but not a patch that leaves the field alone",
+      overlay({ patches: [image] }, ...LACKING),
+      "MissingRequest",
+      "base/app.yaml",
+      "resources:",
+    ],
+  ])("is pointed at: %s", async (_, files, reason, file, text) => {
+    const { items, code } = await checkFolder(files);
+    expect([code, items[0].status.reason]).toEqual([1, reason]);
+    expect(items[0].metadata.annotations).toMatchObject({
+      [`hpahealth.dev/source.${reason}`]: lineOf(files, file, text),
+    });
+  });
+
+  it("is reported for its own overlay alone", async () => {
+    const files = {
+      ...overlay({}, ...LACKING),
+      ...layer("dev", { resources: ["../base"], patches: [{ patch: REQUEST }] }),
+    };
+    const { items } = await checkFolder(files);
+    const reasons = items.map(({ metadata, status }) => [
+      metadata.annotations["hpahealth.dev/deployed-by"],
+      status.reason,
+    ]);
+    expect(Object.fromEntries(reasons)).toEqual({
+      "dev/kustomization.yaml": SOUND,
+      "prod/kustomization.yaml": "MissingRequest",
+    });
+  });
+
+  it("is not hidden by a workload that only another overlay has", async () => {
+    const files = {
+      ...layer("base", {}, hpa(), sound({ name: "api" })),
+      ...layer("dev", { resources: ["../base"] }, sound()),
+      ...layer("prod", { resources: ["../base"] }),
+    };
+    expect((await checkFolder(files)).verdicts.sort()).toEqual(["web Failing TargetNotFound", `web Healthy ${SOUND}`]);
+  });
+
+  it("is not hidden by a baseline that has it for another overlay", async () => {
+    const mended = { resources: ["../base"], patches: [{ patch: REQUEST }] };
+    const before = { ...overlay({}, ...LACKING), ...layer("dev", mended) };
+    const baseline = { ".baseline.json": (await checkFolder(before)).stdout };
+    expect(await checkFolder({ ...before, ...baseline }, "--baseline", ".baseline.json")).toMatchObject({ code: 0 });
+    const after = { ...before, ...baseline, ...layer("dev", { resources: ["../base"] }) };
+    expect(await checkFolder(after, "--baseline", ".baseline.json")).toMatchObject({ code: 1 });
+  });
+});
+
+it.concurrent("names an autoscaler that the kustomization beside it does not list", async () => {
+  const { verdicts, stderr } = await checkFolder({ ...layer("prod", {}, sound()), "prod/hpa.yaml": yaml(hpa()) });
+  expect({ verdicts, stderr }).toEqual({
+    verdicts: [],
+    stderr: expect.stringContaining("does not list them: prod/hpa.yaml"),
+  });
 });
 
 describe.concurrent("a ScaledObject whose target gets a prefix", () => {
@@ -261,7 +341,7 @@ describe.concurrent("a ScaledObject whose target gets a prefix", () => {
 
   it("is not called Healthy, since its reference stays behind", async () => {
     const files = overlay({ namePrefix: "eu-" }, ...objects);
-    expect(await reasonsOf(files)).toMatchObject({ asWritten: UNKNOWN, asBuilt: "TargetNotFound" });
+    expect(await reasonsOf(files)).toMatchObject({ asWritten: "TargetNotFound", asBuilt: "TargetNotFound" });
   });
 
   it("is, where kustomize has been told of the reference", async () => {

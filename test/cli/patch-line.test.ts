@@ -4,8 +4,8 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { deployersOf } from "../../src/changes/deployer.ts";
 import { kubectlLine, waysOf, yamlLines } from "../../src/report/patch.ts";
-import { asPatch, DEPLOYMENT, HPA, ofMax, ofRequest, SCALED_OBJECT, threshold, TOOLS } from "./fixing.ts";
-import { folderWith, run } from "./program.ts";
+import { asPatch, DEPLOYMENT, HPA, ofMax, ofRequest, SCALED_OBJECT, threshold } from "./fixing.ts";
+import { folderWith, run, TOOLS } from "./program.ts";
 
 const SHOP = { namespace: "shop" };
 

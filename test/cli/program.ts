@@ -2,11 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll } from "vitest";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
+export const TOOLS = join(ROOT, ".tools/test/bin");
 export const BUNDLE = join(ROOT, "dist", "hpa-health.mjs");
 
 /** A Deployment whose sidecar, on line 20, lacks a request, and from line 23 its HPA. */
@@ -33,7 +34,11 @@ export interface RunOptions {
 
 /** The environment names no cluster, so that no test can reach one. */
 export async function run(command: string, args: string[], { input = "", cwd = scratch, env }: RunOptions = {}) {
-  const base = { PATH: process.env.PATH, HOME: scratch, KUBECONFIG: join(scratch, "no-kubeconfig") };
+  const base = {
+    PATH: TOOLS + delimiter + process.env.PATH,
+    HOME: scratch,
+    KUBECONFIG: join(scratch, "no-kubeconfig"),
+  };
   const child = spawn(command, args, { cwd, env: { ...base, ...env } });
   // A program may end without reading its input; its exit code tells the story.
   child.stdin.on("error", () => {}).end(input);

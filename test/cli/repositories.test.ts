@@ -359,10 +359,10 @@ describe.concurrent("an autoscaler that is not a document of its own", () => {
   });
 });
 
-it("says what it passed over where there is no autoscaler, and fails then only with --require-hpa", async () => {
-  const cwd = folderWith({ "kustomization.yaml": kustomization({ resources: ["../base"] }), "env.tmpl": "A=$A" });
+it("says what it skipped where there is no autoscaler, and fails then only with --require-hpa", async () => {
+  const cwd = folderWith({ "a.yaml": yaml(sound()), "env.tmpl": "A=$A" });
   const { code, stdout } = await hpaHealth(["check", "-f", "."], { cwd });
-  expect(stdout).toMatch(/holds no Horizontal.*\n.*kustomize build.*\n.*env.tmpl/);
+  expect(stdout).toMatch(/holds no Horizontal.*\n.*env.tmpl/);
   expect(code).toBe(0);
   expect(await hpaHealth(["check", "-f", "-", "--require-hpa"])).toMatchObject({
     code: 2,

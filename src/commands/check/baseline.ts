@@ -1,5 +1,5 @@
 import { normalize } from "node:path";
-import { CLUSTER_ANNOTATION, SOURCE_ANNOTATION } from "../../api/hpa-health.ts";
+import { CLUSTER_ANNOTATION, DEPLOYED_BY_ANNOTATION, SOURCE_ANNOTATION } from "../../api/hpa-health.ts";
 import { isAtLeast, type Severity } from "../../api/reasons.ts";
 import { projectStoredStatus } from "../../cluster/project/stored-status.ts";
 import { UsageError } from "../../common/errors.ts";
@@ -31,7 +31,8 @@ export async function readBaseline(file: string): Promise<Baseline> {
     const { status } = projectStoredStatus({ status: valueAt(item, "status") });
     const known = new Map(status?.findings.map(({ reason, severity }) => [reason, severity]));
     if (status?.state === "Unknown") known.set(status.reason, "critical");
-    const source = at("annotations", SOURCE_ANNOTATION).replace(/:\d+$/, "");
+    const source =
+      at("annotations", DEPLOYED_BY_ANNOTATION) || at("annotations", SOURCE_ANNOTATION).replace(/:\d+$/, "");
     return {
       key: keyOf({ namespace: at("namespace"), name: at("name") }),
       file: source ? normalize(source) : undefined,
@@ -44,7 +45,7 @@ export async function readBaseline(file: string): Promise<Baseline> {
 
 /** Environments share names, so an HPA goes by its file too. Lines do not count, and a file may have been moved. */
 export function withBaseline(results: readonly HpaResult[], baseline: Baseline): HpaResult[] {
-  const fileOf = ({ places }: HpaResult): string | undefined => places && normalize(places.hpa.file);
+  const fileOf = ({ destination: { file } }: HpaResult): string | undefined => file && normalize(file);
   const present = new Set(results.map((result) => `${keyOf(result.snapshot.hpa)} ${fileOf(result)}`));
   return results.map((result) => {
     const key = keyOf(result.snapshot.hpa);

@@ -1,3 +1,5 @@
+import PQueue from "p-queue";
+import { PROGRAMS_AT_ONCE } from "../../manifests/programs.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
@@ -5,19 +7,27 @@ import { valueOf } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "./check.ts";
 import { historyNotes, previousOf } from "../../sources/operator-records.ts";
 import { scaledJobNotes, unreadNotes } from "./unread.ts";
-import { autoscalersIn, isAskedFor } from "../../manifests/objects/autoscalers.ts";
+import { type Autoscaler, autoscalersIn, isAskedFor } from "../../manifests/objects/autoscalers.ts";
 import { doubtAbout } from "../../manifests/objects/doubts.ts";
 import { dumpedEvidence, dumpedRecords } from "../../manifests/objects/dump.ts";
 import { FileCluster } from "../../manifests/objects/file-cluster.ts";
 import { isLive } from "../../manifests/files/manifests.ts";
-import { destinationIn, placesOf } from "./places.ts";
-import { type FileInput, type FileRequest, readInput } from "../../manifests/objects/read-input.ts";
+import { destinationIn, placesOf, sourceOf } from "./places.ts";
+import { type FileInput, inputOf } from "../../manifests/objects/read-input.ts";
+import { type FileRequest, withRepository } from "../../manifests/repository.ts";
 
 export async function checkFiles(files: FileRequest, request: CheckRequest): Promise<CheckResult> {
-  return checkInput(await readInput(files), files, request);
+  return withRepository(files, (repository) => checkInput(inputOf(repository, files), files, request));
 }
 
-export async function checkInput(input: FileInput, files: FileRequest, request: CheckRequest): Promise<CheckResult> {
+/** A result, with the autoscaler that it is of. */
+export type FileResult = HpaResult & { readonly autoscaler: Autoscaler };
+
+export async function checkInput(
+  input: FileInput,
+  files: Pick<FileRequest, "namespaces" | "paths">,
+  request: CheckRequest,
+): Promise<Omit<CheckResult, "results"> & { readonly results: readonly FileResult[] }> {
   const { index, errors } = input;
   const autoscalers = autoscalersIn(input);
   const asked = autoscalers.filter(({ manifest }) => isAskedFor(manifest, request));
@@ -37,7 +47,7 @@ export async function checkInput(input: FileInput, files: FileRequest, request: 
   const records = dumpedRecords(index, Date.now());
   const cluster = new FileCluster(input, autoscalers);
   const read = dumpedEvidence(index, records.readAt);
-  const results: HpaResult[] = [];
+  const checked: FileResult[] = [];
   for (const autoscaler of chosen) {
     const gathered = cluster.snapshotOf(autoscaler, {
       now: records.readAt,
@@ -50,14 +60,19 @@ export async function checkInput(input: FileInput, files: FileRequest, request: 
     const snapshot = { ...gathered, previous };
     let result = await checkHpa(snapshot, read, request);
     const { written } = snapshot;
-    const doubt = written && doubtAbout(input, cluster, autoscaler, result.verdict.status.findings);
+    const doubt = written && doubtAbout(cluster, autoscaler, result.verdict.status.findings);
     if (doubt) result = await checkHpa({ ...snapshot, written: { ...written, doubt } }, read, request);
-    results.push({
+    checked.push({
       ...result,
-      places: placesOf(index, autoscaler, result),
+      autoscaler,
+      source: sourceOf(autoscaler, files.paths),
       destination: destinationIn(index, autoscaler, result),
     });
   }
+  // Finding a line may take runs of helm.
+  const results = await new PQueue({ concurrency: PROGRAMS_AT_ONCE }).addAll(
+    checked.map((result) => async () => ({ ...result, places: await placesOf(input, result.autoscaler, result) })),
+  );
 
   const leftOut = asked.length - chosen.length;
   const notes = [
@@ -72,14 +87,6 @@ export async function checkInput(input: FileInput, files: FileRequest, request: 
   return { results, notes, errors };
 }
 
-function emptinessNotes({ errors, kustomizations, embedsAutoscaler }: FileInput): string[] {
-  const unbuilt = kustomizations.all.map(({ file }) => file);
-  return [
-    ...(errors.length === 0 && !embedsAutoscaler ? ["The input holds no HorizontalPodAutoscaler."] : []),
-    ...(unbuilt.length > 0
-      ? [
-          `No kustomization is built, such as ${unbuilt[0]}. To check what it includes: kustomize build DIR | hpa-health check -f -`,
-        ]
-      : []),
-  ];
+function emptinessNotes({ errors, embedsAutoscaler }: FileInput): string[] {
+  return errors.length === 0 && !embedsAutoscaler ? ["The input holds no HorizontalPodAutoscaler."] : [];
 }

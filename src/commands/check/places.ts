@@ -1,44 +1,115 @@
-import { kindAndName } from "../../common/object-key.ts";
+// Where in the files an HPA and its findings are.
+import { relative } from "node:path";
+import { pathIn, pathOf } from "../../changes/change.ts";
 import type { Destination } from "../../changes/destination.ts";
+import type { Edit } from "../../changes/edit.ts";
+import { fieldAt, type Path } from "../../changes/fields.ts";
+import { kindAndName } from "../../common/object-key.ts";
 import type { Place } from "../../common/place.ts";
-import type { HpaResult } from "./check.ts";
+import { isWithin } from "../../disk/read-files.ts";
+import { isLive, listOf, type Manifest, valueAt } from "../../manifests/files/manifests.ts";
 import type { Autoscaler } from "../../manifests/objects/autoscalers.ts";
-import { ManifestIndex } from "../../manifests/objects/manifest-index.ts";
-import { isLive, valueAt } from "../../manifests/files/manifests.ts";
-import type { NamespacedManifest } from "../../manifests/objects/namespaces.ts";
+import type { ManifestIndex } from "../../manifests/objects/manifest-index.ts";
+import type { FileInput } from "../../manifests/objects/read-input.ts";
 import { templateHolder } from "../../manifests/objects/targets.ts";
+import type { HpaResult } from "./check.ts";
 
-/** A finding points at what its fix edits: the pod template for resources, the target for replicas, else the HPA. */
-export function placesOf(
-  index: ManifestIndex,
-  { manifest, target }: Autoscaler,
-  { verdict }: HpaResult,
-): HpaResult["places"] {
-  const placeOf = (reason: string): Place => {
-    const edit = verdict.edits[reason];
-    if (target.manifest && edit?.field === "replicas") return target.manifest.place;
-    if (!target.manifest || edit?.field !== "resources") return manifest.place;
-    const holder = templateHolder(index, target.manifest);
-    return holder.placeOf(firstContainer(holder, edit.containers));
+const TARGET_NAME = ["spec", "scaleTargetRef", "name"];
+
+/** The field of an autoscaler that a finding without an edit is about. */
+const FIELDS_BY_REASON: Readonly<Record<string, readonly [ofHpa: Path, ofScaledObject: Path] | undefined>> = {
+  RemovedAPIVersion: [["apiVersion"], ["apiVersion"]],
+  TargetNotFound: [TARGET_NAME, TARGET_NAME],
+  FeatureGateNeeded: [
+    ["spec", "minReplicas"],
+    ["spec", "minReplicaCount"],
+  ],
+  DisruptionBlockedAtMin: [
+    ["spec", "minReplicas"],
+    ["spec", "minReplicaCount"],
+  ],
+  ScaleUpBlocked: [
+    ["spec", "behavior", "scaleUp"],
+    ["spec", "advanced"],
+  ],
+  ThresholdUnreachable: [
+    ["spec", "metrics"],
+    ["spec", "triggers"],
+  ],
+  ImplausibleTarget: [
+    ["spec", "metrics"],
+    ["spec", "triggers"],
+  ],
+};
+
+/**
+ * A finding points at what its fix edits: the pod template for resources, the target for replicas, else the HPA. For a
+ * rendered object that is the patch or the value which decides the field.
+ */
+export async function placesOf(
+  input: FileInput,
+  autoscaler: Autoscaler,
+  result: HpaResult,
+): Promise<HpaResult["places"]> {
+  const { manifest, refusedField } = autoscaler;
+  const locate = async (object: Manifest, path: Path): Promise<Place> => {
+    const entry = object.build && input.entries.get((object.generatedFrom ?? object).body);
+    if (entry) return path.length > 0 ? entry.origin.locate(entry, path) : object.place;
+    // In a plain file, the start of the object or of the container is near enough.
+    return object.placeOf(fieldAt(object.body, path.slice(0, 5)));
   };
-  const findings = verdict.status.findings.map(({ reason }) => [reason, placeOf(reason)] as const);
-  return { hpa: manifest.place, findings: Object.fromEntries(findings) };
+  const findings: Record<string, Place> = {};
+  for (const { reason } of result.verdict.status.findings)
+    findings[reason] = await locate(...subjectOf(reason, input.index, autoscaler, result));
+  return { hpa: refusedField && manifest.build ? await locate(manifest, refusedField) : manifest.place, findings };
+}
+
+function subjectOf(reason: string, index: ManifestIndex, autoscaler: Autoscaler, result: HpaResult): [Manifest, Path] {
+  const { manifest, target } = autoscaler;
+  const edit = result.verdict.edits[reason];
+  if (target.manifest && edit?.field === "replicas")
+    return [target.manifest, target.manifest.build ? ["spec", "replicas"] : []];
+  if (target.manifest && edit?.field === "resources") {
+    const holder = templateHolder(index, target.manifest);
+    return [holder, requestOf(holder, edit)];
+  }
+  if (!manifest.build) return [manifest, []];
+  const written = manifest.generatedFrom ?? manifest;
+  const change = result.changeSets
+    .get(reason)
+    ?.changes.find(({ object, from, to }) => object.kind === written.kind && from !== to);
+  if (change) return [manifest, pathIn(written.body, change.field) ?? pathOf(change.field)];
+  const named = edit?.field === "scaleTargetRef" ? TARGET_NAME : [];
+  return [manifest, FIELDS_BY_REASON[reason]?.[manifest.generatedFrom ? 1 : 0] ?? named];
+}
+
+/** Of the first container that the edit names. */
+function requestOf({ body }: Manifest, { containers, requests }: Extract<Edit, { field: "resources" }>): Path {
+  const [container] = ["initContainers", "containers"].flatMap((list) => {
+    const at = ["spec", "template", "spec", list];
+    const index = listOf(fieldAt(body, at)).findIndex((one) =>
+      containers.some((name) => name === valueAt(one, "name")),
+    );
+    return index < 0 ? [] : [[...at, index]];
+  });
+  return container ? [...container, "resources", "requests", requests?.[0]?.resource ?? "cpu"] : [];
+}
+
+/** What deploys it, in words that are the same in another checkout. */
+export function sourceOf({ manifest: { build, file } }: Autoscaler, paths: readonly string[]): string {
+  return build?.name ?? (relative(paths.find((path) => isWithin(path, file)) ?? ".", file) || file);
 }
 
 /** With what only the files can tell. */
 export function destinationIn(index: ManifestIndex, autoscaler: Autoscaler, { destination }: HpaResult): Destination {
   const { manifest, target } = autoscaler;
   const written = [manifest.generatedFrom ?? manifest, target.manifest && templateHolder(index, target.manifest)];
+  // A build may have added the namespace, which a printed patch must then leave out.
   const namesNamespace = written.flatMap((object) =>
-    object && !isLive(object)
+    object && !isLive(object) && !object.build
       ? [[kindAndName(object), Boolean(valueAt(object.body, "metadata", "namespace"))] as const]
       : [],
   );
-  return { ...destination, file: manifest.place.file, namesNamespace: Object.fromEntries(namesNamespace) };
-}
-
-function firstContainer({ body }: NamespacedManifest, names: readonly string[]): unknown {
-  return ["initContainers", "containers"]
-    .flatMap((field) => valueAt(body, "spec", "template", "spec", field))
-    .find((written) => names.some((name) => name === valueAt(written, "name")));
+  const file = manifest.build?.file ?? manifest.place.file;
+  return { ...destination, file, namesNamespace: Object.fromEntries(namesNamespace) };
 }

@@ -1,34 +1,30 @@
-// Places one proposal: finds its objects, sees that it still fits them, and has their origins make the changes.
+// Places proposals: finds their objects, sees that they still fit, and has the origins make the changes.
 import type { TunableField } from "../../autoscaling/annotations.ts";
-import { type Change, type ChangeSet, type ObjectRef } from "../../changes/change.ts";
+import type { ChangeSet, ObjectRef } from "../../changes/change.ts";
 import { type Assignment, type Path, withAssignments } from "../../changes/fields.ts";
 import { groupBy } from "../../common/group-by.ts";
-import { mappingOf } from "../../common/mapping.ts";
+import { type Mapping, mappingOf } from "../../common/mapping.ts";
 import { kindAndName } from "../../common/object-key.ts";
 import { distinct, named } from "../../common/phrases.ts";
 import type { Drafts } from "../../manifests/edit/drafts.ts";
-import type { Entry } from "../../manifests/repository.ts";
-import { Inexpressible, orUnplaceable, Unplaceable } from "../../manifests/edit/unplaceable.ts";
+import { placeAll, type Placement, type Request } from "../../manifests/edit/place.ts";
+import { Inexpressible, Unplaceable } from "../../manifests/edit/unplaceable.ts";
 import { refuseBrokenPremises, wantedAssignments } from "../../manifests/edit/wanted.ts";
 import type { Manifest } from "../../manifests/files/manifests.ts";
+import type { Entry } from "../../manifests/origin.ts";
+import type { Repository } from "../../manifests/repository.ts";
 import { problemOf } from "../../manifests/validate/validate.ts";
 import { GOALS } from "../../tuning/search/goals.ts";
-import { findObject, type Scope } from "./find-object.ts";
+import { MayBeSkipped, type ObjectFinder } from "./find-object.ts";
 import type { Proposal } from "./proposals.ts";
 
 export type Outcome =
-  | { readonly state: "placed"; readonly files: readonly string[] }
+  | { readonly state: "placed"; readonly files: readonly string[]; readonly sideEffects: readonly string[] }
   | { readonly state: "already" }
   /** It is for objects that these files do not give. */
   | { readonly state: "elsewhere" }
-  | { readonly state: "refused"; readonly why: string };
-
-export interface Workspace extends Scope {
-  /** The files as they were found. The findings of one report all rest on these, whichever is placed first. */
-  readonly found: Drafts;
-  /** With the proposals that were placed before this one. */
-  readonly drafts: Drafts;
-}
+  /** It `needsRendering` if its objects may be in a chart or a base that is not at hand. */
+  | { readonly state: "refused"; readonly why: string; readonly needsRendering?: boolean };
 
 /** The words of `tune --only`, each with the fields that it lets the search change. */
 const TUNED_FIELDS: Readonly<Record<TunableField, RegExp>> = {
@@ -39,71 +35,81 @@ const TUNED_FIELDS: Readonly<Record<TunableField, RegExp>> = {
   request: /^template$/,
 };
 
-export async function placeProposal(
-  proposal: Proposal,
-  workspace: Workspace,
-): Promise<{ outcome: Outcome; drafts: Drafts }> {
-  const { drafts: start } = workspace;
-  const drafts = await orUnplaceable(() => placeAll(proposal, workspace));
-  if (drafts instanceof Unplaceable) {
-    return { outcome: { state: "refused", why: drafts.message + narrowerSearch(drafts, proposal) }, drafts: start };
+/**
+ * All are placed together. A proposal is placed whole or not at all, so after a refusal the others are placed again
+ * without it. What the programs have rendered is remembered, which makes that round cheap.
+ */
+export async function placeProposals(
+  proposals: readonly Proposal[],
+  { drafts: found, waves }: Repository,
+  finder: ObjectFinder,
+): Promise<{ outcomes: Map<Proposal, Outcome>; drafts: Drafts }> {
+  const refused = new Map<Proposal, Outcome>();
+  for (;;) {
+    const outcomes = new Map(refused);
+    const planned = new Map<Proposal, Request[]>();
+    const bodies = new Map<Entry, Mapping>();
+    for (const proposal of proposals.filter((one) => !refused.has(one))) {
+      try {
+        const requests = requestsFor(proposal, finder, bodies);
+        if (requests?.length) planned.set(proposal, requests);
+        else outcomes.set(proposal, { state: requests ? "already" : "elsewhere" });
+      } catch (error) {
+        if (!(error instanceof Unplaceable)) throw error;
+        outcomes.set(proposal, refusalOf(error, proposal));
+      }
+    }
+
+    const { drafts, placements } = await placeAll(found, waves, [...planned.values()].flat());
+    const refusedBefore = refused.size;
+    for (const [proposal, requests] of planned) {
+      const outcome = outcomeOf(proposal, placements.splice(0, requests.length));
+      (outcome.state === "refused" ? refused : outcomes).set(proposal, outcome);
+    }
+    if (refused.size === refusedBefore) return { outcomes, drafts };
   }
-  if (!drafts) return { outcome: { state: "elsewhere" }, drafts: start };
-  const files = [...drafts.byPath].flatMap(([path, draft]) => (draft === start.byPath.get(path) ? [] : draft.file));
-  return { outcome: files.length > 0 ? { state: "placed", files } : { state: "already" }, drafts };
 }
 
-async function placeAll(proposal: Proposal, workspace: Workspace): Promise<Drafts | undefined> {
+/** Undefined if the files give none of its objects. `bodies` has the objects as the proposals so far want them. */
+function requestsFor(proposal: Proposal, finder: ObjectFinder, bodies: Map<Entry, Mapping>): Request[] | undefined {
   const { changeSet } = proposal;
   if (!changeSet?.changes.length) {
     throw new Unplaceable(
       "The report does not list its changes with the values that they replace. Make a new report, or make the change by hand.",
     );
   }
-  const parts = byObject(changeSet.changes).map(([object, changes]) => ({
-    object,
+  const parts = byObject(changeSet.changes).map(([ref, changes]) => ({
+    ref,
     changes,
-    entry: findObject(object, proposal, workspace),
+    entry: finder.find(ref, proposal),
   }));
   if (parts.every(({ entry }) => !entry)) return undefined;
 
-  const pending: { entry: Entry; changes: readonly Change[] }[] = [];
-  for (const { object, changes, entry } of parts) {
+  const all = parts.map(({ ref, changes, entry }) => {
     if (!entry) {
       throw new Unplaceable(
-        `It also changes ${named(object)}, which is not in these files, and is placed whole or not at all. Give its files too.`,
+        `It also changes ${named(ref)}, which is not in these files, and is placed whole or not at all. Give its files too.`,
       );
     }
-    if (wantedAssignments(await objectOf(entry, workspace.drafts), changes).length > 0)
-      pending.push({ entry, changes });
-  }
-  if (pending.length > 0) await refuseStale(changeSet, proposal, workspace);
-
-  // Every part is tried, so that a person who has to make the change by hand is told all of it.
-  const refusals: Unplaceable[] = [];
-  let { drafts } = workspace;
-  for (const { entry, changes } of pending) {
-    const next = await orUnplaceable(() => placeInObject(entry, changes, drafts));
-    if (next instanceof Unplaceable) refusals.push(next);
-    else drafts = next;
-  }
-  if (refusals.length > 0) throw joined(refusals, pending.length);
-  return drafts;
+    const object = { ...entry.object, body: bodies.get(entry) ?? entry.object.body };
+    return { entry, object, changes: wantedAssignments(object, changes) };
+  });
+  const pending = all.filter(({ changes }) => changes.length > 0);
+  if (pending.length > 0) refuseStale(changeSet, proposal, finder);
+  for (const { object, changes } of pending) refuseInvalid(object, changes);
+  for (const { entry, object, changes } of pending) bodies.set(entry, mappingOf(withAssignments(object.body, changes)));
+  return pending.map(({ entry, changes }) => ({ entry, changes }));
 }
 
-/** What the advice rests on in an object that these files do not give cannot be checked here. */
-async function refuseStale({ restsOn }: ChangeSet, proposal: Proposal, workspace: Workspace): Promise<void> {
-  for (const [object, premises] of byObject(restsOn)) {
-    const entry = findObject(object, proposal, workspace);
-    if (entry) refuseBrokenPremises(await objectOf(entry, workspace.found), premises);
+/**
+ * The findings of one report all rest on the files as they were found, whichever is placed first. What the advice rests
+ * on in an object that these files do not give cannot be checked here.
+ */
+function refuseStale({ restsOn }: ChangeSet, proposal: Proposal, finder: ObjectFinder): void {
+  for (const [ref, premises] of byObject(restsOn)) {
+    const entry = finder.find(ref, proposal);
+    if (entry) refuseBrokenPremises(entry.object, premises);
   }
-}
-
-async function placeInObject(entry: Entry, changes: readonly Change[], drafts: Drafts): Promise<Drafts> {
-  const object = await objectOf(entry, drafts);
-  const assignments = wantedAssignments(object, changes);
-  refuseInvalid(object, assignments);
-  return assignments.length > 0 ? entry.origin.place(drafts, entry.index, assignments) : drafts;
 }
 
 function byObject<T extends { readonly object: ObjectRef }>(items: readonly T[]): [ObjectRef, T[]][] {
@@ -112,19 +118,29 @@ function byObject<T extends { readonly object: ObjectRef }>(items: readonly T[])
   );
 }
 
-async function objectOf({ origin, index }: Entry, drafts: Drafts): Promise<Manifest> {
-  return (await origin.objects(drafts))[index] as Manifest;
-}
-
 /** A change that is sound in the cluster may not be in the file, such as a minimum above the file's maximum. */
 function refuseInvalid(object: Manifest, assignments: readonly Assignment[]): void {
   const problem = problemOf({ ...object, body: mappingOf(withAssignments(object.body, assignments)) });
   if (problem && !problemOf(object)) throw new Unplaceable(`With the change, ${problem}`);
 }
 
-function joined(refusals: readonly Unplaceable[], parts: number): Unplaceable {
-  const others =
-    refusals.length < parts ? ["Its other changes are left out too, since it is placed whole or not at all."] : [];
+function outcomeOf(proposal: Proposal, placements: readonly Placement[]): Outcome {
+  const refusals = placements.flatMap(({ refusal }) => refusal ?? []);
+  if (refusals.length > 0) return refusalOf(joined(refusals, placements), proposal);
+  const all = (key: "files" | "sideEffects"): string[] => distinct(placements.flatMap((one) => one[key]));
+  return { state: "placed", files: all("files"), sideEffects: all("sideEffects") };
+}
+
+function refusalOf(refusal: Unplaceable, proposal: Proposal): Outcome {
+  const needsRendering = refusal instanceof MayBeSkipped && refusal.skipped.cause === "unavailable";
+  return { state: "refused", why: refusal.message + narrowerSearch(refusal, proposal), needsRendering };
+}
+
+/** A person who has to make the change by hand is told all of it. */
+function joined(refusals: readonly Unplaceable[], placements: readonly Placement[]): Unplaceable {
+  const others = placements.flatMap(({ refusal, instruction }) =>
+    refusal ? [] : `It is placed whole or not at all, so this is left out too: ${instruction}.`,
+  );
   const message = [...distinct(refusals.map((refusal) => refusal.message)), ...others].join(" ");
   const fields = refusals.flatMap((refusal) => (refusal instanceof Inexpressible ? refusal.fields : []));
   return fields.length > 0 ? new Inexpressible(message, fields) : new Unplaceable(message);

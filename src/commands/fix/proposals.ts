@@ -1,6 +1,12 @@
 // The changes in a report of `check`, `tune` or `headroom`, or in HpaReviews.
 import * as v from "valibot";
-import { CLUSTER_ANNOTATION, HPA_REVIEW, type Patch, SOURCE_ANNOTATION } from "../../api/hpa-health.ts";
+import {
+  CLUSTER_ANNOTATION,
+  DEPLOYED_BY_ANNOTATION,
+  HPA_REVIEW,
+  type Patch,
+  SOURCE_ANNOTATION,
+} from "../../api/hpa-health.ts";
 import { REVIEW_OBJECT } from "../../api/hpa-review.ts";
 import type { ChangeSet } from "../../changes/change.ts";
 import { fieldAt, formatPath } from "../../changes/fields.ts";
@@ -8,6 +14,7 @@ import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, distinct } from "../../common/phrases.ts";
 import { parseDocuments } from "../../manifests/files/documents.ts";
+import type { Entry } from "../../manifests/origin.ts";
 import { readSource, STANDARD_INPUT } from "../../disk/read-files.ts";
 import { ANNOTATED_CHANGE_SET, CHANGES_ANNOTATION, CHECK_REPORT } from "../../api/reports/check.ts";
 import { HEADROOM_REPORT } from "../../api/reports/headroom.ts";
@@ -24,6 +31,8 @@ export interface Proposal {
   readonly changeSet?: ChangeSet;
   /** The file that the HPA was read from, for a report of files. */
   readonly file?: string;
+  /** The objects that a finding of our own check is about, which need no search. */
+  readonly entries?: readonly Entry[];
 }
 
 export interface Proposals {
@@ -88,7 +97,8 @@ function ofCheck({ items }: v.InferOutput<typeof CHECK_REPORT>, file: string): P
         name,
         label: reason,
         changeSet: json === undefined ? undefined : conformed(ANNOTATED_CHANGE_SET, json, `${key} in ${file}`),
-        file: annotations[`${SOURCE_ANNOTATION}.${reason}`]?.replace(/:\d+$/, ""),
+        file:
+          annotations[DEPLOYED_BY_ANNOTATION] ?? annotations[`${SOURCE_ANNOTATION}.${reason}`]?.replace(/:\d+$/, ""),
       };
     }),
   );

@@ -18,10 +18,10 @@ import { blaming, inNamespace, referenceKey } from "../../manifests/objects/mani
 import { valueAt } from "../../manifests/files/manifests.ts";
 import type { NamespacedManifest } from "../../manifests/objects/namespaces.ts";
 import type { FileInput } from "../../manifests/objects/read-input.ts";
-import type { HpaResult } from "../check/check.ts";
+import type { FileResult } from "../check/check-files.ts";
 import type { Surroundings } from "./workload.ts";
 
-type Diagnosed = HpaResult & { readonly facts: Facts };
+type Diagnosed = FileResult & { readonly facts: Facts };
 
 interface Running {
   readonly spec?: PodSpec;
@@ -33,7 +33,11 @@ export function quotasInFiles(
   diagnosed: readonly Diagnosed[],
 ): { members: (Diagnosed & Surroundings)[]; notes: string[] } {
   const autoscalers = autoscalersIn(input);
-  const definitionsFor = quotaFinder(input, autoscalers);
+  // Of several definitions, as in overlays, an HPA is under the nearest.
+  const definitionsFor = ({ autoscaler: { manifest } }: Diagnosed): NamespacedManifest[] =>
+    input.index
+      .namesIn("", "ResourceQuota", manifest.namespace)
+      .flatMap((one) => input.index.find(one, manifest) ?? []);
   const pairs = diagnosed.flatMap((one) => definitionsFor(one).map((definition) => ({ one, definition })));
   const quotas = new Map(
     [...groupBy(pairs, ({ definition }) => definition)].map(([definition, under]) => {
@@ -47,33 +51,20 @@ export function quotasInFiles(
       return [definition, orFileError(() => readQuota(definition, running))];
     }),
   );
-  const passedOver = input.passedOver.find((file) => file.mayHold("ResourceQuota"));
+  const skipped = input.skipped.find((file) => file.mayHold({ kind: "ResourceQuota" }));
   const members = diagnosed.map((one): Diagnosed & Surroundings => {
     const read = definitionsFor(one).flatMap((definition) => quotas.get(definition) ?? []);
     const cause =
-      read.find((quota) => quota instanceof FileError)?.message ?? (passedOver && `${passedOver.file} was passed over`);
+      read.find((quota) => quota instanceof FileError)?.message ?? (skipped && `${skipped.file} was skipped`);
     const value = read.flatMap((quota) => (quota instanceof FileError ? [] : quota));
     return { ...one, quotas: cause === undefined ? { state: "found", value } : { state: "unreadable", cause } };
   });
   const notes = {
-    "The input holds no ResourceQuota for these HPAs.": quotas.size === 0 && !passedOver,
+    "The input holds no ResourceQuota for these HPAs.": quotas.size === 0 && !skipped,
     "A quota without a status is taken to be used only by the Deployments, StatefulSets and autoscaled workloads in the files.":
       [...quotas.keys()].some(({ body }) => !valueAt(body, "status", "used")),
   };
   return { members, notes: Object.entries(notes).flatMap(([note, applies]) => (applies ? note : [])) };
-}
-
-/** Of several definitions, as in overlays, an HPA is under the nearest. */
-function quotaFinder(
-  { index }: FileInput,
-  autoscalers: readonly Autoscaler[],
-): (one: Diagnosed) => NamespacedManifest[] {
-  // The place of a rendered HPA is in its template, and not in the file that it was read from.
-  const files = new Map(autoscalers.map(({ manifest }) => [manifest.place, manifest.file]));
-  return ({ snapshot: { hpa }, places }) => {
-    const file = (places && files.get(places.hpa)) ?? "";
-    return index.namesIn("", "ResourceQuota", hpa.namespace).flatMap((reference) => index.find(reference, file) ?? []);
-  };
 }
 
 function readQuota(definition: NamespacedManifest, running: () => Running[]): ResourceQuota {
@@ -97,7 +88,7 @@ function runningUnder(
   autoscalers: readonly Autoscaler[],
   asked: readonly Facts[],
 ): Running[] {
-  const { namespace, file } = quota;
+  const { namespace } = quota;
   const targetOf = ({ hpa }: Pick<Facts, "hpa">): string =>
     referenceKey({ ...hpa.targetRef, namespace: hpa.namespace });
   const minima = new Map(autoscalers.map((autoscaler) => [targetOf(autoscaler), autoscaler.hpa.min]));
@@ -109,7 +100,7 @@ function runningUnder(
     index.namesIn("apps", kind, namespace),
   )) {
     const key = referenceKey(reference);
-    const manifest = running.has(key) ? undefined : index.find(reference, file);
+    const manifest = running.has(key) ? undefined : index.find(reference, quota);
     if (!manifest) continue;
     const { template, asked: replicas } = blaming(manifest, () => projectWorkload(manifest.body, reference));
     if (!Number.isSafeInteger(replicas))

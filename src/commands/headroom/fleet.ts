@@ -6,7 +6,8 @@ import type { Problem } from "../../common/place.ts";
 import { type Facts, factsOf } from "../../diagnosis/facts/facts.ts";
 import type { Input } from "../../diagnosis/snapshot.ts";
 import type { Connection } from "../../kube/connection.ts";
-import { type FileRequest, readInput } from "../../manifests/objects/read-input.ts";
+import { inputOf } from "../../manifests/objects/read-input.ts";
+import { type FileRequest, withRepository } from "../../manifests/repository.ts";
 import { withApi } from "../../sources/live/read-cluster.ts";
 import { readClusterWithNodes } from "../../sources/live/read-nodes.ts";
 import type { CheckRequest, HpaResult } from "../check/check.ts";
@@ -94,8 +95,10 @@ export function fleetInCluster(
 }
 
 export async function fleetInFiles(files: FileRequest, request: CheckRequest): Promise<Fleet> {
-  const input = await readInput(files);
-  const { results, notes, errors } = await checkInput(input, files, request);
+  const { input, results, notes, errors } = await withRepository(files, async (repository) => {
+    const read = inputOf(repository, files);
+    return { input: read, ...(await checkInput(read, files, request)) };
+  });
   const { members, notes: ofQuotas } = quotasInFiles(
     input,
     results.map((result) => ({ ...result, facts: factsOf(result.snapshot) })),

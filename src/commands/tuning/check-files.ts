@@ -1,4 +1,4 @@
-import type { FileRequest } from "../../manifests/objects/read-input.ts";
+import type { FileRequest } from "../../manifests/repository.ts";
 import type { CheckRequest, CheckResult } from "../check/check.ts";
 import { fleetInFiles } from "../headroom/fleet.ts";
 

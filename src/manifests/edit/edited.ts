@@ -1,7 +1,8 @@
 // The data of a file, and edits of it that are proven by reading it again with another parser than the editor's.
 import { isDeepStrictEqual } from "node:util";
-import { FileError, orFileError } from "../../common/place.ts";
+import { orFileError } from "../../common/place.ts";
 import { parseDocuments } from "../files/documents.ts";
+import { findTemplate } from "../files/helm-sources.ts";
 import { type Manifest, manifestsIn } from "../files/manifests.ts";
 import type { Source } from "../../disk/read-files.ts";
 import { type Assignment, fieldAt, formatPath, isList, type Path, withAssignments } from "../../changes/fields.ts";
@@ -16,7 +17,8 @@ export function documentsOf(source: Source): unknown[] {
   return parseDocuments(source).values.filter(isPresent);
 }
 
-export function objectsIn(source: Source): Located[] {
+/** `templateFor` finds the template that a comment of Helm's names. */
+export function objectsIn(source: Source, templateFor = findTemplate): Located[] {
   const documents = parseDocuments(source);
   const roots = new Map<unknown, Path>();
   const visit = (value: unknown, path: Path): void => {
@@ -27,7 +29,10 @@ export function objectsIn(source: Source): Located[] {
     for (const key of ["items", "objects"]) visit(fieldAt(value, [key]), [...path, key]);
   };
   visit(documents.values.filter(isPresent), []);
-  return manifestsIn(source, documents, false).map((object) => ({ ...object, root: roots.get(object.body) ?? [] }));
+  return manifestsIn(source, documents, templateFor).map((object) => ({
+    ...object,
+    root: roots.get(object.body) ?? [],
+  }));
 }
 
 function isPresent(value: unknown): boolean {
@@ -38,15 +43,23 @@ function isPresent(value: unknown): boolean {
 export function edited(source: Source, root: Path, changes: readonly Assignment[]): string {
   const { file } = source;
   const rooted = changes.map(({ path, to }) => ({ path: [...root, ...path], to }));
-  let text: string;
-  try {
-    text = rooted.reduce(editYaml, source.text);
-  } catch (error) {
-    throw error instanceof Unplaceable ? new Unplaceable(`In ${file}, ${error.message}`) : error;
+  const wanted = withAssignments(documentsOf(source), rooted);
+  // One pass does for changes that are apart. Those that touch one another need the text to be parsed in between.
+  for (const passes of [[rooted], rooted.map((change) => [change])]) {
+    let text: string;
+    try {
+      text = passes.reduce(editYaml, source.text);
+    } catch (error) {
+      throw error instanceof Unplaceable ? new Unplaceable(`In ${file}, ${error.message}`) : error;
+    }
+    if (
+      isDeepStrictEqual(
+        orFileError(() => documentsOf({ file, text })),
+        wanted,
+      )
+    )
+      return text;
   }
-  const result = orFileError(() => documentsOf({ file, text }));
-  if (!(result instanceof FileError) && isDeepStrictEqual(result, withAssignments(documentsOf(source), rooted)))
-    return text;
-  const fields = changes.map(({ path }) => formatPath(path)).join(", ");
+  const fields = rooted.map(({ path }) => formatPath(path.slice(1))).join(", ");
   throw new Unplaceable(`In ${file}, ${fields} cannot be edited without changing more. Make the change by hand.`);
 }

@@ -1,4 +1,4 @@
-import type { Path } from "../../changes/fields.ts";
+import { type Assignment, formatPath, leavesOf, type Path } from "../../changes/fields.ts";
 
 /** A change that cannot be made in the files. Its message is whole sentences: the cause, and the next step. */
 export class Unplaceable extends Error {}
@@ -30,4 +30,14 @@ export async function orUnplaceable<T>(attempt: () => Promise<T>): Promise<T | U
     if (error instanceof Unplaceable) return error;
     throw error;
   }
+}
+
+/** Such as `set autoscaling.maxReplicas to 12`. */
+export function instructionFor(changes: readonly Assignment[]): string {
+  return changes
+    .flatMap(leavesOf)
+    .map(({ path, to }) =>
+      to === undefined ? `remove ${formatPath(path)}` : `set ${formatPath(path)} to ${JSON.stringify(to)}`,
+    )
+    .join(", and ");
 }

@@ -1,4 +1,4 @@
-// Makes one change in YAML or JSON by replacing characters. Printing the document again would reformat it.
+// Makes changes in YAML or JSON by replacing characters. Printing the document again would reformat it.
 import {
   type Document,
   isAlias,
@@ -16,6 +16,7 @@ import {
 } from "yaml";
 import {
   type Assignment,
+  fieldAt,
   formatPath,
   isCollection as isNested,
   type Path,
@@ -47,31 +48,62 @@ interface Spot {
   readonly outer?: Spot;
 }
 
-/** The first step of a path is the number of the document, among those that are not empty. */
-export function editYaml(text: string, { path: [number, ...path], to }: Assignment): string {
-  const document = documentsIn(text)[Number(number)];
-  if (!document) return withFirstDocument(text, withAssignments({}, [{ path, to }]));
-  const spot = spotOf(document, path);
+/** Characters to replace. */
+interface Splice {
+  readonly start: number;
+  readonly end: number;
+  readonly written: string;
+}
+
+/**
+ * The first step of a path is the number of the document, among those that are not empty. Each change is worked out on
+ * the text as it is given, so changes that touch one another come out wrong, and the caller has to check the result.
+ */
+export function editYaml(text: string, changes: readonly Assignment[]): string {
+  const documents = documentsIn(text);
+  if (documents.length === 0) return withFirstDocument(text, fieldAt(withAssignments([{}], changes), [0]));
+  const prepared = new Map<Document.Parsed, Prepared>();
+  const splices = changes.map(({ path: [number, ...path], to }) => {
+    const document = documents[Number(number)];
+    if (!document) throw new Unplaceable("a document is not where it was expected.");
+    const own = prepared.get(document) ?? { document, style: styleOf(text, document), aliased: aliasesIn(document) };
+    prepared.set(document, own);
+    return { ...spliceFor(text, own, { path, to }), depth: path.length };
+  });
+  // At the end of a block, a new key of an inner mapping comes before one of the outer.
+  splices.sort((a, b) => a.start - b.start || b.depth - a.depth);
+  const pieces = splices.map(({ start, written }, index) => text.slice(splices[index - 1]?.end ?? 0, start) + written);
+  return pieces.join("") + text.slice(splices.at(-1)?.end ?? 0);
+}
+
+interface Prepared {
+  readonly document: Document.Parsed;
+  readonly style: Style;
+  /** The anchors that are in use. */
+  readonly aliased: ReadonlySet<string>;
+}
+
+function aliasesIn(document: Document.Parsed): Set<string> {
+  const aliased = new Set<string>();
+  visit(document, { Alias: (_, { source }) => void aliased.add(source) });
+  return aliased;
+}
+
+function spliceFor(text: string, { document, style, aliased }: Prepared, { path, to }: Assignment): Splice {
+  const spot = spotOf(document, aliased, path);
   // Kubernetes is more lenient. Past such a place the parser may overlook a key, which would then be added twice.
   const [error] = document.errors;
   if (error && spot.index < 0) {
     const [cause] = error.message.split(":\n");
     throw new Unplaceable(`the YAML is not strict: ${cause}. Correct that, or make the change by hand.`);
   }
-  const editor = new Editor(text, styleOf(text, document), isWrittenAsJson(spot));
+  const editor = new Editor(text, style, isWrittenAsJson(spot));
   if (to === undefined) return editor.remove(spot);
   const value = withAssignments(undefined, [{ path: spot.rest, to }]);
   return spot.index < 0 ? editor.add(spot, value) : editor.replace(spot, value);
 }
 
-/** Where the lines of a literal block (`|`) stand. With their indentation they are YAML of their own. */
-export function literalBlockAt(text: string, [number, ...path]: Path): [start: number, end: number] | undefined {
-  const node = documentsIn(text)[Number(number)]?.getIn(path, true);
-  if (!isScalar(node) || node.type !== "BLOCK_LITERAL" || !node.range) return undefined;
-  return [text.indexOf("\n", node.range[0]) + 1, node.range[1]];
-}
-
-function documentsIn(text: string): Document.Parsed[] {
+export function documentsIn(text: string): Document.Parsed[] {
   const documents = parseAllDocuments(text, { keepSourceTokens: true, uniqueKeys: false });
   return documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
 }
@@ -83,9 +115,7 @@ function withFirstDocument(text: string, value: unknown): string {
   return text + (/(^\uFEFF?|\n)$/.test(text) ? "" : newline) + lines.join("");
 }
 
-function spotOf(document: Document.Parsed, path: Path): Spot {
-  const aliased = new Set<string>();
-  visit(document, { Alias: (_, { source }) => void aliased.add(source) });
+function spotOf(document: Document.Parsed, aliased: ReadonlySet<string>, path: Path): Spot {
   const refuse = (depth: number, how: string): never => {
     throw new Unplaceable(`${formatPath(path.slice(0, depth))} ${how}. Write the value out, or change it by hand.`);
   };
@@ -139,7 +169,7 @@ function hasItems(value: unknown): boolean {
   return isNested(value) && Object.keys(value).length > 0;
 }
 
-/** Each method returns the whole text with its change. */
+/** Each method returns the characters to replace. */
 class Editor {
   readonly #text: string;
   readonly #style: Style;
@@ -151,10 +181,11 @@ class Editor {
     this.#isJson = isJson;
   }
 
-  replace(spot: Spot, value: unknown): string {
+  replace(spot: Spot, value: unknown): Splice {
     const { parent, index } = spot;
     const old = valueOf(parent.items[index]);
     if (!old) throw new Unplaceable(`its key ${spot.step} has no colon. Add one.`);
+    if (isScalar(old) && old.type === "BLOCK_LITERAL" && typeof value === "string") return this.#literal(old, value);
     const isFlowStaying = parent.flow || (isCollection(old) && old.flow && old.items.length > 0);
     if (isBlock(old) || (hasItems(value) && !isFlowStaying)) return this.#rewrite(spot, old, value);
 
@@ -165,7 +196,7 @@ class Editor {
     return this.#splice(this.#endOf(old), this.#endOf(old), ` ${written}`);
   }
 
-  add({ parent, step, outer }: Spot, value: unknown): string {
+  add({ parent, step, outer }: Spot, value: unknown): Splice {
     const entry = isMap(parent) ? { [step]: value } : [value];
     const last = parent.items.length - 1;
     if (last < 0 && outer) return this.replace(outer, entry);
@@ -190,8 +221,8 @@ class Editor {
     return this.#splice(end, end + tail.length, comma ? `${tail}${line},` : `,${tail}${line}`);
   }
 
-  remove({ parent, index, rest, outer }: Spot): string {
-    if (index < 0 || rest.length > 0) return this.#text;
+  remove({ parent, index, rest, outer }: Spot): Splice {
+    if (index < 0 || rest.length > 0) return this.#splice(0, 0, "");
     if (parent.items.length === 1) {
       const empty = isMap(parent) ? {} : [];
       return outer ? this.replace(outer, empty) : this.#splice(parent.range[0], this.#endOf(parent), "{}");
@@ -208,8 +239,18 @@ class Editor {
     return this.#splice(this.#lineEnd(from - this.#style.newline.length), this.#text.length, "");
   }
 
+  /** A text in a literal block (`|`), such as a patch or a chart's values, keeps its header and its indentation. */
+  #literal(old: ParsedNode, value: string): Splice {
+    const start = this.#text.indexOf("\n", old.range[0]) + 1;
+    const end = this.#endOf(old);
+    const oldLines = this.#text.slice(start, end).split(/\r?\n/);
+    const margin = /^ */.exec(oldLines.find((line) => line.trim() !== "") ?? "")?.[0] ?? "";
+    const lines = value.trimEnd().split("\n");
+    return this.#splice(start, end, lines.map((line) => line && margin + line).join(this.#style.newline));
+  }
+
   /** Writes an item of a block collection anew, where its value comes to need lines of its own, or loses them. */
-  #rewrite({ parent, index }: Spot, old: ParsedNode, value: unknown): string {
+  #rewrite({ parent, index }: Spot, old: ParsedNode, value: unknown): Splice {
     const item = parent.items[index];
     const start = this.#startOf(parent, index);
     const column = columnAt(this.#text, parent.range[0]);
@@ -266,7 +307,7 @@ class Editor {
     return /^[ \t]*/.exec(this.#text.slice(lineStart(this.#text, offset)))?.[0] ?? "";
   }
 
-  #splice(start: number, end: number, written: string): string {
-    return this.#text.slice(0, start) + written + this.#text.slice(end);
+  #splice(start: number, end: number, written: string): Splice {
+    return { start, end, written };
   }
 }

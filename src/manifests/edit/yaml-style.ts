@@ -12,7 +12,12 @@ export interface Style {
 export const DEFAULT_STYLE: Style = { newline: "\n", indent: 2, indentSeq: true };
 
 /** Kubernetes and Helm read YAML 1.1, in which `on` and `no` need quotes to be text. */
-const AS_KUBERNETES_READS = { compat: "yaml-1.1", lineWidth: 0, blockQuote: false, aliasDuplicateObjects: false };
+const AS_KUBERNETES_READS = {
+  compat: "yaml-1.1",
+  lineWidth: 0,
+  blockQuote: "literal",
+  aliasDuplicateObjects: false,
+} as const;
 
 export function styleOf(text: string, document: Document.Parsed): Style {
   let indent: number | undefined;
@@ -34,7 +39,7 @@ export function styleOf(text: string, document: Document.Parsed): Style {
 }
 
 export function lineStart(text: string, offset: number): number {
-  return text.slice(0, offset).lastIndexOf("\n") + 1;
+  return offset > 0 ? text.lastIndexOf("\n", offset - 1) + 1 : 0;
 }
 
 export function columnAt(text: string, offset: number): number {

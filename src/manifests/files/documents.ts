@@ -15,8 +15,16 @@ export interface Documents {
   readonly lines: WeakMap<object, number>;
 }
 
-/** Parses YAML, and with it JSON. */
-export function parseDocuments({ file, text }: Source): Documents {
+const parsed = new WeakMap<Source, Documents>();
+
+/** Parses YAML, and with it JSON. A file that several builds take in is parsed once. */
+export function parseDocuments(source: Source): Documents {
+  const documents = parsed.get(source) ?? parse(source);
+  parsed.set(source, documents);
+  return documents;
+}
+
+function parse({ file, text }: Source): Documents {
   const lines = new WeakMap<object, number>();
   const observers = [lineRecorder(lines), aliasLimiter(file), separatorChecker(file)];
   const options: LoadOptions & { maxTotalMergeKeys: number } = {
@@ -31,8 +39,10 @@ export function parseDocuments({ file, text }: Source): Documents {
   };
   // YAML lets every document begin with a byte order mark, and joining saved files leaves them there.
   const unmarked = text.replaceAll("\n\uFEFF", "\n");
+  // yq writes a merge key as `!!merge <<:`, which js-yaml refuses as the first key of a mapping.
+  const untagged = unmarked.replace(/^([ -]*)!!merge <<:/gm, "$1<<:");
   try {
-    const values = loadAll(separateJsonValues(unmarked), null, options);
+    const values = loadAll(separateJsonValues(untagged), null, options);
     if (values.some(isTemplateHole))
       throw new FileError({ file, line: 1 }, `a document is {{ … }}. ${renderFirst(file)}`);
     return { values, lines };

@@ -1,6 +1,7 @@
 // Helm begins each document of its output with a comment that names the template.
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { typeAt } from "../../disk/read-files.ts";
 
 /** For a line of the text, counted from 1, the template that its document was rendered from. */
 export function helmTemplates(text: string): (line: number) => string | undefined {
@@ -41,7 +42,7 @@ export function hardCodes(template: string, apiVersion: string): boolean {
 }
 
 function isFile(path: string): boolean {
-  return orNothing(() => statSync(path).isFile()) ?? false;
+  return typeAt(path) === "file";
 }
 
 /** These paths come from comments, and one that cannot be read is only a template that is not at hand. */

@@ -4,7 +4,7 @@ import { editDistance } from "../../common/nearest.ts";
 import type { Place } from "../../common/place.ts";
 import { isMapping, type Mapping, mappingOf } from "../../common/mapping.ts";
 import { type Documents } from "./documents.ts";
-import { findTemplate, helmTemplates } from "./helm-sources.ts";
+import { helmTemplates } from "./helm-sources.ts";
 import type { Source } from "../../disk/read-files.ts";
 
 /** A Kubernetes object as a file has it: nothing but its identity is checked yet. */
@@ -20,6 +20,8 @@ export interface Manifest {
   /** Where a person edits it: in that file, or in the template that Helm rendered it from. */
   readonly place: Place;
   readonly fromHelm: boolean;
+  /** For an object that kustomize or helm has made, or that Flux or Argo CD deploys. */
+  readonly build?: Build;
   /** It is among the objects of an OpenShift Template, whose parameters are not filled in. */
   readonly inTemplate?: boolean;
   /** For an object that a controller would make, the one that it copies: a ScaledObject, or a Canary's target. */
@@ -30,14 +32,48 @@ export interface Manifest {
   readonly placeOf: (part: unknown) => Place;
 }
 
+/** What the objects of one kustomization, release or Application have in common. */
+export interface Build {
+  /** Where it stands among the files, as a path. That of a release lies below that of whatever declares the release. */
+  readonly scope: string;
+  /** What a person calls it. It is the same in another checkout. */
+  readonly name: string;
+  /** The file that stands for this deployment and no other, such as an overlay's kustomization. */
+  readonly file: string;
+  /** The outermost kustomization that leads to it. It is absent where that is a plain file. */
+  readonly outermost?: string;
+  /** The real paths of the files and charts that it reads. */
+  readonly inputs: ReadonlySet<string>;
+}
+
+export function scopeOf({ build, file }: Pick<Manifest, "build" | "file">): string {
+  return build?.scope ?? file;
+}
+
+/** Two builds that read the same base or chart are two environments, and neither sees the other's objects. */
+export function areAlternatives(
+  { build: one }: Pick<Manifest, "build">,
+  { build: other }: Pick<Manifest, "build">,
+): boolean {
+  return (
+    one !== undefined &&
+    other !== undefined &&
+    one !== other &&
+    [...one.inputs].some((input) => other.inputs.has(input))
+  );
+}
+
 /** The Kubernetes objects in a file, with lists and OpenShift Templates unpacked, and all else passed over. */
-export function manifestsIn({ file, text }: Source, { values, lines }: Documents, wasNamed: boolean): Manifest[] {
+export function manifestsIn(
+  { file, text }: Source,
+  { values, lines }: Documents,
+  templateFor: (pathInComment: string) => string | undefined,
+): Manifest[] {
   const templateAt = helmTemplates(text);
   const originOf = (body: Mapping): Pick<Manifest, "place" | "placeOf" | "fromHelm"> => {
     const line = lines.get(body) ?? 1;
     const rendered = templateAt(line);
-    // Rendered manifests in a folder may be another project's, whose templates are not there to be edited.
-    const template = rendered && (findTemplate(rendered) ?? (wasNamed ? rendered : undefined));
+    const template = rendered && templateFor(rendered);
     const placeOf = (part: unknown): Place =>
       template ? { file: template, line: 1 } : { file, line: (isMapping(part) ? lines.get(part) : undefined) ?? line };
     return { place: placeOf(body), placeOf, fromHelm: rendered !== undefined };
@@ -89,6 +125,10 @@ export function textOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
+export function listOf(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
 /** A mapping of texts, such as labels. */
 export function textsIn(value: unknown): Readonly<Record<string, string>> {
   return Object.fromEntries(Object.entries(mappingOf(value)).map(([key, entry]) => [key, textOf(entry)]));
@@ -113,23 +153,12 @@ function mayMean(written: string, kind: string): boolean {
   return written === kind || editDistance(written.toLowerCase(), kind.toLowerCase(), 1) <= 1;
 }
 
-/** The kinds that stand for workloads which are not among the files. */
-export const INSTALLERS = [
-  { group: "helm.toolkit.fluxcd.io", kind: "HelmRelease" },
-  { group: "kustomize.toolkit.fluxcd.io", kind: "Kustomization" },
-  { group: "helm.cattle.io", kind: "HelmChart" },
-  { group: "argoproj.io", kind: "Application" },
-  { group: "argoproj.io", kind: "ApplicationSet" },
-];
-
-/** The kinds in the table, the installers, and those that an HPA names as its target's. */
+/** The kinds in the table, and those that an HPA names as its target's. */
 export function relevantAmong(manifests: readonly Manifest[]): Manifest[] {
   const targetKinds = manifests
     .filter(isHpa)
     .map(({ body }) => textOf(valueAt(body, "spec", "scaleTargetRef", "kind")));
-  const kinds = new Set(
-    [...Object.keys(KINDS), ...INSTALLERS.map(({ kind }) => kind), ...targetKinds].map((kind) => kind.toLowerCase()),
-  );
+  const kinds = new Set([...Object.keys(KINDS), ...targetKinds].map((kind) => kind.toLowerCase()));
   // A chart's values file may well have a `kind`, but no apiVersion.
   return manifests.filter((m) => isHpa(m) || (m.apiVersion !== "" && m.name !== "" && kinds.has(m.kind.toLowerCase())));
 }

@@ -1,5 +1,4 @@
 // How to turn what we cannot read into manifests. A tool is named only where the files show that it is the one.
-import { dirname } from "node:path";
 import { chartOf } from "./helm-sources.ts";
 import { isTemplateHole, looksLikeTemplate } from "./placeholders.ts";
 import { STANDARD_INPUT } from "../../disk/read-files.ts";
@@ -23,10 +22,6 @@ export function fillInFirst(origin: { readonly file: string; readonly inTemplate
   return isTemplateHole(value) || (typeof value === "string" && looksLikeTemplate(value))
     ? renderFirst(origin.file)
     : `Substitute it first, as in envsubst < FILE | ${CHECK}`;
-}
-
-export function buildFirst(kustomization: string): string {
-  return `Check what it builds: kustomize build ${asWord(dirname(kustomization), "DIR")} | ${CHECK}`;
 }
 
 /** People paste these lines, so a path is in them only if no shell would read anything into it. */

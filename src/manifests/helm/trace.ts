@@ -35,6 +35,22 @@ export async function trace(subject: Subject, { path, to }: Assignment): Promise
   return undefined;
 }
 
+/**
+ * A value of its own for a field that falls back on another one, as `.Values.min | default .Values.replicas` does.
+ * No values show such a key, so it is looked for among the `names` that the templates read.
+ */
+export async function traceUnset(
+  subject: Subject,
+  change: Assignment,
+  names: readonly Path[],
+): Promise<Assignment | undefined> {
+  const unset = [...guessed(subject.values, change.path), ...names].filter(
+    (path) => !fieldAt(subject.values, path) && fieldAt(subject.values, path) !== false,
+  );
+  const path = await marked(subject, change, unset);
+  return path && { path, to: change.to };
+}
+
 /** The places in the values which equal the field, or stand at the same place in a copy of something around it. */
 function copied(values: unknown, object: unknown, path: Path): Path[] {
   const all = fieldsOf(values);

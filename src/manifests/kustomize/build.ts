@@ -1,44 +1,60 @@
-// Builds a kustomization as it would be with the drafts, which are not written.
-import { mkdir, readdir, symlink, writeFile } from "node:fs/promises";
-import { dirname, join, parse, relative } from "node:path";
-import type { Manifest } from "../files/manifests.ts";
-import { objectsIn } from "../edit/edited.ts";
-import { type Drafts, realPathOf } from "../edit/drafts.ts";
-import { inScratchFolder, outputOf } from "../programs.ts";
-import { filesOf, layersOf } from "./layers.ts";
+// Builds a kustomization from a copy of its inputs, as they would be with the drafts.
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join, parse, relative, resolve } from "node:path";
+import type { Mapping } from "../../common/mapping.ts";
+import { realPathOf } from "../../disk/read-files.ts";
+import type { Drafts } from "../edit/drafts.ts";
+import { listOf } from "../files/manifests.ts";
+import type { Workspace } from "../origin.ts";
+import type { Programs } from "../programs.ts";
+import { inputsOf } from "./inputs.ts";
+import { bodyOf } from "./layers.ts";
 
-export async function build(file: string, drafts: Drafts): Promise<Manifest[]> {
-  const folder = await realPathOf(dirname(file));
-  const paths = filesOf(await layersOf(file, drafts));
-  const real = await Promise.all(paths.map(realPathOf));
-  if (!real.some((path) => drafts.byPath.has(path))) return builtIn(folder, file);
+/** Kustomize refuses a kustomization with nothing in it, as one is that had only remote bases. */
+const NOT_EMPTY = { buildMetadata: ["managedByLabel"] };
 
-  const folders = new Set([...real.map(dirname), ...(await Promise.all(paths.map(dirname).map(realPathOf)))]);
-  return inScratchFolder(async (scratch) => {
-    const mirrored = (path: string): string => join(scratch, relative(parse(path).root, path));
-    await mirror(folders, drafts, mirrored);
-    return builtIn(mirrored(folder), file);
+/** `body` takes the place of what `file` holds, if that exists at all. */
+export function build(file: string, body: Mapping, drafts: Drafts, workspace: Workspace): Promise<string> {
+  const { files, folders, remotes } = inputsOf(file, body, drafts, workspace);
+  const rewritten = new Map([...remotes.keys()].map((one) => [one, one === file ? body : bodyOf(one, drafts)]));
+  const texts = [...rewritten.set(file, body)].map(([one, fields]): [string, string] => [
+    one,
+    JSON.stringify(withoutBases(fields, remotes.get(one))),
+  ]);
+  const revised = [...files].filter((one) => drafts.isRevised(one)).map((one) => [one, drafts.read(one).text]);
+
+  const { programs } = workspace;
+  return programs.once(["kustomize", texts, revised], () => {
+    const contents = [...files].map((one): [string, string | Buffer] => [one, drafts.contentOf(one)]);
+    const scratch = programs.folderWith([...contents, ...texts].map(([one, content]) => [fromRoot(one), content]));
+    for (const folder of folders) mkdirSync(join(scratch, fromRoot(realPathOf(folder))), { recursive: true });
+    for (const folder of folders) {
+      const link = join(scratch, fromRoot(folder));
+      if (existsSync(link)) continue;
+      mkdirSync(dirname(link), { recursive: true });
+      symlinkSync(join(scratch, fromRoot(realPathOf(folder))), link);
+    }
+    return kustomize(join(scratch, fromRoot(dirname(file))), programs);
   });
 }
 
-async function builtIn(folder: string, file: string): Promise<Manifest[]> {
-  // Flux builds with the same freedom, and the links of a mirror need it.
+export function kustomize(folder: string, programs: Programs): Promise<string> {
+  // Flux builds with the same freedom to read files outside the folder.
   const args = [folder, "--load-restrictor", "LoadRestrictionsNone"];
-  const text = await outputOf(["kustomize", "build", ...args], ["kubectl", "kustomize", ...args]);
-  return objectsIn({ file, text });
+  return programs.outputOf(["kustomize", "build", ...args], ["kubectl", "kustomize", ...args]);
 }
 
-/** Makes the folders again, with the drafts in them and a link for all else. */
-async function mirror(folders: ReadonlySet<string>, drafts: Drafts, mirrored: (path: string) => string): Promise<void> {
-  for (const folder of folders) await mkdir(mirrored(folder), { recursive: true });
-  for (const [path, { text }] of drafts.byPath) if (folders.has(dirname(path))) await writeFile(mirrored(path), text);
-  for (const folder of folders) {
-    const present = new Set(await readdir(mirrored(folder)));
-    for (const name of await readdir(folder).catch(() => [])) {
-      if (present.has(name)) continue;
-      const target = await realPathOf(join(folder, name));
-      const isMirrored = folders.has(target) || (folders.has(dirname(target)) && drafts.byPath.has(target));
-      await symlink(isMirrored ? mirrored(target) : target, mirrored(join(folder, name)));
-    }
-  }
+function withoutBases(body: Mapping, remotes: readonly unknown[] | undefined): Mapping {
+  if (!remotes) return body;
+  const isLocal = (entry: unknown): boolean => !remotes.includes(entry);
+  const kept = Object.entries(body).map(([key, value]): [string, unknown] => [
+    key,
+    /^(resources|bases)$/iu.test(key) ? listOf(value).filter(isLocal) : value,
+  ]);
+  const isEmpty = kept.every(([key, value]) => /^(apiVersion|kind)$/.test(key) || JSON.stringify(value) === "[]");
+  return { ...Object.fromEntries(kept), ...(isEmpty && NOT_EMPTY) };
+}
+
+function fromRoot(path: string): string {
+  return relative(parse(resolve(path)).root, resolve(path));
 }

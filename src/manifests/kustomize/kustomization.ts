@@ -1,88 +1,211 @@
-// Places changes in a folder that kustomize builds.
+// A folder that kustomize builds, by itself or as Flux or Argo CD deploys it.
 import { dirname } from "node:path";
-import type { Manifest } from "../files/manifests.ts";
-import { type Drafts, isWithin } from "../edit/drafts.ts";
-import type { Assignment } from "../../changes/fields.ts";
-import { type Origin, remembering, type Render, surpriseIn } from "../origin.ts";
-import { orUnplaceable, Unplaceable } from "../edit/unplaceable.ts";
+import { type Assignment, fieldAt, formatPath, leavesOf, type Path, startsWith } from "../../changes/fields.ts";
+import { type Mapping, mappingOf } from "../../common/mapping.ts";
+import { named } from "../../common/phrases.ts";
+import type { Place } from "../../common/place.ts";
+import { isWithin, realPathOf } from "../../disk/read-files.ts";
+import type { Drafts } from "../edit/drafts.ts";
+import { objectsIn } from "../edit/edited.ts";
+import { fileSlot, objectSlot, type Slot, within } from "../edit/slots.ts";
+import { Unplaceable } from "../edit/unplaceable.ts";
+import { type Manifest, textOf } from "../files/manifests.ts";
+import { hasPlaceholder } from "../files/placeholders.ts";
+import type { Attempt, Entry, Origin, Workspace } from "../origin.ts";
 import { build } from "./build.ts";
-import { type Layer, layersOf } from "./layers.ts";
+import { inputsOf, shownUrl } from "./inputs.ts";
+import { bodyOf, type Layer, layersOf } from "./layers.ts";
+import { CONTENT_HASH, Names, withoutAffixes } from "./names.ts";
 import { withNewPatch } from "./new-patch.ts";
-import { attemptsAt, sitesOf } from "./sites.ts";
+import { type PatchList, type Site, Sites, type Spot, spotsOf } from "./sites.ts";
+
+/** What a Flux Kustomization or an Application does to the folder that it deploys. */
+export interface Deployer {
+  readonly declaration: Entry;
+  /** Where its `patches` are, in that object. */
+  readonly settingsAt: Path;
+  /** The kustomization as the deployer rewrites it before the build. */
+  readonly rewrite: (body: Mapping, settings: Mapping) => Mapping;
+  /** For a folder without a kustomization, the one that Flux generates. */
+  readonly generated?: Mapping;
+  /** Fills in variables after the build. */
+  readonly substitute?: (built: string) => string;
+  /** For the objects that name none. */
+  readonly namespace?: string;
+}
 
 export class Kustomization implements Origin {
   readonly name: string;
-  readonly editedFile: string;
-  readonly isRendered = true;
-  readonly objects: Render = remembering((drafts) => build(this.name, drafts));
-  readonly #isShared: (file: string) => boolean;
+  readonly file: string;
+  readonly declaration?: Entry;
+  readonly inputs: ReadonlySet<string>;
+  readonly gaps: readonly string[];
+  /** The files that it takes in, by the paths that lead to them. */
+  readonly files: readonly string[];
+  /** Whether all that it takes in is at hand, so that the files tell what a failed build would have held. */
+  readonly isWhole: boolean;
+  readonly #kustomization: string;
+  readonly #workspace: Workspace;
+  readonly #deployer?: Deployer & { readonly settings: Slot };
+  readonly #layers: readonly Layer[];
+  /** The last applied first. */
+  readonly #patchLists: readonly PatchList[];
+  #sitesOnceBuilt?: Sites;
 
-  /** `isShared` tells the files that another build uses too. */
-  constructor(file: string, isShared: (file: string) => boolean) {
-    this.name = file;
-    this.editedFile = file;
-    this.#isShared = isShared;
-  }
+  constructor(kustomization: string, workspace: Workspace, deployer?: Deployer) {
+    const { drafts, checkout } = workspace;
+    this.#kustomization = kustomization;
+    this.#workspace = workspace;
+    this.#deployer = deployer && {
+      ...deployer,
+      settings: within(objectSlot(deployer.declaration), deployer.settingsAt),
+    };
+    this.declaration = deployer?.declaration;
+    this.name = deployer ? named(deployer.declaration.object) : kustomization;
+    this.file = deployer?.declaration.object.place.file ?? kustomization;
 
-  async place(start: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts> {
-    let drafts = start;
-    const left: Assignment[] = [];
-    for (const change of changes) {
-      const placed = await this.#placeInFiles(drafts, index, change);
-      if (placed) drafts = placed;
-      else left.push(change);
-    }
-    return left.length > 0 ? this.#placeInNewPatch(drafts, index, left) : drafts;
-  }
-
-  async #placeInFiles(drafts: Drafts, index: number, change: Assignment): Promise<Drafts | undefined> {
-    const object = (await this.objects(drafts))[index] as Manifest;
-    const sites = await sitesOf(object, await this.#ownLayers(drafts), drafts);
-    for (const { isSet, edit } of attemptsAt(sites, object.body, change)) {
-      const next = await orUnplaceable(async () => drafts.with(edit()));
-      // A patch on top would leave a value in the folder that no longer counts.
-      if (next instanceof Unplaceable && isSet) throw next;
-      if (!(next instanceof Unplaceable) && !(await this.#surprise(drafts, next, index, [change]))) return next;
-    }
-    return undefined;
-  }
-
-  async #placeInNewPatch(drafts: Drafts, index: number, changes: readonly Assignment[]): Promise<Drafts> {
-    const objects = await this.objects(drafts);
-    const object = objects[index] as Manifest;
-    const hasNamesake = objects.some(
-      (other) => other !== object && other.kind === object.kind && other.name === object.name,
+    const body = this.#body(drafts);
+    const { files, missing, remotes } = inputsOf(kustomization, body, drafts, workspace);
+    this.isWhole = missing.length + remotes.size === 0;
+    this.files = [kustomization, ...files];
+    this.inputs = new Set(this.files.map(realPathOf));
+    this.gaps = [...remotes].flatMap(([file, urls]) =>
+      urls.map((url) => `${file} takes in ${shownUrl(url)}, which is remote. Add --pull to fetch it.`),
     );
-    const [layer] = await layersOf(this.name, drafts);
-    const namespace = hasNamesake ? object.namespace : undefined;
-    const next = await withNewPatch(drafts, layer as Layer, { object, namespace }, changes);
-    const surprise = await this.#surprise(drafts, next, index, changes);
-    if (!surprise) return next;
-    throw new Unplaceable(
-      `A patch in ${this.name} ${surprise}. Look there for replicas, replacements or transformers that come after it, and make the change by hand.`,
+    this.#layers = layersOf(kustomization, body, drafts, checkout);
+    this.#patchLists = [
+      ...(this.#deployer ? [{ slot: this.#deployer.settings }] : []),
+      ...this.#layers
+        .slice(deployer?.generated ? 1 : 0)
+        .map(({ file }) => ({ file, slot: within(fileSlot(file, workspace), [0]) })),
+    ];
+  }
+
+  async render(drafts: Drafts): Promise<Manifest[]> {
+    const built = await build(this.#kustomization, this.#body(drafts), drafts, this.#workspace);
+    const text = this.#deployer?.substitute?.(built) ?? built;
+    return objectsIn({ file: this.file, text }).map((object) => {
+      const { place, fromHelm } = this.#sites.manifestOf(object) ?? { place: this.#home, fromHelm: false };
+      const namespace = object.namespace ?? this.#deployer?.namespace;
+      return { ...object, namespace, place, fromHelm, placeOf: () => place };
+    });
+  }
+
+  *attempts(drafts: Drafts, entry: Entry, changes: readonly Assignment[]): Iterable<Attempt> {
+    const sites = this.#sites.of(entry.object, entry.siblings, drafts);
+    const spots = changes.map((change) => this.#spotFor(sites, entry, change, drafts));
+    const left = changes.filter((_, index) => !spots[index]);
+    const refusal = (surprise: string): string =>
+      `A patch in ${this.name} ${surprise}. Look there for replicas, replacements or transformers that come after it.`;
+    if (left.length < changes.length) {
+      const inPlace = (start: Drafts): Drafts =>
+        changes.reduce((next, { to }, index) => {
+          const spot = spots[index];
+          return spot ? spot.site.slot.write(next, [{ path: spot.path, to }]) : next;
+        }, start);
+      yield { apply: (start) => this.#withNewPatch(inPlace(start), entry, left), refusal };
+    }
+    yield { apply: (start) => this.#withNewPatch(start, entry, changes), refusal };
+  }
+
+  /** A generator's ConfigMap is renamed whenever its content changes, and so is each reference to it. */
+  sideEffect({ body }: Manifest, { path, to }: Assignment): "silent" | undefined {
+    const [before, after] = [fieldAt(body, path), to].map((name) => textOf(name).split(CONTENT_HASH));
+    return before?.length === 2 && before.join() === after?.join() ? "silent" : undefined;
+  }
+
+  owns(entry: Entry, path: Path): boolean {
+    const spot = this.#spotsAsFound(entry, path).find(({ value }) => value !== undefined);
+    return spot !== undefined && this.#isOwn(spot);
+  }
+
+  /** The last place that sets or removes the field. For a field that nothing sets, the same for the one around it. */
+  locate(entry: Entry, path: Path): Promise<Place> | Place {
+    const { drafts } = this.#workspace;
+    const { object, siblings } = entry;
+    const sites = this.#sites.of(object, siblings, drafts);
+    const fields = path.map((_, cut) => path.slice(0, path.length - cut));
+    const spotIn = (site: Site, field: Path): Spot | undefined => spotsOf([site], object.body, field, drafts)[0];
+    for (const field of fields) {
+      const rest = path.slice(field.length);
+      for (const site of sites) {
+        const nulled = fields.map((one) => spotIn(site, one)).find((spot) => spot?.value === null);
+        if (nulled) return site.slot.locate(nulled.path);
+        // A patch that has only the way to the field, such as a container for a new image, has no say in it.
+        const isDecisive = (value: unknown): boolean =>
+          rest.length === 0 || site.role === "resource" || typeof value === "string";
+        const spot = spotIn(site, field);
+        if (spot?.value !== undefined && isDecisive(spot.value)) return site.slot.locate([...spot.path, ...rest]);
+        const changesPart = site.role !== "resource" && startsWith(site.covers, path);
+        if (changesPart || (site.role === "removal" && startsWith(path, site.covers))) return site.slot.locate([]);
+      }
+    }
+    return object.place;
+  }
+
+  get #sites(): Sites {
+    return (this.#sitesOnceBuilt ??= new Sites(
+      this.#layers,
+      this.#patchLists,
+      new Names(this.#layers),
+      this.#workspace,
+    ));
+  }
+
+  /** For an object that has no manifest. */
+  get #home(): Place {
+    return this.declaration?.object.place ?? { file: this.file, line: 1 };
+  }
+
+  #body(drafts: Drafts): Mapping {
+    const deployer = this.#deployer;
+    const body = deployer?.generated ?? bodyOf(this.#kustomization, drafts);
+    return deployer ? deployer.rewrite(body, mappingOf(deployer.settings.read(drafts))) : body;
+  }
+
+  #spotsAsFound({ object, siblings }: Entry, path: Path): Spot[] {
+    const { drafts } = this.#workspace;
+    return spotsOf(this.#sites.of(object, siblings, drafts), object.body, path, drafts);
+  }
+
+  /** Where the field is set; or else, of the places that count above that, the object's manifest or a patch. */
+  #spotFor(sites: readonly Site[], { object }: Entry, { path, to }: Assignment, drafts: Drafts): Spot | undefined {
+    const spots = spotsOf(sites, object.body, path, drafts);
+    const setting = spots.find(({ value }) => value !== undefined);
+    if (setting && this.#isOwn(setting)) {
+      const variable = leavesOf({ path, to: setting.value }).find((leaf) => hasPlaceholder(leaf.to));
+      if (!variable || variable.to === fieldAt(object.body, variable.path)) return setting;
+      throw new Unplaceable(
+        `${formatPath(variable.path)} is ${JSON.stringify(variable.to)}, which Flux fills in. Change the variable where it is set.`,
+      );
+    }
+    const above = spots
+      .slice(0, setting && spots.indexOf(setting))
+      .filter((spot) => to !== undefined && this.#isOwn(spot));
+    return above.find(({ site }) => site.role === "resource") ?? above[0];
+  }
+
+  /** A base outside the folder may serve deployments that we were not shown. */
+  #isOwn({ site, path }: Spot): boolean {
+    if (site.isCommon()) return false;
+    return site.file === undefined || (isWithin(dirname(this.#kustomization), site.file) && site.slot.isOwn(path));
+  }
+
+  #withNewPatch(drafts: Drafts, entry: Entry, changes: readonly Assignment[]): Drafts {
+    if (changes.length === 0) return drafts;
+    const own = this.#patchLists.find(({ file }) => file === this.#kustomization);
+    const declared = this.#patchLists.find(({ file }) => file === undefined);
+    // A patch of the deployer's that has a say in the object would count over one in the folder.
+    const isOverridden = changes.some(({ path }) =>
+      this.#spotsAsFound(entry, path).some(({ site, value }) => site.file === undefined && value !== undefined),
     );
-  }
-
-  /** Without the bases outside its folder, and the files that other builds share. */
-  async #ownLayers(drafts: Drafts): Promise<Layer[]> {
-    const isOwn = (file: string): boolean => isWithin(dirname(this.name), file) && !this.#isShared(file);
-    return (await layersOf(this.name, drafts)).map((layer) => ({
-      ...layer,
-      resources: layer.resources.filter(isOwn),
-      patches: layer.patches.filter(({ file }) => isOwn(file)),
-    }));
-  }
-
-  async #surprise(
-    drafts: Drafts,
-    next: Drafts,
-    index: number,
-    changes: readonly Assignment[],
-  ): Promise<string | undefined> {
-    const after = await orUnplaceable(() => this.objects(next));
-    if (after instanceof Unplaceable) return `breaks the build (${after.message})`;
-    const before = await this.objects(drafts);
-    // A build has nothing random in it.
-    return surpriseIn({ before, after, again: async () => before }, index, changes);
+    const list = own?.slot.isOwn([]) && !isOverridden ? own : declared;
+    if (!list) {
+      throw new Unplaceable(
+        `${this.#kustomization} serves other deployments too, or is outside the given paths. Give this one an overlay of its own.`,
+      );
+    }
+    // Patches are applied before the kustomization's own prefix and suffix.
+    return withNewPatch(drafts, list, entry, withoutAffixes(entry.object.name, this.#body(drafts)), changes);
   }
 }

@@ -1,13 +1,16 @@
-// The kustomizations that one build goes through, and the files that they name.
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { isMapping, type Mapping } from "../../common/mapping.ts";
-import { textOf } from "../files/manifests.ts";
-import { documentsOf } from "../edit/edited.ts";
+// The kustomizations that one build goes through.
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { fieldAt, type Path } from "../../changes/fields.ts";
+import { type Mapping, mappingOf } from "../../common/mapping.ts";
+import { realPathOf, typeAt } from "../../disk/read-files.ts";
 import type { Drafts } from "../edit/drafts.ts";
-import { fieldAt, isList, type Path } from "../../changes/fields.ts";
+import { listOf, textOf } from "../files/manifests.ts";
+import type { Checkout } from "../checkout.ts";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** The fields that list files and folders of objects. */
+export const RESOURCE_FIELDS = ["resources", "bases", "components"];
 
 /** In the order in which kustomize applies them. */
 const PATCH_FIELDS = ["patchesStrategicMerge", "patches", "patchesJson6902"];
@@ -15,49 +18,70 @@ const PATCH_FIELDS = ["patchesStrategicMerge", "patches", "patchesJson6902"];
 export interface Layer {
   readonly file: string;
   readonly body: Mapping;
-  /** Files and folders. A remote one comes out as a path that does not exist. */
+  /** The files of objects that it lists, without folders. */
   readonly resources: readonly string[];
-  readonly patches: readonly PatchEntry[];
 }
 
 export interface PatchEntry {
-  readonly file: string;
-  /** For a patch that stands in the kustomization itself, where its text is. */
-  readonly inlineAt?: Path;
+  /** The patch's file, or for one that stands in the kustomization itself, where its text is. */
+  readonly at: string | Path;
   readonly target?: unknown;
 }
 
 export function kustomizationOf(folder: string): string | undefined {
-  return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((file) => existsSync(file));
+  if (typeAt(folder) !== "folder") return undefined;
+  return KUSTOMIZATION_NAMES.map((name) => join(withoutLinks(folder), name)).find((file) => typeAt(file) === "file");
+}
+
+/** Kustomize takes the paths in a linked folder from where that folder really is. */
+export function withoutLinks(folder: string): string {
+  const real = realPathOf(folder);
+  return real === resolve(folder) ? folder : isAbsolute(folder) ? real : relative(".", real);
+}
+
+/** The forms that kustomize hands to git or to its HTTP client. */
+export function isRemote(path: string): boolean {
+  return /^(git::|[a-z][\w+.-]*:\/\/|[\w.-]+@[^/]+[:/]|github\.com[:/])/i.test(path);
+}
+
+export function pathFrom(kustomization: string, path: string): string {
+  return isAbsolute(path) ? path : join(dirname(kustomization), path);
+}
+
+export function bodyOf(file: string, drafts: Drafts): Mapping {
+  return mappingOf(drafts.documents(file)[0]);
 }
 
 /** This one first, and then those that it takes in, the last applied first. */
-export async function layersOf(file: string, drafts: Drafts, seen = new Set<string>()): Promise<Layer[]> {
-  if (seen.has(file)) return [];
-  seen.add(file);
-  const [document] = documentsOf(await drafts.read(file));
-  const body = isMapping(document) ? document : {};
-  const entriesOf = (field: string): readonly unknown[] => (isList(body[field]) ? body[field] : []);
-  const resources = ["resources", "bases", "components"]
-    .flatMap(entriesOf)
-    .map((path) => join(dirname(file), textOf(path)));
-  const patches = PATCH_FIELDS.flatMap((field) =>
-    entriesOf(field).map((entry, index) => patchEntry(file, entry, [0, field, index])),
+export function layersOf(file: string, body: Mapping, drafts: Drafts, checkout: Checkout): Layer[] {
+  const seen = new Set([realPathOf(file)]);
+  const visit = (file: string, body: Mapping): Layer[] => {
+    const paths = RESOURCE_FIELDS.flatMap((field) => listOf(body[field]).map(textOf))
+      .filter((path) => path !== "" && !isRemote(path))
+      .map((path) => checkout.confine(pathFrom(file, path)));
+    const inner = paths.toReversed().flatMap((path) => {
+      const kustomization = kustomizationOf(path);
+      if (!kustomization || seen.has(realPathOf(kustomization))) return [];
+      seen.add(realPathOf(kustomization));
+      return visit(kustomization, bodyOf(checkout.confine(kustomization), drafts));
+    });
+    return [{ file, body, resources: paths.filter((path) => typeAt(path) === "file") }, ...inner];
+  };
+  return visit(file, body);
+}
+
+export function patchesOf(file: string, body: Mapping): PatchEntry[] {
+  return PATCH_FIELDS.flatMap((field) =>
+    listOf(body[field]).map((entry, index): PatchEntry => {
+      const target = fieldAt(entry, ["target"]);
+      const path = textOf(entry) || textOf(fieldAt(entry, ["path"]));
+      if (path && !isInline(path)) return { at: pathFrom(file, path), target };
+      return { at: path ? [field, index] : [field, index, "patch"], target };
+    }),
   );
-  const layers: Layer[] = [{ file, body, resources, patches }];
-  for (const inner of resources.toReversed().flatMap((path) => kustomizationOf(path) ?? [])) {
-    layers.push(...(await layersOf(inner, drafts, seen)));
-  }
-  return layers;
 }
 
-function patchEntry(kustomization: string, entry: unknown, at: Path): PatchEntry {
-  const target = fieldAt(entry, ["target"]);
-  const path = textOf(entry) || textOf(fieldAt(entry, ["path"]));
-  if (path && !path.includes("\n")) return { file: join(dirname(kustomization), path), target };
-  return { file: kustomization, inlineAt: path ? at : [...at, "patch"], target };
-}
-
-export function filesOf(layers: readonly Layer[]): string[] {
-  return layers.flatMap(({ file, resources, patches }) => [file, ...resources, ...patches.map((patch) => patch.file)]);
+/** Some fields take either a path or the YAML itself. */
+export function isInline(text: string): boolean {
+  return /\n|^\s*\{/.test(text);
 }

@@ -1,67 +1,70 @@
 // A patch of its own, for what no file of an overlay sets.
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { type Manifest, textOf } from "../files/manifests.ts";
-import { edited } from "../edit/edited.ts";
-import type { Drafts } from "../edit/drafts.ts";
 import {
   type Assignment,
   fieldAt,
-  isList,
+  fieldsOf,
   type Path,
   pointerOf,
   upToList,
   withAssignments,
 } from "../../changes/fields.ts";
+import type { Drafts } from "../edit/drafts.ts";
 import { blockLines, DEFAULT_STYLE } from "../edit/yaml-style.ts";
-import type { Layer } from "./layers.ts";
+import { listOf, type Manifest } from "../files/manifests.ts";
+import type { Entry } from "../origin.ts";
+import { pathFrom } from "./layers.ts";
+import type { PatchList } from "./sites.ts";
 
 /** The lists that a strategic patch merges by name. */
 const CONTAINER_LISTS: readonly unknown[] = ["containers", "initContainers"];
 
-/** `namespace` is for an object that has a namesake in the same build. */
-export async function withNewPatch(
+/** `name` is the one that the object has when the patch is applied. */
+export function withNewPatch(
   drafts: Drafts,
-  layer: Layer,
-  { object, namespace }: { readonly object: Manifest; readonly namespace?: string },
+  { slot, file }: PatchList,
+  { object, siblings }: Entry,
+  name: string,
   changes: readonly Assignment[],
-): Promise<Drafts> {
-  const { apiVersion, kind } = object;
-  // Patches are applied before the kustomization's own prefix and suffix.
-  const name = object.name.slice(
-    textOf(layer.body.namePrefix).length,
-    -textOf(layer.body.nameSuffix).length || undefined,
-  );
-  const patch = changes.every(({ path }) => isMergeable(object, path))
+): Drafts {
+  const { apiVersion, kind, namespace } = object;
+  const patch = changes.every((change) => isMergeable(object, change))
     ? mergePatchFor({ apiVersion, kind, metadata: { name } }, object.body, changes)
     : operationsFor(object.body, changes);
+  const lines = [...blockLines(patch, DEFAULT_STYLE), ""];
+  const hasNamesake = siblings.some((other) => other !== object && other.kind === kind && other.name === object.name);
+  // The target's name is a regular expression.
+  const target = { kind, name: name.replaceAll(".", "\\."), ...(hasNamesake && namespace && { namespace }) };
+  const listing = (entry: object): Assignment[] => [
+    { path: ["patches", listOf(fieldAt(slot.read(drafts), ["patches"])).length], to: { ...entry, target } },
+  ];
+  if (file === undefined) return slot.write(drafts, listing({ patch: lines.join("\n") }));
 
-  const source = await drafts.read(layer.file);
-  const newline = source.text.includes("\r\n") ? "\r\n" : "\n";
   // A name that starts with a hyphen, as it may after a prefix, would be taken for a flag.
   const stem = /^\w/.test(name) ? name : object.name;
-  const path = freeName(layer, `${stem}-${kind === "HorizontalPodAutoscaler" ? "hpa" : kind.toLowerCase()}-patch`);
-  // The target's name is a regular expression.
-  const entry = { path, target: { kind, name: name.replaceAll(".", "\\."), ...(namespace && { namespace }) } };
-  const { patches } = layer.body;
-  const listing = isList(patches)
-    ? { path: ["patches", patches.length], to: entry }
-    : { path: ["patches"], to: [entry] };
-  const listed = await drafts.with({ file: layer.file, text: edited(source, [0], [listing]) });
-  const text = blockLines(patch, DEFAULT_STYLE).join(newline) + newline;
-  return listed.with({ file: join(dirname(layer.file), path), text });
+  const path = freeName(
+    file,
+    `${stem}-${kind === "HorizontalPodAutoscaler" ? "hpa" : kind.toLowerCase()}-patch`,
+    drafts,
+  );
+  const newline = drafts.newlineOf(file);
+  return slot.write(drafts, listing({ path })).withText(pathFrom(file, path), lines.join(newline));
 }
 
-function freeName({ file, patches }: Layer, stem: string): string {
+function freeName(kustomization: string, stem: string, drafts: Drafts): string {
   for (let number = 1; ; number++) {
     const name = `${stem.replace(/[^\w-]/g, "-")}${number > 1 ? `-${number}` : ""}.yaml`;
-    const path = join(dirname(file), name);
-    if (!existsSync(path) && !patches.some((patch) => patch.file === path)) return name;
+    const path = pathFrom(kustomization, name);
+    if (!existsSync(path) && !drafts.isRevised(path)) return name;
   }
 }
 
-/** Kustomize moves a container that a merge patch names to the front, and replaces any list of a custom resource whole. */
-function isMergeable({ group }: Manifest, path: Path): boolean {
+/**
+ * Kustomize moves a container that a merge patch names to the front, and replaces any list of a custom resource whole.
+ * A null, which switches off a chart's default, would delete the key instead.
+ */
+function isMergeable({ group }: Manifest, { path, to }: Assignment): boolean {
+  if (fieldsOf(to).some(({ value }) => value === null)) return false;
   const index = path[upToList(path).length];
   return index === undefined || group === "autoscaling" || (group === "apps" && index === 0);
 }

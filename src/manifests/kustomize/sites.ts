@@ -1,97 +1,139 @@
-// The places in a kustomization's own files that may have a say in one built object.
-import { existsSync } from "node:fs";
-import { type Manifest, textOf } from "../files/manifests.ts";
-import type { Source } from "../../disk/read-files.ts";
-import { documentsOf, edited, objectsIn } from "../edit/edited.ts";
+// The places in a kustomization that may have a say in one built object.
+import { basename } from "node:path";
+import { fieldAt, identitiesOf, isList, type Path, pathOfPointer, startsWith } from "../../changes/fields.ts";
+import { groupBy } from "../../common/group-by.ts";
+import { mappingOf } from "../../common/mapping.ts";
+import { typeAt } from "../../disk/read-files.ts";
 import type { Drafts } from "../edit/drafts.ts";
-import {
-  type Assignment,
-  fieldAt,
-  identitiesOf,
-  isList,
-  type Path,
-  pathOfPointer,
-  startsWith,
-} from "../../changes/fields.ts";
-import { literalBlockAt } from "../edit/yaml-edit.ts";
-import { kustomizationOf, type Layer, type PatchEntry } from "./layers.ts";
+import { type Located, objectsIn } from "../edit/edited.ts";
+import { fileSlot, type Slot, textSlot, within, yamlIn } from "../edit/slots.ts";
+import { listOf, type Manifest, textOf } from "../files/manifests.ts";
+import type { Workspace } from "../origin.ts";
+import { type Layer, patchesOf, pathFrom } from "./layers.ts";
+import type { Names } from "./names.ts";
 
-/** A manifest, a strategic merge patch, or the value of one operation of a JSON patch. */
-interface Site {
-  readonly role: "resource" | "patch";
-  readonly data: unknown;
-  /** The part of the object that `data` stands for. */
+/** A manifest, a strategic merge patch, the value of one operation of a JSON patch, or a generator's file. */
+export interface Site {
+  readonly role: "resource" | "patch" | "removal";
+  readonly slot: Slot;
+  /** The part of the object that it stands for. */
   readonly covers: Path;
-  readonly edit: (change: Assignment) => Source;
+  /** The file that holds it. It is absent for a patch in a Flux Kustomization or an Application. */
+  readonly file?: string;
+  /** Whether it is a patch that other objects get too. */
+  readonly isCommon: () => boolean;
 }
 
-/** An edit that may bring a change about. Only a build can tell. */
-export interface Attempt {
-  /** Whether the site has a value for the field already. */
-  readonly isSet: boolean;
-  readonly edit: () => Source;
+/** Where a list of patches is written: in a kustomization's file, or in the object that deploys the folder. */
+export interface PatchList {
+  readonly slot: Slot;
+  readonly file?: string;
 }
 
-/** The last applied first. */
-export async function sitesOf(object: Manifest, layers: readonly Layer[], drafts: Drafts): Promise<Site[]> {
-  const sites: Site[] = [];
-  for (const { patches, resources } of layers) {
-    for (const entry of patches.toReversed()) {
-      sites.push(...patchSites(object, entry, await drafts.read(entry.file)));
-    }
-    for (const file of resources.filter((path) => existsSync(path) && !kustomizationOf(path))) {
-      const source = await drafts.read(file);
-      for (const { body, root } of objectsIn(source).filter((written) => mayBecome(written, object))) {
-        const edit = (change: Assignment): Source => ({ file, text: edited(source, root, [change]) });
-        sites.push({ role: "resource", data: body, covers: [], edit });
-      }
-    }
+export class Sites {
+  readonly #layers: readonly Layer[];
+  readonly #lists: readonly PatchList[];
+  readonly #names: Names;
+  readonly #workspace: Workspace;
+  readonly #manifests: ReadonlyMap<string, readonly Located[]>;
+  /** Each remembers its parsed text. */
+  readonly #patchSlots = new Map<string, Slot>();
+
+  /** `lists` are in the order of the layers: the last applied first. */
+  constructor(layers: readonly Layer[], lists: readonly PatchList[], names: Names, workspace: Workspace) {
+    this.#layers = layers;
+    this.#lists = lists;
+    this.#names = names;
+    this.#workspace = workspace;
+    const written = layers
+      .flatMap(({ resources }) => resources)
+      .flatMap((file) => objectsIn(workspace.drafts.read(file)));
+    this.#manifests = groupBy(written, ({ kind, name }) => `${kind}/${name}`);
   }
-  return sites;
+
+  /** The manifest that the object was built from. One that a generator made, or a patch renamed, has none. */
+  manifestOf(object: Manifest): Located | undefined {
+    const namesakes = this.#names.of(object).flatMap((name) => this.#manifests.get(`${object.kind}/${name}`) ?? []);
+    return namesakes.find(({ namespace }) => namespace === object.namespace) ?? namesakes[0];
+  }
+
+  /** The last applied first. */
+  of(object: Manifest, siblings: readonly Manifest[], drafts: Drafts): Site[] {
+    const manifest = this.manifestOf(object);
+    const slot = manifest && within(fileSlot(manifest.file, this.#workspace), manifest.root);
+    return [
+      ...this.#lists.flatMap((list, index) => this.#inPatches(list, index, object, siblings, drafts)),
+      ...(slot ? [{ role: "resource", slot, covers: [], file: manifest.file, isCommon: () => false } as const] : []),
+      ...(object.kind === "ConfigMap" ? this.#layers.flatMap((layer) => this.#inGenerators(layer, object)) : []),
+    ];
+  }
+
+  #inPatches(list: PatchList, number: number, object: Manifest, siblings: readonly Manifest[], drafts: Drafts): Site[] {
+    const entries = patchesOf(list.file ?? "", mappingOf(list.slot.read(drafts))).toReversed();
+    return entries.flatMap(({ at, target }) => {
+      if (target && !this.#names.isSelected(object, target)) return [];
+      const file = typeof at === "string" ? at : list.file;
+      if (typeof at === "string" && !drafts.isRevised(at) && typeAt(at) !== "file") return [];
+      const slot = this.#patchSlot(list, number, at);
+      const isCommon = (): boolean =>
+        target !== undefined && siblings.some((other) => other !== object && this.#names.isSelected(other, target));
+      const sites = listOf(slot.read(drafts)).flatMap((document, index): Omit<Site, "file" | "isCommon">[] => {
+        if (isList(document)) return operationSites(within(slot, [index]), document);
+        const isForIt = target || this.#names.isNamedBy(object, document);
+        return isForIt ? [{ role: "patch", slot: within(slot, [index]), covers: [] }] : [];
+      });
+      return sites.toReversed().map((site) => ({ ...site, file, isCommon }));
+    });
+  }
+
+  #patchSlot({ slot: list, file }: PatchList, number: number, at: string | Path): Slot {
+    if (typeof at === "string") return fileSlot(at, this.#workspace);
+    const key = JSON.stringify([number, at]);
+    const slot = this.#patchSlots.get(key) ?? yamlIn(within(list, at), file ?? "the patch", this.#workspace);
+    this.#patchSlots.set(key, slot);
+    return slot;
+  }
+
+  #inGenerators({ file: kustomization, body }: Layer, object: Manifest): Site[] {
+    const generators = listOf(body.configMapGenerator).filter((one) =>
+      this.#names.of(object).includes(textOf(fieldAt(one, ["name"]))),
+    );
+    return generators
+      .flatMap((generator) => listOf(fieldAt(generator, ["files"])).map(textOf))
+      .map((entry) => {
+        const [path = "", key = basename(path)] = entry.split("=").reverse();
+        const file = pathFrom(kustomization, path);
+        const slot = textSlot(file, this.#workspace);
+        return { role: "resource", slot, covers: ["data", key], file, isCommon: () => false };
+      });
+  }
 }
 
-/** A build may add to both ends of a name. */
-function mayBecome(written: Pick<Manifest, "kind" | "name">, built: Manifest): boolean {
-  return written.kind === built.kind && built.name.includes(written.name);
-}
-
-function patchSites(object: Manifest, { inlineAt, target }: PatchEntry, { file, text }: Source): Site[] {
-  const range = inlineAt ? literalBlockAt(text, inlineAt) : [0, text.length];
-  if (!range || (fieldAt(target, ["kind"]) ?? object.kind) !== object.kind) return [];
-  const [start, end] = range;
-  const patch = { file, text: text.slice(start, end) };
-  const site = (root: Path, data: unknown, covers: Path): Site => ({
-    role: "patch",
-    data,
-    covers,
-    edit: (change) => ({ file, text: text.slice(0, start) + edited(patch, root, [change]) + text.slice(end) }),
-  });
-  return documentsOf(patch).flatMap((document, number) => {
-    const written = {
-      kind: textOf(fieldAt(document, ["kind"])),
-      name: textOf(fieldAt(document, ["metadata", "name"])),
-    };
-    if (!isList(document)) return target || mayBecome(written, object) ? [site([number], document, [])] : [];
-    return document
-      .flatMap((operation, index) => {
-        if (!["add", "replace"].includes(textOf(fieldAt(operation, ["op"])))) return [];
-        const covers = pathOfPointer(textOf(fieldAt(operation, ["path"])));
-        return site([number, index, "value"], fieldAt(operation, ["value"]), covers);
-      })
-      .reverse();
+function operationSites(slot: Slot, operations: readonly unknown[]): Omit<Site, "file" | "isCommon">[] {
+  return operations.flatMap((operation, index) => {
+    const op = textOf(fieldAt(operation, ["op"]));
+    const covers = pathOfPointer(textOf(fieldAt(operation, ["path"])));
+    if (op === "remove") return { role: "removal", slot: within(slot, [index]), covers };
+    return op === "add" || op === "replace" ? { role: "patch", slot: within(slot, [index, "value"]), covers } : [];
   });
 }
 
-/** The likeliest first: where the field is set, then the object's own manifest, then a patch that could take it. */
-export function attemptsAt(sites: readonly Site[], built: unknown, { path, to }: Assignment): Attempt[] {
-  const attempts = sites.flatMap(({ role, data, covers, edit }) => {
-    const within = startsWith(path, covers) && pathIn(data, fieldAt(built, covers), path.slice(covers.length));
-    if (!within) return [];
-    const isSet = fieldAt(data, within) !== undefined;
-    const rank = isSet ? 0 : role === "resource" ? 1 : 2;
-    return isSet || to !== undefined ? { rank, isSet, edit: () => edit({ path: within, to }) } : [];
+/** A field of the built object, in one site. */
+export interface Spot {
+  readonly site: Site;
+  readonly path: Path;
+  /** What the site has there. */
+  readonly value: unknown;
+}
+
+/** The sites that have a place for the field, in their order. */
+export function spotsOf(sites: readonly Site[], built: unknown, field: Path, drafts: Drafts): Spot[] {
+  return sites.flatMap((site) => {
+    if (site.role === "removal" || !startsWith(field, site.covers)) return [];
+    const data = site.slot.read(drafts);
+    const path = pathIn(data, fieldAt(built, site.covers), field.slice(site.covers.length));
+    return path ? { site, path, value: fieldAt(data, path) } : [];
   });
-  return attempts.sort((a, b) => a.rank - b.rank);
 }
 
 /** A path of the built object, in a site whose lists may be shorter or in another order. Undefined if it lacks the item. */

@@ -2,6 +2,7 @@
 import { standInFor } from "../../autoscaling/keda.ts";
 import type { Hpa, Labels, Selector } from "../../autoscaling/objects.ts";
 import { matches } from "../../autoscaling/selector.ts";
+import type { Path } from "../../changes/fields.ts";
 import { projectHpa } from "../../cluster/project/hpa.ts";
 import { projectScaledObject } from "../../cluster/project/owners.ts";
 import { FileError, formatPlace, orFileError } from "../../common/place.ts";
@@ -12,7 +13,6 @@ import { asV2 } from "../validate/hpa-versions.ts";
 import { blaming, inNamespace } from "./manifest-index.ts";
 import { isHpa, isLive, type Manifest, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
-import { patchDoubt } from "./overlays.ts";
 import type { FileInput } from "./read-input.ts";
 import { SCALED_OBJECT } from "../validate/scaled-object-schema.ts";
 import { scaledObjectNameOf } from "./scaled-objects.ts";
@@ -26,6 +26,8 @@ export interface Autoscaler {
   readonly target: FileTarget;
   /** Why it cannot be judged. `hpa` then holds only what could be made out. */
   readonly unjudged?: Snapshot["unjudged"];
+  /** The field that makes it invalid. */
+  readonly refusedField?: Path;
 }
 
 const NO_TARGET: FileTarget = { lookup: { state: "unreadable", cause: "its HPA was not read" } };
@@ -60,8 +62,8 @@ function autoscalerOf(input: FileInput, manifest: NamespacedManifest): Autoscale
     return { body, hpa: blaming(manifest, () => projectHpa(body)) };
   });
   if (read instanceof Unrendered) return unjudged(manifest, "InputUnreadable", `cannot tell: ${read.problem}`);
-  const doubt = read instanceof Refused ? patchDoubt(input, manifest, read.field) : undefined;
-  if (doubt) return unjudged(manifest, "InputUnreadable", `cannot tell: ${doubt}`);
+  if (read instanceof Refused)
+    return { ...unjudged(manifest, "InvalidManifest", read.problem), refusedField: read.field };
   if (read instanceof FileError) return unjudged(manifest, "InvalidManifest", read.problem);
   return { manifest, ...read, target: lookUpTarget(input, manifest, read.hpa) };
 }

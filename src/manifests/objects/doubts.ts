@@ -3,28 +3,12 @@ import type { Finding } from "../../api/hpa-health.ts";
 import type { Doubt } from "../../diagnosis/written.ts";
 import type { Autoscaler } from "./autoscalers.ts";
 import type { FileCluster } from "./file-cluster.ts";
-import { overlayDoubt, referenceDoubt } from "./overlays.ts";
-import type { FileInput } from "./read-input.ts";
 
 /** `findings` are those of the manifests as they stand. */
-export function doubtAbout(
-  input: FileInput,
-  cluster: FileCluster,
-  own: Autoscaler,
-  findings: readonly Finding[],
-): Doubt | undefined {
-  const isBuilt = input.kustomizations.buildsOf(own.manifest.file).length > 0;
-  const around = isBuilt && findings.length > 0 ? cluster.objectsAround(own) : [];
-  const doubted = findings.flatMap(({ reason, severity }) => {
-    const unread = reason === "MissingRequest" ? cluster.defaultsFor(own).doubt : undefined;
-    const cause = unread
-      ? `a LimitRange may give the request, and ${unread}`
-      : overlayDoubt(input, own, around, reason);
-    return cause ? { reason, severity, cause } : [];
-  });
-  const fault = doubted.find(({ severity }) => severity !== "info");
-  const message = fault
-    ? `it seems to have ${fault.reason}, but ${fault.cause}`
-    : own.target.manifest && referenceDoubt(input, own.manifest, own.target.manifest);
-  return message || doubted.length > 0 ? { reasons: doubted.map(({ reason }) => reason), message } : undefined;
+export function doubtAbout(cluster: FileCluster, own: Autoscaler, findings: readonly Finding[]): Doubt | undefined {
+  const finding = findings.find(({ reason }) => reason === "MissingRequest");
+  const unread = finding && cluster.defaultsFor(own).doubt;
+  if (!finding || !unread) return undefined;
+  const message = `it seems to have ${finding.reason}, but a LimitRange may give the request, and ${unread}`;
+  return { reasons: [finding.reason], message: finding.severity === "info" ? undefined : message };
 }

@@ -29,15 +29,11 @@ import {
 } from "./manifest-index.ts";
 import { isHpa, isLive, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
-import { PassedOver } from "../files/passed-over.ts";
+import { POLICY_KINDS, type Skipped } from "../files/skipped.ts";
 import type { FileInput } from "./read-input.ts";
 import { Relations } from "./relations.ts";
 import { hpaNameOf } from "./scaled-objects.ts";
 import { LIMIT_RANGE } from "../validate/schemas.ts";
-import { templateHolder } from "./targets.ts";
-
-/** They hold for a namespace, and are often applied apart from its workloads. */
-const POLICY_KINDS = ["LimitRange", "ResourceQuota"];
 
 export class FileCluster {
   readonly #input: FileInput;
@@ -48,13 +44,13 @@ export class FileCluster {
   readonly #kedaSilent: boolean;
   /** The ScaledObjects of a dump, by the key of the HPA that each names. */
   readonly #claimants: ReadonlyMap<string, readonly Reference[]>;
-  readonly #unreadLimitRange?: PassedOver;
+  readonly #unreadLimitRange?: Skipped;
 
   constructor(input: FileInput, autoscalers: readonly Autoscaler[]) {
     const { index } = input;
     const valid = autoscalers.filter(({ unjudged }) => !unjudged);
     this.#input = input;
-    this.#unreadLimitRange = input.passedOver.find((file) => file.mayHold("LimitRange"));
+    this.#unreadLimitRange = input.skipped.find((file) => file.mayHold({ kind: "LimitRange" }));
     this.#relations = new Relations(index, valid);
     this.#valid = new Map(valid.map((autoscaler) => [autoscaler.manifest, autoscaler]));
     this.#kedaSilent = isKedaSilentIn(index, valid);
@@ -104,12 +100,6 @@ export class FileCluster {
     };
   }
 
-  /** All that the diagnosis of an HPA sees, itself first. */
-  objectsAround(own: Autoscaler): NamespacedManifest[] {
-    const holder = own.target.manifest && templateHolder(this.#input.index, own.target.manifest);
-    return [own.manifest, ...(holder ? [holder] : []), ...this.#related(own)];
-  }
-
   /** What LimitRanges give to containers, and why there may be more. */
   defaultsFor(own: Autoscaler): { defaults: ContainerDefaults[]; doubt?: string } {
     const limitRanges = this.#seenBy(own, this.#input.index.namesIn("", "LimitRange", own.hpa.namespace));
@@ -120,7 +110,7 @@ export class FileCluster {
     const invalid = read.find((one) => one instanceof FileError);
     return {
       defaults: read.flatMap((one) => (one instanceof FileError ? [] : one)),
-      doubt: invalid?.message ?? (this.#unreadLimitRange && `${this.#unreadLimitRange.file} was passed over`),
+      doubt: invalid?.message ?? (this.#unreadLimitRange && `${this.#unreadLimitRange.file} was skipped`),
     };
   }
 
@@ -144,13 +134,11 @@ export class FileCluster {
 
   /** The other objects that bear on an HPA, and would be applied with it. */
   #related(own: Autoscaler): NamespacedManifest[] {
-    const { kustomizations } = this.#input;
-    const { file, name } = own.manifest;
-    return this.#seenBy(own, this.#referencesAround(own)).filter((object) => {
-      if (isHpa(object)) return object.name !== name && !kustomizations.areApart(object.file, file);
-      const isLeftOut = kustomizations.leavesOut(object.file, file) && !kustomizations.leavesOut(file);
-      return !isLeftOut || object === own.target.manifest || POLICY_KINDS.includes(object.kind);
-    });
+    const { name, build } = own.manifest;
+    // Two outermost kustomizations may well be for two clusters.
+    const isRival = (other: NamespacedManifest): boolean =>
+      other.name !== name && other.build?.outermost === build?.outermost;
+    return this.#seenBy(own, this.#referencesAround(own)).filter((object) => !isHpa(object) || isRival(object));
   }
 
   /** The one workload without an autoscaler that a missing target is, but for its group or a release's prefix. */
@@ -170,8 +158,8 @@ export class FileCluster {
   /** The nearest definition of each, unless it is of another environment than the HPA's target. */
   #seenBy({ manifest, target }: Autoscaler, references: readonly Reference[]): NamespacedManifest[] {
     const { index } = this.#input;
-    const objects = new Set(references.flatMap((reference) => index.find(reference, manifest.file) ?? []));
-    return [...objects].filter(({ file }) => !target.manifest || index.goesWith(file, target.manifest));
+    const objects = new Set(references.flatMap((reference) => index.find(reference, manifest) ?? []));
+    return [...objects].filter((object) => !target.manifest || index.goesWith(object, target.manifest));
   }
 
   #referencesAround({ hpa, manifest, target: { lookup } }: Autoscaler): Reference[] {
@@ -184,7 +172,7 @@ export class FileCluster {
 
     // What else a budget covers decides whether it can block a drain.
     const covered = selecting.flatMap((reference) => {
-      const budget = reference.kind === "PodDisruptionBudget" ? index.find(reference, manifest.file) : undefined;
+      const budget = reference.kind === "PodDisruptionBudget" ? index.find(reference, manifest) : undefined;
       const read = budget && orFileError(() => blaming(budget, () => projectBudget(budget.body)));
       return read && !(read instanceof FileError) ? this.#relations.selectedBy(namespace, read.selector) : [];
     });
@@ -201,7 +189,7 @@ export class FileCluster {
       ...similar,
     ];
 
-    const ownerObject = owner && index.find(here(owner), manifest.file);
+    const ownerObject = owner && index.find(here(owner), manifest);
     const outer =
       ownerObject &&
       orFileError(() => blaming(ownerObject, () => projectOwner((ownerObject.body as KubeObject).metadata)));

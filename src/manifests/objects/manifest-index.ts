@@ -6,7 +6,7 @@ import { keyOf } from "../../common/object-key.ts";
 import { named } from "../../common/phrases.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Input, Unreadable } from "../../diagnosis/snapshot.ts";
-import { isLive, type Manifest, valueAt } from "../files/manifests.ts";
+import { areAlternatives, isLive, type Manifest, scopeOf, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 
 export const NOT_IN_INPUT: Unreadable = { state: "unreadable", cause: "not in the input" };
@@ -17,6 +17,9 @@ export interface Reference {
   readonly namespace: string;
   readonly name: string;
 }
+
+/** Where an object is, which decides the definitions that it sees. */
+type Viewpoint = Pick<Manifest, "file" | "build">;
 
 export function referenceKey(reference: Reference): string {
   return `${reference.namespace}/${targetKey(reference)}`;
@@ -37,7 +40,7 @@ export class ManifestIndex {
     for (const object of objects) {
       const byPath = this.#definitions.get(referenceKey(object)) ?? new Map<string, NamespacedManifest>();
       this.#definitions.set(referenceKey(object), byPath);
-      for (const path of this.#pathsUp(object.file)) byPath.set(path, object);
+      for (const path of this.#pathsUp(scopeOf(object))) byPath.set(path, object);
     }
     const eachOnce = new Map(objects.map((object) => [referenceKey(object), object])).values();
     this.#byNamespace = groupBy([...eachOnce], ({ group, kind, namespace }) => `${namespace}/${kindKey(group, kind)}`);
@@ -57,13 +60,14 @@ export class ManifestIndex {
     return this.all(group, kind).filter((object) => isLive(object) || valueAt(object.body, "status", "conditions"));
   }
 
-  find(reference: Reference, from: string): NamespacedManifest | undefined {
-    return this.#nearest(reference, from)?.object;
+  find(reference: Reference, from: Viewpoint): NamespacedManifest | undefined {
+    const object = this.#nearest(reference, scopeOf(from))?.object;
+    return object && !areAlternatives(object, from) ? object : undefined;
   }
 
-  /** False where the file is nearer to another definition of the object, and so is of another environment. */
-  goesWith(file: string, object: NamespacedManifest): boolean {
-    return this.#pathsUp(object.file).includes(this.#nearest(object, file)?.sharedPath ?? "");
+  /** False where `one` is nearer to another definition of the object, and so is of another environment. */
+  goesWith(one: Viewpoint, object: NamespacedManifest): boolean {
+    return this.#pathsUp(scopeOf(object)).includes(this.#nearest(object, scopeOf(one))?.sharedPath ?? "");
   }
 
   #nearest(reference: Reference, from: string): { object?: NamespacedManifest; sharedPath: string } | undefined {

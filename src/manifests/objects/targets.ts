@@ -1,17 +1,15 @@
 // What discovery and `/scale` would say of a target, as far as files can tell.
-import { dirname } from "node:path";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { apiGroupOf } from "../../cluster/project/common.ts";
 import { projectWorkload } from "../../cluster/project/workload.ts";
 import { namesKind } from "../../cluster/target-ref.ts";
-import { named } from "../../common/phrases.ts";
 import { FileError, formatPlace, orFileError } from "../../common/place.ts";
 import type { TargetLookup } from "../../diagnosis/snapshot.ts";
 import { conform, Unrendered } from "../validate/conform.ts";
 import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { blaming, inNamespace, ManifestIndex, NOT_IN_INPUT } from "./manifest-index.ts";
-import { INSTALLERS, isLive, type Manifest, textOf, valueAt } from "../files/manifests.ts";
+import { areAlternatives, isLive, type Manifest, scopeOf, textOf, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 import { hasPlaceholder } from "../files/placeholders.ts";
 import type { FileInput } from "./read-input.ts";
@@ -36,7 +34,7 @@ export interface FileTarget {
 export function lookUpTarget(input: FileInput, manifest: NamespacedManifest, hpa: Hpa): FileTarget {
   const { index } = input;
   const { group, kind, name } = hpa.targetRef;
-  const object = index.find({ ...hpa.targetRef, namespace: hpa.namespace }, manifest.file);
+  const object = index.find({ ...hpa.targetRef, namespace: hpa.namespace }, manifest);
   const variable = [group, kind, name, textOf(valueAt(manifest.body, "spec", "scaleTargetRef", "apiVersion"))].find(
     hasPlaceholder,
   );
@@ -88,10 +86,10 @@ function whyItMayExist(
   manifest: NamespacedManifest,
   { namespace, targetRef }: Hpa,
 ): string | undefined {
-  const { index, passedOver, kustomizations } = input;
+  const { index, skipped } = input;
   const { group, kind, name } = targetRef;
-  const unread = passedOver.find((file) => file.mayHold(kind, name));
-  if (unread) return `it may be in ${unread.file}, which was passed over`;
+  const unread = skipped.find((one) => one.mayHold({ kind, name, namespace, scope: scopeOf(manifest) }));
+  if (unread) return `it may come from ${unread.file}, which was skipped`;
   const all = index.all(group, kind);
   if (all.length === 0) return NOT_IN_INPUT.cause;
   if (isLive(manifest)) return undefined;
@@ -100,26 +98,22 @@ function whyItMayExist(
     const written = textOf(valueAt(body, "metadata", "namespace"));
     return written === "" || hasPlaceholder(written);
   };
-  const namesake = all.find((object) => object.name === name && (mayMove(object) || mayMove(manifest)));
+  const namesake = all.find(
+    (object) => object.name === name && !areAlternatives(object, manifest) && (mayMove(object) || mayMove(manifest)),
+  );
   if (namesake)
     return `whether the one at ${formatPlace(namesake.place)} is in its namespace depends on how they are applied`;
   const others = index.namesIn(group, kind, namespace);
   if (others.length === 0) return `the input holds no ${kind} in namespace "${namespace}"`;
   const variable = others.find((other) => hasPlaceholder(other.name.replace("RELEASE-NAME", "")));
-  if (variable) return `it may be the one that is called ${variable.name}`;
-  const installer = INSTALLERS.flatMap((one) => index.all(one.group, one.kind)).find(
-    ({ file }) => dirname(file) === dirname(manifest.file),
-  );
-  if (installer) return `it may come from ${named(installer)}`;
-  const build = kustomizations.withUnread(manifest.file);
-  return build && `it may come from something else that ${build.file} includes`;
+  return variable && `it may be the one that is called ${variable.name}`;
 }
 
 /** The object that holds a target's pod template: an Argo Rollout may borrow a Deployment's. */
 export function templateHolder(index: ManifestIndex, object: NamespacedManifest): NamespacedManifest {
   const field = (name: string): string => textOf(valueAt(object.body, "spec", "workloadRef", name));
   const reference = { group: apiGroupOf(field("apiVersion")), kind: field("kind"), name: field("name") };
-  return index.find({ ...reference, namespace: object.namespace }, object.file) ?? object;
+  return index.find({ ...reference, namespace: object.namespace }, object) ?? object;
 }
 
 function asWorkload(index: ManifestIndex, object: NamespacedManifest): Mapping {

@@ -1,5 +1,6 @@
 // Holds an object from a file against the schema of its kind, and puts what is wrong into words.
 import * as v from "valibot";
+import type { Path } from "../../changes/fields.ts";
 import { FileError, type Place } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { isMapping, type Mapping } from "../../common/mapping.ts";
@@ -12,10 +13,9 @@ export class Unrendered extends FileError {}
 
 /** A field that its schema refuses. */
 export class Refused extends FileError {
-  /** The keys that lead to it, without the places in lists. */
-  readonly field: readonly string[];
+  readonly field: Path;
 
-  constructor(place: Place, problem: string, field: readonly string[]) {
+  constructor(place: Place, problem: string, field: Path) {
     super(place, problem);
     this.field = field;
   }
@@ -34,7 +34,7 @@ export function conform(manifest: Manifest, schema: v.GenericSchema<unknown, Map
   if (!issue) return output as Mapping;
   const problem = `${kind}${name && ` "${plainText(name)}"`}: ${[pathOf(issue), problemOf(issue, manifest)].join(" ").trim()}`;
   if (isUnrendered(issue)) throw new Unrendered(place, problem);
-  throw new Refused(place, problem, issue.path?.flatMap(({ key }) => (typeof key === "string" ? key : [])) ?? []);
+  throw new Refused(place, problem, issue.path?.map(({ key }) => key as string | number) ?? []);
 }
 
 function isUnrendered({ input }: Issue): boolean {
