@@ -16,25 +16,10 @@ export interface CommonOptions {
   readonly initialReadinessDelay: number;
 }
 
+const CONTROLLER_GROUP = "Settings of the cluster's HPA controller, which no API reveals:";
+
 export function addCommonOptions(command: Command, { diagnoses = true, manyContexts = false } = {}): Command {
-  const { gracePeriodMs, controller } = DEFAULT_SETTINGS;
-  const controllerOptions = [
-    new Option("--tolerance <ratio>", "how far from its target a metric may be without scaling")
-      .argParser(parseRatio)
-      .default(controller.tolerance),
-    durationOption("--sync-period", "time between two syncs of an HPA", controller.syncPeriodMs).argParser(parsePeriod),
-    durationOption("--downscale-stabilization", "default scale-down window", controller.downscaleStabilizationMs),
-    durationOption(
-      "--cpu-initialization-period",
-      "how long a new pod's CPU samples are doubted",
-      controller.cpuInitializationPeriodMs,
-    ),
-    durationOption(
-      "--initial-readiness-delay",
-      "how long a new pod's readiness counts as initial",
-      controller.initialReadinessDelayMs,
-    ),
-  ];
+  const { gracePeriodMs } = DEFAULT_SETTINGS;
   command
     .option("--kubeconfig <file>", "kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)")
     .addOption(
@@ -46,10 +31,34 @@ export function addCommonOptions(command: Command, { diagnoses = true, manyConte
   command.addOption(
     durationOption("--grace-period", "how long a fault that often heals may last", gracePeriodMs).hideHelp(!diagnoses),
   );
-  for (const option of controllerOptions) {
-    command.addOption(option.helpGroup("Settings of the cluster's HPA controller, which no API reveals:"));
-  }
-  return command;
+  return addControllerOptions(command);
+}
+
+/** Few clusters change these settings, so only --help-all lists them. */
+function addControllerOptions(command: Command): Command {
+  const { controller } = DEFAULT_SETTINGS;
+  const options = [
+    new Option("--tolerance <ratio>", "how far from its target a metric may be without scaling")
+      .argParser(parseRatio)
+      .default(controller.tolerance),
+    durationOption("--sync-period", "time between two syncs of an HPA", controller.syncPeriodMs).argParser(parsePeriod),
+    durationOption("--downscale-stabilization", "default scale-down window", controller.downscaleStabilizationMs),
+    durationOption(
+      "--cpu-initialization-period",
+      "how long a new pod's CPU samples may be ignored",
+      controller.cpuInitializationPeriodMs,
+    ),
+    durationOption(
+      "--initial-readiness-delay",
+      "how long a new pod's readiness counts as initial",
+      controller.initialReadinessDelayMs,
+    ),
+  ];
+  for (const option of options) command.addOption(option.helpGroup(CONTROLLER_GROUP).hideHelp());
+  return command.option("--help-all", "also list the HPA controller's settings").on("option:help-all", () => {
+    for (const option of options) option.hideHelp(false);
+    command.help();
+  });
 }
 
 export function settingsFrom(options: CommonOptions): Settings {

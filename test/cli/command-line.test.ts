@@ -21,6 +21,16 @@ describe.concurrent("the command line", () => {
     expect(code).toBe(0);
   });
 
+  it.each(["check", "explain", "tune", "replay", "headroom", "fix", "run"])(
+    "lists the controller's flags of %s only under --help-all, to which the first help points",
+    async (command) => {
+      const [first, all] = await Promise.all(["--help", "--help-all"].map((flag) => hpaHealth([command, flag])));
+      expect(first!.stdout).toContain("--help-all");
+      expect(first!.stdout).not.toMatch(/--tolerance|--sync-period/);
+      expect(all).toMatchObject({ code: 0, stdout: expect.stringMatching(/--tolerance[^]*--initial-readiness-delay/) });
+    },
+  );
+
   it.each([
     [["chek"], /unknown command 'chek'.*Did you mean check/],
     [["check", "--nope"], /unknown option '--nope'/],
