@@ -26,7 +26,7 @@ lint: node_modules/.installed ## Check formatting, lint rules and the folders' i
 
 typecheck: node_modules/.installed ## Check the types of src/
 	$(BIN)/tsc
-	$(BIN)/tsc --project src/report/tuning/browser
+	$(BIN)/tsc --project src/report/blocks/browser
 
 unit: test-programs build ## Run the tests that need no cluster
 	$(BIN)/vitest run --project unit

@@ -15,7 +15,7 @@ for (const name of (await readdir("docs/reasons")).sort()) {
 }
 
 const page = await build({
-  entryPoints: ["src/report/tuning/browser/page.ts", "src/report/tuning/browser/page.css"],
+  entryPoints: ["src/report/blocks/browser/page.ts", "src/report/blocks/browser/page.css"],
   outdir: "dist",
   write: false,
   metafile: true,

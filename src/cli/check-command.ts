@@ -2,24 +2,24 @@ import packageJson from "../../package.json" with { type: "json" };
 import { type Command, Option } from "commander";
 import { SEVERITIES } from "../api/reasons.ts";
 import type { Selector } from "../autoscaling/objects.ts";
-import { formatCheckMarkdown } from "../report/check-markdown.ts";
-import { writeCheckReport } from "../report/check-report.ts";
+import { DOCUMENT_FORMATS, type DocumentFormat } from "../report/blocks/render.ts";
+import { checkReport } from "../report/check-report.ts";
 import { formatGithub } from "../report/github.ts";
 import { formatList } from "../report/object-list.ts";
 import { formatSarif, sarifNotes } from "../report/sarif.ts";
-import { displayOf, Page } from "../report/terminal.ts";
 import { readBaseline, withBaseline } from "../commands/check/baseline.ts";
 import { type CheckResult, withOnlyProblems } from "../commands/check/check.ts";
 import { exitCodeOf, type Gate } from "../commands/check/gate.ts";
 import { checkFleet } from "../commands/check/check-fleet.ts";
 import { addCommonOptions, parseLabelSelector } from "./options.ts";
 import { printAside, printError } from "./print.ts";
+import { printReport } from "./print-report.ts";
 import { addSourceOptions, runCheck, type SourceOptions } from "./source-options.ts";
 
 /** The pages of docs/reasons, by reason. scripts/build.mjs puts them in. */
 declare const RUNBOOKS: Readonly<Record<string, string>>;
 
-/** `whole` is for a format that has the notes and errors in it. */
+/** The formats for programs. */
 const FORMATS = {
   json: { format: (result) => formatList(result, "json") },
   yaml: { format: (result) => formatList(result, "yaml") },
@@ -27,22 +27,22 @@ const FORMATS = {
     format: (result, file) => formatSarif(result, { version: packageJson.version, runbooks: RUNBOOKS }, file),
     notes: sarifNotes,
   },
-  github: { format: formatGithub, whole: true },
-  markdown: { format: (result) => formatCheckMarkdown(result), whole: true },
+  github: { format: formatGithub, hasNotesAndErrors: true },
 } as const satisfies Record<string, Format>;
 
 interface Format {
   readonly format: (result: CheckResult, attributeTo?: string) => string;
-  /** On the output itself. */
+  /** Notes about the output itself. */
   readonly notes?: (result: CheckResult, attributeTo?: string) => string[];
-  readonly whole?: boolean;
+  /** Otherwise they go to standard error. */
+  readonly hasNotesAndErrors?: boolean;
 }
 
 interface CheckOptions extends Omit<SourceOptions, "context">, Gate {
   readonly context?: readonly string[];
   readonly selector?: Selector;
   readonly onlyProblems?: boolean;
-  readonly output?: keyof typeof FORMATS;
+  readonly output?: keyof typeof FORMATS | DocumentFormat;
   readonly baseline?: string;
   readonly attributeTo?: string;
   readonly requireHpa?: boolean;
@@ -68,9 +68,10 @@ export function registerCheck(program: Command): void {
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
     .option("--only-problems", "leave out the HPAs that have nothing to report")
     .addOption(
-      new Option("-o, --output <format>", "json and yaml are a List of HpaHealth objects").choices(
-        Object.keys(FORMATS),
-      ),
+      new Option("-o, --output <format>", "json and yaml are a List of HpaHealth objects").choices([
+        ...Object.keys(FORMATS),
+        ...DOCUMENT_FORMATS,
+      ]),
     )
     .addOption(
       new Option("--fail-on <severity>", "the least severity that exits with 1").choices(SEVERITIES).default("warning"),
@@ -98,16 +99,13 @@ async function check(name: string | undefined, options: CheckOptions): Promise<v
   };
   process.exitCode = exitCodeOf(result, options);
 
-  const { format, whole, notes: notesOn }: Format = options.output ? FORMATS[options.output] : { format: formatText };
-  const aside = options.output && !whole ? [...notes, ...(notesOn?.(result, options.attributeTo) ?? [])] : [];
+  const { output, attributeTo, onlyProblems } = options;
+  const shown = onlyProblems ? withOnlyProblems(result) : result;
+  if (output === undefined || output === "markdown" || output === "html")
+    return printReport(checkReport(shown), output);
+  const { format, hasNotesAndErrors, notes: notesOn }: Format = FORMATS[output];
+  const aside = hasNotesAndErrors ? [] : [...notes, ...(notesOn?.(result, attributeTo) ?? [])];
   for (const note of aside) printAside(`Note: ${note}`);
-  process.stdout.write(format(options.onlyProblems ? withOnlyProblems(result) : result, options.attributeTo));
-  if (!whole) for (const { message } of result.errors) printError(message);
-}
-
-function formatText(result: CheckResult): string {
-  // Off a terminal each statement stays on one line, for grep.
-  const page = new Page(displayOf(process.stdout, process.env, Infinity));
-  writeCheckReport(page, result);
-  return page.toString();
+  process.stdout.write(format(shown, attributeTo));
+  if (!hasNotesAndErrors) for (const { message } of result.errors) printError(message);
 }

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { checkWithReviews } from "../commands/check/check-cluster.ts";
-import { writeContext, writeNotes } from "../report/check-report.ts";
 import { writeExplanation } from "../report/explanation.ts";
-import { displayOf, Page } from "../report/terminal.ts";
+import { displayOf, Page, writeContext, writeNotes } from "../report/terminal.ts";
 import { addCommonOptions } from "./options.ts";
 import { printError } from "./print.ts";
 import { addSourceOptions, runCheck, type SourceOptions } from "./source-options.ts";

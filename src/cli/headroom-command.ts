@@ -8,12 +8,13 @@ import { readPeaks } from "../commands/headroom/peaks.ts";
 import { UsageError } from "../common/errors.ts";
 import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
-import { headroomJson, headroomMarkdown, writeHeadroom } from "../report/headroom.ts";
-import { displayOf, Page } from "../report/terminal.ts";
+import { DOCUMENT_FORMATS, type DocumentFormat } from "../report/blocks/render.ts";
+import { headroomJson, headroomReport } from "../report/headroom.ts";
 import type { Moment } from "../history/period.ts";
 import { parseMoment } from "./moment.ts";
 import { addCommonOptions, collect, durationOption, parseLabelSelector } from "./options.ts";
 import { printAside, printError } from "./print.ts";
+import { printReport } from "./print-report.ts";
 import { addPrometheusOptions, prometheusFrom, type PrometheusOptions } from "./prometheus-options.ts";
 import { addSourceOptions, fromSource, type SourceOptions } from "./source-options.ts";
 
@@ -27,7 +28,7 @@ interface HeadroomOptions extends SourceOptions, PrometheusOptions {
   readonly since?: Moment;
   readonly fixedNodes?: boolean;
   readonly rate?: readonly string[];
-  readonly output?: "json" | "markdown";
+  readonly output?: "json" | DocumentFormat;
 }
 
 const LARGEST_FACTOR = 1000;
@@ -63,7 +64,7 @@ export function registerHeadroom(program: Command): void {
     .option("--since <when>", "start from the peak since then, read from Prometheus", parseMoment)
     .option("--no-review", "start from the present load, and not from the peak in each HpaReview")
     .option("--rate <metric>", "this Object or External metric is arriving work, not a backlog", collect)
-    .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", "markdown"]));
+    .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", ...DOCUMENT_FORMATS]));
   addCommonOptions(addPrometheusOptions(command)).addHelpText("after", HELP).action(run);
 }
 
@@ -86,15 +87,9 @@ async function run(name: string | undefined, options: HeadroomOptions): Promise<
   );
   process.exitCode = exitCodeOf(headroom);
 
-  if (output === "markdown") return void process.stdout.write(headroomMarkdown(headroom));
-  if (output === "json") {
-    for (const note of headroom.notes) printAside(`Note: ${note}`);
-    process.stdout.write(headroomJson(headroom));
-  } else {
-    const page = new Page(displayOf(process.stdout, process.env, Infinity));
-    writeHeadroom(page, headroom);
-    process.stdout.write(page.toString());
-  }
+  if (output !== "json") return printReport(headroomReport(headroom), output);
+  for (const note of headroom.notes) printAside(`Note: ${note}`);
+  process.stdout.write(headroomJson(headroom));
   for (const { message } of headroom.errors) printError(message);
 }
 

@@ -4,25 +4,26 @@ import { checkWithQuotas } from "../commands/tuning/check-files.ts";
 import type { InputRequest } from "../commands/tuning/inputs.ts";
 import { Publisher } from "../commands/tuning/publish.ts";
 import { replayHpa } from "../commands/tuning/replay-hpa.ts";
-import type { Reviewed } from "../commands/tuning/review.ts";
+import type { Review, Reviewed } from "../commands/tuning/review.ts";
 import { hasFailed, tuneHpas } from "../commands/tuning/tune-hpas.ts";
 import { UsageError } from "../common/errors.ts";
 import { count } from "../common/phrases.ts";
 import { KubeClient } from "../kube/client.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
-import { displayOf } from "../report/terminal.ts";
-import { replayDocument, tuneDocument, type TuningDocument } from "../report/tuning/document.ts";
-import { tuningHtml } from "../report/tuning/html.ts";
 import { replayJson, reviewStatusOf, tuneJson } from "../report/tuning/json.ts";
-import { tuningMarkdown } from "../report/tuning/markdown.ts";
-import { tuningText } from "../report/tuning/text.ts";
+import { replayReport } from "../report/tuning/replay-report.ts";
+import { tuneReport } from "../report/tuning/tune-report.ts";
 import { type Subject, subjectOf } from "../tuning/model/subject.ts";
 import { settingsFrom, withoutKind } from "./options.ts";
 import { printAside, printError } from "./print.ts";
+import { printReport } from "./print-report.ts";
 import { progressPrinter } from "./progress.ts";
 import { prometheusFrom } from "./prometheus-options.ts";
 import { fromSource } from "./source-options.ts";
 import { addHistoryOptions, addReplayOptions, addTuneOptions, type TuningOptions } from "./tuning-options.ts";
+
+/** Off a terminal, the report of one HPA is wrapped to this. */
+const PROSE_WIDTH = 80;
 
 const HELP = `
 Examples:
@@ -51,7 +52,8 @@ function runReplay(name: string, options: TuningOptions): Promise<void> {
   return withSubjects(name, options, async ({ subjects: [subject, namesake], request, context }) => {
     if (!subject || namesake) throw new UsageError(`several HPAs are called "${name}"; narrow it with -n or -f`);
     const replayed = await replayHpa(subject, request, options);
-    print(options, () => replayJson(replayed, context), { ...replayDocument(replayed), context });
+    if (options.output === "json") process.stdout.write(replayJson(replayed, context));
+    else printReport({ ...replayReport(replayed), context }, options.output, PROSE_WIDTH);
   });
 }
 
@@ -78,10 +80,18 @@ function runTune(name: string | undefined, options: TuningOptions): Promise<void
       isNamed,
       onReviewed,
     }).finally(() => printProgress(""));
-    print(options, () => tuneJson(review, context), { ...tuneDocument(review), context });
+    printReview(review, context, options);
     if (publisher) printAside(`Published ${publisher.published} of ${count(subjects.length, "HpaReview")}.`);
     if (hasFailed(review) || publisher?.failures.size) process.exitCode = 2;
   });
+}
+
+function printReview(review: Review, context: string | undefined, { output, verbose }: TuningOptions): void {
+  if (output === "json") return void process.stdout.write(tuneJson(review, context));
+  // A page has room for everything, and its charts compare the options.
+  const report = tuneReport(review, verbose || output === "html" ? "full" : "brief");
+  // Off a terminal a fleet's table keeps its names whole.
+  printReport({ ...report, context }, output, report.subpages ? Infinity : PROSE_WIDTH);
 }
 
 interface Session {
@@ -138,15 +148,4 @@ async function subjectsOf(
   // A file that was passed over may hold an HPA that was asked for.
   if (errors[0] && (results.length === 0 || name === undefined)) throw new UsageError(errors[0].message);
   return { subjects: results.map((one) => subjectOf(one.snapshot, one.verdict, one.destination)), context };
-}
-
-function print({ output }: TuningOptions, json: () => string, document: TuningDocument): void {
-  const formats = {
-    json,
-    markdown: () => tuningMarkdown(document),
-    html: () => tuningHtml(document),
-  };
-  // Off a terminal a fleet's table keeps its names whole.
-  const display = displayOf(process.stdout, process.env, document.fleet ? Infinity : 80);
-  process.stdout.write(output ? formats[output]() : tuningText(document, display));
 }

@@ -5,6 +5,7 @@ import type { Selector } from "../autoscaling/objects.ts";
 import type { Proposal } from "../commands/tuning/proposal.ts";
 import { parseMilli } from "../common/quantity.ts";
 import type { Period } from "../history/period.ts";
+import { DOCUMENT_FORMATS, type DocumentFormat } from "../report/blocks/render.ts";
 import type { Price } from "../tuning/model/saving.ts";
 import type { TuneOptions } from "../tuning/search/constraints.ts";
 import { parseMoment } from "./moment.ts";
@@ -17,6 +18,7 @@ export interface TuningOptions extends SourceOptions, PrometheusOptions, Period,
   readonly groupBy?: string;
   readonly price?: Price;
   readonly publish?: boolean;
+  readonly verbose?: boolean;
   readonly load?: string;
   readonly rate?: readonly string[];
   readonly serviceTime?: number;
@@ -26,7 +28,7 @@ export interface TuningOptions extends SourceOptions, PrometheusOptions, Period,
   readonly startup?: number;
   readonly sampleWindow: number;
   readonly ceiling?: readonly string[];
-  readonly output?: "json" | "markdown" | "html";
+  readonly output?: "json" | DocumentFormat;
 }
 
 const { ceilings, maxCap, minFloor, only, serviceMs } = ADVICE_SETTINGS;
@@ -50,6 +52,7 @@ export function addTuneOptions(command: Command): Command {
     .option("--group-by <label>", "sums and sections for each value of this label", parseText)
     .option("--price <prices>", "of a core and a GiB for a month, such as cpu=25,memory=3.4", parsePrice)
     .addOption(new Option("--publish", "write an HpaReview for each HPA").conflicts("filename"))
+    .option("--verbose", "show every option with both forms of its patch, the chart, the scores and the notes")
     .option("--only <fields>", `what may change, of ${TUNABLE_FIELDS.join(", ")}, or none`, adderOf(only))
     .option(
       "--min-floor <count>",
@@ -76,7 +79,7 @@ export function addHistoryOptions(command: Command): Command {
     .option("--startup <duration>", "from a pod's creation to Ready (default: measured, else 60s)", parseDurationFlag)
     .addOption(durationOption("--sample-window", "from Ready until a pod's sample counts", 15_000))
     .option("--ceiling <value>", "the load that a pod can bear, in the target's unit; or METRIC=VALUE", addAmount)
-    .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", "markdown", "html"]));
+    .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", ...DOCUMENT_FORMATS]));
   return addCommonOptions(command, { diagnoses: false });
 }
 

@@ -1,18 +1,29 @@
-import type { Finding } from "../api/hpa-health.ts";
+// The report of `check`: the worst first, and a cause that several HPAs share only once.
+import { type Finding, isUnjudged } from "../api/hpa-health.ts";
 import { scopeOf, type State } from "../api/reasons.ts";
 import { formatDuration } from "../common/duration.ts";
 import { groupBy } from "../common/group-by.ts";
 import { count } from "../common/phrases.ts";
 import { formatPlace, type Place } from "../common/place.ts";
 import type { CheckResult, HpaResult } from "../commands/check/check.ts";
-import { writePatch } from "./patch.ts";
+import {
+  type Block,
+  GAP,
+  onlyIn,
+  paragraph,
+  patchBlocks,
+  type Report,
+  section,
+  table,
+  type Table,
+} from "./blocks/block.ts";
 import { replicasText, titleOf } from "./phrases.ts";
-import { type Page, STATE_COLOURS } from "./terminal.ts";
+import { type Label, STATE_COLOURS } from "./terminal.ts";
+
+export { writeContext, writeNotes } from "./terminal.ts";
 
 const WORST_FIRST: readonly State[] = ["Failing", "Degraded", "Unknown", "Pending", "Inactive", "Healthy"];
 const STATE_WIDTH = Math.max(...WORST_FIRST.map((state) => state.length));
-const INDENT = 2;
-
 const MOST_NAMED = 2;
 
 export function worstFirst(results: readonly HpaResult[]): HpaResult[] {
@@ -21,29 +32,37 @@ export function worstFirst(results: readonly HpaResult[]): HpaResult[] {
   return results.toSorted((a, b) => rank(a) - rank(b) || titleOf(a).localeCompare(titleOf(b), "en"));
 }
 
-export function writeCheckReport(page: Page, check: CheckResult): void {
-  const { results, notes } = check;
-  const byCause = groupBy(worstFirst(results), (result) => sharedCause(result) ?? result);
-  for (const [first, ...others] of byCause.values()) {
-    if (first && others.length > 0) writeShared(page, first, others);
-    else if (first) writeOne(page, first, first.verdict.status.findings);
-  }
-  page.gap();
+export function checkReport(check: CheckResult): Report {
+  const { context, notes, errors } = check;
+  const results = worstFirst(check.results);
   const summary = summaryOf(check);
-  if (summary) page.paragraph(0, summary);
-  writeContext(page, check.context);
-  writeNotes(page, notes);
+  const byCause = groupBy(results, (result) => sharedCause(result) ?? result);
+  const details = [...byCause.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    return others.length > 0 ? sharedBlocks(first, others) : hpaBlock(first, first.verdict.status.findings);
+  });
+  return {
+    title: summary ?? "No HPA was checked",
+    context,
+    // A terminal shows the end of a long output, so there the summary comes last.
+    blocks: summary
+      ? [onlyIn("document", ...overviewTable(results)), ...details, onlyIn("terminal", GAP, paragraph(summary))]
+      : [],
+    notes,
+    errors: errors.map(({ message }) => message),
+  };
 }
 
-/** A report of files names none. */
-export function writeContext(page: Page, context: string | undefined): void {
-  if (context !== undefined) page.paragraph(0, context, { text: "Context:", colour: "dim" });
+function overviewTable(results: readonly HpaResult[]): Table[] {
+  const header = ["HPA", "State", "Reason", ...(results[0]?.places ? ["Source"] : [])];
+  const rows = results.map((result) => {
+    const { verdict, places } = result;
+    return [titleOf(result), verdict.status.state, verdict.status.reason, ...(places ? [formatPlace(places.hpa)] : [])];
+  });
+  return rows.length > 0 ? [table([header, ...rows])] : [];
 }
 
-export function writeNotes(page: Page, notes: readonly string[]): void {
-  for (const note of notes) page.paragraph(0, note, { text: "Note:", colour: "dim" });
-}
-
+/** The same value for the HPAs that have one cause, or undefined for an HPA that is reported alone. */
 function sharedCause({
   snapshot: { hpa },
   verdict: { status },
@@ -68,61 +87,72 @@ function sharedCause({
   ]);
 }
 
-function writeShared(page: Page, first: HpaResult, others: readonly HpaResult[]): void {
+function sharedBlocks(first: HpaResult, others: readonly HpaResult[]): Block[] {
   const all = [first, ...others];
   const { state, reason, message, findings } = first.verdict.status;
   const names = all.slice(0, MOST_NAMED).map(titleOf);
   const more = all.length > MOST_NAMED ? ` and ${all.length - MOST_NAMED} more` : "";
-  page.gap();
-  writeHeadline(page, state, `${all.length} HPAs: ${reason} (${names.join(", ")}${more})`);
   const root = first.shared ?? findings.find((finding) => finding.reason === reason);
-  if (root) writeFinding(page, root);
-  else page.paragraph(INDENT, message);
-  if (first.shared?.patch) writePatch(page, INDENT, first.shared.patch, first.destination);
-  page.gap();
-  // What else is wrong with them will still be wrong once the shared cause is fixed.
-  for (const result of all) {
-    const own = result.verdict.status.findings.filter((f) => f.reason !== reason && f.severity !== "info");
-    if (own.length > 0) writeOne(page, result, own);
-  }
+  const cause = [
+    ...(root ? findingBlocks(root) : [paragraph(message)]),
+    ...(first.shared?.patch ? patchBlocks(first.shared.patch, first.destination) : []),
+  ];
+  return [
+    section(`${all.length} HPAs: ${reason} (${names.join(", ")}${more})`, cause, stateLabel(state)),
+    // What else is wrong with them will still be wrong once the shared cause is fixed.
+    ...all.flatMap((result) => {
+      const own = result.verdict.status.findings.filter((f) => f.reason !== reason && f.severity !== "info");
+      return own.length > 0 ? hpaBlock(result, own) : [];
+    }),
+  ];
 }
 
-function writeOne(page: Page, result: HpaResult, findings: readonly Finding[]): void {
+function hpaBlock(result: HpaResult, findings: readonly Finding[]): Block {
+  const { verdict, places, inBaseline, destination } = result;
+  const { status, deployed } = verdict;
+  const [headline, label] = [headlineOf(result), stateLabel(status.state)];
+  if (findings.length === 0) {
+    const line = paragraph(headline, label);
+    // A document's table says enough of an HPA that has nothing to report.
+    return isUnjudged(status) ? line : onlyIn("terminal", line);
+  }
+  const replicas =
+    deployed && isFinding(result) ? [paragraph(replicasText(status.replicas), { text: "Replicas:" })] : [];
+  const body = findings.flatMap((finding) => {
+    const { reason, severity, patch } = finding;
+    const known = inBaseline?.includes(reason) ? ", in the baseline" : "";
+    const title = reason === status.reason ? undefined : `${reason} (${severity}${known})`;
+    return [
+      ...findingBlocks(finding, places?.findings[reason], title),
+      ...(patch && severity !== "info" ? patchBlocks(patch, destination) : []),
+    ];
+  });
+  return section(headline, [...replicas, ...body], label);
+}
+
+function headlineOf(result: HpaResult): string {
   const { snapshot, verdict, places, inBaseline } = result;
-  const { state, reason, message, since, replicas } = verdict.status;
-  const title = `${titleOf(result)}: ${reason}`;
-  const place =
-    (places ? ` (${formatPlace(places.hpa)})` : "") + (inBaseline?.includes(reason) ? " (in the baseline)" : "");
-  const isFinding = verdict.status.findings.some((finding) => finding.reason === reason);
-  if (findings.length > 0) page.gap();
-  if (!isFinding) writeHeadline(page, state, `${title}: ${message}${place}`);
-  else if (!verdict.deployed) writeHeadline(page, state, title + place);
-  else {
-    const age = verdict.dated ? ` for ${formatDuration(snapshot.now - Date.parse(since))}` : "";
-    writeHeadline(page, state, title + age + place);
-    page.paragraph(INDENT, replicasText(replicas), { text: "Replicas:" });
-  }
-  for (const finding of findings) {
-    const known = inBaseline?.includes(finding.reason) ? ", in the baseline" : "";
-    const title = finding.reason === reason ? undefined : `${finding.reason} (${finding.severity}${known})`;
-    writeFinding(page, finding, places?.findings[finding.reason], title);
-    if (finding.patch && finding.severity !== "info") writePatch(page, INDENT, finding.patch, result.destination);
-  }
-  if (findings.length > 0) page.gap();
+  const { reason, message, since } = verdict.status;
+  const age = verdict.deployed && verdict.dated ? ` for ${formatDuration(snapshot.now - Date.parse(since))}` : "";
+  const place = places ? ` (${formatPlace(places.hpa)})` : "";
+  const known = inBaseline?.includes(reason) ? " (in the baseline)" : "";
+  return `${titleOf(result)}: ${reason}${isFinding(result) ? age : `: ${message}`}${place}${known}`;
 }
 
-function writeHeadline(page: Page, state: State, text: string): void {
-  page.paragraph(0, text, { text: state.padEnd(STATE_WIDTH), colour: STATE_COLOURS[state] });
+/** Whether the HPA's reason is that of a finding, whose message is printed below the headline. */
+function isFinding({ verdict: { status } }: HpaResult): boolean {
+  return status.findings.some(({ reason }) => reason === status.reason);
 }
 
-function writeFinding(
-  page: Page,
-  { message, fix }: Pick<Finding, "message" | "fix">,
-  place?: Place,
-  title?: string,
-): void {
-  page.paragraph(INDENT, [place && formatPlace(place), title, message].filter(Boolean).join(": "));
-  page.paragraph(INDENT, fix, { text: "Fix:", colour: "bold" });
+function stateLabel(state: State): Label {
+  return { text: state.padEnd(STATE_WIDTH), colour: STATE_COLOURS[state] };
+}
+
+function findingBlocks({ message, fix }: Pick<Finding, "message" | "fix">, place?: Place, title?: string): Block[] {
+  return [
+    paragraph([place && formatPlace(place), title, message].filter(Boolean).join(": ")),
+    paragraph(fix, { text: "Fix:", colour: "bold" }),
+  ];
 }
 
 export function summaryOf(check: CheckResult): string | undefined {

@@ -1,50 +1,23 @@
 // The answer of `headroom`: one table, then each shortage once, then what is said of single HPAs.
+import { HEADROOM_REPORT } from "../api/reports/headroom.ts";
 import type { Headroom, HeadroomItem } from "../commands/headroom/headroom.ts";
 import { groupBy } from "../common/group-by.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count, list } from "../common/phrases.ts";
-import { writeContext, writeNotes } from "./check-report.ts";
-import { contextBlocks, escaped, patchBlocks, table } from "./markdown.ts";
+import { type Block, GAP, onlyIn, paragraph, patchBlocks, type Report, section, table } from "./blocks/block.ts";
 import { formatJson } from "./object-list.ts";
-import type { Destination } from "../changes/destination.ts";
-import { HEADROOM_REPORT } from "../api/reports/headroom.ts";
-import { writePatch } from "./patch.ts";
-import type { Patch } from "../api/hpa-health.ts";
-import type { Page } from "./terminal.ts";
 
-interface Remark {
-  readonly text: string;
-  readonly change?: { readonly patch: Patch; readonly to: Destination };
-}
-
-export function writeHeadroom(page: Page, headroom: Headroom): void {
-  if (headroom.items.length > 0) {
-    page.heading(summaryOf(headroom));
-    page.gap();
-    page.table(0, rowsOf(headroom));
-  }
-  for (const { text, change } of remarksOf(headroom)) {
-    page.gap();
-    page.paragraph(0, text);
-    if (change) writePatch(page, 2, change.patch, change.to);
-  }
-  page.gap();
-  writeContext(page, headroom.context);
-  writeNotes(page, headroom.notes);
-}
-
-export function headroomMarkdown(headroom: Headroom): string {
-  const blocks = [
-    ...(headroom.items.length > 0 ? [`## ${escaped(summaryOf(headroom))}`, table(rowsOf(headroom))] : []),
-    ...remarksOf(headroom).flatMap(({ text, change }) => [
-      escaped(text),
-      ...(change ? patchBlocks(change.patch, change.to) : []),
-    ]),
-    ...contextBlocks(headroom.context),
-    ...headroom.errors.map(({ message }) => `**Error:** ${escaped(message)}`),
-    ...headroom.notes.map((note) => `**Note:** ${escaped(note)}`),
-  ];
-  return `${blocks.join("\n\n")}\n`;
+export function headroomReport(headroom: Headroom): Report {
+  const { items, context, notes, errors } = headroom;
+  const title = items.length > 0 ? summaryOf(headroom) : "No HPA was checked";
+  const overview = items.length > 0 ? [onlyIn("terminal", section(title), GAP), table(rowsOf(headroom))] : [];
+  return {
+    title,
+    context,
+    blocks: [...overview, ...remarksOf(headroom).flatMap((remark) => [...remark, GAP])],
+    notes,
+    errors: errors.map(({ message }) => message),
+  };
 }
 
 /** A shortage has an entry for each resource. */
@@ -94,22 +67,23 @@ function rowsOf({ items }: Headroom): string[][] {
   ];
 }
 
-function remarksOf({ items, shortages }: Headroom): Remark[] {
+/** Each is a paragraph, with its patch if it has one. */
+function remarksOf({ items, shortages }: Headroom): Block[][] {
   const shared = shortages.map(({ message, hpas, patch, namespace }) => {
     const to = items.find((item) => item.namespace === namespace)?.destination;
-    return { text: `${message}: ${list(hpas)}`, change: patch && to && { patch, to } };
+    return [paragraph(`${message}: ${list(hpas)}`), ...(patch && to ? patchBlocks(patch, to) : [])];
   });
   const withOwn = items.filter(({ ownMessage }) => ownMessage);
   const alike = groupBy(withOwn, (item) => ((item.patch ?? item.note) ? item : item.ownMessage));
-  return [...shared, ...[...alike.values()].flatMap(remarkOn), ...items.flatMap(evictionRemark)];
+  return [...shared, ...[...alike.values()].map(remarkOn), ...items.map(evictionRemark)];
 }
 
-function evictionRemark(item: HeadroomItem): Remark[] {
+function evictionRemark(item: HeadroomItem): Block[] {
   const victims = item.evicts.map((one) => `${count(one.pods, "pod")} of ${one.kind} ${keyOf(one)}`);
-  return victims.length > 0 ? [{ text: `${keyOf(item)} gets its pods by evicting ${list(victims)}` }] : [];
+  return victims.length > 0 ? [paragraph(`${keyOf(item)} gets its pods by evicting ${list(victims)}`)] : [];
 }
 
-function remarkOn(items: readonly HeadroomItem[]): Remark[] {
+function remarkOn(items: readonly HeadroomItem[]): Block[] {
   const [first] = items;
   if (!first) return [];
   const { ownMessage, note, patch, advisedMin, advisedMax, destination } = first;
@@ -119,5 +93,5 @@ function remarkOn(items: readonly HeadroomItem[]): Remark[] {
   ].filter(Boolean);
   const advice = steps.length > 0 ? `; ${steps.join(", and ")}` : "";
   const text = `${list(items.map(keyOf))}: ${ownMessage}${advice}${note ? `. ${note}` : ""}`;
-  return [{ text, change: patch && { patch, to: destination } }];
+  return [paragraph(text), ...(patch ? patchBlocks(patch, destination) : [])];
 }

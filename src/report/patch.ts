@@ -34,7 +34,7 @@ const DEPLOYERS: Readonly<Record<Deployer["by"], { readonly title: string; reado
 };
 
 /** In the order to show them: Git comes first where something deploys the object from there. */
-export function waysOf(patch: Patch, to: Destination): Way[] {
+export function waysOf(patch: Patch, to: Destination): [Way, Way] {
   const deployer = to.deployers?.[kindAndName(patch)];
   const apply: Way = { label: "Apply", language: "sh", lines: [kubectlLine(patch, to)] };
   const inGit: Way = { label: "In Git", language: "yaml", lines: yamlLines(patch, to) };
@@ -45,6 +45,12 @@ export function waysOf(patch: Patch, to: Destination): Way[] {
     { ...inGit, note: `${named(patch)} comes from ${source}: change it there. hpa-health fix finds the place.` },
     { ...apply, ...(asHelm(patch, deployer, to) ?? { note: meets }) },
   ];
+}
+
+/** The one that will last: Git for an object that comes from a file or that something deploys, and else kubectl. */
+export function fittingWay(patch: Patch, to: Destination): Way {
+  const [first, second] = waysOf(patch, to);
+  return to.file !== undefined && first.label === "Apply" ? second : first;
 }
 
 export function writePatch(page: Page, indent: number, patch: Patch, to: Destination): void {

@@ -90,6 +90,15 @@ export class Page {
   }
 }
 
+/** A report of files has no context. */
+export function writeContext(page: Page, context: string | undefined): void {
+  if (context !== undefined) page.paragraph(0, context, { text: "Context:", colour: "dim" });
+}
+
+export function writeNotes(page: Page, notes: readonly string[]): void {
+  for (const note of notes) page.paragraph(0, note, { text: "Note:", colour: "dim" });
+}
+
 function plain(text: string): string {
   return plainText(text, Infinity);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { deployersOf } from "../../src/changes/deployer.ts";
-import { kubectlLine, waysOf, yamlLines } from "../../src/report/patch.ts";
+import { fittingWay, kubectlLine, waysOf, yamlLines } from "../../src/report/patch.ts";
 import { asPatch, DEPLOYMENT, HPA, ofMax, ofRequest, SCALED_OBJECT, threshold } from "./fixing.ts";
 import { folderWith, run, TOOLS } from "./program.ts";
 
@@ -35,6 +35,15 @@ it("gives a shell the very words of the patch, whatever its names hold", () => {
   ]);
   expect(JSON.parse(words.at(-1))).toEqual(JSON.parse(body));
   expect(line).toMatch(/^[ -~]*$/);
+});
+
+it.each([
+  ["read from a cluster", {}, "Apply"],
+  ["read from a file", { file: "web.yaml" }, "In Git"],
+  ["deployed by Argo CD", { deployers: { "HorizontalPodAutoscaler/web": { by: "Application" } } }, "In Git"],
+  ["deployed by hand, beside one from Argo CD", { deployers: { "Deployment/web": { by: "Application" } } }, "Apply"],
+] as const)("picks the form of the patch for an object that is %s", (_, origin, label) => {
+  expect(fittingWay(patch({ body: "{}" }), { ...SHOP, ...origin }).label).toBe(label);
 });
 
 it("tells Knative's Service from the built-in one", () => {

@@ -249,9 +249,29 @@ describe.concurrent("tune", () => {
     expect(notes.join()).toMatch(/at maxReplicas for .* lower bound/);
   });
 
-  it("prints a chart, the scores side by side and the patch; in Markdown too", async () => {
-    const [text, markdown] = await Promise.all([runOn({}, "tune"), runOn({}, "tune", "-o=markdown")]);
-    expect(text.stdout).toMatch(/cpu +[▁-█]{50}[^]*held out[^]*current +cheaper +calmer[^]*kubectl -n default patch/);
-    expect(markdown.stdout).toMatch(/\| Replica-hours \| \d+ \| \d+[^]*```sh\nkubectl/);
+  it("prints a chart, the scores side by side and every patch with --verbose; in Markdown too", async () => {
+    const [text, markdown] = await Promise.all(
+      [[], ["-o=markdown"]].map((o) => runOn(EXAMPLE, "tune", "--verbose", ...o)),
+    );
+    expect(text!.stdout).toMatch(/cpu +[▁-█]{50}[^]*held out[^]*current +cheaper +calmer[^]*kubectl -n default patch/);
+    expect(text!.stdout.match(/Apply:|In Git:/g)).toEqual(["Apply:", "In Git:", "Apply:", "In Git:"]);
+    expect(markdown!.stdout).toMatch(/\| Replica-hours \| \d+ \| \d+[^]*```sh\nkubectl/);
+  });
+
+  it("prints by default the recommended change, what it does, and its patch for the file", async () => {
+    const { stdout } = await runOn(EXAMPLE, "tune");
+    expect(stdout).toMatch(/cheaper: To spend less[^]*In the replay it ran[^]*In Git:\n +apiVersion: autoscaling/);
+    expect(stdout).toContain("Add --verbose for the option calmer,");
+    expect(stdout).not.toMatch(/kubectl|calmer:|Replica-hours|Note:/);
+  });
+
+  it("keeps the side effects of the recommended change in the default report", async () => {
+    const large = deployment({ replicas: 6, containers: [container("web", { cpu: "4" })] });
+    const files = {
+      "web.yaml": manifestsOf(large, hpa({ min: 6, max: 8 })),
+      "cores.csv": csvOf(() => 0.1, 7 * DAY, MINUTE),
+    };
+    const { stdout } = await runOn(files, "tune", "--sync-period=1m");
+    expect(stdout).toMatch(/a pod in each zone[^]*replaces the pods[^]*Apply both patches, in this order/);
   });
 });

@@ -67,7 +67,7 @@ describe.concurrent("a replay", () => {
 });
 
 it("leads text and Markdown with the same sentences, and the caveat on coarse rows beside them", async () => {
-  const args = ["tune", "web", "-f=web.yaml", "--load=cores.csv"];
+  const args = ["tune", "web", "-f=web.yaml", "--load=cores.csv", "--verbose"];
   const cwd = folderWith(EXAMPLE);
   const [json, ...reports] = await Promise.all(
     [["-o=json"], [], ["-o=markdown"]].map(async (format) => (await hpaHealth([...args, ...format], { cwd })).stdout),

@@ -25,7 +25,7 @@ export interface Subpage extends Content {
   readonly id: string;
 }
 
-export type Block = Section | Paragraph | Callout | List | Table | Code | Figure | Tiles | Fold | OnlyIn;
+export type Block = Section | Paragraph | Callout | List | Table | Code | Figure | Tiles | Fold | OnlyIn | Gap;
 
 /** A heading, and what belongs under it. */
 export interface Section {
@@ -116,6 +116,13 @@ export interface OnlyIn {
   readonly medium: "terminal" | "document";
   readonly blocks: readonly Block[];
 }
+
+/** An empty line in a terminal. A document has space between all paragraphs. */
+export interface Gap {
+  readonly kind: "gap";
+}
+
+export const GAP: Gap = { kind: "gap" };
 
 export function section(title: string, blocks: readonly Block[] = [], label?: Label): Section {
   return { kind: "section", title, blocks, label };

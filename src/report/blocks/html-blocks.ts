@@ -37,6 +37,8 @@ function blockHtml(block: Block, level: number): string {
       return tilesHtml(block);
     case "fold":
       return `<details><summary>${text(block.summary)}</summary>${blocksHtml(block.blocks, level)}</details>`;
+    case "gap":
+      return "";
     case "only":
       return block.medium === "document" ? blocksHtml(block.blocks, level) : "";
   }

@@ -44,6 +44,7 @@ function partsOf(block: Block, level: number): string[] {
       return [escaped(block.note ?? ""), fenced(block)];
     case "figure":
     case "tiles":
+    case "gap":
       return [];
     case "only":
       return block.medium === "document" ? partsOfAll(block.blocks, level) : [];

@@ -1,5 +1,5 @@
 // A report for a terminal.
-import { type Display, Page } from "../terminal.ts";
+import { type Display, Page, writeContext, writeNotes } from "../terminal.ts";
 import type { Block, Report, Section, Table } from "./block.ts";
 import { chartLines } from "./text-chart.ts";
 
@@ -16,19 +16,26 @@ export function renderText({ blocks, context, notes = [] }: Report, display: Dis
       case "paragraph":
         return page.paragraph(indent, block.text, block.label);
       case "callout":
-        writeAll(block.blocks, indent);
+        writeAll(block.blocks, indent + INDENT);
         return page.gap();
       case "list":
         return block.items.forEach(({ name, text }) => page.paragraph(indent, `${name}: ${text}`, { text: "-" }));
       case "table":
         return writeTable(block, indent);
       case "code":
-        return page.verbatim(indent, block.lines, { text: `${block.label}:`, colour: "bold" }, block.note);
+        return page.verbatim(
+          Math.max(INDENT, indent),
+          block.lines,
+          { text: `${block.label}:`, colour: "bold" },
+          block.note,
+        );
       case "figure": {
         const lines = chartLines(block.chart, Math.min(WIDEST_CHART, display.width) - indent - INDENT);
         page.gap();
         return page.verbatim(indent, lines, { text: "Load and replicas", colour: "bold" });
       }
+      case "gap":
+        return page.gap();
       case "tiles":
         return;
       case "fold":
@@ -60,7 +67,7 @@ export function renderText({ blocks, context, notes = [] }: Report, display: Dis
   }
 
   writeAll(blocks, 0);
-  if (context !== undefined) page.paragraph(0, context, { text: "Context:", colour: "dim" });
-  for (const note of notes) page.paragraph(0, note, { text: "Note:", colour: "dim" });
+  writeContext(page, context);
+  writeNotes(page, notes);
   return page.toString();
 }

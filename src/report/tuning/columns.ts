@@ -1,37 +1,22 @@
-// The columns of a fleet's table.
+// The columns of a fleet's table, after that of the HPA's name.
 import type { Advice } from "../../commands/tuning/advice.ts";
 import type { Reviewed } from "../../commands/tuning/review.ts";
-import { keyOf } from "../../common/object-key.ts";
 import { formatShare } from "../../common/phrases.ts";
 import { amountText, moneyText } from "../amounts.ts";
+import type { Cell, Column } from "../blocks/block.ts";
 
-export interface Cell {
-  readonly text: string;
-  /** What a number sorts by. */
-  readonly amount?: number;
-  readonly isAlarming?: boolean;
-}
-
-export interface Column {
-  /** For a terminal. */
-  readonly short: string;
-  readonly title: string;
-  readonly isNumber?: true;
-  /** A narrow screen does without it. */
-  readonly isMinor?: true;
+export interface FleetColumn extends Column {
   /** It is left out where no HPA has an amount in it. */
   readonly isOptional?: true;
   readonly cellOf: (item: Reviewed) => Cell;
 }
 
-const COLUMNS: readonly Column[] = [
-  { short: "HPA", title: "HPA", cellOf: (item) => ({ text: keyOf(item) }) },
+const COLUMNS: readonly FleetColumn[] = [
   {
     short: "RISK",
     title: "At risk",
     isNumber: true,
-    cellOf: ({ atRisk, shareAboveCeiling: amount = 0 }) =>
-      atRisk ? { text: formatShare(amount), amount, isAlarming: true } : NONE,
+    cellOf: riskCell,
   },
   {
     short: "CORES",
@@ -82,7 +67,7 @@ const COLUMNS: readonly Column[] = [
 
 const NONE: Cell = { text: "-" };
 
-export function columnsFor(items: readonly Reviewed[]): Column[] {
+export function columnsFor(items: readonly Reviewed[]): FleetColumn[] {
   return COLUMNS.filter(({ isOptional, cellOf }) => !isOptional || items.some((item) => cellOf(item).amount));
 }
 
@@ -90,6 +75,12 @@ export function faultText({ health: { state, reason } }: Advice): string | undef
   return state === "Failing" || state === "Degraded"
     ? `It is ${state} with ${reason}; hpa-health explain has the fix.`
     : undefined;
+}
+
+function riskCell({ atRisk, review, shareAboveCeiling: amount = 0 }: Reviewed): Cell {
+  if (atRisk) return { text: formatShare(amount), amount, isAlarming: true };
+  // Without a replay it is not known to be safe either.
+  return review ? NONE : { text: "?" };
 }
 
 function adviceCell(item: Reviewed): Cell {

@@ -1,83 +1,170 @@
-// A review of several HPAs, as one row for each.
-import type { Review, Reviewed, Totals } from "../../commands/tuning/review.ts";
+// The overview of several HPAs: the totals, those that need attention, and one row for each.
+import type { Review, Reviewed } from "../../commands/tuning/review.ts";
 import { keyOf } from "../../common/object-key.ts";
-import { count, formatShare, listInOrder } from "../../common/phrases.ts";
-import { amountText, asShown, moneyText } from "../amounts.ts";
-import { type Cell, type Column, columnsFor, faultText } from "./columns.ts";
+import { count, formatShare } from "../../common/phrases.ts";
+import { amountText, moneyText } from "../amounts.ts";
+import {
+  type Block,
+  callout,
+  type Cell,
+  fold,
+  GAP,
+  type List,
+  onlyIn,
+  paragraph,
+  section,
+  type Table,
+  type Tiles,
+} from "../blocks/block.ts";
+import { amountCell, columnsFor, faultText, savingCell } from "./columns.ts";
 import { adviceWords } from "./sentences/advice.ts";
 import { present } from "./sentences/consequences.ts";
-import type { Rows } from "./tables.ts";
+import { type ShownTotals, shownTotals, totalsText } from "./totals.ts";
 
-export interface Fleet {
-  /** The answer, in whole sentences. */
-  readonly answer: string;
-  readonly totals: Totals;
-  readonly columns: readonly Column[];
-  /** Those that are at risk or have a fault. */
-  readonly urgent: readonly { readonly section: number; readonly name: string; readonly text: string }[];
-  /** The label of --group-by. */
-  readonly label?: string;
-  /** One for each of its values, or one without a title. None where no HPA was selected. */
-  readonly groups: readonly Group[];
+/** The HPAs with one value of the label of --group-by. */
+interface Group {
+  readonly id: string;
+  readonly title: string;
+  readonly totals: ShownTotals;
+  readonly members: readonly Reviewed[];
 }
 
-export interface Group {
-  readonly title?: string;
-  readonly totals: Totals;
-  readonly rows: readonly { readonly section: number; readonly cells: readonly Cell[] }[];
+/** More would push the table off the first screen of a page. */
+const MOST_URGENT = 5;
+
+const NOTHING_SELECTED =
+  "No HPA was selected, so there is nothing to tune. Check the namespace and the selector, or pass -A.";
+const TERMINAL_LEGEND =
+  "RISK is the time above the ceiling, which is the most load that a pod can handle; ? means that it is not known. CORES are the requested cores, and SAVES is how many of them the advice saves. GIB and MONEY are saved too, the money each month. For the details, run hpa-health tune NAME.";
+const DOCUMENT_LEGEND =
+  "At risk is the share of the time in which the pods are above their ceiling, which is the most load that a pod can handle, or in which a queue's messages are late; ? means that it is not known. Cores are averages. The advice is the one change that is recommended, and the savings are those of that change.";
+
+export function subpageId(index: number): string {
+  return `hpa-${index + 1}`;
 }
 
-export const SHORT_LEGEND =
-  "RISK is the time above the ceiling, the most load that a pod can bear. CORES are the requested ones, and SAVES counts those. Any GIB and MONEY are saved too, the money each month. For the details: hpa-health tune NAME.";
+export function fleetBlocks(review: Review): Block[] {
+  const { items } = review;
+  if (items.length === 0) return [callout([paragraph(NOTHING_SELECTED)])];
+  const [totals, groups, urgent] = [shownTotals(review.totals, items), groupsOf(review), urgentOf(review)];
+  const answer = paragraph([totalsText(totals), ...caveatsOf(items)].join(" "));
+  const tableOf = hpaTables(items);
+  const label = review.groups?.[0]?.label;
+  const byGroup = groups.map(({ id, title, totals: own, members }) => ({
+    ...section(title, [paragraph(totalsText(own)), tableOf(members)]),
+    id,
+  }));
+  return [
+    onlyIn("terminal", answer, GAP),
+    onlyIn("document", tilesOf(totals, urgent.length), callout([answer]), ...urgentBlocks(urgent)),
+    ...(label === undefined ? [tableOf(items)] : [onlyIn("document", groupTable(label, groups)), ...byGroup]),
+    onlyIn("terminal", paragraph(TERMINAL_LEGEND)),
+    onlyIn("document", paragraph(DOCUMENT_LEGEND)),
+  ];
+}
 
-export function fleetOf(review: Review): Fleet {
-  const { items, groups } = review;
-  const [totals, columns] = [shownTotals(review.totals, items), columnsFor(items)];
-  if (items.length === 0) {
-    const answer =
-      "No HPA was selected, so there is nothing to tune. Check the namespace and the selector, or pass -A.";
-    return { answer, totals, columns, urgent: [], groups: [] };
-  }
-  const rowsOf = (value: string | undefined): Group["rows"] =>
-    items.flatMap((item, section) =>
-      item.group === value ? { section, cells: columns.map(({ cellOf }) => cellOf(item)) } : [],
-    );
+function groupsOf({ items, groups = [] }: Review): Group[] {
+  return groups.map(({ label, value, ...totals }, index) => {
+    const members = items.filter(({ group }) => group === value);
+    return { id: `group-${index + 1}`, title: groupTitle(label, value), totals: shownTotals(totals, members), members };
+  });
+}
+
+function groupTitle(label: string, value: string | undefined): string {
+  return value === undefined ? `No label ${label}` : `${label}=${value}`;
+}
+
+/** Gives the function that makes the table of some of the HPAs. All such tables have the same columns. */
+function hpaTables(all: readonly Reviewed[]): (members: readonly Reviewed[]) => Table {
+  const columns = columnsFor(all);
+  const links = new Map(all.map((item, index) => [item, subpageId(index)]));
+  return (members) => ({
+    kind: "table",
+    isSortable: true,
+    columns: [{ title: "HPA" }, ...columns],
+    rows: members.map((item) => [
+      { text: keyOf(item), link: links.get(item) },
+      ...columns.map(({ cellOf }) => cellOf(item)),
+    ]),
+  });
+}
+
+function groupTable(label: string, groups: readonly Group[]): Table {
+  const countCell = (amount: number, isBad = false): Cell => ({
+    text: String(amount),
+    amount,
+    isAlarming: isBad && amount > 0,
+  });
   return {
-    answer: [totalsText(totals), ...caveatsOf(items)].join(" "),
-    totals,
-    columns,
-    urgent: items.flatMap((item, section) => {
-      const text = [riskText(item), adviceWords(item).harm, faultText(item)].filter(Boolean).join(" ");
-      return text ? { section, name: keyOf(item), text } : [];
-    }),
-    label: groups?.[0]?.label,
-    groups: groups?.map(({ label, value, ...sums }) => ({
-      title: value === undefined ? `No label ${label}` : `${label}=${value}`,
-      totals: shownTotals(
-        sums,
-        items.filter(({ group }) => group === value),
-      ),
-      rows: rowsOf(value),
-    })) ?? [{ totals, rows: rowsOf(undefined) }],
+    kind: "table",
+    isSortable: true,
+    caption: `By ${label}`,
+    columns: [
+      { title: label },
+      { title: "HPAs", isNumber: true, isMinor: true },
+      { title: "At risk", isNumber: true },
+      { title: "Faulty", isNumber: true },
+      { title: "Cannot tell", isNumber: true },
+      { title: "Cores requested", isNumber: true, isMinor: true },
+      { title: "Cores used", isNumber: true, isMinor: true },
+      { title: "Cores to save", isNumber: true },
+    ],
+    rows: groups.map(({ id, title, totals, members }) => [
+      { text: title, link: id },
+      countCell(totals.hpas),
+      members.some(({ review }) => review) ? countCell(totals.atRisk, true) : { text: "?" },
+      countCell(totals.faulty, true),
+      countCell(totals.cannotTell),
+      amountCell(totals.requestedCores),
+      amountCell(totals.usedCores),
+      hasAdvice(totals) ? savingCell(totals.savedCores) : { text: "?" },
+    ]),
   };
 }
 
-/** The sums of the amounts as they are printed, so that a reader who adds up the rows gets the same. */
-function shownTotals(totals: Totals, items: readonly Reviewed[]): Totals {
-  const sum = (amountOf: (item: Reviewed) => number | undefined, textOf = amountText): number =>
-    items.reduce((total, item) => total + (asShown(amountOf(item), textOf) ?? 0), 0);
+/** Where no HPA could be tuned, the saving is not zero but unknown. */
+function hasAdvice({ hpas, cannotTell }: ShownTotals): boolean {
+  return cannotTell < hpas;
+}
+
+function tilesOf(totals: ShownTotals, urgent: number): Tiles {
+  const { hpas, cannotTell, requestedCores = 0, savedCores, savedMemoryGib, savedMoney } = totals;
+  const [cores, requested] = [amountText(Math.abs(savedCores)), amountText(requestedCores)];
+  const savings = [
+    {
+      figure: cores,
+      meaning: savedCores < 0 ? `more cores are needed, on top of ${requested}` : `of ${requested} cores can be saved`,
+    },
+    ...(savedMemoryGib > 0 ? [{ figure: amountText(savedMemoryGib), meaning: "GiB of memory can be saved" }] : []),
+    ...(savedMoney
+      ? [{ figure: moneyText(Math.abs(savedMoney)), meaning: `a month ${savedMoney < 0 ? "more" : "can be saved"}` }]
+      : []),
+  ];
   return {
-    ...totals,
-    requestedCores: totals.requestedCores && sum(({ usage }) => usage?.requestedCores),
-    usedCores: totals.usedCores && sum(({ usage }) => usage?.usedCores),
-    savedCores: sum(({ recommendedOption }) => recommendedOption?.saving.cores),
-    savedMemoryGib: sum(({ recommendedOption }) => recommendedOption?.saving.memoryGib),
-    savedMoney: totals.savedMoney && sum(({ recommendedOption }) => recommendedOption?.saving.money, moneyText),
+    kind: "tiles",
+    tiles: [
+      { figure: String(urgent), meaning: `of ${hpas} at risk or faulty`, isAlarming: urgent > 0 },
+      ...(cannotTell > 0 ? [{ figure: String(cannotTell), meaning: "could not be tuned" }] : []),
+      ...(requestedCores > 0 && hasAdvice(totals) ? savings : []),
+    ],
   };
 }
 
-export function shortRows({ columns }: Fleet, { rows }: Group): Rows {
-  return [columns.map(({ short }) => short), ...rows.map(({ cells }) => cells.map(({ text }) => text))];
+/** Those that are at risk, were hurt by a change, or have a fault. */
+function urgentOf({ items, groups }: Review): List["items"] {
+  const label = groups?.[0]?.label;
+  return items.flatMap((item, index) => {
+    const text = present(riskText(item), adviceWords(item).harm, faultText(item)).join(" ");
+    const name = label === undefined ? keyOf(item) : `${keyOf(item)} (${groupTitle(label, item.group)})`;
+    return text ? { name, text, link: subpageId(index) } : [];
+  });
+}
+
+function urgentBlocks(urgent: List["items"]): Block[] {
+  if (urgent.length === 0) return [];
+  const [first, rest] = [urgent.slice(0, MOST_URGENT), urgent.slice(MOST_URGENT)];
+  const more = rest.length > 0 ? [fold(`${rest.length} more`, [{ kind: "list", items: rest }])] : [];
+  return [section("At risk or faulty", [{ kind: "list", items: first }, ...more])];
 }
 
 function riskText({ atRisk, shareAboveCeiling = 0, review, recommendedOption: option }: Reviewed): string | undefined {
@@ -96,32 +183,4 @@ function caveatsOf(items: readonly Reviewed[]): string[] {
     ...(items.some(({ atRisk }) => atRisk) ? ["What it costs to end a risk is counted too."] : []),
     ...(coarse > 0 ? [`The advice for ${count(coarse, "HPA")} rests on a history that hides short bursts.`] : []),
   ];
-}
-
-export function totalsText(totals: Totals): string {
-  const { hpas, atRisk, cannotTell } = totals;
-  const counts = `${count(hpas, "HPA")}: ${atRisk} at risk${cannotTell > 0 ? `, and ${cannotTell} for which we cannot tell` : ""}.`;
-  return present(counts, usageText(totals), savingsText(totals)).join(" ");
-}
-
-function usageText({ requestedCores, usedCores, usageUnknown }: Totals): string | undefined {
-  if (requestedCores === undefined) return undefined;
-  const requested = `They request ${amountText(requestedCores)} cores`;
-  if (usedCores === undefined) return `${requested}, and what they use is not known.`;
-  const gap = usageUnknown > 0 ? `, not counting what is unknown of ${count(usageUnknown, "HPA")}` : "";
-  return `${requested} and use ${amountText(usedCores)}${gap}.`;
-}
-
-function savingsText({ savedCores, savedMemoryGib, savedMoney = 0 }: Totals): string | undefined {
-  const amounts = [
-    { saved: savedCores, text: `${amountText(Math.abs(savedCores))} cores` },
-    { saved: savedMemoryGib, text: `${amountText(Math.abs(savedMemoryGib))} GiB` },
-    { saved: savedMoney, text: `${moneyText(Math.abs(savedMoney))} a month` },
-  ];
-  const clause = (verb: string, sign: number): string | false => {
-    const texts = amounts.filter(({ saved }) => sign * saved >= 0.005).map(({ text }) => text);
-    return texts.length > 0 && `${verb} ${listInOrder(texts)}`;
-  };
-  const clauses = present(clause("saves", 1), clause("costs another", -1));
-  return clauses.length > 0 ? `The advice ${clauses.join(" and ")}.` : undefined;
 }

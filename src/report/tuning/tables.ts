@@ -4,16 +4,7 @@ import type { Replayed } from "../../commands/tuning/replay-hpa.ts";
 import { lengthText, momentText } from "../../common/time-text.ts";
 import type { Score } from "../../simulation/score.ts";
 import type { PastChange } from "../../tuning/past/changes.ts";
-
-/** The first row is the header. */
-export type Rows = readonly (readonly string[])[];
-
-export interface Table {
-  readonly caption: string;
-  readonly rows: Rows;
-  /** What its words mean, as whole sentences. */
-  readonly legend?: string;
-}
+import { table, type Table } from "../blocks/block.ts";
 
 type Column = readonly [name: string, score: Score | undefined];
 
@@ -32,7 +23,7 @@ export function tuneTables({ review, options }: Advice): Table[] {
   ]);
   return [
     scoreTable("The whole history", whole),
-    ...(tested.length > 0 ? [{ caption: "The held-out part, which the search did not see", rows: heldOut }] : []),
+    ...(tested.length > 0 ? [table(heldOut, { caption: "The held-out part, which the search did not see" })] : []),
     ...(review.pastChanges.length > 0 ? [pastChangesTable(review.pastChanges, isQueue(whole))] : []),
   ];
 }
@@ -42,23 +33,21 @@ const MOST_PAST_CHANGES = 10;
 function pastChangesTable(all: readonly PastChange[], ofQueue: boolean): Table {
   const latest = all.slice(-MOST_PAST_CHANGES);
   const hours = (amount: number): string => amount.toFixed(1);
-  return {
+  const header = ["At, UTC", "Verdict", "Cores saved", ofQueue ? "Hours late" : "Hours above ceiling", "Without it"];
+  const rows = latest.map(({ time, verdict, saving, hoursAboveCeiling, earlierHoursAboveCeiling }) => [
+    momentText(time),
+    verdict,
+    saving.cores?.toFixed(2) ?? "-",
+    hours(hoursAboveCeiling),
+    hours(earlierHoursAboveCeiling),
+  ]);
+  return table([header, ...rows], {
     caption: all.length > latest.length ? `The last ${latest.length} of ${all.length} changes` : "Past changes",
-    rows: [
-      ["At, UTC", "Verdict", "Cores saved", ofQueue ? "Hours late" : "Hours above ceiling", "Without it"],
-      ...latest.map(({ time, verdict, saving, hoursAboveCeiling, earlierHoursAboveCeiling }) => [
-        momentText(time),
-        verdict,
-        saving.cores?.toFixed(2) ?? "-",
-        hours(hoursAboveCeiling),
-        hours(earlierHoursAboveCeiling),
-      ]),
-    ],
     legend: [
       ...latest.map(({ time, changes }) => `${momentText(time)}: ${changes.join("; ")}.`),
-      "Each is set against a replay of the settings before it, on the load that came after.",
+      "Each change is compared with a replay of the settings before it, on the load that came after it.",
     ].join(" "),
-  };
+  });
 }
 
 export function replayTable({ runs }: Replayed): Table {
@@ -68,25 +57,21 @@ export function replayTable({ runs }: Replayed): Table {
   );
 }
 
-export function overloadTable({ overloads, runs, chart }: Replayed): Table | undefined {
-  if (!overloads) return undefined;
+export function overloadTable({ overloads, runs, chart }: Replayed): Table[] {
+  if (!overloads) return [];
   const { count, longest } = overloads;
   const settings = runs.at(-1)?.name === "proposed" ? "the proposed settings" : "today's settings";
   const which = count > longest.length ? `The ${longest.length} longest of ${count} overloads` : "The overloads";
   const limit = chart.maxWaitSeconds;
   const peakText = (peak: number): string =>
     limit === undefined ? `${Math.round(100 * peak)}%` : lengthText(1000 * peak * limit);
-  return {
-    caption: `${which} under ${settings}`,
-    rows: [
-      ["From, UTC", "For", limit === undefined ? "Peak, of the ceiling" : "Longest wait"],
-      ...longest.map(({ from, to, peak }) => [
-        momentText(from),
-        lengthText(Date.parse(to) - Date.parse(from)),
-        peak === undefined ? "no Ready pod" : peakText(peak),
-      ]),
-    ],
-  };
+  const header = ["From, UTC", "For", limit === undefined ? "Peak, of the ceiling" : "Longest wait"];
+  const rows = longest.map(({ from, to, peak }) => [
+    momentText(from),
+    lengthText(Date.parse(to) - Date.parse(from)),
+    peak === undefined ? "no Ready pod" : peakText(peak),
+  ]);
+  return [table([header, ...rows], { caption: `${which} under ${settings}` })];
 }
 
 function scoreTable(caption: string, columns: readonly Column[]): Table {
@@ -101,14 +86,14 @@ function scoreTable(caption: string, columns: readonly Column[]): Table {
       : []),
     "A reversal is a turn from adding pods to removing them, or back.",
   ];
-  return { caption, rows: scoreRows(columns), legend: legend.join(" ") };
+  return table(scoreRows(columns), { caption, legend: legend.join(" ") });
 }
 
 function isQueue(columns: readonly Column[]): boolean {
   return columns.some(([, score]) => score?.waitP95Seconds !== undefined);
 }
 
-function scoreRows(columns: readonly Column[]): Rows {
+function scoreRows(columns: readonly Column[]): string[][] {
   const scored = columns.flatMap(([name, score]) => (score ? { name, score } : []));
   const row = (
     label: string,
