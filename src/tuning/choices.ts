@@ -8,18 +8,18 @@ import type { Constraints } from "./search/constraints.ts";
 import { costOf, gains } from "./search/goals.ts";
 import { type Choice, type Choices, Holdout, type Judged } from "./search/holdout.ts";
 
-/** `holdsSavings` leaves out all but what makes it safer. */
-export function choose(holdout: Holdout, constraints: Constraints, holdsSavings: boolean): Choices {
+/** With `onlySafer`, no saving is offered. */
+export function choose(holdout: Holdout, constraints: Constraints, onlySafer: boolean): Choices {
   const { input, base, today } = holdout;
   if (constraints.fields.length === 0) return { offered: [], hadFinalists: false };
   if (isAtRisk(input, base, today.score)) return { offered: againstRisk(holdout, constraints), hadFinalists: false };
   const { offered, hadFinalists } = kindOf(input).improve(holdout, constraints);
-  const isDue = (choice: Choice): boolean =>
-    choice.goal === "safer" || (!holdsSavings && (choice.goal !== "cheaper" || saves(today, choice)));
-  return { offered: offered.filter(isDue), hadFinalists };
+  const isOffered = (choice: Choice): boolean =>
+    choice.goal === "safer" || (!onlySafer && (choice.goal !== "cheaper" || saves(today, choice)));
+  return { offered: offered.filter(isOffered), hadFinalists };
 }
 
-/** The settings before a change that hurt, if all that differs may be changed. It takes no steps, since they are known. */
+/** The settings before a change that hurt, if all that differs may be changed. It goes back at once, since those settings are known to work. */
 export function revertTo(holdout: Holdout, { fields, maxCap = Infinity }: Constraints, earlier: Candidate): Choice[] {
   const { candidate: today } = holdout.today;
   const candidate = {
@@ -44,7 +44,7 @@ function saves(today: Judged, other: Judged): boolean {
   return costOf(other.present) < costOf(today.present);
 }
 
-/** A risk that began in the later part cannot be ended from the earlier. Ending it comes before holding days out. */
+/** A search on the earlier part misses a risk that began later. It then runs on the whole history, with nothing held out. */
 function againstRisk(holdout: Holdout, constraints: Constraints): Choice[] {
   const { input, base, past, today } = holdout;
   const tried = (load: Replay): Choice => ({

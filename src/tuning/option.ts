@@ -1,4 +1,4 @@
-// One option of `tune`, with all that is to be said of it.
+// One option of `tune`, with the figures that a report gives for it.
 import type { Score } from "../simulation/score.ts";
 import { type Contrast, contrastOf, rangeOf, type ReplicaRange } from "./contrast.ts";
 import { isAtRisk, kindOf } from "./kinds.ts";

@@ -13,7 +13,7 @@ export interface PastReview {
   readonly current: Score;
   readonly recorded?: Score;
   readonly fit?: { readonly meanError: number };
-  /** The one of those two by which the risk is judged. */
+  /** The score by which the risk is judged: `current`, or `recorded` where the replay is in doubt. */
   readonly lived: Score;
   readonly replicas: ReplicaRange;
   readonly peakFactor?: number;

@@ -1,4 +1,4 @@
-// The search for one HPA's options, and what held it in.
+// The search for one HPA's options, and what limited it.
 import { TUNABLE_FIELDS, type TunableField } from "../autoscaling/annotations.ts";
 import { choose } from "./choices.ts";
 import { admittedOf, timeOf } from "./model/input.ts";
@@ -11,16 +11,16 @@ import { LEAST_DAYS_TO_SHRINK, mayShrink, withinStep } from "./search/step.ts";
 import { hiddenBurst } from "./search/stress.ts";
 import { maximumFor } from "./services/maximum.ts";
 
-/** What held the search in, which says why there are no more options. */
+/** What limited the search, which explains why there are no more options. */
 export interface SearchResult {
   readonly hadFinalists: boolean;
   readonly mayChange: boolean;
   readonly fixedFields: readonly TunableField[];
   /** The last change of the settings, where it is too recent for a saving to be built on it. */
   readonly recentChangeAt?: number;
-  /** The days that a lower floor or request needs, where the floor binds and the history has fewer. */
+  /** The days that a lower floor or request needs, where it is mostly at minReplicas and the history has fewer. */
   readonly daysToShrink?: number;
-  /** Where the load has made a lasting step. */
+  /** Present where the load has moved to a new level. */
   readonly presentLoadSince?: number;
   /** Where the peak needs more pods than the quotas take. */
   readonly quota?: { readonly admitted: number; readonly needed: number };
@@ -32,7 +32,7 @@ export interface SearchResult {
   readonly notes: readonly string[];
 }
 
-/** `didHurt` says that the last change of the settings did. */
+/** `didHurt` is whether the last change of the settings hurt. */
 export function searched(
   holdout: Holdout,
   given: Constraints,

@@ -6,8 +6,8 @@ import { todayOf, type TuningInput } from "../model/input.ts";
 import type { Period } from "../model/periods.ts";
 import { DOWN_WINDOWS, withDownPolicies, withDownWindows } from "../search/grid.ts";
 
-/** What a change must take off the error, as a share of all replicas. At a known time of an edit, half of it. */
-const PRICE_OF_A_CHANGE = 0.01;
+/** An inferred change must lower the error by this share of all replicas, or by half of it at the known time of an edit. */
+const CHANGE_PENALTY = 0.01;
 /** The behavior of a time must leave no more than this share of the error that its successor would there. */
 const CLEARLY_BETTER = 0.5;
 
@@ -19,7 +19,7 @@ interface Span {
   readonly errors: Fit["errors"];
 }
 
-/** The periods, parted where `behavior` was changed. `fit` is of today's behavior throughout. */
+/** The periods, split where `behavior` was changed. `fit` is of today's behavior throughout. */
 export function withPastBehavior(
   input: TuningInput,
   base: Replay,
@@ -30,7 +30,7 @@ export function withPastBehavior(
   const { hpa, history, settings } = input;
   const written = Math.ceil(((hpa.behaviorWrittenAt ?? NaN) - history.start) / settings.syncPeriodMs);
   const mayBeNew = hpa.behavior ? !(written <= 0) : fit.meanError > POOR_FIT;
-  if (!mayBeNew || fit.meanError < PRICE_OF_A_CHANGE / 2) return periods;
+  if (!mayBeNew || fit.meanError < CHANGE_PENALTY / 2) return periods;
 
   const errorsWith = (behavior: Behavior | undefined): Fit["errors"] =>
     fitOf(
@@ -47,8 +47,8 @@ export function withPastBehavior(
   const blockOf = (sync: number): number => Math.min(fit.errors.length, Math.round(sync / fit.syncsInBlock));
   const edits = [written, ...periods.slice(1).map(({ from }) => from)];
   const editIn = (block: number): number | undefined => edits.find((sync) => blockOf(sync) === block);
-  const price = PRICE_OF_A_CHANGE * fit.replicaSyncs;
-  const spans = cheapestSpans(tried, (block) => (editIn(block) === undefined ? price : price / 2));
+  const penalty = CHANGE_PENALTY * fit.replicaSyncs;
+  const spans = cheapestSpans(tried, (block) => (editIn(block) === undefined ? penalty : penalty / 2));
   if (!explainsRecording(spans, fit, blockOf(written))) return periods;
 
   const syncOf = (block: number): number => editIn(block) ?? block * fit.syncsInBlock;
@@ -75,14 +75,14 @@ function otherBehaviors(input: TuningInput): (Behavior | undefined)[] {
   return [undefined, ...windows.flatMap(withDownPolicies).map(({ behavior }) => behavior)];
 }
 
-/** The Viterbi algorithm: the least sum of errors and prices, of a sequence that ends in the first of `tried`. */
-function cheapestSpans(tried: readonly Omit<Span, "from" | "to">[], priceAt: (block: number) => number): Span[] {
+/** The Viterbi algorithm: the least sum of errors and penalties, of a sequence that ends in the first of `tried`. */
+function cheapestSpans(tried: readonly Omit<Span, "from" | "to">[], penaltyAt: (block: number) => number): Span[] {
   let paths = tried.map((one) => ({ cost: 0, earlier: [] as Span[], last: { ...one, from: 0 } }));
   const blocks = tried[0]?.errors.length ?? 0;
   for (let block = 0; block <= blocks; block++) {
     // The first of equals is the simplest: today's behavior, or else none.
     const best = paths.reduce((least, path) => (path.cost < least.cost ? path : least));
-    const changed = { cost: best.cost + priceAt(block), earlier: [...best.earlier, { ...best.last, to: block }] };
+    const changed = { cost: best.cost + penaltyAt(block), earlier: [...best.earlier, { ...best.last, to: block }] };
     paths = paths.map((path) => {
       const kept = changed.cost <= path.cost ? { ...changed, last: { ...path.last, from: block } } : path;
       return { ...kept, cost: kept.cost + (kept.last.errors[block] ?? 0) };
@@ -93,7 +93,7 @@ function cheapestSpans(tried: readonly Omit<Span, "from" | "to">[], priceAt: (bl
 
 /**
  * A controller with other settings than we were told fits another behavior too, but right up to the end. So the last
- * change must be dated by the managedFields, or today's behavior must be seen at work after it.
+ * change must be dated by the managedFields, or today's behavior must clearly fit better after it.
  */
 function explainsRecording(spans: readonly Span[], { replicaSyncs }: Fit, writtenBlock: number): boolean {
   const errorIn = ({ from, to }: Span, { errors }: Span): number =>
@@ -102,7 +102,7 @@ function explainsRecording(spans: readonly Span[], { replicaSyncs }: Fit, writte
   const [before, last] = spans.slice(-2);
   if (!before || !last) return false;
   const error = spans.reduce((sum, span) => sum + errorIn(span, span), 0);
-  const isSeen = beats(last, before) && errorIn(last, before) > (PRICE_OF_A_CHANGE * replicaSyncs) / 4;
+  const isSeen = beats(last, before) && errorIn(last, before) > (CHANGE_PENALTY * replicaSyncs) / 4;
   return (
     error <= POOR_FIT * replicaSyncs &&
     spans.slice(0, -1).every((span, index) => beats(span, spans[index + 1] ?? span)) &&

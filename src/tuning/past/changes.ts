@@ -1,4 +1,4 @@
-// Whether each change of settings in the history worked. What followed it is set against a replay of the earlier settings.
+// Whether each change of settings in the history worked. What followed it is compared with a replay of the earlier settings.
 import { isSameData } from "../../common/same-data.ts";
 import type { Replay } from "../../simulation/model.ts";
 import { replay } from "../../simulation/replay.ts";
@@ -61,7 +61,7 @@ interface Edit {
   readonly after: Period;
 }
 
-/** What was in force only briefly is part of the edit that followed it. An edit that was undone by then is none. */
+/** What was in force only briefly is part of the edit that followed it. An edit that was undone that soon is ignored. */
 function editsIn(input: TuningInput, periods: readonly Period[]): Edit[] {
   const lasting = periods.filter(
     ({ from, to }, index) =>
@@ -79,19 +79,19 @@ function editsIn(input: TuningInput, periods: readonly Period[]): Edit[] {
 }
 
 function judged(input: TuningInput, base: Replay, { run }: Recorded, { before, after }: Edit): PastChange {
-  const lived = replayDuring(input, base, run, after);
+  const period = replayDuring(input, base, run, after);
   const earlier = replayDuring(input, base, run, { ...before, from: after.from, to: after.to });
-  const [real, otherwise] = [scoreOf(lived, run), scoreOf(earlier, replay(earlier))];
+  const [real, otherwise] = [scoreOf(period, run), scoreOf(earlier, replay(earlier))];
   const oomKills = newOomKills(input, after);
   return {
     time: timeOf(input, before.to),
     changes: changesText(input, after.settings, before.settings),
-    hours: knownHours(lived),
-    saving: savingOf(otherwise, real, knownHours(lived)),
+    hours: knownHours(period),
+    saving: savingOf(otherwise, real, knownHours(period)),
     hoursAboveCeiling: real.hoursAboveCeiling,
     earlierHoursAboveCeiling: otherwise.hoursAboveCeiling,
     oomKills,
-    verdict: verdictOf(lived, real, otherwise, { isAtRisk: isAtRisk(input, lived, real), isKilled: !!oomKills }),
+    verdict: verdictOf(period, real, otherwise, { isAtRisk: isAtRisk(input, period, real), isKilled: !!oomKills }),
   };
 }
 
@@ -104,14 +104,14 @@ function newOomKills(input: TuningInput, { from, to }: Period): number | undefin
 
 /** A change that only costs more may be meant for a load that is still to come, so it has not hurt. */
 function verdictOf(
-  lived: Replay,
+  period: Replay,
   real: Score,
   otherwise: Score,
   since: Record<"isAtRisk" | "isKilled", boolean>,
 ): PastVerdict {
   const hasFewerPods = real.replicaHours < (1 - LEAST_SAVING) * otherwise.replicaHours;
   if ((since.isAtRisk && isClearlyLonger(real, otherwise)) || (since.isKilled && hasFewerPods)) return "Hurt";
-  if (knownHours(lived) < SETTLING_HOURS) return "TooEarly";
+  if (knownHours(period) < SETTLING_HOURS) return "TooEarly";
   const costOf = ({ coreHours, replicaHours }: Score): number => coreHours ?? replicaHours;
   const isCheaper = costOf(real) < (1 - LEAST_SAVING) * costOf(otherwise);
   return isCheaper || isClearlyLonger(otherwise, real) ? "Helped" : "NoEffect";

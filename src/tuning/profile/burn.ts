@@ -1,4 +1,4 @@
-// What new pods burn while they warm up, as a JIT compiler or a cache that is being filled makes them.
+// The extra CPU that new pods burn while they warm up, such as for a JIT compiler or to fill a cache.
 import { median } from "../../common/median.ts";
 import type { PodStart } from "../model/history.ts";
 import type { Burn } from "../model/profile.ts";
@@ -8,7 +8,7 @@ const LEAST_EXTRA = { milli: 50, share: 0.25 };
 /** Where no older pod ran beside it, a pod is compared with what it used itself from this age on. */
 const SETTLED_MS = 10 * 60_000;
 
-/** Of the median pod, since one may have started in a burst. Undefined where no start can be judged. */
+/** That of the median pod, since one may have started in a burst. Undefined where no start can be judged. */
 export function burnOf(starts: readonly PodStart[]): Burn | undefined {
   const burns = starts.flatMap((start) => burnOfOne(start) ?? []);
   const middle = (field: keyof Burn): number => median(burns.map((burn) => burn[field])) ?? 0;

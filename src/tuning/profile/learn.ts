@@ -1,4 +1,4 @@
-// Learns a service's pod from its history, once. Every goal goes by the result.
+// Learns from the history, once, how a service's pods use CPU and memory. Every goal uses the result.
 import { replay } from "../../simulation/replay.ts";
 import { replayOf, type TuningInput, withEnoughPods } from "../model/input.ts";
 import { burnOf } from "./burn.ts";
@@ -8,7 +8,7 @@ import { mostCpuOf } from "./threads.ts";
 export function withProfile(input: TuningInput): TuningInput {
   const { history, main, worker } = input;
   const use = history.containers?.find(({ name }) => name === main);
-  // A worker is judged by its waits, so none of this bears on it.
+  // A worker is judged by its waits, so none of this applies to it.
   if (worker) return input;
   const burn = burnOf(history.podStarts ?? []);
   const base = replayOf({ ...input, profile: { burn } });

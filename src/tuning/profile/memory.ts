@@ -18,7 +18,7 @@ export function memoryUseOf(base: Replay, ready: ArrayLike<number>, use: Contain
   const points = all.filter(({ load, bytes }) => Number.isFinite(load + bytes));
   const mostLoad = Math.max(0, ...points.map(({ load }) => load));
   if (mostLoad === 0) return { peakBytes, baseBytes: peakBytes, bytesPerLoad: 0 };
-  // Where the history does not show less, all of it may be for the load.
+  // Unless the history shows a flatter slope, all of the memory is assumed to grow with the load.
   const proportional = peakBytes / mostLoad;
   const slope = memoryBytes ? steepestSlope(points) : NaN;
   const bytesPerLoad = slope < proportional ? Math.max(0, slope) : proportional;
@@ -51,7 +51,7 @@ function loadsPerPod(
   );
 }
 
-/** That of least squares, plus two standard errors. NaN where the load hardly varied. */
+/** The least-squares slope, plus two standard errors. NaN where the load hardly varied. */
 function steepestSlope(points: readonly { load: number; bytes: number }[]): number {
   const meanOf = (valueOf: (point: (typeof points)[number]) => number): number =>
     points.reduce((sum, point) => sum + valueOf(point), 0) / points.length;

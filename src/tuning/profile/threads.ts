@@ -40,6 +40,6 @@ export function mostCpuOf(
   const isHeldByTarget = Math.abs(sustained / (share * perPodTarget(replayed)) - 1) <= base.settings.tolerance + BAND;
   const wasStopped =
     history.recording && sustained >= AT_LIMIT * whole && top > PLATEAU_RATIO * below && !isHeldByTarget;
-  // The time on a plateau is an overload whose depth was not recorded. Any other use that was seen can be borne.
+  // The time on a plateau is an overload whose depth was not recorded. Any other use that was seen counts as within the ceiling.
   return wasStopped ? (1 - BAND) * sustained : Math.max(whole, seen);
 }

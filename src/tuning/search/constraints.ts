@@ -25,11 +25,11 @@ export interface Constraints {
   readonly leastMin: number;
   /** The range in which each request of the main container may be set, in milli-units. */
   readonly requests: Readonly<Partial<Record<Resource, { readonly least: number; readonly most: number }>>>;
-  /** Whole sentences on what holds it in. */
+  /** Whole sentences on what limits the search. */
   readonly notes: readonly string[];
 }
 
-/** A bound on the work for a minimum that no cluster could hold. */
+/** Limits the work for an absurdly high minReplicas. */
 const MOST_TRIED = 10_000;
 
 export interface TuneOptions {
@@ -89,18 +89,18 @@ function patchableFields(
     return patch && named(patch);
   };
   // KEDA's scaling to zero is part of a worker's replay only.
-  const mayRest = owners.scaledObject?.minReplicas === 0;
+  const scalesToZero = owners.scaledObject?.minReplicas === 0;
   const objects = {
     behavior: objectFor({ behavior: {} }),
     // The threshold of a scaler that we do not know is worth printing without a patch.
     target: objectFor(worker ? { behavior: {} } : { targets: new Map(shared.map((one) => [one, targetOf(one)])) }),
-    min: mayRest && !worker ? undefined : objectFor({ minReplicas: hpa.min }),
+    min: scalesToZero && !worker ? undefined : objectFor({ minReplicas: hpa.min }),
     max: objectFor({ maxReplicas: hpa.max }),
   };
   const wanted = (["behavior", "target", "min", "max"] as const).filter(
     (field) => only.includes(field) && objects[field],
   );
-  // A Canary may hold the maximum apart from the rest, and only that lifts a cap.
+  // A Canary may hold the maximum apart from the rest, and for a capped HPA the maximum is what matters.
   const leading = health.reason === "CappedAtMax" && wanted.includes("max") ? "max" : wanted[0];
   const fields = wanted.filter((field) => leading && objects[field] === objects[leading]);
   const apart = wanted.filter((field) => !fields.includes(field));
@@ -110,7 +110,7 @@ function patchableFields(
       : [];
   const main = mainOf(subject);
   const requests = main && [{ container: main, resource: "cpu", quantity: "1" }];
-  // This asks only whether the template can be patched. Each resource's override is heeded in its range.
+  // This asks only whether the template can be patched. Whether something overrides a request is checked in `requestRange`.
   const canResize =
     requests && remedyOf({ ...subject, overrides: [] }, { field: "resources", containers: [], requests }).patch;
   return { fields: canResize && only.includes("request") ? [...fields, "request"] : fields, notes };

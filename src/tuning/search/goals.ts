@@ -2,14 +2,14 @@
 import type { Score } from "../../simulation/score.ts";
 import { inCores } from "../model/saving.ts";
 
-/** Those that change only the autoscaler's settings. Each has its own measure. */
+/** The goals that change only the autoscaler's settings. Each has its own measure. */
 export const SETTINGS_GOALS = ["cheaper", "safer", "calmer"] as const;
 export type SettingsGoal = (typeof SETTINGS_GOALS)[number];
 
 export const GOALS = [...SETTINGS_GOALS, "rightsized", "revert"] as const;
 export type Goal = (typeof GOALS)[number];
 
-interface Aim {
+interface GoalMeasure {
   readonly measure: "replicaHours" | "hoursAboveCeiling" | "reversals";
   /** A gain is worth an edit from this share of today's figure, and from this amount. */
   readonly gain: { readonly share: number; readonly amount: number };
@@ -17,18 +17,18 @@ interface Aim {
   readonly noise: { readonly share: number; readonly amount: number };
 }
 
-const AIMS: Readonly<Record<SettingsGoal, Aim>> = {
+const GOAL_MEASURES: Readonly<Record<SettingsGoal, GoalMeasure>> = {
   cheaper: { measure: "replicaHours", gain: { share: 0.03, amount: 0 }, noise: { share: 0.01, amount: 0 } },
   safer: { measure: "hoursAboveCeiling", gain: { share: 0.2, amount: 0.05 }, noise: { share: 0.02, amount: 0.03 } },
   calmer: { measure: "reversals", gain: { share: 0.2, amount: 4 }, noise: { share: 0.05, amount: 2 } },
 };
 
 export function measureOf(goal: SettingsGoal, score: Score): number {
-  return score[AIMS[goal].measure];
+  return score[GOAL_MEASURES[goal].measure];
 }
 
 export function isNoWorse(goal: SettingsGoal, today: Score, other: Score): boolean {
-  const { share, amount } = AIMS[goal].noise;
+  const { share, amount } = GOAL_MEASURES[goal].noise;
   const isNoMore = measureOf(goal, other) <= measureOf(goal, today) * (1 + share) + amount;
   return isNoMore && (goal !== "safer" || !isDeeper(today, other));
 }
@@ -41,13 +41,13 @@ export function isDeeper(today: Score, other: Score, harmless = DEEPER_FROM): bo
   return (other.peakOfCeiling ?? 0) > Math.max(harmless, DEEPER_FROM * (today.peakOfCeiling ?? 0));
 }
 
-/** Better at the goal, by this part of a worthwhile gain. */
+/** Whether `other` is better at the goal, by at least `part` of a worthwhile gain. */
 export function gains(goal: SettingsGoal, today: Score, other: Score, part = 1): boolean {
   const gain = measureOf(goal, today) - measureOf(goal, other);
   return gain > 0 && gain >= part * worthwhileGain(goal, today);
 }
 
-/** The same, and beyond noise no worse at the other two. */
+/** Whether it also is no worse at the other two goals, apart from noise. */
 export function isBetter(goal: SettingsGoal, today: Score, other: Score, part = 1): boolean {
   return gains(goal, today, other, part) && SETTINGS_GOALS.every((each) => isNoWorse(each, today, other));
 }
@@ -58,7 +58,7 @@ export function isWorthAnEdit(goal: SettingsGoal, today: Score, without: Score, 
 }
 
 function worthwhileGain(goal: SettingsGoal, today: Score): number {
-  const { share, amount } = AIMS[goal].gain;
+  const { share, amount } = GOAL_MEASURES[goal].gain;
   return Math.max(amount, share * measureOf(goal, today));
 }
 
@@ -67,7 +67,7 @@ export function costOf({ replicaHours, coreHours, memoryGibHours }: Score): numb
   return inCores(coreHours, memoryGibHours) || replicaHours;
 }
 
-/** No worse on any score that a goal cares for, and better on one. */
+/** No worse on any score that a goal measures, and better on one. */
 export function beats(one: Score, other: Score): boolean {
   const measures = ["replicaHours", "coreHours", "memoryGibHours", "hoursAboveCeiling", "reversals"] as const;
   const leads = measures.map((measure) => (other[measure] ?? 0) - (one[measure] ?? 0));
@@ -77,6 +77,7 @@ export function beats(one: Score, other: Score): boolean {
 /** Whether two runs differ at the goal by too little to choose between them. */
 export function areAlike(goal: SettingsGoal, today: Score, one: Score, other: Score): boolean {
   return (
-    Math.abs(measureOf(goal, one) - measureOf(goal, other)) <= (AIMS[goal].gain.share / 6) * measureOf(goal, today)
+    Math.abs(measureOf(goal, one) - measureOf(goal, other)) <=
+    (GOAL_MEASURES[goal].gain.share / 6) * measureOf(goal, today)
   );
 }

@@ -17,7 +17,7 @@ const DOWN_POLICIES: readonly (readonly ScalingPolicy[])[] = [
   [{ type: "Percent", value: 10, periodSeconds: 900 }],
 ];
 
-/** From `low` to `high`, each the same multiple of the one before. */
+/** A geometric series from `low` to `high`. */
 export function steps(low: number, high: number, count: number): number[] {
   return Array.from({ length: count + 1 }, (_, step) => low * (high / low) ** (step / count));
 }

@@ -1,4 +1,4 @@
-// Settings are chosen on the earlier part of the history, and must hold on the rest.
+// Settings are chosen on the earlier part of the history, and must also work on the held-out rest.
 import type { Replay, Run } from "../../simulation/model.ts";
 import { replay } from "../../simulation/replay.ts";
 import { type Score, scoreOf } from "../../simulation/score.ts";
@@ -31,11 +31,11 @@ export interface Choice extends Judged {
 
 export interface Choices {
   readonly offered: readonly Choice[];
-  /** Something was better on the earlier part, whether or not it held. */
+  /** Some settings were better on the earlier part, whether or not they passed on the held-out part. */
   readonly hadFinalists: boolean;
 }
 
-/** One history, parted in two. */
+/** One history, split into the part that the search sees and the part that tests its result. */
 export class Holdout {
   readonly input: TuningInput;
   readonly base: Replay;

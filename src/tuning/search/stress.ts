@@ -1,4 +1,4 @@
-// The future will not repeat the past. These loads are like the past's and harder, and catch a setting that only fits it.
+// The future will not repeat the past. These harder variants of the recorded load catch settings that are overfitted to it.
 import type { Replay } from "../../simulation/model.ts";
 import type { Candidate } from "../model/candidate.ts";
 import { threadsStopAt } from "../model/ceiling.ts";
@@ -12,7 +12,7 @@ const SMOOTHING_MS = 30 * MINUTE;
 const SHARPER_BURSTS = 1.5;
 export const GROWTH = 1.5;
 
-/** Rows of a minute hide nothing that an HPA could follow. From here on, they may hide the worst that is assumed. */
+/** Samples a minute apart hide no burst that an HPA could follow. From this interval on, the worst burst is assumed. */
 const COARSEST_ROW_MINUTES = 15;
 const WORST_HIDDEN_BURST = 1.5;
 const HIDDEN_BURST_MS = 2 * MINUTE;
@@ -28,8 +28,8 @@ export function stressCheck(input: TuningInput, base: Replay): (candidate: Candi
 }
 
 /**
- * Trials on a harder load, in which a pod stops at its cores. It then shows the HPA only part of a burst, so more pods
- * come later, or never. They begin with enough pods, since the way there from a manifest's few is no test of a setting.
+ * Trials on a harder load, in which a pod cannot use more cores than it was seen to. The HPA then sees only part of a burst, so more pods
+ * come later, or never. Each run starts with enough pods, since the first scale-up from a manifest's replicas tests no setting.
  */
 export function stressTrials(input: TuningInput, load: Replay): Trials {
   const metric = input.hpa.metrics.find(

@@ -1,4 +1,4 @@
-// The one seam between services and queues.
+// The interface behind which services and queue workers differ.
 import type { Replay } from "../../simulation/model.ts";
 import type { Score } from "../../simulation/score.ts";
 import type { Basis } from "../model/basis.ts";
@@ -9,7 +9,7 @@ import type { Recorded } from "../model/recording.ts";
 import type { Constraints } from "./constraints.ts";
 import { type Choices, Holdout, type Judged } from "./holdout.ts";
 
-/** All that tuning asks of a kind of workload. What is written against this is the same for each. */
+/** All that tuning asks of a kind of workload. The code that calls it is the same for both kinds. */
 export interface WorkloadKind {
   isAtRisk(input: TuningInput, base: Replay, score: Score): boolean;
   /** The cheapest settings that end a risk on this load, or those that come nearest. */

@@ -1,4 +1,4 @@
-// What no option may do to a service, whatever its goal. The overload is judged apart, on harder loads.
+// What no option may do to a service, whatever its goal. Overload is checked separately, on harder loads.
 import { perPodTarget } from "../../capacity/demand.ts";
 import { median } from "../../common/median.ts";
 import type { Replay } from "../../simulation/model.ts";
@@ -18,11 +18,11 @@ const ROLLOUT_MS = 60 * 60_000;
 
 export function guardsOf(input: TuningInput, base: Replay): (candidate: Candidate) => boolean {
   const today = todayOf(input);
-  const guards = [workGuard, rolloutGuard, memoryGuard].map((guard) => guard(input, base, today));
+  const guards = [targetGuard, rolloutGuard, memoryGuard].map((guard) => guard(input, base, today));
   return (candidate) => guards.every((allows) => allows(candidate));
 }
 
-/** The guards go by the whole history, and the stress by the part of it that a search may see. */
+/** The guards use the whole history, and the stress test only the part that the search may see. */
 export function safetyCheck(input: TuningInput, base: Replay, seen: Replay): (candidate: Candidate) => boolean {
   const [allows, holdsUnderStress] = [guardsOf(input, base), stressCheck(input, seen)];
   return (candidate) => allows(candidate) && holdsUnderStress(candidate);
@@ -31,10 +31,11 @@ export function safetyCheck(input: TuningInput, base: Replay, seen: Replay): (ca
 type Guard = (input: TuningInput, base: Replay, today: Candidate) => (candidate: Candidate) => boolean;
 
 /**
- * What a pod does on target stays well below its ceiling, or else the HPA would never ask for more. And it stays above
- * what a new pod burns, or else each one that is added would ask for another. Where today's does not, it gets no worse.
+ * A pod's load at the target stays well below its ceiling, or else the HPA would never ask for more pods. It also stays
+ * above the CPU that a new pod uses to warm up, or else each new pod would trigger another. Where today's settings break
+ * either rule, a candidate may not make that worse.
  */
-const workGuard: Guard = (input, base) => (candidate) => {
+const targetGuard: Guard = (input, base) => (candidate) => {
   const burn = input.profile?.burn?.milli ?? 0;
   const { metrics } = withCandidate(input, base, { ...candidate, without: undefined });
   return metrics.every((metric, index) => {

@@ -13,11 +13,11 @@ import { safetyCheck } from "./guards.ts";
 import { maximumFor, withAdvisedMax } from "./maximum.ts";
 import { targetGrid } from "./targets.ts";
 
-/** Of the time, above the ceiling. */
+/** The share of the time above the ceiling from which an HPA is at risk. */
 const AT_RISK_FROM = 0.01;
 /** Settings that only just end the risk on the past would not on the next week. */
 const AIM = AT_RISK_FROM / 2;
-/** Of two that end the risk, one may cost this much more for each share of the time that it is overloaded less. */
+/** Between two candidates that end the risk, being overloaded for 1% less of the time is worth this many percent of cost. */
 const PRICE_OF_OVERLOAD = 6;
 
 export function isOverloaded(base: Replay, { hoursAboveCeiling }: Score): boolean {
@@ -27,9 +27,9 @@ export function isOverloaded(base: Replay, { hoursAboveCeiling }: Score): boolea
 export function endRisk({ input, base }: Holdout, past: Replay, constraints: Constraints): Candidate {
   const [today, trials, hours] = [todayOf(input), new Trials(input, past), knownHours(past)];
   const overloadOf = (candidate: Candidate): number => trials.scoreOf(candidate).hoursAboveCeiling / hours;
-  const bearing = past.metrics.map(({ load, ceiling }) => peakOf(past, (sync) => load[sync] ?? 0) / ceiling);
-  const mins = wholeSteps(today.min, Math.ceil(Math.max(...bearing)), 8);
-  // What is overloaded is not told to raise its target.
+  const podsForPeak = past.metrics.map(({ load, ceiling }) => peakOf(past, (sync) => load[sync] ?? 0) / ceiling);
+  const mins = wholeSteps(today.min, Math.ceil(Math.max(...podsForPeak)), 8);
+  // An overloaded HPA is never advised to raise its target.
   const lower = targetGrid(input, past, constraints, 1).filter((point) =>
     point.some((target, index) => target < (today.targets[index] ?? 0)),
   );

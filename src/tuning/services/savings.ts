@@ -1,4 +1,4 @@
-// Looks for the best settings for each goal, for an HPA that is not at risk. It is shown only the earlier part of the history.
+// Looks for the best settings for each goal, for an HPA that is not at risk. It sees only the earlier part of the history.
 import type { Replay } from "../../simulation/model.ts";
 import type { Score } from "../../simulation/score.ts";
 import type { Candidate } from "../model/candidate.ts";
@@ -68,7 +68,7 @@ class Search {
   readonly #trials: Trials;
   readonly #isSafe: (candidate: Candidate) => boolean;
   readonly #grid: TargetGrid;
-  /** Where on the grid each edge was last found. For the next shape it is seldom far from there. */
+  /** Where on the grid each edge was last found. The next candidate's edge is usually near it. */
   readonly #edges = new Map<string, number>();
 
   constructor(input: TuningInput, base: Replay, past: Replay, constraints: Constraints) {
@@ -123,12 +123,12 @@ class Search {
     return found;
   }
 
-  /** Every edit must earn its place, at the goal or in safety. */
+  /** Undoes each edit that helps neither the goal nor safety. */
   simplified(goal: SettingsGoal, best: Candidate): Candidate {
-    const bests = this.#trials.scoreOf(best);
+    const bestScore = this.#trials.scoreOf(best);
     return withoutIdleEdits(this.today, best, (candidate) => {
       const score = this.#trials.scoreOf(candidate);
-      const losesMuch = [goal, "safer" as const].some((each) => isWorthAnEdit(each, this.todays, score, bests));
+      const losesMuch = [goal, "safer" as const].some((each) => isWorthAnEdit(each, this.todays, score, bestScore));
       return !losesMuch && this.#serves(goal, { candidate, score }) && this.#isSafe(candidate);
     });
   }
@@ -140,8 +140,8 @@ class Search {
   #serves(goal: SettingsGoal, { candidate, score }: Trial): boolean {
     const { today, todays } = this;
     // What a higher maximum gains in a rare peak must not pay for more overload on all other days.
-    const isThrifty = candidate.max === today.max && score.replicaHours <= todays.replicaHours;
-    return isBetter(goal, todays, score) && (goal === "safer" || isThrifty);
+    const costsNoMore = candidate.max === today.max && score.replicaHours <= todays.replicaHours;
+    return isBetter(goal, todays, score) && (goal === "safer" || costsNoMore);
   }
 
   #bestAmong(goal: SettingsGoal, trials: readonly Trial[]): Trial | undefined {
@@ -162,8 +162,8 @@ class Search {
 }
 
 /**
- * The first index that is past an edge, or `end` if none is. It starts at the guess and walks away from it in strides
- * that double, and once a stride leaves what is still open, it halves that.
+ * The first index that is past an edge, or `end` if none is. It is an exponential search from the guess, which becomes
+ * a binary search once a stride leaves the remaining range.
  */
 function findEdge(start: number, end: number, guess: number, isPast: (index: number) => boolean): number {
   let [low, high] = [start, end];

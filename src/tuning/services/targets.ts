@@ -9,7 +9,7 @@ import { distinctData, rounded, steps, type TargetGrid } from "../search/grid.ts
 import { STEP } from "../search/step.ts";
 import { MOST_OF_CEILING } from "./guards.ts";
 
-/** A lower target would be bought with minReplicas or the windows, which give more for the same cost. */
+/** No target below this share of today's is tried: minReplicas or a longer window gives more safety for the same cost. */
 const LEAST_OF_TODAY = 0.6;
 const TARGET_STEPS = 24;
 

@@ -1,4 +1,4 @@
-// The changes that a person must weigh: the requests, a lower floor, and the removal of a memory metric.
+// The option `rightsized`, whose changes need a person's judgement: the requests, a lower minReplicas, and the removal of a memory metric.
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import type { Candidate } from "../model/candidate.ts";
 import type { TuningInput } from "../model/input.ts";
@@ -20,14 +20,14 @@ const FEW_PODS = 6;
 const CPU_REQUESTS = [10, 100, 1000, 10_000]
   .flatMap((unit) => [1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5].map((step) => unit * step))
   .filter((milli) => milli >= 50);
-/** Memory holds the count where the HPA would use fewer replica-hours than this share without it. */
+/** The memory metric keeps the replicas up where the HPA would use fewer replica-hours than this share without it. */
 const HELD_BELOW = 0.98;
 const MOST_ROUNDS = 5;
 
 /** Undefined where no change is worth it. */
 export function rightsize(holdout: Holdout, constraints: Constraints): Candidate | undefined {
   const sizing = new Sizing(holdout, constraints);
-  // One change may open the way for another, and advice on the result must be to keep it.
+  // One change may enable another. It repeats until nothing changes, so that the next run advises keeping the result.
   let sized = sizing.today;
   for (let round = 0, before; round < MOST_ROUNDS && sized !== before; round++) {
     before = sized;
@@ -36,7 +36,7 @@ export function rightsize(holdout: Holdout, constraints: Constraints): Candidate
   return sized === sizing.today ? undefined : sized;
 }
 
-/** Until no step is left. Each step saves, so that ends. */
+/** Repeats until no step is left. Each step lowers the cost, so it terminates. */
 function withPodsSized(sizing: Sizing, from: Candidate): Candidate {
   const next = [withLowerFloor, withSmallerPods, withLargerPods].reduce((so, step) => step(sizing, so), from);
   return next === from ? from : withPodsSized(sizing, next);
@@ -62,7 +62,7 @@ function withLowerFloor(sizing: Sizing, from: Candidate): Candidate {
 function withSmallerPods(sizing: Sizing, from: Candidate): Candidate {
   const { requests, fields } = sizing.constraints;
   const [range, request, target] = [requests.cpu, sizing.requestOf(from, "cpu"), utilizationTarget(sizing.input)];
-  // Above 100%, pods live on CPU that nobody has reserved.
+  // Above 100%, pods depend on CPU that they have not requested.
   if (!range || !fields.includes("max") || (target ?? 0) > 100) return from;
   if (!sizing.isUsually(from, (replicas) => replicas <= from.min)) return from;
   const least = Math.max(range.least, SMALL_POD_MILLI);
@@ -114,12 +114,12 @@ function withoutMemory({ input }: Sizing, from: Candidate): Candidate {
   return without.length > 0 ? { ...from, without } : from;
 }
 
-/** Undefined where memory stands in the way of nothing, or nothing can be done about it. */
+/** Undefined where the memory metric does not keep the replicas up, or nothing can be done about it. */
 function freedFromMemory(sizing: Sizing, from: Candidate): Candidate | undefined {
   const { constraints } = sizing;
   const bare = withoutMemory(sizing, from);
   if (bare === from || from.without) return undefined;
-  // The pods that memory held may have been carrying the peaks, and a floor then takes that over.
+  // The pods that the memory metric kept running may have served the peaks, and minReplicas must then do that.
   const mins = constraints.fields.includes("min") ? wholeSteps(from.min, from.max - 1, 8) : [from.min];
   const start = mins.map((min) => ({ ...bare, min })).find((one) => sizing.holds(one));
   const freed = start && withPodsSized(sizing, start);
@@ -127,8 +127,8 @@ function freedFromMemory(sizing: Sizing, from: Candidate): Candidate | undefined
 
   const kept = { ...freed, without: undefined };
   const request = sizing.requestOf(from, "memory");
-  const roomy = roomyMemory(sizing, kept, Math.max(neededMemory(sizing, kept) ?? 0, (1 + LEAST_CHANGE) * request));
-  if (roomy && sizing.saves(from, roomy)) return roomy;
+  const ample = withAmpleMemory(sizing, kept, Math.max(neededMemory(sizing, kept) ?? 0, (1 + LEAST_CHANGE) * request));
+  if (ample && sizing.saves(from, ample)) return ample;
   return constraints.fields.includes("target") ? withMemorySized(sizing, freed) : undefined;
 }
 
@@ -140,15 +140,16 @@ function neededMemory({ input, base }: Sizing, candidate: Candidate): number | u
 
 function withMemorySized(sizing: Sizing, from: Candidate): Candidate {
   const [needed, request] = [neededMemory(sizing, from), sizing.requestOf(from, "memory")];
-  const sized = needed && roomyMemory(sizing, from, Math.min(needed, sizing.constraints.requests.memory?.most ?? 0));
+  const sized =
+    needed && withAmpleMemory(sizing, from, Math.min(needed, sizing.constraints.requests.memory?.most ?? 0));
   if (!needed || !sized) return from;
   const change = sizing.requestOf(sized, "memory") / request - 1;
   const isWanted = change < 0 ? sizing.input.profile?.oomKilled === false : needed >= (1 + LEAST_CHANGE) * request;
   return isWanted && Math.abs(change) >= LEAST_CHANGE && sizing.holds(sized) ? sized : from;
 }
 
-/** With the smallest request from `least` up under which memory does not hold the count, if one is permitted. */
-function roomyMemory(sizing: Sizing, from: Candidate, least: number): Candidate | undefined {
+/** With the smallest request from `least` up under which memory does not keep the replicas up, if one is permitted. */
+function withAmpleMemory(sizing: Sizing, from: Candidate, least: number): Candidate | undefined {
   const range = sizing.constraints.requests.memory;
   if (!range) return undefined;
   const lowest = Math.max(least, range.least);

@@ -14,14 +14,14 @@ import { stressTrials, timesLoad, withHiddenBursts } from "../search/stress.ts";
 import { Trials } from "../search/trials.ts";
 import { guardsOf } from "../services/guards.ts";
 
-/** A smaller change of a request or a floor is not worth a person's thought. */
+/** A smaller change of a request or a floor is not worth a review. */
 export const LEAST_CHANGE = 0.2;
-/** Nor is a smaller part of the cost. */
+/** Nor is a change that saves a smaller share of the cost. */
 const LEAST_GAIN = 0.1;
 /** A change that is made leaves no more than this to gain, so that what is left does not soon become worth another. */
 const MOST_LEFT = 0.02;
 const HEADROOM = 2;
-/** Of the time. It is not added to today's, so that advice on the result cannot creep further. */
+/** A share of the time. It is not added to today's overload, so that repeated advice cannot add up to more. */
 const HARMLESS_OVERLOAD = 0.00025;
 
 export class Sizing {
@@ -44,7 +44,7 @@ export class Sizing {
     this.#guardsAllow = guardsOf(input, base);
     this.#trials = new Trials(input, base);
     this.#present = presentFrom > 0 ? new Trials(input, since(base, presentFrom)) : this.#trials;
-    // Threads that were never needed may be there all the same, and then a large request is worth more than was seen.
+    // A pod may have threads that it never needed. A large request then gives it more capacity than the history shows.
     const threaded = { ...input, profile: { ...input.profile, mostCpuMilli: undefined } };
     const hasUnseenCores = (input.profile?.mostCpuMilli ?? Infinity) < this.requestOf(this.today, "cpu");
     this.#doubled = [
@@ -78,7 +78,7 @@ export class Sizing {
     // A floor that carries a peak is there for that, so it may not let the pods pass their ceiling at all.
     const isNoDeeper = (trials: Trials): boolean => !isDeeper(trials.scoreOf(this.today), trials.scoreOf(candidate), 1);
     return (
-      this.#keepsReach(candidate) &&
+      this.#keepsPeakFactor(candidate) &&
       this.#guardsAllow(candidate) &&
       [...this.#doubled, ...this.#likely].every(isNoLonger) &&
       this.#likely.every(isNoDeeper)
@@ -86,10 +86,10 @@ export class Sizing {
   }
 
   /** A quota counts pods and their memory too, and max-cap counts pods, so smaller ones may carry less in all. */
-  #keepsReach(candidate: Candidate): boolean {
-    const [todays = 0, reach = 0] = [this.today, candidate].map((one) => peakFactorOf(this.input, this.base, one));
+  #keepsPeakFactor(candidate: Candidate): boolean {
+    const [todays = 0, peakFactor = 0] = [this.today, candidate].map((one) => peakFactorOf(this.input, this.base, one));
     // Each is rounded down, to hundredths.
-    return reach + 0.01 >= Math.min(MOST_OF_PEAK, todays);
+    return peakFactor + 0.01 >= Math.min(MOST_OF_PEAK, todays);
   }
 
   /** Whether no pod uses more CPU than it requests at twice the load. False where the use is not known. */
@@ -107,7 +107,7 @@ export class Sizing {
     return countSyncs(this.base, (sync) => holds(replicas[sync] ?? 0)) > knownSyncs(this.base) / 2;
   }
 
-  /** `changes` go from the mildest to the boldest. Of those that hold, the mildest that leaves little more to gain. */
+  /** `changes` go from the smallest to the largest. Of the safe ones, it returns the smallest that leaves little more to gain. */
   mildestWorthwhile(
     from: Candidate,
     changes: readonly Candidate[],
