@@ -37,7 +37,7 @@ e2e: control-plane test-programs build ## Run the tests on a real control plane;
 mutations: control-plane test-programs build ## Edit a sound service in many ways, triple its load, and list the wrong answers
 	$(BIN)/vitest run --project mutations
 
-browser: test-programs build ## Test the HTML report in a real browser; needs chromium
+browser: test-programs build ## Test the HTML report in a real browser; needs chromium and pdftotext
 	$(BIN)/vitest run --project browser
 
 on-call: control-plane test-programs build ## Follow one incident to its page; needs Alertmanager

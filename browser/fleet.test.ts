@@ -1,12 +1,12 @@
 // The report of a fleet whose past is in a real Prometheus.
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { container, deployment, hpa } from "../e2e/harness/manifests.ts";
 import { Sandbox } from "../e2e/harness/processes.ts";
 import { manifestsOf } from "../test/tuning/example.ts";
-import { FLEET, pastOf, STEP_MS } from "../test/tuning/fleet.ts";
+import { FLEET, pastOf, service, STEP_MS } from "../test/tuning/fleet.ts";
 import { startWithFleet } from "../test/tuning/prometheus.ts";
-import { isOnFirstScreen, PHONE, report, tabTo, textOf, useBrowser } from "./pages.ts";
+import { isOnFirstScreen, PHONE, report, sheetsOf, tabTo, textOf, useBrowser } from "./pages.ts";
 
 const open = useBrowser();
 const sandbox = new Sandbox();
@@ -20,9 +20,13 @@ const faulty = [
     metadata: { name: "bare", labels: { team: TEAM } },
   },
   hpa({ name: "bare", target: { name: "bare" } }),
+  ...service("new", TEAM, {}, { load: () => 0 }).objects.map((one) => ({
+    ...one,
+    metadata: { name: "new", ...(one.kind === "Deployment" && { labels: { team: TEAM } }) },
+  })),
 ];
 const files = { "fleet.yaml": manifestsOf(...services.flatMap(({ objects }) => objects), ...faulty) };
-let [fleet, empty] = ["", ""];
+let [fleet, empty, large] = ["", "", ""];
 
 beforeAll(async () => {
   const prometheus = await startWithFleet(
@@ -31,21 +35,30 @@ beforeAll(async () => {
     { stepMs: STEP_MS },
   );
   const args = ["tune", "-f=fleet.yaml", `--prometheus=${prometheus}`, "--sync-period=30s", "--only=max,target"];
-  fleet = await report([...args, "--group-by=team"], files);
+  fleet = await report([...args, "--group-by=team", "--price=cpu=25,memory=3"], files);
+  const many = Array.from({ length: 70 }, (_, index) => hpa({ name: `lost-${index}`, target: { name: "bare" } }));
+  large = await report(args, { "fleet.yaml": manifestsOf(faulty[0]!, ...many) });
   empty = await report([...args, "-l=team=none"], files);
 }, 240_000);
 afterAll(() => sandbox.close());
 
-const everyHpa = (page: Page) => page.getByRole("table", { name: "Every HPA" });
+const membersOf = (page: Page, team: string) =>
+  page.locator(".section", { has: page.getByRole("heading", { name: `team=${team}` }) }).getByRole("table");
+const rowOf = (page: Page, name: string) =>
+  page.getByRole("table").getByRole("link", { name: new RegExp(`/ ?${name}$`) });
 const teams = (page: Page) => page.getByRole("table", { name: "By team" });
 
 it("has the totals, the risks, the faults and the teams on the first screen, and draws no chart yet", async () => {
   const page = await open(fleet);
-  await textOf(page.locator(".overview .answer")).toMatch(/^12 HPAs: 2 at risk, .* The advice saves [\d.]+ cores/);
-  expect(await page.locator(".urgent li").allInnerTexts()).toEqual([
-    expect.stringMatching(/^default\/capped: Its pods are overloaded \d+% of the time\. Set maxReplicas 9 → /),
-    expect.stringMatching(/^default\/bursty: /),
-    expect.stringMatching(/^default\/bare: .*MissingRequest/),
+  await textOf(page.locator(".overview .answer")).toMatch(
+    /^13 HPAs: 2 at risk, 1 faulty and 2 for which we cannot tell.* The advice saves [\d.]+ cores/,
+  );
+  expect(await page.locator(".list li").allInnerTexts()).toEqual([
+    expect.stringMatching(
+      /^default\/capped \(team=shop\): Its pods are overloaded \d+% of the time\. Set maxReplicas 9 → /,
+    ),
+    expect.stringMatching(/^default\/bursty \(team=shop\): /),
+    expect.stringMatching(/^default\/bare \(team=<img src=x>\): .*MissingRequest/),
   ]);
   expect(await isOnFirstScreen(page, teams(page))).toBe(true);
   await textOf(teams(page)).toContain(`team=${TEAM}`);
@@ -54,23 +67,23 @@ it("has the totals, the risks, the faults and the teams on the first screen, and
 
 it("sorts by keyboard, by the numbers and within each team", async () => {
   const page = await open(fleet);
-  const search = everyHpa(page).locator("tbody", { hasText: "team=search" }).getByRole("link");
-  await tabTo(page, teams(page).getByRole("button", { name: "HPAs at risk" }));
+  const search = membersOf(page, "search").getByRole("link");
+  await tabTo(page, teams(page).getByRole("button", { name: "At risk" }));
   await page.keyboard.press("Enter");
   expect(await teams(page).getByRole("link").first().innerText()).toBe("team=shop");
 
   // They request 12, 6 and 6 cores, which as text would sort the other way.
-  await tabTo(page, everyHpa(page).getByRole("button", { name: "Cores requested" }));
+  await tabTo(page, membersOf(page, "search").getByRole("button", { name: "Cores requested" }));
   await page.keyboard.press("Enter");
   expect(await search.first().innerText()).toBe("default/oversized");
   await page.keyboard.press("Enter");
   expect(await search.last().innerText()).toBe("default/oversized");
-  await textOf(everyHpa(page).locator("[aria-sort=ascending]")).toBe("Cores requested");
+  await textOf(membersOf(page, "search").locator("[aria-sort=ascending]")).toBe("Cores requested");
 });
 
 it("leads by keyboard to an HPA, whose charts alone are drawn, and back to its row", async () => {
   const page = await open(fleet);
-  const row = everyHpa(page).getByRole("link", { name: "capped" });
+  const row = rowOf(page, "capped");
   await tabTo(page, row);
   await page.keyboard.press("Enter");
   await textOf(page.locator("h1:visible")).toBe("default/capped");
@@ -86,10 +99,10 @@ it("leads by keyboard to an HPA, whose charts alone are drawn, and back to its r
 
 it("leads by touch from every row to its HPA, with a chart wherever there is a history", async () => {
   const page = await open(fleet, PHONE);
-  expect(await everyHpa(page).evaluate((table) => table.scrollWidth)).toBeLessThan(390);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(390);
   const sizes: Record<string, number> = {};
   for (const name of [...Object.keys(FLEET), "spare"]) {
-    await everyHpa(page).getByRole("link", { name }).tap();
+    await rowOf(page, name).tap();
     await textOf(page.locator("h1:visible")).toBe(`default/${name}`);
     expect(await isOnFirstScreen(page, page.locator("h1:visible"))).toBe(true);
     await textOf(page.locator("figure:visible .legend")).toContain("Each point is the peak of");
@@ -99,8 +112,41 @@ it("leads by touch from every row to its HPA, with a chart wherever there is a h
   }
   expect(sizes.spare).toBeLessThan(sizes.sound! / 10);
 
-  await everyHpa(page).getByRole("link", { name: "bare" }).tap();
+  await rowOf(page, "bare").tap();
   await textOf(page.locator(".answer:visible")).toMatch(/^We cannot tell what to set: it has a fault/);
+});
+
+it("leads on a phone from a team to its rows, under the names of their columns", async () => {
+  const page = await open(fleet, PHONE);
+  await teams(page).getByRole("link", { name: "team=search" }).tap();
+  const table = membersOf(page, "search");
+  await textOf(table.locator("thead")).toMatch(/^HPA\s+At risk\s+Cores to save/);
+  for (const part of [table.locator("thead"), rowOf(page, "oversized")])
+    expect(await isOnFirstScreen(page, part)).toBe(true);
+});
+
+it("keeps the names of the columns in view far down a long table", async () => {
+  const page = await open(large, PHONE);
+  await page.getByRole("row").last().scrollIntoViewIfNeeded();
+  expect(await isOnFirstScreen(page, page.getByRole("button", { name: "Advice" }))).toBe(true);
+});
+
+it("shows a team's faulty HPA and the one without a history, and gives it no zeros for them", async () => {
+  const page = await open(fleet, PHONE);
+  const cells = (row: Locator) => row.locator("th:visible, td:visible").allInnerTexts();
+  const [header, row] = [teams(page).locator("thead tr"), teams(page).getByRole("row", { name: TEAM })];
+  expect([await cells(header), await cells(row)]).toEqual([
+    ["team", "At risk", "Faulty", "Cannot tell", "Cores to save"],
+    [`team=${TEAM}`, "?", "1", "2", "?"],
+  ]);
+});
+
+it("prints every HPA that needs attention, and the names of the columns on each sheet", async () => {
+  const sheets = await sheetsOf(await open(large));
+  expect(sheets.join().match(/lost-\d+: It is Failing/g)).toHaveLength(70);
+  const withRows = sheets.filter((sheet) => sheet.includes("cannot tell:"));
+  expect(withRows.length).toBeGreaterThan(1);
+  for (const sheet of withRows) expect(sheet).toMatch(/HPA .*Advice/);
 });
 
 it("says that nothing was selected", async () => {

@@ -42,6 +42,12 @@ export function useBrowser() {
   };
 }
 
+/** The text on each sheet of the page as it is printed. pdftotext is in Debian's poppler-utils. */
+export async function sheetsOf(page: Page) {
+  const input = await page.pdf({ format: "A4" });
+  return execFileSync("pdftotext", ["-layout", "-", "-"], { input, encoding: "utf8" }).split("\f").slice(0, -1);
+}
+
 export const textOf = (locator: Locator) => expect.poll(() => locator.innerText(), { timeout: 20_000 });
 
 /** Presses Tab until that element has the focus. */

@@ -43,7 +43,7 @@ test.concurrent("shows the right verdicts, ends outside a terminal, and leaves n
   const [, review = "", published] = stdout.split(/^\$ (?:hpa-health tune --publish|kubectl get hpareview).*/m);
   expect(review.match(/^team=.*/gm)?.sort()).toEqual(["team=data", "team=search", "team=shop"]);
   for (const [name, advice] of Object.entries(FLEET_ADVICE)) {
-    expect(review).toMatch(new RegExp(`^default/${name} .* ${advice}`, "m"));
+    expect(review).toMatch(new RegExp(`^  default/${name} .* ${advice}`, "m"));
     expect(published).toMatch(new RegExp(`^${name} +${name === "capped"} .* ${advice}`, "m"));
   }
   expect(review).toContain("5 HPAs: 1 at risk");

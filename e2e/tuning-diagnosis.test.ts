@@ -136,7 +136,7 @@ test.concurrent("a queue's patch changes its own trigger, and leaves the others 
     patches: [patch],
     changes,
   } = options[0];
-  const [, queueLength] = /target 5 → (\d+)$/.exec(changes.join())!;
+  const [, queueLength] = /queueLength 5 → (\d+) messages per pod$/.exec(changes.join())!;
 
   const { spec } = await s.get("ScaledObject", "web");
   await applyPatch(cluster, s.namespace, patch);

@@ -102,7 +102,7 @@ test.concurrent("pods that burn 900m after Ready get a request with which a roll
   const { template } = (await advised.get("Deployment", "web")).spec;
   const request = Number(parseMilli(template.spec.containers[0].resources.requests.cpu));
   expect([request < 2000, 0.7 * request > 900], changes.join()).toEqual([true, true]);
-  expect(basis).toContain("a new one burns 0.9 cores");
+  expect(basis).toContain("a new pod uses 0.9 cores");
   await harmed.edit(deployment({ containers: [container("web", { cpu: "400m" })], pods: { readyAfterSeconds: 4 } }));
 
   await eventually(() => expect(mostAsked(harmed)).toBe(30), PATIENTLY);

@@ -108,7 +108,7 @@ async function pinStored() {
 }
 
 function pinOffered(series: object) {
-  const helpOf = (command: string) => run([command, "--help"].filter(Boolean)).stdout;
+  const helpOf = (command: string) => run(command ? [command, "--help-all"] : ["--help"]).stdout;
   const commands = [...helpOf("").matchAll(/^ {2}(\w+) \[options\]/gm)].map(([, command]) => command!);
   const flagsOf = (command: string) =>
     [...helpOf(command).matchAll(/^ {2}((?:-\w, )?--[\w-]+(?: [<[]\S+)?)/gm)].map(([, flag]) => flag);

@@ -76,7 +76,7 @@ export function registerCheck(program: Command): void {
     .addOption(
       new Option("--fail-on <severity>", "the least severity that exits with 1").choices(SEVERITIES).default("warning"),
     )
-    .option("--baseline <file>", "an earlier -o json: what it holds is shown and fails nothing")
+    .option("--baseline <file>", "an earlier -o json; the findings in it are shown, but do not fail the check")
     .option("--attribute-to <file>", "with -o sarif or github: the file to point at for a result that has none")
     .option("--require-hpa", "exit with 2 where no autoscaler is found");
   addCommonOptions(command, { manyContexts: true }).addHelpText("after", HELP).action(check);

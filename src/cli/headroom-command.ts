@@ -12,7 +12,7 @@ import { DOCUMENT_FORMATS, type DocumentFormat } from "../report/blocks/render.t
 import { headroomJson, headroomReport } from "../report/headroom.ts";
 import type { Moment } from "../history/period.ts";
 import { parseMoment } from "./moment.ts";
-import { addCommonOptions, collect, durationOption, parseLabelSelector } from "./options.ts";
+import { addCommonOptions, collect, durationOption, parseFactor, parseLabelSelector } from "./options.ts";
 import { printAside, printError } from "./print.ts";
 import { printReport } from "./print-report.ts";
 import { addPrometheusOptions, prometheusFrom, type PrometheusOptions } from "./prometheus-options.ts";
@@ -31,7 +31,6 @@ interface HeadroomOptions extends SourceOptions, PrometheusOptions {
   readonly output?: "json" | DocumentFormat;
 }
 
-const LARGEST_FACTOR = 1000;
 const DEFAULT_WITHIN_MS = 10 * 60_000;
 
 const HELP = `
@@ -50,21 +49,23 @@ export function registerHeadroom(program: Command): void {
     .description("Say which HPAs will not hold under more load, or with a zone lost. It stores nothing.")
     .argument("[name]", "one HPA, instead of all");
   addSourceOptions(command)
-    .option("-A, --all-namespaces", "take every namespace")
+    .option("-A, --all-namespaces", "check every namespace")
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
-    .option("--factor <number>", "all their loads are this many times as large, at once", parseFactor, 1)
+    .option("--factor <number>", "multiply the load of every HPA by this, all at the same time", parseFactor, 1)
     .addOption(
       new Option("--lose <label[=value]>", "the nodes with this label are unreachable; without a value, each in turn")
         .argParser(parseLoss)
         .conflicts("filename"),
     )
-    .addOption(new Option("--fixed-nodes", "no node will be added").conflicts("filename"))
+    .addOption(new Option("--fixed-nodes", "assume that no node will be added").conflicts("filename"))
     .addOption(durationOption("--within", "the time in which the pods must be Ready", DEFAULT_WITHIN_MS))
     .option("--no-dry-run", "only read: send no dry run of the next pod, or of the write to /scale")
     .option("--since <when>", "start from the peak since then, read from Prometheus", parseMoment)
     .option("--no-review", "start from the present load, and not from the peak in each HpaReview")
-    .option("--rate <metric>", "this Object or External metric is arriving work, not a backlog", collect)
-    .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", ...DOCUMENT_FORMATS]));
+    .option("--rate <metric>", "this Object or External metric is a rate of incoming work, not a backlog", collect)
+    .addOption(
+      new Option("-o, --output <format>", "the format, instead of text").choices(["json", ...DOCUMENT_FORMATS]),
+    );
   addCommonOptions(addPrometheusOptions(command)).addHelpText("after", HELP).action(run);
 }
 
@@ -104,12 +105,6 @@ async function peaksSince(since: Moment, { members }: Fleet, options: HeadroomOp
   } finally {
     client?.close();
   }
-}
-
-function parseFactor(text: string): number {
-  const factor = /^(\d+(\.\d*)?|\.\d+)$/.test(text) ? Number(text) : NaN;
-  if (factor > 0 && factor <= LARGEST_FACTOR) return factor;
-  throw new InvalidArgumentError(`Give a number above 0 and up to ${LARGEST_FACTOR}, such as 3 or 1.5.`);
 }
 
 function parseLoss(text: string, earlier: unknown): HeadroomOptions["lose"] {

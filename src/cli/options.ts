@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { ADVICE_SETTINGS, type Setting } from "../autoscaling/annotations.ts";
 import type { Selector } from "../autoscaling/objects.ts";
 import { parseSelector } from "../autoscaling/selector.ts";
-import { parseDuration } from "../common/duration.ts";
+import { formatSpan } from "../common/duration.ts";
 import { DEFAULT_SETTINGS, type Settings } from "../diagnosis/settings.ts";
 
 /** The flags that every command takes. Durations are in milliseconds. */
@@ -77,26 +78,46 @@ export function settingsFrom(options: CommonOptions): Settings {
 
 /** A flag whose value is a duration, in milliseconds once parsed. */
 export function durationOption(flag: string, description: string, defaultMs: number): Option {
-  const shown = defaultMs % 60_000 === 0 ? `${defaultMs / 60_000}m` : `${defaultMs / 1000}s`;
-  return new Option(`${flag} <duration>`, description).argParser(parseDurationFlag).default(defaultMs, shown);
+  return new Option(`${flag} <duration>`, description)
+    .argParser(parseDurationFlag)
+    .default(defaultMs, formatSpan(defaultMs));
 }
 
-export function parseDurationFlag(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError("Give a duration with a unit, such as 90s, 3m or 1h30m.");
-  return ms;
+/** Makes the parser of a flag. One that is also an annotation takes that one's `Setting`, so both are written alike. */
+export function parserOf<Value>({ parse, expected }: Omit<Setting<Value>, "annotation">): (text: string) => Value {
+  return (text) => {
+    const value = parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`Give ${expected}.`);
+    return value;
+  };
 }
 
-function parsePeriod(text: string): number {
-  const ms = parseDurationFlag(text);
-  if (ms === 0) throw new InvalidArgumentError("Give a duration above zero, such as 15s.");
-  return ms;
+/** Makes the parser of a flag whose value is a decimal number. */
+export function numberParser(isInRange: (value: number) => boolean, expected: string): (text: string) => number {
+  const parse = (text: string): number | undefined =>
+    /^(\d+(\.\d*)?|\.\d+)$/.test(text) && isInRange(Number(text)) ? Number(text) : undefined;
+  return parserOf({ parse, expected });
+}
+
+export const parseDurationFlag = parserOf(ADVICE_SETTINGS.startupMs);
+const parsePeriod = parserOf({
+  parse: (text) => parseDurationFlag(text) || undefined,
+  expected: "a duration above zero, such as 15s",
+});
+const parseRatio = numberParser(Number.isFinite, "a number such as 0.1, which is 10%");
+export const parseFactor = numberParser(
+  (factor) => factor > 0 && factor <= 1000,
+  "a number above 0 and up to 1000, such as 3 or 1.5",
+);
+
+export function parseText(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
+  return text;
 }
 
 /** For a flag that may be repeated. */
 export function collect(text: string, earlier: readonly string[] = []): string[] {
-  if (text === "") throw new InvalidArgumentError("It is empty.");
-  return [...earlier, text];
+  return [...earlier, parseText(text)];
 }
 
 /** For a flag that may be repeated, or given a list with commas. */
@@ -107,11 +128,6 @@ export function addNamespaces(text: string, earlier: readonly string[] = []): st
 export function parseNamespace(text: string): string {
   if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
   throw new InvalidArgumentError("A namespace's name has up to 63 lower-case letters, digits and hyphens.");
-}
-
-function parseRatio(text: string): number {
-  if (!/^(\d+(\.\d*)?|\.\d+)$/.test(text)) throw new InvalidArgumentError("Give a number such as 0.1, which is 10%.");
-  return Number(text);
 }
 
 export function parseLabelSelector(text: string): Selector {

@@ -17,6 +17,7 @@ import {
   addNamespaces,
   type CommonOptions,
   durationOption,
+  numberParser,
   parseNamespace,
   settingsFrom,
 } from "./options.ts";
@@ -34,6 +35,8 @@ interface RunOptions extends CommonOptions {
   readonly leaderElectNamespace?: string;
   readonly logLevel: string;
 }
+
+const parseRate = numberParser((rate) => rate >= 0.1, "a number of at least 0.1, such as 50");
 
 const EXAMPLES = `
 Examples:
@@ -126,12 +129,6 @@ function parseAddress(text: string): ListenAddress {
     throw new InvalidArgumentError("Give HOST:PORT or :PORT, such as 127.0.0.1:8080.");
   }
   return { host: bracketed ?? (host || undefined), port: Number(port) };
-}
-
-function parseRate(text: string): number {
-  const rate = Number(text);
-  if (Number.isFinite(rate) && rate >= 0.1) return rate;
-  throw new InvalidArgumentError("Give a number of at least 0.1, such as 50.");
 }
 
 function addLabelKey(key: string, earlier: readonly string[] = []): string[] {

@@ -67,7 +67,7 @@ function runTune(name: string | undefined, options: TuningOptions): Promise<void
     const printProgress = progressPrinter();
     let done = 0;
     async function onReviewed(item: Reviewed, subject: Subject): Promise<void> {
-      await publisher?.publish(subject, reviewStatusOf(item, subject.hpa.targetRef, api().clock.now()));
+      await publisher?.publish(subject, reviewStatusOf(item, subject.hpa.targetRef, api().clock.now()), item.obstacle);
       printProgress(`Tuned ${++done} of ${subjects.length} HPAs`);
     }
     const isNamed = name !== undefined;
@@ -145,7 +145,7 @@ async function subjectsOf(
     checkWithQuotas,
     checkCluster,
   );
-  // A file that was passed over may hold an HPA that was asked for.
+  // A file that was skipped may hold an HPA that was asked for.
   if (errors[0] && (results.length === 0 || name === undefined)) throw new UsageError(errors[0].message);
   return { subjects: results.map((one) => subjectOf(one.snapshot, one.verdict, one.destination)), context };
 }

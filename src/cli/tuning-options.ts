@@ -9,7 +9,16 @@ import { DOCUMENT_FORMATS, type DocumentFormat } from "../report/blocks/render.t
 import type { Price } from "../tuning/model/saving.ts";
 import type { TuneOptions } from "../tuning/search/constraints.ts";
 import { parseMoment } from "./moment.ts";
-import { addCommonOptions, collect, durationOption, parseDurationFlag, parseLabelSelector } from "./options.ts";
+import {
+  addCommonOptions,
+  collect,
+  durationOption,
+  parseDurationFlag,
+  parseFactor,
+  parseLabelSelector,
+  parserOf,
+  parseText,
+} from "./options.ts";
 import { addPrometheusOptions, type PrometheusOptions } from "./prometheus-options.ts";
 import { addSourceOptions, type SourceOptions } from "./source-options.ts";
 
@@ -49,11 +58,15 @@ export function addTuneOptions(command: Command): Command {
   return command
     .option("-A, --all-namespaces", "review every namespace: the risks first, then the savings")
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
-    .option("--group-by <label>", "sums and sections for each value of this label", parseText)
-    .option("--price <prices>", "of a core and a GiB for a month, such as cpu=25,memory=3.4", parsePrice)
+    .option("--group-by <label>", "add up and list the HPAs for each value of this label", parseText)
+    .option("--price <prices>", "the monthly prices of a core and a GiB, such as cpu=25,memory=3.4", parsePrice)
     .addOption(new Option("--publish", "write an HpaReview for each HPA").conflicts("filename"))
     .option("--verbose", "show every option with both forms of its patch, the chart, the scores and the notes")
-    .option("--only <fields>", `what may change, of ${TUNABLE_FIELDS.join(", ")}, or none`, adderOf(only))
+    .option(
+      "--only <fields>",
+      `the settings that may change: some of ${TUNABLE_FIELDS.join(", ")}, or none`,
+      adderOf(only),
+    )
     .option(
       "--min-floor <count>",
       "how far minReplicas may be lowered (default: to 2, by rightsized only)",
@@ -64,30 +77,37 @@ export function addTuneOptions(command: Command): Command {
 export function addHistoryOptions(command: Command): Command {
   addPrometheusOptions(addSourceOptions(command))
     .addOption(
-      new Option("--load <file>", "a CSV of time,load instead: the total over all pods").conflicts([
-        "prometheus",
-        "arrivals",
-      ]),
+      new Option(
+        "--load <file>",
+        "read the history from a CSV of time,load; the load is the total over all pods",
+      ).conflicts(["prometheus", "arrivals"]),
     )
-    .option("--rate <metric>", "this Object or External metric is arriving work, not a backlog", collect)
+    .option("--rate <metric>", "this Object or External metric is a rate of incoming work, not a backlog", collect)
     .option("--service-time <duration>", "the metric is a backlog, and a pod takes this long for a message", parseSpan)
     .option("--max-wait <duration>", "how long 95% of the messages may wait (default: as today)", parseSpan)
-    .option("--arrivals <promql>", "the messages that arrive a second (default: from the backlog)", parseText)
-    .option("--partitions <count>", "of a Kafka topic: pods beyond these do no work", parseCount)
-    .option("--since <when>", "a duration or a time (default: 14d, or the whole CSV)", parseMoment)
-    .option("--until <when>", "a duration or a time (default: now, or the CSV's end)", parseMoment)
-    .option("--startup <duration>", "from a pod's creation to Ready (default: measured, else 60s)", parseDurationFlag)
-    .addOption(durationOption("--sample-window", "from Ready until a pod's sample counts", 15_000))
-    .option("--ceiling <value>", "the load that a pod can bear, in the target's unit; or METRIC=VALUE", addAmount)
-    .addOption(new Option("-o, --output <format>", "instead of text").choices(["json", ...DOCUMENT_FORMATS]));
+    .option(
+      "--arrivals <promql>",
+      "a query for the messages that arrive each second (default: estimated from the backlog)",
+      parseText,
+    )
+    .option("--partitions <count>", "the partitions of a Kafka topic; pods beyond that number do no work", parseCount)
+    .option(
+      "--since <when>",
+      "where the history starts: a duration or a time (default: 14d, or the whole CSV)",
+      parseMoment,
+    )
+    .option("--until <when>", "where it ends: a duration or a time (default: now, or the CSV's end)", parseMoment)
+    .option(
+      "--startup <duration>",
+      "the time from a pod's creation to Ready (default: measured, else 60s)",
+      parseDurationFlag,
+    )
+    .addOption(durationOption("--sample-window", "the time from Ready until the HPA sees a pod's metrics", 15_000))
+    .option("--ceiling <value>", "the load that a pod can handle, in the target's unit; or METRIC=VALUE", addAmount)
+    .addOption(
+      new Option("-o, --output <format>", "the format, instead of text").choices(["json", ...DOCUMENT_FORMATS]),
+    );
   return addCommonOptions(command, { diagnoses: false });
-}
-
-function parseFactor(text: string): number {
-  const factor = Number(text);
-  if (!(factor > 0 && factor <= 1000))
-    throw new InvalidArgumentError("Give a number above 0 and up to 1000, such as 2.");
-  return factor;
 }
 
 function parsePrice(text: string): Price {
@@ -95,11 +115,6 @@ function parsePrice(text: string): Price {
   const [cpu, memory] = ["cpu", "memory"].map((name) => pairs.find(([, resource]) => resource === name)?.[2]);
   if (cpu && memory && pairs.length === 2) return { cpu: Number(cpu), memory: Number(memory) };
   throw new InvalidArgumentError("Give both prices, with a decimal point and no currency, such as cpu=25,memory=3.4.");
-}
-
-function parseText(text: string): string {
-  if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
-  return text;
 }
 
 function addRequests(text: string, earlier: Proposal["request"] = {}): Proposal["request"] {
@@ -111,15 +126,6 @@ function addRequests(text: string, earlier: Proposal["request"] = {}): Proposal[
     return [resource, milli] as const;
   });
   return { ...earlier, ...Object.fromEntries(requests) };
-}
-
-/** A flag is written as its annotation is. */
-function parserOf<Value>({ parse, expected }: Setting<Value>): (text: string) => Value {
-  return (text) => {
-    const value = parse(text);
-    if (value === undefined) throw new InvalidArgumentError(`Give ${expected}.`);
-    return value;
-  };
 }
 
 /** For a flag that may be repeated. */

@@ -42,7 +42,19 @@ export function parseLongDuration(text: string): number | undefined {
   return restMs === undefined ? undefined : (7 * Number(weeks) + Number(days)) * 86_400_000 + restMs;
 }
 
-/** A length of history, for which a whole number of days is too coarse. */
+/**
+ * The one way to print a length of time, in the units that flags take: 200ms, 90s, 4m30s, 16h30m or 6.6d. Only an age,
+ * which is printed as kubectl prints it, uses `formatDuration`.
+ */
 export function formatSpan(ms: number): string {
-  return ms < 2 * 86_400_000 ? formatDuration(ms) : `${Number((ms / 86_400_000).toFixed(1))}d`;
+  if (ms > 0 && ms < 1000) return `${Number(ms.toPrecision(3))}ms`;
+  if (ms < 10_000) return `${Number((ms / 1000).toFixed(2))}s`;
+  const [seconds, minutes] = [Math.round(ms / 1000), Math.round(ms / 60_000)];
+  if (seconds < 120) return `${seconds}s`;
+  if (minutes < 60) return inTwoUnits(seconds, "m", "s");
+  return minutes < 2 * 24 * 60 ? inTwoUnits(minutes, "h", "m") : `${Number((ms / 86_400_000).toFixed(1))}d`;
+}
+
+function inTwoUnits(amount: number, sixty: string, unit: string): string {
+  return `${Math.floor(amount / 60)}${sixty}${amount % 60 > 0 ? `${amount % 60}${unit}` : ""}`;
 }

@@ -21,3 +21,17 @@ export function joined(points: Points, each: number): Points {
     return known.length > 0 ? Math.max(...known) : null;
   });
 }
+
+/** A spike is in no more than this share of the points, and this many times as high as all the others. */
+const SPIKE = { share: 0.03, height: 3 };
+
+/**
+ * The top of an axis for these series. It is their peak, unless that is a spike, which would flatten all the rest.
+ * `limit` is a level that must stay in view, with room above it.
+ */
+export function axisTop(series: readonly Points[], limit = 0): number {
+  const sorted = series.map((points) => points.filter((value) => value !== null).sort((a, b) => b - a));
+  const peak = Math.max(limit, ...sorted.map((values) => values[0] ?? 0));
+  const usual = Math.max(limit, ...sorted.map((values) => values[Math.floor(SPIKE.share * values.length)] ?? 0));
+  return usual > 0 && peak > SPIKE.height * usual ? 1.5 * usual : peak;
+}

@@ -21,12 +21,13 @@ interface LoadColumn extends Series {
   readonly unit: Unit;
 }
 
-/** A metric that may do without a column, and has none, gets a load that is all NaN. */
+/** A metric that may do without a column, and has none, gets a load that is all NaN. `backlog` is a queue's metric. */
 export async function readCsvHistory(
   file: string,
   metrics: readonly Metric[],
   period: Period,
   syncPeriodMs: number,
+  backlog?: Metric,
 ): Promise<ReadHistory> {
   const table = readTable(await readSource(file === "-" ? STANDARD_INPUT : file, SIZE_LIMIT_MIB));
   const { times, reading } = readTimes(table.time, table.time.header);
@@ -44,7 +45,7 @@ export async function readCsvHistory(
   const unread = table.others.filter((other) => !present.some(({ column }) => column === other));
   const readings = [
     `The time is ${table.time.label}${reading ? `, ${reading}` : ""}.`,
-    ...metrics.map((metric, index) => describeLoad(metric, byMetric[index], loads[index])),
+    ...metrics.map((metric, index) => describeLoad(metric, byMetric[index], loads[index], metric === backlog)),
     ...(unread.length > 0 ? [`Not read: ${list(unread.map(({ label }) => label))}.`] : []),
   ];
   const notes = [
@@ -81,7 +82,13 @@ function spanOf(file: string, series: readonly Series[], { since, until }: Perio
   return { start, end };
 }
 
-function describeLoad({ name }: Metric, read: LoadColumn | undefined, load: Float64Array | undefined): string {
+function describeLoad(
+  { name }: Metric,
+  read: LoadColumn | undefined,
+  load: Float64Array | undefined,
+  isQueue: boolean,
+): string {
   if (!read || !load) return `No column has ${quoted(name)}.`;
-  return `The load of ${quoted(name)} is ${read.column.label}, in ${read.unit.name}, with a peak of ${formatLoad(peakOf(load), name)}.`;
+  const [subject, unit] = isQueue ? ["the queue", "messages that arrive each second"] : [quoted(name), read.unit.name];
+  return `The load of ${subject} is ${read.column.label}, in ${unit}, with a peak of ${formatLoad(peakOf(load), name)}.`;
 }

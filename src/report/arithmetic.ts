@@ -9,7 +9,7 @@ const FAILURES: Readonly<Record<ProposalFailure, string>> = {
   "no-samples": "the metrics API has no sample of these pods",
   "no-pods": "the selector matches no pod",
   "no-usable-samples": "no pod that counts has a sample",
-  "missing-request": "a selected pod lacks the request, and one is enough",
+  "missing-request": "a selected pod lacks the request, and one such pod fails the whole metric",
   "container-not-found": "a selected pod lacks the container",
   "zero-request": "the requests add up to zero",
 };

@@ -11,6 +11,6 @@ export function usageText(requestedCores: Figure, usedCores: Figure): string[] {
 
 export function peakText(factor: Figure): string[] {
   return typeof factor === "number"
-    ? [`Under its maximum and quota it carries ${factor} × the history's peak on target.`]
+    ? [`Within its maximum and quota, it can serve ${factor} × the history's peak load and stay at its target.`]
     : [];
 }

@@ -18,18 +18,18 @@ export interface Way {
   readonly lines: readonly string[];
 }
 
-/** What each deployer is called, and what a change in the cluster alone will meet. */
-const DEPLOYERS: Readonly<Record<Deployer["by"], { readonly title: string; readonly meets: string }>> = {
-  Release: { title: "Helm release", meets: "After this, helm upgrade fails under Helm 4 without --force-conflicts." },
-  Chart: { title: "Helm chart", meets: "The next deployment of the chart may undo this." },
+/** What each deployer is called, and what it will do to a change that is made only in the cluster. */
+const DEPLOYERS: Readonly<Record<Deployer["by"], { readonly title: string; readonly effect: string }>> = {
+  Release: { title: "Helm release", effect: "After this, helm upgrade fails under Helm 4 without --force-conflicts." },
+  Chart: { title: "Helm chart", effect: "The next deployment of the chart may undo this." },
   Application: {
     title: "Argo CD application",
-    meets: "Argo CD undoes this at its next sync, or at once with selfHeal.",
+    effect: "Argo CD undoes this at its next sync, or at once with selfHeal.",
   },
-  Kustomization: { title: "Flux Kustomization", meets: "Flux undoes this when it next reconciles." },
+  Kustomization: { title: "Flux Kustomization", effect: "Flux undoes this when it next reconciles." },
   HelmRelease: {
     title: "Flux HelmRelease",
-    meets: "Flux undoes this at the next upgrade, or sooner with drift detection.",
+    effect: "Flux undoes this at the next upgrade, or sooner with drift detection.",
   },
 };
 
@@ -39,11 +39,11 @@ export function waysOf(patch: Patch, to: Destination): [Way, Way] {
   const apply: Way = { label: "Apply", language: "sh", lines: [kubectlLine(patch, to)] };
   const inGit: Way = { label: "In Git", language: "yaml", lines: yamlLines(patch, to) };
   if (!deployer) return [apply, inGit];
-  const { title, meets } = DEPLOYERS[deployer.by];
+  const { title, effect } = DEPLOYERS[deployer.by];
   const source = deployer.name === undefined ? `its ${title}` : named({ kind: title, name: deployer.name });
   return [
     { ...inGit, note: `${named(patch)} comes from ${source}: change it there. hpa-health fix finds the place.` },
-    { ...apply, ...(asHelm(patch, deployer, to) ?? { note: meets }) },
+    { ...apply, ...(asHelm(patch, deployer, to) ?? { note: effect }) },
   ];
 }
 

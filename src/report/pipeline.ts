@@ -19,7 +19,7 @@ const MARKS: Readonly<Record<Severity, Mark>> = { critical: "BROKEN", warning: "
 
 export function pipelineLines(snapshot: Snapshot, arithmetic: Arithmetic, deployed: boolean): StageLine[] {
   const observations: Record<Stage, Observation> = {
-    controller: ["-", "the HPA's status is not being kept up"],
+    controller: ["-", "the controller is not updating the HPA's status"],
     target: target(snapshot, arithmetic),
     "metrics API": metricsApis(arithmetic),
     pods: deployed ? pods(snapshot, arithmetic) : ["-", "a manifest has none yet"],

@@ -34,7 +34,7 @@ export function writeTimeline(
         { time: end, text: `${reason} ended after ${formatDuration(Date.parse(end) - Date.parse(start))}${worst}` },
       ];
     }),
-    ...lasting.map(({ reason, since }) => ({ time: since, text: `${reason} began, and goes on` })),
+    ...lasting.map(({ reason, since }) => ({ time: since, text: `${reason} began, and has not ended` })),
   ];
   for (const { time, text } of entries.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
     const at = Date.parse(time);

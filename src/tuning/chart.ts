@@ -19,11 +19,13 @@ export interface Chart {
   /** For a queue. */
   readonly maxWaitSeconds?: number;
   readonly heldOutFrom?: number;
+  /** The multiple of the history's load that `loads` shows, and that all runs but the recorded one had. */
+  readonly factor?: number;
 }
 
 export interface ChartedRun {
   readonly name: string;
-  /** It is overloaded for long enough that those times are to be marked. */
+  /** It is overloaded for long enough to be at risk, or to do harm. */
   readonly isOverloaded: boolean;
   /** It was chosen with the held-out part in view, so for this run nothing was held out. */
   readonly sawHeldOut?: true;

@@ -37,7 +37,7 @@ export interface Comparison {
   /** The proposed settings would do harm. */
   readonly isHarmful: boolean;
   readonly hiddenDemand?: HiddenDemand;
-  /** Of the last run, where it is at risk or does harm. */
+  /** Of the last run, where it has any. */
   readonly overloads?: Overloads;
   readonly chart: Chart;
 }
@@ -74,8 +74,8 @@ export function compare(input: TuningInput, candidate?: Candidate, factor = 1): 
     atRisk,
     isHarmful,
     hiddenDemand: hiddenDemandOf(asItWas, recorded, factor === 1 ? current : scored(asItWas)),
-    overloads: isOverloaded ? overloadsOf(input, last.setup, last.run) : undefined,
-    chart: chartOf(input, base, runs),
+    overloads: isOverloaded || last.score.hoursAboveCeiling > 0 ? overloadsOf(input, last.setup, last.run) : undefined,
+    chart: { ...chartOf(input, base, runs), factor },
   };
 }
 

@@ -1,4 +1,4 @@
-// Why an HPA cannot be replayed or tuned. It shows before any history is read.
+// Why an HPA cannot be replayed or tuned. All of this is known before any history is read.
 import { ADVICE_SETTINGS } from "../autoscaling/annotations.ts";
 import type { Metric } from "../autoscaling/objects.ts";
 import { isPerPod, isResource } from "../autoscaling/pod-groups.ts";
@@ -9,8 +9,6 @@ import { scheduleObstacle } from "./model/schedule.ts";
 import type { Subject } from "./model/subject.ts";
 import type { Worker } from "./model/worker.ts";
 import type { Constraints, TuneOptions } from "./search/constraints.ts";
-
-export const NO_SERVICE_TIME = "no service time";
 
 /** `isRate` says whether the user has declared that an Object or External metric is arriving work. */
 export function replayObstacle(
@@ -27,11 +25,11 @@ export function replayObstacle(
       return { cause: "unknown metric", reason: `the metric "${name}" is of a type that this version does not know` };
     }
     if (!isPerPod(metric) && !isRate(metric)) {
-      const reason = `"${name}" may be a queue's length. If so, add the annotation ${ADVICE_SETTINGS.serviceMs.annotation} with the time that a pod takes for one message; if it is work that arrives whatever the replicas, pass --rate ${name}, or name it in ${ADVICE_SETTINGS.rates.annotation}`;
-      return { cause: NO_SERVICE_TIME, reason };
+      const reason = `"${name}" may be a queue's length. If so, add the annotation ${ADVICE_SETTINGS.serviceMs.annotation} with the time that a pod takes for one message; if it is a rate of incoming work that does not depend on the replicas, pass --rate ${name}, or name it in ${ADVICE_SETTINGS.rates.annotation}`;
+      return { kind: "NoServiceTime", cause: "no service time", reason };
     }
     if (target.type === "Value") {
-      const reason = `"${name}" has a Value target, and such a reading does not divide over pods; if it is a total, make the target an AverageValue`;
+      const reason = `"${name}" has a Value target, so more pods need not lower it; if it is a total that the pods share, make the target an AverageValue`;
       return { cause: "a Value target", reason };
     }
     if (target.type === "Utilization" && requestMilli(pod, metric) === undefined) {
@@ -46,7 +44,7 @@ export function faultObstacle({ fault }: Subject): Obstacle | undefined {
   return (
     fault && {
       cause: fault.reason,
-      reason: `it has a fault that comes first, ${fault.reason}: ${fault.message}; hpa-health explain has the fix`,
+      reason: `it has a fault that must be fixed first, ${fault.reason}: ${fault.message}; hpa-health explain has the fix`,
     }
   );
 }
@@ -59,13 +57,13 @@ export function tuneObstacle(
 ): Obstacle | undefined {
   if (metrics.every((metric) => isResource(metric, "memory"))) {
     const reason =
-      "it scales on memory alone, which does not divide over pods, so the past cannot tell how many the load needs";
+      "it scales on memory alone, and more pods do not lower each pod's memory, so the history cannot tell how many pods the load needs";
     return { cause: "memory alone", reason };
   }
   if ((worker?.keda?.min ?? hpa.min) === hpa.max) {
     return { cause: "pinned", reason: "minReplicas equals maxReplicas, so it is pinned on purpose" };
   }
   if (fields.length > 0 || only?.length === 0 || !hpa.owner) return undefined;
-  const reason = `it is generated from ${named(hpa.owner)}, where we cannot patch what may be changed; tune the manifest that it comes from with -f, or try settings with replay`;
+  const reason = `it is generated from ${named(hpa.owner)}, in which we cannot patch any setting that may be changed; tune the manifest that it comes from with -f, or try settings with replay`;
   return { cause: `made by ${hpa.owner.kind}`, reason };
 }

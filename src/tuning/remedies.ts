@@ -19,7 +19,7 @@ export interface Remedies {
   readonly patches: readonly Patch[];
   /** Each of `patches` with today's values. */
   readonly before: readonly Patch[];
-  /** Where the change belongs, if not in the obvious place, and what stands in its way. */
+  /** Sentences on where the change belongs, if not in the obvious place, and on what may block it. */
   readonly notes: readonly string[];
 }
 
@@ -29,7 +29,7 @@ export function remediesOf(subject: Subject, input: TuningInput, candidate: Cand
     const edit = editOf(input, today, candidate);
     return edit ? remedyOf(subject, edit) : [];
   });
-  // Larger pods come before the bounds fall, and smaller ones after the maximum has risen.
+  // To keep the capacity at each step, pods grow before the bounds are lowered, and shrink after the maximum is raised.
   if ((candidate.requests?.cpu ?? 0) > (today.requests?.cpu ?? Infinity)) remedies.reverse();
   const isWhole = remedies.every(({ revision }) => revision);
   const revisions = isWhole ? remedies.flatMap(({ revision }) => revision ?? []) : [];
@@ -42,7 +42,7 @@ export function remediesOf(subject: Subject, input: TuningInput, candidate: Cand
     ),
     notes: [
       ...remedies.flatMap(({ note }) => note ?? []),
-      ...(isWhole ? [] : ["We know no patch for this change, so make it by hand."]),
+      ...(isWhole ? [] : ["We cannot write a patch for this change, so make it by hand."]),
       ...quotaNotes(input, candidate),
     ],
   };

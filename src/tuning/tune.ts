@@ -30,12 +30,12 @@ export interface Tuning {
   readonly recommended?: Goal;
   /** Absent where nothing was replayed. */
   readonly review?: PastReview;
-  /** Absent where nothing was searched for. */
+  /** Absent where no search was run. */
   readonly search?: SearchResult;
   readonly chart?: Chart;
 }
 
-/** A week with some gaps must do, and the part that is held out must span more than a day. */
+/** A week with some gaps must be enough, and the held-out part must span more than a day. */
 const LEAST_DAYS = 4;
 
 export function cannotTune(obstacle: Obstacle): Tuning & { readonly options: readonly [] } {
@@ -52,7 +52,7 @@ export function tune(input: TuningInput, constraints: Constraints): Tuning {
 
   const [short, doubt] = [tooShort(base), recorded && kind.doubtOf(input, base, recorded)];
   const obstacle = short ?? doubt;
-  // A change is judged by a replay, and that needs no days to hold out.
+  // A past change is judged by a replay alone, so a history that is too short for a search is enough.
   const { pastChanges, revert, lastChangeAt } = pastChangesOf(input, base, doubt ? undefined : recorded);
   const reverts = revert ? revertTo(holdout, constraints, revert) : [];
   const found = obstacle ? undefined : searched(holdout, constraints, lastChangeAt, revert !== undefined);
@@ -78,6 +78,6 @@ export function tune(input: TuningInput, constraints: Constraints): Tuning {
 
 function tooShort(base: Replay): Obstacle | undefined {
   const hours = knownHours(base);
-  const reason = `the history is too short to hold some out: it has ${formatSpan(hours * 3_600_000)} of known load, and ${LEAST_DAYS} days are needed`;
+  const reason = `the history is too short to test any advice on it: it has ${formatSpan(hours * 3_600_000)} of known load, and ${LEAST_DAYS} days are needed`;
   return hours < 24 * LEAST_DAYS ? { cause: "too little history", reason } : undefined;
 }

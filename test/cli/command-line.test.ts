@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import packageJson from "../../package.json" with { type: "json" };
-import { parseDuration } from "../../src/common/duration.ts";
+import { formatSpan, parseDuration } from "../../src/common/duration.ts";
 import { displayOf, Page } from "../../src/report/terminal.ts";
 import { BUNDLE, checkInput, folderWith, hpaHealth, SHOP } from "./program.ts";
 
@@ -125,6 +125,16 @@ describe("durations", () => {
     "reads %s",
     (written, ms) => expect(parseDuration(written)).toBe(ms),
   );
+  it.each(["0s", "200ms", "1.5s", "90s", "2m", "4m30s", "1h", "16h30m", "47h59m"])(
+    "prints %s as it is read",
+    (text) => {
+      expect(formatSpan(parseDuration(text)!)).toBe(text);
+    },
+  );
+  it("rounds what it prints, and gives days from two on", () => {
+    const lengths = [3_599_700, 3_661_000, 48 * 3_600_000 - 1, 6.63 * 86_400_000];
+    expect(lengths.map(formatSpan)).toEqual(["1h", "1h1m", "2d", "6.6d"]);
+  });
   it.each(["", "3", "-1s", "1d", "1m 30s", "s", "9999999h"])("refuses %j", (written) => {
     expect(parseDuration(written)).toBeUndefined();
   });

@@ -67,14 +67,14 @@ describe.concurrent("a floor of ten", () => {
       ({ score }) => score.coreHours,
     );
     expect(option.saving.cores).toBeCloseTo((today - proposed) / (7 * 24), 1);
-    expect(remarks.join()).toContain("lasting step");
+    expect(remarks.join()).toContain("moved to a new level");
   });
 
   it("goes by one step, on what a CSV does not show", async () => {
     const { option } = await run(floored, () => 0.5);
     expect(option.changes).toEqual(["cpu request 1 → 500m", "minReplicas 10 → 5"]);
     expect(option.basis).toBe(
-      "It rests on 7.0 days of load: a pod will carry up to 0.1 cores, where it has carried 0.05 cores; nothing shows its memory or its start-up, so there only the size of the step protects it.",
+      "This is based on 7d of load. A pod will get up to 0.1 cores, and so far has had up to 0.05 cores. The history does not show a pod's memory or its CPU during start-up, so watch that after the change.",
     );
   });
 

@@ -56,7 +56,7 @@ it("advises the same beside a memory metric that never drives, and after a chang
   expect(option("charted", "cheaper").changes).toEqual(cheaper);
   expect(option("retargeted", "cheaper").changes).toEqual(cheaper);
   expect(of.retargeted.fit.meanError).toBeLessThan(0.03);
-  expect(of.charted.notes.join()).toContain("Memory does not divide over pods");
+  expect(of.charted.notes.join()).toContain("More pods do not lower each pod's memory");
 });
 
 it("gives more memory where memory holds the count, and replays the removal of that metric", async () => {
@@ -113,9 +113,11 @@ it("sums each team, and prints one row for each HPA and no details", async () =>
   expect(review.groups.reduce((sum, { savedCores }) => sum + savedCores, 0)).toBeCloseTo(review.totals.savedCores);
   const { stdout, stderr } = await run("tune", "-l=team=search", "--group-by=team");
   expect(stdout).toMatch(
-    /^3 HPAs: 0 at risk\. [^]*\nteam=search\nHPA .*\ndefault\/oversized +- +12\.0 +0\.5\d +100% +0% +\d\.\d +\d\.\d +cpu request 4 → 2; minReplicas 3 → 2\n(default.*\n){2}3 HPAs: 0 at risk\./,
+    /^3 HPAs: 0 at risk\. [^]*\nteam=search\n  3 HPAs: 0 at risk\..*\n  HPA .*\n  default\/oversized +- +12\.0 +0\.5\d +100% +0% +\d\.\d +\d\.\d +cpu request 4 → 2; minReplicas 3 → 2\n(  default.*\n){2}\n/,
   );
-  expect([stdout.includes("kubectl"), stderr]).toEqual([false, ""]);
+  expect([stdout.includes("In Git:"), stderr]).toEqual([false, ""]);
+  const verbose = await run("tune", "-l=team=search", "--verbose");
+  expect(verbose.stdout).toMatch(/^3 HPAs: [^]*\ndefault\/oversized\n[^]*In Git:[^]*\nNote: [^]*\ndefault\/held\n/);
 });
 
 it("goes on past an HPA for which the store fails, prints all, and exits with 2", async () => {
@@ -185,7 +187,7 @@ it("never gives unknown usage as zero", async () => {
   expect(groups.find(({ value }) => value === "new")).not.toHaveProperty("usedCores");
   expect(totals.usageUnknown).toBe(1);
   expect(await tune()).toContain("not counting what is unknown of 1 HPA");
-  expect(await tune("-o=html")).toMatch(/>team=new<\/a><\/th>(<td[^>]*>\d<\/td>){2}(<td[^>]*>-<\/td>){2}/);
+  expect(await tune("-o=html")).toMatch(/>team=<wbr>new<\/a><\/th>(<td[^>]*>[\d?]<\/td>){4}(<td[^>]*>-<\/td>){2}/);
 });
 
 it.each(["cpu=25", "cpu=25,cpu=3", "cpu=$25,memory=3", "cpu=25,5,memory=3", "cpu=-1,memory=3", ""])(

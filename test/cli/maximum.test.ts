@@ -41,7 +41,7 @@ describe.concurrent("a load that needs 12 pods under a maximum of 5", () => {
   it("is promised no relief that the quota would refuse", async () => {
     const { tuned } = await ask([...capped(), quota({ pods: 5 })], 3);
     expect(tuned).toMatchObject({ atRisk: true, options: [], peakFactor: 0.41 });
-    expect(tuned.message).toContain("the peak needs 12 pods, and the quota takes 5");
+    expect(tuned.message).toContain("the peak needs 12 pods, and the quota allows 5");
   });
 });
 

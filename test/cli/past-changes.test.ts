@@ -48,7 +48,7 @@ const tune = (cwd: string, ...flags: string[]) =>
 
 it("says that a raised target hurt, and fix puts the earlier one back", async () => {
   const cwd = folderOf("raised", 92);
-  const [json, text] = await Promise.all([tune(cwd, "-o=json"), tune(cwd)]);
+  const [json, text] = await Promise.all([tune(cwd, "-o=json"), tune(cwd, "--verbose")]);
   const [{ pastChanges, recommended, atRisk }] = JSON.parse(json.stdout).items;
   expect([atRisk, recommended]).toEqual([true, "revert"]);
   expect(pastChanges).toMatchObject([{ changes: ["cpu target 55% → 92%"], verdict: "Hurt" }]);

@@ -116,7 +116,7 @@ describe("a history", () => {
     ["exported", [], /from Prometheus/],
     ["managed", [], /cAdvisor/],
     ["blind", [], /Left out 2h in which the HPA was blind/],
-    ["gap", [], /Left out 11\dm of missing data/],
+    ["gap", [], /Left out 1h5\dm of missing data/],
     ["queue", ["--rate=jobs"], /from Prometheus/],
   ])("of %s is reproduced", async (name, args, note) => {
     const { runs, fit, notes } = await replayed(name, ...args);
@@ -189,7 +189,7 @@ describe("what stands before Prometheus", () => {
     });
     const { notes, fit } = await replayed("web", `--prometheus=${front}/mimir/`, "--prometheus-headers=headers");
     expect([...tenants]).toEqual(["shop"]);
-    expect(notes.join("\n")).toMatch(/Left out 3\dh of missing data[^]*a store is down/);
+    expect(notes.join("\n")).toMatch(/Left out 3\dh(\d+m)? of missing data[^]*a store is down/);
     expect(fit.meanError).toBeLessThan(0.03);
   });
 });

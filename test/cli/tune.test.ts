@@ -136,7 +136,7 @@ describe.concurrent("tune", () => {
     const advice = await adviceOf({ "cores.csv": csvOf(burstsLater, 7 * DAY, MINUTE) });
     expect(advice).toMatchObject({
       outcome: "KeepAsIs",
-      message: expect.stringContaining("did not hold"),
+      message: expect.stringContaining("did not do better on the rest"),
       options: [],
     });
   });

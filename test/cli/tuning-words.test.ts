@@ -1,6 +1,7 @@
 // The sentences that lead a report of `replay` or `tune`.
 import { describe, expect, it } from "vitest";
 import { averageValue, cpu, externalMetric, hpa } from "../../e2e/harness/manifests.ts";
+import { parseDuration } from "../../src/common/duration.ts";
 import { EXAMPLE, manifestsOf, webDeployment } from "../tuning/example.ts";
 import { csvOf, DAY, MINUTE } from "../tuning/loads.ts";
 import { folderWith, hpaHealth } from "./program.ts";
@@ -12,10 +13,10 @@ function load(ms: number) {
   return hour >= 12 && hour < 18 ? 5.5 : 3;
 }
 
-async function run(settings: object, args: string[], days = 1) {
+async function run(settings: object, args: string[], loadAt = load) {
   const files = {
     "web.yaml": manifestsOf(webDeployment(), hpa({ max: 60, metrics: [cpu(50)], ...settings })),
-    "cores.csv": csvOf(load, days * DAY, MINUTE),
+    "cores.csv": csvOf(loadAt, DAY, MINUTE),
   };
   return (await hpaHealth([...args, "web", "-f=web.yaml", "--load=cores.csv"], { cwd: folderWith(files) })).stdout;
 }
@@ -25,27 +26,52 @@ const replay = async (settings: object, ...args: string[]) =>
 describe.concurrent("a replay", () => {
   it("that does harm lists the overloads, and gives the proposal's own time at maxReplicas", async () => {
     const { isHarmful, warnings, overloads, notes } = await replay({}, "--max=10");
-    expect([isHarmful, warnings]).toEqual([true, [expect.stringMatching(/would do harm: .* for 8\.0 hours, 33%/)]]);
+    expect([isHarmful, warnings]).toEqual([true, [expect.stringMatching(/would do harm: .* for (8h|7h5\dm), 33%/)]]);
     // The load moves during the minute before a row.
     expect(overloads.longest.map(({ from, to, peak }) => [from.slice(11, 16), to.slice(11, 16), peak])).toEqual([
       ["05:59", "07:59", expect.closeTo(1.6)],
       ["12:00", "17:59", expect.closeTo(1.1)],
     ]);
     expect(notes.filter((note) => note.includes("at maxReplicas"))).toEqual([
-      expect.stringMatching(/^Under the proposed settings .* for 24\.0 hours/),
+      expect.stringMatching(/^Under the proposed settings .* for 24h/),
     ]);
+  });
+
+  it.each([
+    ["a service", {}, ["--max=10"]],
+    [
+      "a queue",
+      { metrics: [externalMetric("backlog", averageValue("20"))] },
+      ["--max=5", "--service-time=1s", "--max-wait=1m"],
+    ],
+  ])("of %s lists overloads that add up to its total, since it leaves out their pauses", async (_, settings, flags) => {
+    // For two hours in each eight, three minutes of too much load and five of little.
+    const pulses = (ms: number) =>
+      (ms + 240 * MINUTE) % (480 * MINUTE) < 120 * MINUTE && ms % (8 * MINUTE) < 3 * MINUTE ? 9 : 1;
+    const report = await run(settings, ["replay", "-o=markdown", ...flags], pulses);
+    const rows = report.match(/^\| \d{4}-.*/gm)!.map((row) => row.split(" | "));
+    const listedMs = rows.reduce((sum, [, , length]) => sum + parseDuration(length!)!, 0);
+    const [, total] = /^\| Hours (?:above ceiling|late) \|.* ([\d.]+) \|$/m.exec(report)!;
+    expect(rows).toHaveLength(3);
+    expect(listedMs / (60 * MINUTE)).toBeCloseTo(Number(total), 1);
+    expect(Number(total)).toBeLessThan(4);
+  });
+
+  it("marks a spike in the terminal's chart, and keeps the rest on a scale of its own", async () => {
+    const text = await run({}, ["replay"], (ms) => (ms === 200 * MINUTE ? 900 : load(ms)));
+    expect(text).toMatch(/cpu +▂+↑▂+▆+▂+▄+▂+ peak 900/);
   });
 
   it("does harm where it is much worse than a today that is at risk too", async () => {
     const { warnings } = await replay({ max: 12 }, "--max=10");
-    expect(warnings).toEqual([expect.stringMatching(/for 8\.0 hours.* With today's settings it is 2\.0 hours/)]);
+    expect(warnings).toEqual([expect.stringMatching(/for (8h|7h5\dm),.* With today's settings it is (2h|1h5\dm)\./)]);
   });
 
   it("does none where it only leaves today's risk, and says that the risk stays", async () => {
     const { isHarmful, summary, overloads } = await replay({ max: 12 }, "--max=14");
     expect([isHarmful, overloads.count]).toEqual([false, 1]);
     expect(summary).toEqual([
-      expect.stringMatching(/^At risk: with the proposed settings .* 2\.0 hours/),
+      expect.stringMatching(/^At risk: with the proposed settings, .* for 2h,/),
       expect.stringMatching(/maxReplicas 12 → 14\. That costs another 0\.3\d cores/),
     ]);
   });
@@ -61,7 +87,7 @@ describe.concurrent("a replay", () => {
     const [starved, slower] = await Promise.all(
       ["--max=3", "--target=50"].map((flag) => replay(queue, "--service-time=1s", flag)),
     );
-    expect(starved.warnings).toEqual([expect.stringMatching(/may do harm: .* wait up to [\d.]+ hours.*--max-wait/)]);
+    expect(starved.warnings).toEqual([expect.stringMatching(/may do harm: .* wait up to \d+h.*--max-wait/)]);
     expect([slower.warnings, slower.summary.join()]).toEqual([[], expect.stringMatching(/up to \d+s, against \d+s/)]);
   });
 });
@@ -78,7 +104,7 @@ it("leads text and Markdown with the same sentences, and the caveat on coarse ro
     "These options are alternatives: apply only one. We recommend cheaper.",
     coarseness,
   ];
-  expect(coarseness).toContain("rows are 5m apart");
+  expect(coarseness).toContain("samples are 5m apart");
   for (const report of reports)
     expect(report.replace(/[*\\]/g, "").replace(/\s+/g, " ")).toContain(`default/web ${lead.join(" ")}`);
 });

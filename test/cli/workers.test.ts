@@ -77,7 +77,7 @@ describe.concurrent("from a CSV of arrivals", () => {
 
   it("says that only a floor gives a wait shorter than a start-up", async () => {
     const { options, message } = await adviceOf(plain("60"), "--service-time=1s", "--max-wait=5s");
-    expect(message).toContain("only a floor can give a wait of 5s");
+    expect(message).toContain("only pods that are already running can give a wait of 5s");
     expect(options[0].changes.join()).toContain("minReplicas 1 → ");
     expect(options[0].score.waitP95Seconds).toBeLessThanOrEqual(5);
   });
@@ -102,7 +102,7 @@ describe.concurrent("from a CSV of arrivals", () => {
     const [{ patches, changes, notes }] = (await adviceOf(scaledObject([unknown]), ...ONE_SECOND)).options;
     expect([patches, changes[0], notes.join()]).toEqual([
       [],
-      expect.stringMatching(/target 5 → \d+/),
+      expect.stringMatching(/^beanstalkd threshold 5 → \d+ messages per pod$/),
       expect.stringContaining("by hand"),
     ]);
   });
@@ -140,7 +140,7 @@ describe.concurrent("from a CSV of arrivals", () => {
 
   it("charts the backlog and the wait", async () => {
     expect((await run(plain(), "replay", ONE_SECOND)).stdout).toMatch(
-      /Backlog, in messages\n +current +[▁-█]+[^]*Wait, in seconds[^]*Wait of 95%/,
+      /Backlog, in messages\n +current +[▁-█]+[^]*Wait, in seconds[^]*95th percentile wait/,
     );
   });
 
@@ -209,7 +209,9 @@ describe.concurrent("from a real Prometheus", () => {
       message: expect.stringContaining("service time of 20s is the likely cause"),
     });
     const { notes } = await json(plain(), "replay", [prometheus, "--service-time=20s", "--arrivals=jobs_arriving"]);
-    expect(notes.join()).toMatch(/recording poorly.*20s is the likely cause: the recording shows about [\d.]+s/);
+    expect(notes.join()).toMatch(
+      /differs a lot from the recorded replicas.*20s is the likely cause: the recording shows about [\d.]+s/,
+    );
   });
 
   it("does not take Kafka's rounded reading for a backlog", async () => {

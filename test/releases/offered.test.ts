@@ -42,7 +42,7 @@ describe(`what ${commit} offered is still there`, () => {
   });
 
   it.concurrent.each(Object.keys(offered.flags))("the flags of hpa-health %s", async (command) => {
-    const { stdout } = await hpaHealth([command, "--help"].filter(Boolean));
+    const { stdout } = await hpaHealth(command ? [command, "--help-all"] : ["--help"]);
     expect(offered.flags[command].filter((flag) => !stdout.includes(`\n  ${flag} `))).toEqual([]);
   });
 

@@ -208,7 +208,7 @@ it("takes a column for each metric, by its name", async () => {
 it("takes a hole in a regular series for missing data, and joins rows that only mark a shape", async () => {
   const rows = csvOf(() => 1, DAY).split("\n");
   const holed = await read(rows.toSpliced(100, 36).join("\n"));
-  expect(holed.notes).toContain("Left out 3h of gaps in it.");
+  expect(holed.notes).toContain("Left out 3h5m of gaps in it.");
   expect((await read("0,1\n60,5\n120,5\n90000,1")).history.loads[0]!.some(Number.isNaN)).toBe(false);
 });
 

@@ -390,7 +390,7 @@ describe("an HPA that was renamed", () => {
     const { loads, recording, hpaFrom, notes } = await read("moved");
     expect(at(loads[0], 500, 1999, 2000)).toEqual([expect.closeTo(1500), expect.closeTo(1500), 1000]);
     expect([at(recording!.replicas, 500, 2000), hpaFrom]).toEqual([[3, 4], 2000]);
-    expect(notes).toContain("Its first 16h are from before the HPA had this name");
+    expect(notes).toContain("Its first 16h40m are from before the HPA had this name");
   });
 
   it("has their earlier memory, even where they do not tell its load", async () => {
@@ -453,7 +453,7 @@ describe("a queue", () => {
     const { backlog, recording, notes } = await read("unscraped", [jobs], ofKeda("unscraped"));
     expect(at(backlog, 500, 1000, 1995, 2000, 2001)).toEqual([20, 0, 0, 9, 9]);
     expect(recording!.replicas.includes(NaN)).toBe(false);
-    expect(notes).toContain("for 8h at zero replicas, so it is taken as empty");
+    expect(notes).toContain("for 8h20m at zero replicas, so it is taken as empty");
   });
 
   it("has a Value target's reading as it is, but not one that is left over", async () => {
@@ -468,7 +468,7 @@ describe("a queue", () => {
   ])("is left out where %s", async (_, name, queue) => {
     const { recording, notes } = await read(name, [jobs], queue);
     expect(at(recording!.replicas, 500, 1500)).toEqual([4, NaN]);
-    expect(notes).toContain("Left out 8h in which the HPA was blind or off");
+    expect(notes).toContain("Left out 8h20m in which the HPA was blind or off");
   });
 
   it("has the arrivals of the user's query", async () => {

@@ -15,7 +15,7 @@ import { peakOf } from "../../tuning/model/plausible-load.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
 import { usageOf } from "../../tuning/model/usage.ts";
-import { faultObstacle, NO_SERVICE_TIME, tuneObstacle } from "../../tuning/obstacles.ts";
+import { faultObstacle, tuneObstacle } from "../../tuning/obstacles.ts";
 import type { Option } from "../../tuning/option.ts";
 import { possibleBacklogs } from "../../tuning/queues/worker.ts";
 import { type Remedies, remediesOf } from "../../tuning/remedies.ts";
@@ -37,7 +37,7 @@ export interface Advice extends Omit<Tuning, "options"> {
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
   readonly assumptions?: Assumptions;
-  /** Of the loads that its pods share. */
+  /** The peak of each load that its pods share. */
   readonly peakLoads?: readonly PeakLoad[];
   readonly destination: Destination;
 }
@@ -47,27 +47,24 @@ export interface TuneRequest extends InputRequest {
   readonly isNamed: boolean;
 }
 
-export const STORE_FAILED = "Prometheus failed";
-export const UNFIT_FLAG = "a flag does not fit";
-
 type Answer = Omit<Advice, "namespace" | "name" | "health" | "destination">;
 type Tuner = (...task: Parameters<typeof tune>) => Promise<Tuning> | Tuning;
 
 export async function adviceFor(subject: Subject, request: TuneRequest, tuner: Tuner): Promise<Advice> {
   const { hpa, health, destination } = subject;
   const answer = await answerFor(subject, request, tuner).catch((error: unknown): Answer => {
-    const cause = request.isNamed ? undefined : causeOf(error);
-    if (!cause) throw error;
-    return { ...cannotTune({ cause, reason: (error as Error).message }), warnings: [], notes: [] };
+    const obstacle = request.isNamed ? undefined : obstacleFrom(error);
+    if (!obstacle) throw error;
+    return { ...cannotTune(obstacle), warnings: [], notes: [] };
   });
   return { namespace: hpa.namespace, name: hpa.name, health, ...answer, destination };
 }
 
-/** Of an error after which the other HPAs may fare better. */
-function causeOf(error: unknown): string | undefined {
-  if (error instanceof StoreFailure) return STORE_FAILED;
-  if (error instanceof UnfitFlag) return UNFIT_FLAG;
-  return error instanceof NoHistory ? "no history" : undefined;
+/** Undefined for an error that would stop the other HPAs too. */
+function obstacleFrom(error: unknown): Obstacle | undefined {
+  if (error instanceof StoreFailure) return { kind: "StoreFailure", cause: "Prometheus failed", reason: error.message };
+  if (error instanceof UnfitFlag) return { kind: "UnfitFlag", cause: "a flag does not fit", reason: error.message };
+  return error instanceof NoHistory ? { cause: "no history", reason: error.message } : undefined;
 }
 
 async function answerFor(subject: Subject, flags: TuneRequest, tuner: Tuner): Promise<Answer> {
@@ -100,11 +97,11 @@ function peakLoadsOf({ hpa, history, worker }: TuningInput): PeakLoad[] {
   });
 }
 
-/** What the pods requested and used is worth knowing without any advice, where a store has it. */
+/** What the pods requested and used is worth knowing without any advice, where Prometheus has it. */
 async function declined(subject: Subject, request: TuneRequest, obstacle: Obstacle): Promise<Answer> {
   const bare = { ...cannotTune(obstacle), warnings: [], notes: [] };
   if ("file" in request.history) return bare;
-  const backlog = obstacle.cause === NO_SERVICE_TIME ? possibleBacklogs(subject.metrics, request)[0] : undefined;
+  const backlog = obstacle.kind === "NoServiceTime" ? possibleBacklogs(subject.metrics, request)[0] : undefined;
   const metrics = backlog
     ? [backlog]
     : subject.metrics.filter((metric) => isResource(metric, "cpu") && !metric.container);
@@ -121,7 +118,7 @@ async function declined(subject: Subject, request: TuneRequest, obstacle: Obstac
     read.history.recording.replicas,
   );
   const ofQueue = history.backlog
-    ? `; it peaked at ${Math.round(peakOf(history.backlog))}, and the pods were at maxReplicas for ${formatSpan(usage.hoursAtMax * 3_600_000)}`
+    ? `; the metric peaked at ${Math.round(peakOf(history.backlog))}, and the pods were at maxReplicas for ${formatSpan(usage.hoursAtMax * 3_600_000)}`
     : "";
   return { ...bare, obstacle: { ...obstacle, reason: obstacle.reason + ofQueue }, usage };
 }

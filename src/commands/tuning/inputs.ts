@@ -12,6 +12,7 @@ import type { Store } from "../../history/prometheus-server.ts";
 import { readPrometheusHistory } from "../../history/prometheus.ts";
 import type { Matchers } from "../../history/promql.ts";
 import { type Assumptions, assumptionsOf, loadWarnings } from "../../tuning/assumptions.ts";
+import { fieldNamesOf } from "../../tuning/model/field-names.ts";
 import type { TuningInput } from "../../tuning/model/input.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
 import { scheduleOf } from "../../tuning/model/schedule.ts";
@@ -91,7 +92,7 @@ export async function readInput(
       `the history of ${keyOf(hpa)} has no load for "${lacking.name}"; give it a column of that name`,
     );
 
-  // The live pods show only their latest turn to Ready.
+  // The history is preferred, since a live pod shows only the last time that it became Ready.
   const measured = { ...subject, startupMs: history.startupMs ?? subject.startupMs };
   const length = history.loads[0]?.length ?? 0;
   const { input: bare, notes: ofArrivals } = withArrivals({
@@ -106,6 +107,7 @@ export async function readInput(
     sampleWindowMs,
     ceilings,
     worker,
+    fieldNames: fieldNamesOf(metrics, subject.owners.scaledObject),
     startsInTurn: target?.orderedReady,
     charged: pod && { quotas: subject.quotas, spec: pod, next: subject.nextPod, existing: subject.existing },
     scheduled: crons.length > 0 ? scheduleOf(crons, history.start, settings.syncPeriodMs, length) : undefined,
@@ -132,7 +134,7 @@ export function readHistory(
 ): Promise<ReadHistory> {
   const { settings, period, sampleWindowMs, history: from, arrivals } = request;
   const { syncPeriodMs } = settings;
-  if ("file" in from) return readCsvHistory(from.file, metrics, period, syncPeriodMs);
+  if ("file" in from) return readCsvHistory(from.file, metrics, period, syncPeriodMs, backlog);
   const { scaledObject } = subject.owners;
   const trigger = backlog && triggerOf(scaledObject, backlog);
   const queue = backlog && {
@@ -147,7 +149,7 @@ export function readHistory(
   );
 }
 
-/** The flags of a queue would otherwise be passed over in silence. */
+/** The flags of a queue would otherwise be ignored silently. */
 export function refuseIdleFlags({ hpa }: Subject, worker: Worker | undefined, request: InputRequest): void {
   const flags = {
     "--service-time": request.serviceMs,

@@ -17,7 +17,7 @@ import type { Subject } from "../../tuning/model/subject.ts";
 import type { Worker } from "../../tuning/model/worker.ts";
 import { amountsOf } from "./amounts.ts";
 
-/** The flags count over the patch. */
+/** The flags override the patch. */
 export interface Proposal {
   readonly min?: number;
   readonly max?: number;
@@ -67,9 +67,9 @@ function boundsRefusal(
 
 function requestRefusal({ pod, main }: Subject, requests: NonNullable<Candidate["requests"]>): string | undefined {
   const container = pod?.containers.find(({ name }) => name === main);
-  if (!container) return "--request is for the main container, and nothing tells which that is";
+  if (!container) return "--request is for the main container, and we cannot tell which container that is";
   if (Object.keys(pod?.podRequests ?? {}).length > 0)
-    return "--request is for a container, and these pods have requests as a whole";
+    return "--request is for a container, and these pods have pod-level requests";
   const over = RESOURCES.find((name) => (requests[name] ?? 0) > (container.limits[name] ?? Infinity));
   return (
     over &&
@@ -83,7 +83,7 @@ async function patched({ hpa, metrics }: Subject, today: Candidate, file: string
   );
   const place = { file, line: 1 };
   if (!isMapping(patch) || !isMapping(patch.spec)) {
-    throw new FileError(place, "this is no merge patch of an HPA. Write it as in spec: {maxReplicas: 20}");
+    throw new FileError(place, "this is not a merge patch of an HPA. Write it as in spec: {maxReplicas: 20}");
   }
   const identity = { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", name: hpa.name };
   const body = { metadata: { name: hpa.name }, spec: merged(hpa.asWritten?.spec, patch.spec) };
@@ -93,7 +93,7 @@ async function patched({ hpa, metrics }: Subject, today: Candidate, file: string
   if (!result.metrics.every((metric) => counterpartIn(hpa, metric))) {
     throw new FileError(
       place,
-      "the patch changes which metrics the HPA has, and the history is of today's. It may take one out, or change its target's value.",
+      "the patch changes which metrics the HPA has, and the history has only today's metrics. It may remove a metric, or change its target's value.",
     );
   }
   const kept = metrics.map((metric) => counterpartIn(result, metric));

@@ -5,8 +5,8 @@ import { ownersFor } from "../../cluster/health-object.ts";
 import type { Api } from "../../kube/client.ts";
 import { explainFailure, hasCode } from "../../kube/errors.ts";
 import { pathOf } from "../../kube/resource.ts";
+import type { Obstacle } from "../../tuning/model/obstacle.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
-import { STORE_FAILED } from "./advice.ts";
 
 export class Publisher {
   published = 0;
@@ -21,9 +21,9 @@ export class Publisher {
   }
 
   /** In one write, so that no review is ever half there. One that is refused does not stop the others. */
-  async publish({ hpa, owners }: Subject, status: HpaReviewStatus): Promise<void> {
-    // A failed query says nothing of the HPA, and the last review says more.
-    if (status.cause === STORE_FAILED) return;
+  async publish({ hpa, owners }: Subject, status: HpaReviewStatus, obstacle?: Obstacle): Promise<void> {
+    // A failed query says nothing about the HPA, so its last review is kept.
+    if (obstacle?.kind === "StoreFailure") return;
     const { namespace, name } = hpa;
     const { apiVersion, kind } = HPA_REVIEW;
     const metadata = { namespace, name, ownerReferences: ownersFor(hpa, owners.scaledObject) };

@@ -39,7 +39,7 @@ export async function replayHpa(subject: Subject, flags: InputRequest, proposal:
   const patches = proposal.patch === undefined ? (remedies?.patches ?? []) : [];
   const warnings = [
     ...read.warnings,
-    ...(fault ? [`It has a fault that the replay knows nothing of, ${fault.reason}: ${fault.message}.`] : []),
+    ...(fault ? [`It has a fault that the replay does not model, ${fault.reason}: ${fault.message}.`] : []),
   ];
   return {
     namespace: hpa.namespace,

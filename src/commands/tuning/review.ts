@@ -17,9 +17,9 @@ export interface Review {
 export interface Reviewed extends Advice {
   /** Its value of the label of --group-by. */
   readonly group?: string;
-  /** That of the option that saves the most, `rightsized` included. */
+  /** The saving of the option that saves the most, `rightsized` included. */
   readonly bestSaving?: Saving;
-  /** The one to take. */
+  /** The option to take. */
   readonly recommendedOption?: AdvisedOption;
   readonly shareAboveCeiling?: number;
 }
@@ -29,7 +29,7 @@ export interface Totals {
   readonly hpas: number;
   readonly atRisk: number;
   readonly cannotTell: number;
-  /** Each is of the HPAs for which it is known, and absent where that is none. */
+  /** Each is the sum over the HPAs for which it is known, and absent if it is known for none. */
   readonly requestedCores?: number;
   readonly usedCores?: number;
   /** The HPAs that are missing from either. */

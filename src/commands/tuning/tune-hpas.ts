@@ -4,7 +4,7 @@ import { QueryBatch } from "../../history/query-batch.ts";
 import { coarser } from "../../tuning/chart.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import { tune } from "../../tuning/tune.ts";
-import { adviceFor, STORE_FAILED, type TuneRequest, UNFIT_FLAG } from "./advice.ts";
+import { adviceFor, type TuneRequest } from "./advice.ts";
 import { threadsFor, TuningPool } from "./pool.ts";
 import { byUrgency, type Review, type Reviewed, reviewed, reviewOf, type ReviewOptions } from "./review.ts";
 
@@ -13,7 +13,7 @@ export interface ReviewRequest extends TuneRequest, ReviewOptions {
   readonly onReviewed: (item: Reviewed, subject: Subject) => Promise<void>;
 }
 
-/** The others get coarse ones, so that the memory and the report stay small in a large cluster. */
+/** The other HPAs get coarse charts, so that the memory and the report stay small in a large cluster. */
 const MOST_FINE_CHARTS = 10;
 /** Their histories are read together. */
 const HPAS_IN_A_BATCH = 6;
@@ -28,8 +28,8 @@ export async function tuneHpas(subjects: readonly Subject[], request: ReviewRequ
     const advice = await adviceFor(subject, { ...request, history }, pool ? (...task) => pool.tune(...task) : tune);
     const item = reviewed(subject, advice, request);
     fine.push(item);
-    for (const lesser of fine.sort(byUrgency).splice(MOST_FINE_CHARTS))
-      coarse.push({ ...lesser, chart: lesser.chart && coarser(lesser.chart) });
+    for (const lessUrgent of fine.sort(byUrgency).splice(MOST_FINE_CHARTS))
+      coarse.push({ ...lessUrgent, chart: lessUrgent.chart && coarser(lessUrgent.chart) });
     await request.onReviewed(item, subject);
   }
 
@@ -56,8 +56,8 @@ function batchesOf(subjects: readonly Subject[]): Subject[][] {
   );
 }
 
-/** Whether the store failed for any HPA, or a flag fitted none. */
+/** Whether Prometheus failed for any HPA, or a flag applied to none of them. */
 export function hasFailed({ items }: Review): boolean {
-  const unfit = items.some(({ obstacle }) => obstacle?.cause === UNFIT_FLAG) && items.every(({ review }) => !review);
-  return unfit || items.some(({ obstacle }) => obstacle?.cause === STORE_FAILED);
+  const unfit = items.some(({ obstacle }) => obstacle?.kind === "UnfitFlag") && items.every(({ review }) => !review);
+  return unfit || items.some(({ obstacle }) => obstacle?.kind === "StoreFailure");
 }

@@ -66,7 +66,7 @@ function tableHtml({ caption, columns, rows, legend, isSortable }: Table): strin
   });
   const body = rows.map((row) => `<tr>${row.map((cell, at) => cellHtml(cell, columns[at], at === 0)).join("")}</tr>`);
   // A table that is too wide scrolls, which a keyboard can do only where it has the focus.
-  return `<div class="table" role="group" aria-label="${text(caption ?? "Table")}" tabindex="0"><table>
+  return `<div class="table${isSortable ? " sortable" : ""}" role="group" aria-label="${text(caption ?? "Table")}" tabindex="0"><table>
 ${caption ? `<caption>${text(caption)}</caption>` : ""}<thead><tr>${head.join("")}</tr></thead>
 <tbody>${body.join("\n")}</tbody>
 </table></div>${legend ? `<p class="legend">${text(legend)}</p>` : ""}`;
@@ -74,7 +74,7 @@ ${caption ? `<caption>${text(caption)}</caption>` : ""}<thead><tr>${head.join(""
 
 function cellHtml(cell: Cell, column: Column | undefined, namesRow: boolean): string {
   const { amount, isAlarming, link } = cell;
-  const words = text(cell.text).replace("/", "/<wbr>");
+  const words = text(cell.text).replace(/[/=]/, "$&<wbr>");
   const linked = link ? `<a id="${text(rowId(link))}" href="#${text(link)}">${words}</a>` : words;
   const content = isAlarming ? `<strong>${linked}</strong>` : linked;
   if (namesRow) return `<th scope="row">${content}</th>`;

@@ -59,6 +59,7 @@ const COLUMNS: readonly FleetColumn[] = [
     short: "MONEY",
     title: "Money to save",
     isNumber: true,
+    isMinor: true,
     isOptional: true,
     cellOf: ({ recommendedOption }) => savingCell(recommendedOption?.saving.money, moneyText),
   },

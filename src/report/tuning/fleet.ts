@@ -109,10 +109,10 @@ function groupTable(label: string, groups: readonly Group[]): Table {
       { title: "Cores used", isNumber: true, isMinor: true },
       { title: "Cores to save", isNumber: true },
     ],
-    rows: groups.map(({ id, title, totals, members }) => [
+    rows: groups.map(({ id, title, totals }) => [
       { text: title, link: id },
       countCell(totals.hpas),
-      members.some(({ review }) => review) ? countCell(totals.atRisk, true) : { text: "?" },
+      totals.isRiskKnown ? countCell(totals.atRisk, true) : { text: "?" },
       countCell(totals.faulty, true),
       countCell(totals.cannotTell),
       amountCell(totals.requestedCores),
@@ -181,6 +181,8 @@ function caveatsOf(items: readonly Reviewed[]): string[] {
       ? ["An HPA's options are alternatives, and the recommended one is counted."]
       : []),
     ...(items.some(({ atRisk }) => atRisk) ? ["What it costs to end a risk is counted too."] : []),
-    ...(coarse > 0 ? [`The advice for ${count(coarse, "HPA")} rests on a history that hides short bursts.`] : []),
+    ...(coarse > 0
+      ? [`The advice for ${count(coarse, "HPA")} is based on a history that is too coarse to show short bursts.`]
+      : []),
   ];
 }

@@ -13,7 +13,9 @@ import { adviceWords, optionWords } from "./sentences/advice.ts";
 import { replayWords } from "./sentences/replay.ts";
 
 export function replayJson(replayed: Replayed, context: string | undefined): string {
-  return formatJson(REPLAY_REPORT, { kind: "ReplayReport", context, ...replayed, ...replayWords(replayed) });
+  // A program may take the presence of this field for the alarm, so it leaves out overloads that raise none.
+  const overloads = replayed.atRisk || replayed.isHarmful ? replayed.overloads : undefined;
+  return formatJson(REPLAY_REPORT, { kind: "ReplayReport", context, ...replayed, ...replayWords(replayed), overloads });
 }
 
 export function tuneJson(review: Review, context: string | undefined): string {
@@ -21,7 +23,7 @@ export function tuneJson(review: Review, context: string | undefined): string {
   return formatJson(TUNE_REPORT, { kind: "TuneReport", context, ...review, items });
 }
 
-/** The item of the report, cut to the recommended option. */
+/** The item of the report, with only the recommended option. */
 export function reviewStatusOf(item: Reviewed, { kind, name }: Hpa["targetRef"], now: number): HpaReviewStatus {
   const { atRisk, review, usage, recommendedOption } = item;
   const status = {

@@ -1,7 +1,8 @@
 // The tables of one HPA's report.
 import type { Advice } from "../../commands/tuning/advice.ts";
 import type { Replayed } from "../../commands/tuning/replay-hpa.ts";
-import { lengthText, momentText } from "../../common/time-text.ts";
+import { formatSpan } from "../../common/duration.ts";
+import { momentText } from "../../common/time-text.ts";
 import type { Score } from "../../simulation/score.ts";
 import type { PastChange } from "../../tuning/past/changes.ts";
 import { table, type Table } from "../blocks/block.ts";
@@ -57,21 +58,30 @@ export function replayTable({ runs }: Replayed): Table {
   );
 }
 
-export function overloadTable({ overloads, runs, chart }: Replayed): Table[] {
-  if (!overloads) return [];
+export function overloadTable({ overloads, runs, chart, factor }: Replayed): Table[] {
+  if (!overloads?.count) return [];
   const { count, longest } = overloads;
   const settings = runs.at(-1)?.name === "proposed" ? "the proposed settings" : "today's settings";
   const which = count > longest.length ? `The ${longest.length} longest of ${count} overloads` : "The overloads";
   const limit = chart.maxWaitSeconds;
-  const peakText = (peak: number): string =>
-    limit === undefined ? `${Math.round(100 * peak)}%` : lengthText(1000 * peak * limit);
-  const header = ["From, UTC", "For", limit === undefined ? "Peak, of the ceiling" : "Longest wait"];
-  const rows = longest.map(({ from, to, peak }) => [
+  const peakText = (peak: number | undefined): string => {
+    if (limit === undefined) return peak === undefined ? "no Ready pod" : `${Math.round(100 * peak)}%`;
+    return peak === undefined ? "-" : formatSpan(1000 * peak * limit);
+  };
+  const header = [
+    "From, UTC",
+    "Until",
+    ...(limit === undefined ? ["Overloaded for", "Peak, of the ceiling"] : ["Late for", "Longest wait"]),
+  ];
+  const rows = longest.map(({ from, to, overloadedMs, peak }) => [
     momentText(from),
-    lengthText(Date.parse(to) - Date.parse(from)),
-    peak === undefined ? "no Ready pod" : peakText(peak),
+    momentText(to),
+    formatSpan(overloadedMs),
+    peakText(peak),
   ]);
-  return [table([header, ...rows], { caption: `${which} under ${settings}` })];
+  const caption = `${which} under ${settings}${factor === 1 ? "" : `, at ${factor} × the load`}`;
+  const legend = "Overloads that are less than ten minutes apart count as one, without the time between them.";
+  return [table([header, ...rows], { caption, legend })];
 }
 
 function scoreTable(caption: string, columns: readonly Column[]): Table {
@@ -79,12 +89,12 @@ function scoreTable(caption: string, columns: readonly Column[]): Table {
   const legend = [
     `${hasRecording ? '"recorded" is what happened, and ' : ""}"current" is the replay of today's settings.`,
     isQueue(columns)
-      ? "Hours are late while the oldest message has waited too long."
-      : "The ceiling is the most load that a pod can bear.",
+      ? "Hours late is the time in which the oldest message had waited too long."
+      : "The ceiling is the most load that a pod can handle.",
     ...(columns.some(([, score]) => score && score.hoursAboveCeiling > 0 && (score.peakOfCeiling ?? Infinity) <= 1)
-      ? ["The peak leaves out an overload with which a run begins, or in which no pod is Ready."]
+      ? ["The peak does not count an overload at the very start, or a time in which no pod is Ready."]
       : []),
-    "A reversal is a turn from adding pods to removing them, or back.",
+    "A reversal is a scale-down that follows a scale-up, or the other way round.",
   ];
   return table(scoreRows(columns), { caption, legend: legend.join(" ") });
 }
@@ -109,7 +119,7 @@ function scoreRows(columns: readonly Column[]): string[][] {
     ...row("Core-hours", "coreHours"),
     ...row("Memory GiB-hours", "memoryGibHours"),
     ...row("Median wait, seconds", "waitMedianSeconds", 0),
-    ...row("Wait of 95%, seconds", "waitP95Seconds", 0),
+    ...row("95th percentile wait, seconds", "waitP95Seconds", 0),
     ...row(isQueue(columns) ? "Hours late" : "Hours above ceiling", "hoursAboveCeiling", 2),
     ...row("Peak, × the ceiling", "peakOfCeiling", 2),
     ...row("Hours at max", "hoursAtMax", 2),

@@ -8,6 +8,8 @@ import { present } from "./sentences/consequences.ts";
 export interface ShownTotals extends Totals {
   /** The HPAs that are Failing or Degraded. */
   readonly faulty: number;
+  /** Whether any HPA was replayed. If none was, "0 at risk" would claim what nobody knows. */
+  readonly isRiskKnown: boolean;
 }
 
 /** The sums of the amounts as they are printed, so that a reader who adds up the rows gets the same. */
@@ -17,6 +19,7 @@ export function shownTotals(totals: Totals, items: readonly Reviewed[]): ShownTo
   return {
     ...totals,
     faulty: items.filter((item) => faultText(item)).length,
+    isRiskKnown: items.some(({ review }) => review),
     requestedCores: totals.requestedCores && sum(({ usage }) => usage?.requestedCores),
     usedCores: totals.usedCores && sum(({ usage }) => usage?.usedCores),
     savedCores: sum(({ recommendedOption }) => recommendedOption?.saving.cores),
@@ -26,9 +29,9 @@ export function shownTotals(totals: Totals, items: readonly Reviewed[]): ShownTo
 }
 
 export function totalsText(totals: ShownTotals): string {
-  const { hpas, atRisk, faulty, cannotTell } = totals;
+  const { hpas, atRisk, faulty, cannotTell, isRiskKnown } = totals;
   const counts = present(
-    `${atRisk} at risk`,
+    isRiskKnown && `${atRisk} at risk`,
     faulty > 0 && `${faulty} faulty`,
     cannotTell > 0 && `${cannotTell} for which we cannot tell what to set`,
   );

@@ -1,4 +1,4 @@
-// The most load that a pod can bear. It never follows the target that is being judged.
+// The most load that a pod can handle. It never depends on the target that is being judged.
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { AT_LIMIT } from "../../autoscaling/requests.ts";

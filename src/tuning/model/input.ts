@@ -11,6 +11,7 @@ import { scoreOf } from "../../simulation/score.ts";
 import { SlidingMin } from "../../simulation/sliding-min.ts";
 import { type Candidate, candidateOf, RESOURCES, targetOf } from "./candidate.ts";
 import { type CeilingInput, ceilingOf } from "./ceiling.ts";
+import type { FieldNames } from "./field-names.ts";
 import { measuresCpuOf, podSizeOf, requestMilli, resized } from "./pod-size.ts";
 import { cpuPerMessage, type Worker } from "./worker.ts";
 
@@ -29,6 +30,8 @@ export interface TuningInput extends CeilingInput {
   readonly worker?: Worker;
   readonly scheduled?: Int32Array;
   readonly startsInTurn?: boolean;
+  /** By default, those of an HPA. */
+  readonly fieldNames?: FieldNames;
 }
 
 export function todayOf({ hpa, worker }: Pick<TuningInput, "hpa" | "worker">): Candidate {

@@ -1,4 +1,4 @@
-// The times in which a run's pods had more load than they can bear, or its messages waited too long.
+// The times in which a run's pods had more load than they can handle, or its messages waited too long.
 import { type Timestamp, toTimestamp } from "../../api/hpa-health.ts";
 import type { Replay, Run } from "../../simulation/model.ts";
 import { strainAt } from "../../simulation/score.ts";
@@ -11,9 +11,19 @@ export interface Overloads {
   readonly longest: readonly {
     readonly from: Timestamp;
     readonly to: Timestamp;
+    /** Without the pauses in it, so that those of all overloads add up to the score's `hoursAboveCeiling`. */
+    readonly overloadedMs: number;
     /** As a multiple of the ceiling, or of the wait that is allowed. Absent where no pod was Ready. */
     readonly peak?: number;
   }[];
+}
+
+/** `from` and `to` count syncs. */
+interface Episode {
+  from: number;
+  to: number;
+  overloadedMs: number;
+  peak: number;
 }
 
 const MOST_LISTED = 10;
@@ -21,27 +31,45 @@ const MOST_LISTED = 10;
 const LEAST_PAUSE_MS = 10 * 60_000;
 
 export function overloadsOf(input: TuningInput, setup: Replay, run: Run): Overloads {
-  const { stretches, settings, queue, metrics } = setup;
-  const waits = run.waiting && waitsOf(setup, run.waiting);
-  const all: { from: number; to: number; peak: number }[] = [];
-  for (const { from, to } of stretches) {
-    for (let sync = from; sync < to; sync++) {
-      const peak = queue ? (1000 * (waits?.seconds[sync] ?? 0)) / queue.maxWaitMs : strainAt(metrics, run, sync);
-      if (!(peak > 1)) continue;
-      const last = all.at(-1);
-      if (last && (sync - last.to) * settings.syncPeriodMs < LEAST_PAUSE_MS)
-        [last.to, last.peak] = [sync + 1, Math.max(last.peak, peak)];
-      else all.push({ from: sync, to: sync + 1, peak });
-    }
-  }
+  const all = episodesOf(setup, run);
   const longest = all
-    .toSorted((a, b) => b.to - b.from - (a.to - a.from))
+    .toSorted((a, b) => b.overloadedMs - a.overloadedMs)
     .slice(0, MOST_LISTED)
     .sort((a, b) => a.from - b.from)
-    .map(({ from, to, peak }) => ({
+    .map(({ from, to, overloadedMs, peak }) => ({
       from: toTimestamp(timeOf(input, from)),
       to: toTimestamp(timeOf(input, to)),
+      overloadedMs,
       peak: peak < Infinity ? peak : undefined,
     }));
   return { count: all.length, longest };
+}
+
+function episodesOf(setup: Replay, run: Run): Episode[] {
+  const { stretches, settings, queue, metrics } = setup;
+  const { syncPeriodMs } = settings;
+  const waits = run.waiting && waitsOf(setup, run.waiting);
+  const episodes: Episode[] = [];
+  let countedUntil = 0;
+  // As the score counts it: a message is late from its limit until it is taken, and no time is counted twice.
+  const lateMs = (sync: number, waitMs: number, limitMs: number): number => {
+    const [from, to] = [Math.max(countedUntil, sync * syncPeriodMs + limitMs), sync * syncPeriodMs + waitMs];
+    countedUntil = Math.max(countedUntil, to);
+    return Math.max(0, to - from);
+  };
+  for (const { from, to } of stretches) {
+    for (let sync = from; sync < to; sync++) {
+      const waitMs = waits?.messages[sync] ? 1000 * (waits.seconds[sync] ?? 0) : 0;
+      const peak = queue ? waitMs / queue.maxWaitMs : strainAt(metrics, run, sync);
+      if (!(peak > 1)) continue;
+      const overloadedMs = queue ? lateMs(sync, waitMs, queue.maxWaitMs) : syncPeriodMs;
+      const last = episodes.at(-1);
+      if (last && (sync - last.to) * syncPeriodMs < LEAST_PAUSE_MS) {
+        last.to = sync + 1;
+        last.overloadedMs += overloadedMs;
+        last.peak = Math.max(last.peak, peak);
+      } else episodes.push({ from: sync, to: sync + 1, overloadedMs, peak });
+    }
+  }
+  return episodes;
 }

@@ -1,4 +1,4 @@
-// A load in the wrong unit reads without a fault, and gives advice that is sure of itself and wrong.
+// A load in the wrong unit parses without an error, and gives confident but wrong advice.
 import { formatMilli } from "../../common/quantity.ts";
 
 /** Millicores taken for cores are 1,000 times too many, and the peak is seldom under a tenth of what an HPA allows. */

@@ -1,4 +1,4 @@
-// What one pod requests, and the load that it can bear.
+// What one pod requests, and the load that it can handle.
 import { featuresOf } from "../../autoscaling/controller.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";

@@ -1,4 +1,4 @@
-// What the recording of the real controller says of the model, and of the load.
+// What the recorded replicas show: how well the model fits, and whether the load is one that the pods share.
 import { AT_LIMIT } from "../../autoscaling/requests.ts";
 import { median } from "../../common/median.ts";
 import { formatShare } from "../../common/phrases.ts";
@@ -43,7 +43,7 @@ export function recordedOf(input: TuningInput, base: Replay): Recorded | undefin
 
 /** `likely` is a sentence on the cause, without its full stop. */
 export function poorFit({ fit: { meanError } }: Recorded, likely: string): Obstacle | undefined {
-  const reason = `the fit is poor: the replay misses the recorded replicas by ${formatShare(meanError)}. ${likely}`;
+  const reason = `the fit is poor: the replay differs from the recorded replicas by ${formatShare(meanError)}. ${likely}`;
   return meanError > POOR_FIT ? { cause: "poor fit", reason } : undefined;
 }
 

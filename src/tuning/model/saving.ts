@@ -9,7 +9,7 @@ export interface Saving {
   readonly money?: number;
 }
 
-/** Of one core and of one GiB, for a month. */
+/** The monthly price of one core and of one GiB. */
 export interface Price {
   readonly cpu: number;
   readonly memory: number;

@@ -8,7 +8,7 @@ const LONGEST_STARTUP_MS = 30 * 60_000;
 const TOGETHER_MS = 15_000;
 
 /**
- * A pod records only its latest turn to Ready, and a kubelet's restart gives every probed pod on its node a new one.
+ * A pod records only the last time that it became Ready, and a kubelet's restart gives every probed pod on its node a new one.
  * `rolledOutAt` is when a Deployment's last rollout was complete, by which time all its pods had been Ready.
  */
 export function startupOf(ready: readonly Pod[], rolledOutAt = -Infinity): number | undefined {

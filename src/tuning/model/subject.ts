@@ -17,25 +17,25 @@ import type { Obstacle } from "./obstacle.ts";
 import { startupOf } from "./startup.ts";
 
 export interface Subject extends Autoscaled {
-  /** Those of the HPA that measure something. The others stand for `crons`. */
+  /** The HPA's metrics, without those that KEDA made for the cron triggers in `crons`. */
   readonly metrics: readonly Metric[];
   readonly crons: readonly Trigger[];
-  /** The one that is measured, and the one that a quota will be asked to admit. */
+  /** The spec of the pods that are measured, and that of the next pod, which a quota will be asked to admit. */
   readonly pod?: PodSpec;
   readonly nextPod?: PodSpec;
   /** The container that does the workload's job, where that can be told. */
   readonly main?: string;
-  /** From creation to Ready, in the median of its pods. */
+  /** The median time from a pod's creation to Ready. */
   readonly startupMs?: number;
   readonly serverMinor?: number;
   readonly health: Pick<HpaHealthStatus, "state" | "reason">;
-  /** A finding that must be mended before other settings mean anything. */
+  /** A finding that must be fixed before other settings mean anything. */
   readonly fault?: Finding;
   /** Why not even its past can be replayed. */
   readonly obstacle?: Obstacle;
   readonly companions: readonly Companion[];
   readonly quotas: readonly ResourceQuota[];
-  /** Its pods that those are charged for. */
+  /** How many of its pods the quotas already count. */
   readonly existing: number;
   readonly destination: Destination;
 }
@@ -68,10 +68,11 @@ export function subjectOf(snapshot: Snapshot, { status }: Verdict, destination: 
   };
 }
 
-/** Files may leave the target out, and a metric without a Utilization target does without it. */
+/** Files may leave the target out, and only a metric with a Utilization target needs it. */
 function obstacleOf({ unjudged, target, hpa, source }: Snapshot, status: HpaHealthStatus): Obstacle | undefined {
-  if (unjudged) return { cause: unjudged.reason, reason: unjudged.message.replace(/^cannot tell: /, "") };
-  if (hpa.standIn) return { cause: "KEDA made no HPA", reason: `KEDA keeps no HPA for it: ${status.message}` };
+  if (unjudged)
+    return { cause: unjudged.reason, reason: `hpa-health check reports ${unjudged.reason} (${unjudged.message})` };
+  if (hpa.standIn) return { cause: "KEDA made no HPA", reason: `KEDA has made no HPA for it: ${status.message}` };
   if (target.state === "found" || source === "manifest") return undefined;
   return target.state === "unreadable"
     ? { cause: "unreadable target", reason: `could not read ${named(hpa.targetRef)}: ${target.cause}` }

@@ -6,13 +6,14 @@ import type { SettingsChange } from "../../changes/edit.ts";
 import { exactQuantity, formatMilli } from "../../common/quantity.ts";
 import { isSameData } from "../../common/same-data.ts";
 import { behaviorEdit, type Candidate, changedResources } from "./candidate.ts";
+import { type FieldNames, fieldNamesOf } from "./field-names.ts";
 import { todayOf, todaysRequests, type TuningInput } from "./input.ts";
 
 interface Tunable {
   readonly key: keyof Candidate;
   readonly field: TunableField;
   /** How it differs from today, such as "cpu target 65% → 80%". */
-  changes(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): string[];
+  changes(today: Candidate, candidate: Candidate, input: TuningInput): string[];
   /** What to write into the autoscaler, where it differs. A request is in the workload instead. */
   edit?(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): SettingsChange;
   /** For one that is made of several edits: the candidate with each of them undone. */
@@ -34,12 +35,7 @@ const TUNABLES: readonly Tunable[] = [
   {
     key: "targets",
     field: "target",
-    changes: (today, candidate, metrics) =>
-      metrics.flatMap((metric, index) =>
-        candidate.without?.includes(index)
-          ? []
-          : arrow(`${metric.name} target`, today, candidate, ({ targets }) => targetText(metric, targets[index] ?? 0)),
-      ),
+    changes: targetChanges,
     edit: (today, { targets }, metrics) => ({
       targets: new Map(
         metrics.flatMap((metric, index) =>
@@ -51,15 +47,25 @@ const TUNABLES: readonly Tunable[] = [
   {
     key: "without",
     field: "target",
-    changes: (_, { without = [] }, metrics) => without.map((index) => `no ${metrics[index]?.name} metric`),
+    changes: (_, { without = [] }, { hpa }) => without.map((index) => `no ${hpa.metrics[index]?.name} metric`),
     edit: (_, { without }, metrics) => ({ without: metrics.filter((_, index) => without?.includes(index)) }),
   },
-  whole("min", "min", "minReplicas", (minReplicas) => ({ minReplicas })),
-  whole("max", "max", "maxReplicas", (maxReplicas) => ({ maxReplicas })),
+  whole(
+    "min",
+    "min",
+    ({ min }) => min,
+    (minReplicas) => ({ minReplicas }),
+  ),
+  whole(
+    "max",
+    "max",
+    ({ max }) => max,
+    (maxReplicas) => ({ maxReplicas }),
+  ),
   whole(
     "cooldownMs",
     "behavior",
-    "cooldownPeriod",
+    () => "cooldownPeriod",
     (ms) => ({ cooldownSeconds: ms / 1000 }),
     (ms) => `${ms / 1000}s`,
   ),
@@ -80,16 +86,30 @@ const TUNABLES: readonly Tunable[] = [
 function whole(
   key: "min" | "max" | "cooldownMs",
   field: TunableField,
-  name: string,
+  nameIn: (names: FieldNames) => string,
   edit: (value: number) => SettingsChange,
   text: (value: number) => string = String,
 ): Tunable {
   return {
     key,
     field,
-    changes: (today, candidate) => arrow(name, today, candidate, (one) => text(one[key] ?? 0)),
+    changes: (today, candidate, input) => arrow(nameIn(namesOf(input)), today, candidate, (one) => text(one[key] ?? 0)),
     edit: (_, candidate) => edit(candidate[key] ?? 0),
   };
+}
+
+function namesOf({ fieldNames, hpa }: TuningInput): FieldNames {
+  return fieldNames ?? fieldNamesOf(hpa.metrics);
+}
+
+function targetChanges(today: Candidate, candidate: Candidate, input: TuningInput): string[] {
+  return input.hpa.metrics.flatMap((metric, index) => {
+    if (candidate.without?.includes(index)) return [];
+    const name = namesOf(input).targets[index] ?? metric.name;
+    const ofQueue = metric.target.type === "Value" ? " messages" : " messages per pod";
+    const changes = arrow(name, today, candidate, ({ targets }) => targetText(metric, targets[index] ?? 0));
+    return changes.map((change) => (index === input.worker?.metric ? change + ofQueue : change));
+  });
 }
 
 function arrow(name: string, today: Candidate, candidate: Candidate, text: (values: Candidate) => string): string[] {
@@ -98,7 +118,7 @@ function arrow(name: string, today: Candidate, candidate: Candidate, text: (valu
 
 export function changesText(input: TuningInput, candidate: Candidate, from = todayOf(input)): string[] {
   const sized = (one: Candidate): Candidate => ({ ...one, requests: { ...todaysRequests(input), ...one.requests } });
-  return TUNABLES.flatMap((tunable) => tunable.changes(sized(from), sized(candidate), input.hpa.metrics));
+  return TUNABLES.flatMap((tunable) => tunable.changes(sized(from), sized(candidate), input));
 }
 
 function differing(today: Candidate, candidate: Candidate): Tunable[] {

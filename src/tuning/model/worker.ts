@@ -1,4 +1,4 @@
-// A workload that works off a queue, as the closed loop needs it.
+// A workload that processes a queue, as the closed loop needs it.
 import type { Activation, Queue } from "../../simulation/model.ts";
 import type { LoadHistory } from "./history.ts";
 
@@ -8,7 +8,7 @@ export interface Worker {
   readonly queue: Omit<Queue, "maxWaitMs">;
   /** Only where it was declared. */
   readonly maxWaitMs?: number;
-  /** Where the arrivals are worked out from a backlog that was empty at times: the most that they may have been. */
+  /** Where the arrivals are estimated from a backlog that was empty at times: the most that they may have been. */
   readonly mostArrivals?: Float64Array;
   readonly keda?: Omit<Activation, "idleReplicas"> & { readonly min: number; readonly idleReplicas?: number };
 }

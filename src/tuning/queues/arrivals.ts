@@ -1,4 +1,4 @@
-// A queue's arrivals, worked out from its recorded backlog and Ready pods.
+// A queue's arrivals, estimated from its recorded backlog and Ready pods.
 import { formatSpan } from "../../common/duration.ts";
 import { SlidingMin } from "../../simulation/sliding-min.ts";
 import { targetOf } from "../model/candidate.ts";
@@ -32,9 +32,9 @@ export function withArrivals(given: TuningInput): { input: TuningInput; notes: s
   const found = recorded && estimateOf(queue, recorded);
   const notes = [
     found &&
-      "The arrivals are worked out from the backlog, the Ready pods and the service time; --arrivals is more exact.",
+      "The arrivals are estimated from the backlog, the Ready pods and the service time; --arrivals is more exact.",
     found?.emptyMs &&
-      `The queue was empty for ${formatSpan(found.emptyMs)}, for which that gives only an upper bound. The figures take each such spell to be like the time next to it, and an option must also hold at the bound.`,
+      `The queue was empty for ${formatSpan(found.emptyMs)}, and for that time only an upper bound of the arrivals is known. The figures assume the same arrivals as just before or after it, and an option must also work at the upper bound.`,
     clipping &&
       `For ${formatSpan(clipping.ms)} the reading was clipped at ${clipping.partitions} partitions × the threshold, which hides how long the backlog and the waits were.`,
   ].flatMap((note) => note || []);
@@ -55,7 +55,7 @@ function estimateOf({ serviceMs, countsInFlight }: Worker["queue"], recorded: Re
   for (const [index, { from, to, state }] of spells.entries()) {
     if (state !== "empty") continue;
     const { likely, isRevealed } = rateNextTo(recorded, arrivals, spells[index - 1], spells[index + 1]);
-    // Pods that went without a message having to wait had been idle.
+    // Pods that were removed without making any message wait must have been idle.
     const leastToCome = new SlidingMin(Math.ceil(IDLE_MS / syncMs));
     if (isRevealed) leastToCome.push(likely);
     for (let sync = to - 1; sync >= from; sync--) {
@@ -71,7 +71,7 @@ function estimateOf({ serviceMs, countsInFlight }: Worker["queue"], recorded: Re
   return { arrivals, mostArrivals, emptyMs: emptySyncs * syncMs };
 }
 
-/** While messages wait, every pod is busy, so arrivals are the backlog's growth and what the pods can work off. */
+/** While messages wait, every pod is busy, so arrivals are the backlog's growth and what the pods can process. */
 function ratesIn(spell: Spell, recorded: RecordedQueue, serviceMs: number): Float64Array {
   const { from, to } = spell;
   const { workers, growth, syncMs, syncsInRow } = recorded;
@@ -87,17 +87,17 @@ function ratesIn(spell: Spell, recorded: RecordedQueue, serviceMs: number): Floa
     if (growth[sync] === 0 && syncs < 2 * syncsInRow && sync < to - 1) continue;
     const messages = Math.min(most, Math.max(least, usual * syncs));
     rates.fill((1e6 * Math.max(0, messages)) / (syncs * syncMs), start - from, sync + 1 - from);
-    // The first rate of a spell may be a batch, unless it was pods that went.
-    if (start > from || beganAsPodsWent(spell, recorded)) usual = Math.max(0, messages) / syncs;
-    // Fewer than none cannot have arrived, so the reading was early, and the next has too many.
+    // The first rate of a spell may be a batch, unless a scale-down began it.
+    if (start > from || beganAtScaleDown(spell, recorded)) usual = Math.max(0, messages) / syncs;
+    // Arrivals cannot be negative. The reading was then taken early, and the next one makes up for it.
     [start, least, most] = [sync + 1, Math.min(0, messages), Math.min(0, messages)];
   }
   return rates;
 }
 
 /**
- * Where messages began to wait because pods went, that reveals what had been arriving. Where they began to wait because
- * more came, as with a batch, what arrived while the backlog before was worked off is the better guide.
+ * Where messages began to wait because pods were removed, that reveals what had been arriving. Where they began to wait because
+ * more came, as with a batch, what arrived while the backlog before was processed is the better guide.
  */
 function rateNextTo(
   recorded: RecordedQueue,
@@ -107,7 +107,7 @@ function rateNextTo(
 ): { likely: number; isRevealed: boolean } {
   const { workers, syncMs, syncsInRow } = recorded;
   const reach = Math.ceil(NEIGHBOURHOOD_MS / syncMs);
-  if (after?.state === "waiting" && beganAsPodsWent(after, recorded)) {
+  if (after?.state === "waiting" && beganAtScaleDown(after, recorded)) {
     const rates = arrivals.subarray(after.from, Math.min(after.to, after.from + reach));
     return { likely: lowerMedian(rates), isRevealed: true };
   }
@@ -119,7 +119,7 @@ function rateNextTo(
   return { likely: lowerMedian(rates), isRevealed: false };
 }
 
-function beganAsPodsWent({ from }: Spell, { workers, syncsInRow }: RecordedQueue): boolean {
+function beganAtScaleDown({ from }: Spell, { workers, syncsInRow }: RecordedQueue): boolean {
   return (workers[from + 1] ?? 0) < (workers[from - 2 * syncsInRow] ?? 0);
 }
 

@@ -12,7 +12,7 @@ export const QUEUE: WorkloadKind = {
   isAtRisk: ({ worker }, _, { waitP95Seconds = 0 }) => 1000 * waitP95Seconds > (worker?.maxWaitMs ?? Infinity),
   endRisk: ({ input }, load, constraints) => searchWorker(input, load, constraints),
   improve,
-  // Where no one has said how long a message may wait, a cold start and some more is a fair price for fewer pods.
+  // Where no one has said how long a message may wait, a wait of a little more than a cold start is a fair price for fewer pods.
   isMuchWorse: ({ worker, startupMs }, today, other) =>
     worker?.maxWaitMs === undefined &&
     gains("safer", other, today) &&
@@ -25,7 +25,7 @@ export const QUEUE: WorkloadKind = {
 export function causeOfPoorFit(input: TuningInput): string {
   return (
     serviceTimeDoubt(input) ??
-    "The recording does not speak against the service time. If a pod's start-up or the controller's settings are others, pass those"
+    "The recording does not contradict the service time. Check --startup, and the controller's settings (see --help-all)"
   );
 }
 

@@ -31,7 +31,7 @@ export function searchWorker(input: TuningInput, past: Replay, constraints: Cons
     Math.ceil((peakOf(past, (sync) => arrivals?.[sync] ?? 0) * queue.serviceMs) / 1e6),
   );
   const waitMsOf = (candidate: Candidate): number => 1000 * (trials.scoreOf(candidate).waitP95Seconds ?? 0);
-  // A wait that a cold start decides leaves no margin to be had, and today's is then good enough.
+  // Where the cold start decides the wait, no margin is possible, and today's wait is then good enough.
   const aimMs = Math.max(AIM * queue.maxWaitMs, waitMsOf(today) <= queue.maxWaitMs ? waitMsOf(today) : 0);
   const missOf = (candidate: Candidate): number =>
     Math.max(0, waitMsOf(candidate) - aimMs) +

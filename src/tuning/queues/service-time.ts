@@ -1,4 +1,5 @@
-// Whether the recording speaks against the service time that was declared.
+// Whether the recording contradicts the service time that was declared.
+import { formatSpan } from "../../common/duration.ts";
 import type { TuningInput } from "../model/input.ts";
 import { recordedQueueOf, type Spell } from "./spells.ts";
 
@@ -25,7 +26,7 @@ export function serviceTimeDoubt(input: TuningInput): string | undefined {
 
   const declared = worker.queue.serviceMs;
   const blame = (shown: string, ms: number): string =>
-    `The service time of ${declared / 1000}s is the likely cause: the recording shows ${shown} ${Number((ms / 1000).toPrecision(2))}s for each message of a busy pod`;
+    `The service time of ${formatSpan(declared)} is the likely cause: the recording shows ${shown} ${formatSpan(Number(ms.toPrecision(2)))} for each message of a busy pod`;
   const whileBusy = podMsPerMessage("waiting");
   if (whileBusy > CLEARLY * declared || whileBusy < declared / CLEARLY) return blame("about", whileBusy);
   // Pods that are partly idle show only how long a message takes at most.

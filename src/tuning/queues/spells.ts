@@ -1,4 +1,4 @@
-// A queue's recording, parted into the spells in which messages waited and those in which none did.
+// A queue's recording, split into the intervals in which messages waited and those in which none did.
 import type { TuningInput } from "../model/input.ts";
 import { waitingOf } from "../model/worker.ts";
 
@@ -28,7 +28,7 @@ export function recordedQueueOf({ history, worker, settings }: TuningInput): Rec
   const workers = recording.ready.map((count) => Math.min(worker.queue.partitions, count));
   const growth = waiting.map((length, sync) => {
     const [now = NaN, next = NaN, nextLength = NaN] = [workers[sync], workers[sync + 1], waiting[sync + 1]];
-    // A pod that comes takes a message in hand, and one that goes gives its own back.
+    // A new pod takes one message off the queue, and a pod that is removed returns its message.
     const taken = (length > 0 && nextLength > 0 ? 1 : 0) * (next - now);
     return nextLength - length + taken;
   });

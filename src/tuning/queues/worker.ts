@@ -1,4 +1,4 @@
-// A workload that works off a queue, as the flags, the annotations and KEDA's settings describe it.
+// A workload that processes a queue, as the flags, the annotations and KEDA's settings describe it.
 import type { AdviceSettings } from "../../autoscaling/annotations.ts";
 import type { Metric } from "../../autoscaling/objects.ts";
 import type { ScaledObject } from "../../autoscaling/owners.ts";
@@ -10,7 +10,7 @@ import { quotedList } from "../../common/phrases.ts";
 import type { Obstacle } from "../model/obstacle.ts";
 import type { Worker } from "../model/worker.ts";
 
-/** Those that may be a queue's length. */
+/** The metrics that may be a queue's length. */
 export function possibleBacklogs(metrics: readonly Metric[], { rates = [] }: AdviceSettings): Metric[] {
   return metrics.filter((metric) => !isPerPod(metric) && !rates.includes(metric.name));
 }
@@ -34,7 +34,7 @@ export function workerOf(
   const { scaledObject } = subject.owners;
   const trigger = triggerOf(scaledObject, backlog);
   if (trigger && readsRate(trigger)) {
-    const reason = `the trigger behind "${backlog.name}" reads a rate, and no backlog; pass --rate ${backlog.name}`;
+    const reason = `the trigger behind "${backlog.name}" reads a rate, not a backlog; pass --rate ${backlog.name}`;
     return { cause: "a rate, not a backlog", reason };
   }
   if (trigger && isEven(trigger) && partitions === Infinity) {

@@ -37,7 +37,7 @@ function obstacleOf(input: TuningInput): Obstacle | undefined {
       pod && ceilings[index] === undefined && isAboveRequest(pod, metric) && !hasCpuLimit(input, metric),
   );
   const reason =
-    "its cpu target is above the request and its pods have no cpu limit, so nothing says what load one can bear; give that with --ceiling, or size the request";
+    "its cpu target is above the request and its pods have no cpu limit, so nothing says how much load a pod can handle; give that with --ceiling, or size the request";
   return unbounded ? { cause: "no ceiling", reason } : undefined;
 }
 
@@ -59,7 +59,7 @@ function basisOf({ input, base, today }: Holdout, { run }: Judged): ServiceBasis
 function doubtOf({ hpa }: TuningInput, base: Replay, recorded: Recorded): Obstacle | undefined {
   const poor = poorFit(
     recorded,
-    "If its behavior was changed, pass --since; if the controller has other settings, pass those",
+    "If its behavior was changed, start after that with --since; if the controller does not have the default settings, pass them as flags (see --help-all)",
   );
   if (poor) return poor;
   const index = base.metrics.findIndex((one) => one.response === "shared" && followsPods(base, one, recorded.run));
@@ -67,7 +67,7 @@ function doubtOf({ hpa }: TuningInput, base: Replay, recorded: Recorded): Obstac
   return (
     undivided && {
       cause: "load does not divide",
-      reason: `the total of "${undivided.name}" falls when pods go, so it does not divide over them`,
+      reason: `the total of "${undivided.name}" falls when pods are removed, so it is not a load that they share`,
     }
   );
 }
@@ -85,7 +85,7 @@ function improve(holdout: Holdout, constraints: Constraints): Choices {
         isBetter(goal, today.earlier, one.earlier) &&
         isBetter(goal, today.later, one.later, HELD_OUT_SHARE),
     );
-    // What was chosen for another goal may serve this one too, where its own choice is beaten or does not hold.
+    // What was chosen for another goal may serve this one too, where this goal's own choice is beaten or fails on the held-out part.
     const unbeaten = holding.filter((one) => !holding.some((other) => beats(other.score, one.score)));
     const finalist = unbeaten.find((one) => one.goal === goal) ?? unbeaten[0];
     return finalist ? { ...finalist, goal } : [];

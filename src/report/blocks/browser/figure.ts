@@ -1,10 +1,11 @@
 // An HPA's charts and their controls. Whatever a mouse can do here, a key and a tap can, and no swipe does anything.
+import { formatSpan } from "../../../common/duration.ts";
 import { pointsToJoin } from "../../../common/peaks.ts";
-import { lengthText, momentText } from "../../../common/time-text.ts";
+import { momentText } from "../../../common/time-text.ts";
 import type { Chart } from "../../../tuning/chart.ts";
 import { element } from "./elements.ts";
-import { sceneOf, TODAY } from "./panels.ts";
-import { Plot, type View } from "./plot.ts";
+import { type Panel, sceneOf, TODAY } from "./panels.ts";
+import { type Listener, Plot, type View } from "./plot.ts";
 
 const PIXELS_PER_POINT = 3;
 const FEWEST_POINTS = 12;
@@ -35,8 +36,10 @@ class Figure {
   #plots: readonly Plot[] = [];
   #shadings: readonly string[] = [];
   #view: View;
-  /** Among the points that are drawn. */
-  #point: number | undefined;
+  /** The chart's point that a click, a tap or a key has marked. It outlasts a zoom, and a mouse on its way to a button. */
+  #mark: number | undefined;
+  /** The panel whose peaks the keys mark. */
+  #loadPanel: Panel | undefined;
 
   constructor(root: HTMLElement, name: string) {
     this.#root = root;
@@ -67,19 +70,21 @@ class Figure {
     for (const plot of this.#plots) plot.show(this.#view, width);
     const [since, until] = [first, first + length].map((point) => momentText(Math.min(end, start + point * stepMs)));
     this.#caption.textContent = [
-      `From ${since} to ${until}, UTC. Each point is the peak of ${lengthText(each * stepMs)}.`,
+      `From ${since} to ${until}, UTC. Each point is the peak of ${formatSpan(each * stepMs)}.`,
       ...this.#shadings,
     ].join(" ");
-    this.#pointAt(undefined);
+    this.#showValues(this.#markedIndex());
   }
 
   #compareWith(other: string | undefined): void {
     const scene = sceneOf(this.#chart, other);
     for (const plot of this.#plots) plot.destroy();
-    const listener = {
-      onPoint: (index: number) => this.#pointAt(index),
-      onDrag: (from: number, to: number) => this.draw({ from, to }),
+    const listener: Listener = {
+      onHover: (index) => this.#showValues(index === undefined ? this.#markedIndex() : this.#clamped(index)),
+      onClick: (index, panel) => this.#markPeak(index, panel),
+      onDrag: (from, to) => this.draw({ from, to }),
     };
+    this.#loadPanel = scene.panels.at(-1);
     this.#plots = scene.panels.map((panel) => new Plot(this.#chart, scene, panel, listener));
     this.#panels.append(...this.#plots.map((plot) => plot.element));
     this.#shadings = [
@@ -116,8 +121,8 @@ class Figure {
 
   /** Around the point that is marked, or else the middle. */
   #zoom(factor: number): void {
-    const { from, to, each } = this.#view;
-    const middle = this.#point === undefined ? (from + to) / 2 : from + (this.#point + 0.5) * each;
+    const { from, to } = this.#view;
+    const middle = this.#markInView() ?? (from + to) / 2;
     const half = Math.max(FEWEST_POINTS, factor * (to - from)) / 2;
     this.draw({ from: middle - half, to: middle + half });
   }
@@ -128,21 +133,46 @@ class Figure {
   }
 
   #onKey(event: KeyboardEvent): void {
-    const [at, stride] = [this.#point ?? -1, event.shiftKey ? 10 : 1];
+    const [at, stride] = [this.#markedIndex() ?? -1, event.shiftKey ? 10 : 1];
     const index = { ArrowLeft: at - stride, ArrowRight: at + stride, Home: 0, End: Infinity }[event.key];
     if (index === undefined || event.altKey || event.metaKey) return;
     event.preventDefault();
-    this.#pointAt(index);
+    this.#markPeak(index, this.#loadPanel);
   }
 
-  #pointAt(index: number | undefined): void {
-    const [{ from, to, each }, { start, stepMs }] = [this.#view, this.#chart];
-    const point = index && Math.max(0, Math.min(Math.ceil((to - from) / each) - 1, index));
-    this.#point = point;
-    for (const plot of this.#plots) plot.point(point);
+  /** A point that is drawn stands for several of the chart's. The highest is marked, so that a zoom closes in on it. */
+  #markPeak(index: number, panel: Panel | undefined): void {
+    const { from, to, each } = this.#view;
+    const first = from + this.#clamped(index) * each;
+    const heights = Array.from({ length: Math.min(each, to - first) }, (_, offset) =>
+      Math.max(0, ...(panel?.lines ?? []).map(({ points }) => points[first + offset] ?? 0)),
+    );
+    this.#mark = first + heights.indexOf(Math.max(...heights));
+    this.#showValues(this.#markedIndex());
+  }
+
+  #markInView(): number | undefined {
+    const [{ from, to }, mark] = [this.#view, this.#mark];
+    return mark !== undefined && mark >= from && mark < to ? mark : undefined;
+  }
+
+  /** Among the points that are drawn. */
+  #markedIndex(): number | undefined {
+    const mark = this.#markInView();
+    return mark === undefined ? undefined : Math.floor((mark - this.#view.from) / this.#view.each);
+  }
+
+  #clamped(index: number): number {
+    const { from, to, each } = this.#view;
+    return Math.max(0, Math.min(Math.ceil((to - from) / each) - 1, index));
+  }
+
+  #showValues(index: number | undefined): void {
+    const [{ from, each }, { start, stepMs }] = [this.#view, this.#chart];
+    for (const plot of this.#plots) plot.point(index);
     this.#moment.textContent =
-      point === undefined
-        ? "Point, tap or use the arrow keys for values."
-        : `At ${momentText(start + (from + point * each) * stepMs)} UTC`;
+      index === undefined
+        ? "Click, tap or use the arrow keys to mark a time."
+        : `At ${momentText(start + (from + index * each) * stepMs)} UTC`;
   }
 }

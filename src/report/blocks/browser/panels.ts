@@ -15,6 +15,8 @@ export interface Panel {
   readonly lines: readonly Line[];
   /** The level above which the pods are overloaded. */
   readonly limit?: { readonly name: string; readonly value: number };
+  /** This value stands for itself or more, or for a time without a Ready pod. */
+  readonly most?: number;
 }
 
 export interface Scene {
@@ -27,20 +29,19 @@ export interface Scene {
 export const TODAY = "current";
 
 export function sceneOf(chart: Chart, other: string | undefined): Scene {
-  const { loads, runs, maxWaitSeconds, mostUtilization, heldOutFrom } = chart;
+  const { loads, runs, maxWaitSeconds, mostUtilization, heldOutFrom, factor = 1 } = chart;
   const shown = [TODAY, other].flatMap((wanted) => runs.filter(({ name }) => name === wanted));
   const linesOf = (series: "replicas" | "utilization" | "backlog" | "waitSeconds"): Line[] =>
     shown.flatMap((run) => (run[series] ? { name: run.name, colour: colourOf(run), points: run[series] } : []));
-  const isCut = shown.some(({ utilization }) => utilization?.includes(mostUtilization));
-  const cut = `. The top, ${mostUtilization}%, stands for that or more, or for no Ready pod`;
   const strain: Panel[] =
     maxWaitSeconds === undefined
       ? [
           {
-            title: `Load on each pod, where 100% is its ceiling: the most that it can bear${isCut ? cut : ""}`,
+            title: "Load on each pod, where 100% is its ceiling: the most that it can handle",
             unit: "%",
             lines: linesOf("utilization"),
             limit: { name: "ceiling", value: 100 },
+            most: mostUtilization,
           },
         ]
       : [
@@ -52,16 +53,24 @@ export function sceneOf(chart: Chart, other: string | undefined): Scene {
           { title: "Backlog, in messages", lines: linesOf("backlog") },
         ];
   const ofLoad = loads.map(({ name, points }) => ({
-    title: `Load: ${name === "cpu" ? "cores" : name}`,
+    title: `Load: ${unitOf(name, chart)}${factor === 1 ? "" : `, multiplied by ${factor}`}`,
     lines: [{ name: "load", colour: "muted", points }],
   }));
-  const marked = shown.findLast(({ isOverloaded }) => isOverloaded);
-  const strains = marked?.utilization ?? marked?.waitSeconds ?? [];
+  const overloadsOf = ({ utilization, waitSeconds }: ChartedRun): boolean[] =>
+    (utilization ?? waitSeconds ?? []).map((value) => (value ?? 0) > (maxWaitSeconds ?? 100));
+  // A run that is at risk comes first, but even a short overload is marked.
+  const marked =
+    shown.findLast(({ isOverloaded }) => isOverloaded) ?? shown.findLast((run) => overloadsOf(run).includes(true));
   return {
     panels: [{ title: "Replicas", lines: linesOf("replicas") }, ...strain, ...ofLoad],
     heldOutFrom: shown.some(({ sawHeldOut }) => sawHeldOut) ? undefined : heldOutFrom,
-    overloaded: marked && { name: marked.name, points: strains.map((value) => (value ?? 0) > (maxWaitSeconds ?? 100)) },
+    overloaded: marked && { name: marked.name, points: overloadsOf(marked) },
   };
+}
+
+function unitOf(load: string, { maxWaitSeconds }: Chart): string {
+  if (load === "arrivals" && maxWaitSeconds !== undefined) return "messages that arrive each second";
+  return load === "cpu" ? "cores" : load;
 }
 
 function colourOf({ name, isOverloaded }: ChartedRun): string {

@@ -1,6 +1,6 @@
 // One panel on a canvas. The figure decides which times it shows.
 import uPlot from "uplot";
-import { joined } from "../../../common/peaks.ts";
+import { axisTop, joined } from "../../../common/peaks.ts";
 import { momentText } from "../../../common/time-text.ts";
 import type { Chart } from "../../../tuning/chart.ts";
 import { element } from "./elements.ts";
@@ -14,12 +14,15 @@ export interface View {
 }
 
 export interface Listener {
-  /** The index is among the points that are drawn. */
-  readonly onPoint: (index: number) => void;
+  /** Each index is among the points that are drawn. It is undefined once the pointer has left. */
+  readonly onHover: (index: number | undefined) => void;
+  readonly onClick: (index: number, panel: Panel) => void;
   readonly onDrag: (from: number, to: number) => void;
 }
 
 const HEIGHT = 190;
+/** In pixels, so that even the shortest overload can be seen. */
+const NARROWEST_MARK = 3;
 const DAY_SECONDS = 86_400;
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
@@ -28,7 +31,10 @@ export class Plot {
   readonly #chart: Chart;
   readonly #panel: Panel;
   readonly #values: readonly HTMLElement[];
+  readonly #spikeNote = element("span", { className: "spike" });
   readonly #plot: uPlot;
+  #view: View = { from: 0, to: 0, each: 1 };
+  #top = 1;
 
   constructor(chart: Chart, scene: Scene, panel: Panel, listener: Listener) {
     this.#chart = chart;
@@ -39,13 +45,18 @@ export class Plot {
       key.style.setProperty("--key", `var(--${colour})`);
       return key;
     });
-    this.element = element("div", { className: "panel" }, element("h3", {}, panel.title), element("p", {}, ...keys));
+    this.element = element(
+      "div",
+      { className: "panel" },
+      element("h3", {}, panel.title),
+      element("p", {}, ...keys),
+      this.#spikeNote,
+    );
     const pointAt = (plot: uPlot, left: number): number =>
-      Math.round((1000 * plot.posToVal(left, "x") - chart.start) / chart.stepMs);
+      (1000 * plot.posToVal(left, "x") - chart.start) / chart.stepMs;
     const hooks: uPlot.Hooks.Arrays = {
       drawClear: [(plot) => shade(plot, chart, scene)],
       draw: [(plot) => drawLimit(plot, panel)],
-      setCursor: [({ cursor: { idx } }) => typeof idx === "number" && listener.onPoint(idx)],
       setSelect: [
         (plot) => {
           const { left, width } = plot.select;
@@ -54,13 +65,30 @@ export class Plot {
         },
       ],
     };
-    this.#plot = new uPlot({ ...optionsOf(panel), hooks }, [[], ...panel.lines.map(() => [])], this.element);
+    const scales: uPlot.Scales = { y: { range: () => [0, 1.05 * this.#top] } };
+    this.#plot = new uPlot({ ...optionsOf(panel), scales, hooks }, [[], ...panel.lines.map(() => [])], this.element);
+
+    const { over } = this.#plot;
+    // A point is drawn as a step from its own time onwards, so the one under the pointer is not always the nearest.
+    const indexAt = ({ clientX }: MouseEvent): number =>
+      Math.floor(
+        (pointAt(this.#plot, clientX - over.getBoundingClientRect().left) - this.#view.from) / this.#view.each,
+      );
+    over.addEventListener("mousemove", (event) => listener.onHover(indexAt(event)));
+    over.addEventListener("mouseleave", () => listener.onHover(undefined));
+    // uPlot swallows the click that ends a drag.
+    over.addEventListener("click", (event) => listener.onClick(indexAt(event), panel));
   }
 
-  show({ from, to, each }: View, width: number): void {
+  show(view: View, width: number): void {
+    const { from, to, each } = view;
     const { start, stepMs } = this.#chart;
     const lines = this.#panel.lines.map(({ points }) => joined(points.slice(from, to), each));
     const times = (lines[0] ?? []).map((_, index) => (start + (from + index * each) * stepMs) / 1000);
+    const peak = Math.max(...lines.flat().map((value) => value ?? 0));
+    this.#view = view;
+    this.#top = axisTop(lines, this.#panel.limit?.value) || 1;
+    this.#spikeNote.textContent = this.#noteOn(peak);
     // A step is drawn from one point to the next, so the last needs an end.
     const ended = lines.map((points) => [...points, points.at(-1)]);
     this.#plot.batch(() => {
@@ -75,7 +103,7 @@ export class Plot {
     const time = times[index ?? -1];
     this.#values.forEach((value, line) => {
       const amount = lines[line]?.[index ?? -1];
-      const text = typeof amount === "number" ? COMPACT.format(amount) + (this.#panel.unit ?? "") : "unknown";
+      const text = typeof amount === "number" ? amountText(amount, this.#panel) : "unknown";
       value.textContent = time === undefined ? "" : text;
     });
     this.#plot.over.style.setProperty("--point", `${time === undefined ? -1 : this.#plot.valToPos(time, "x")}px`);
@@ -86,13 +114,25 @@ export class Plot {
     this.#plot.destroy();
     this.element.remove();
   }
+
+  #noteOn(peak: number): string {
+    const isCapped = peak === this.#panel.most;
+    const height = amountText(peak, this.#panel) + (isCapped ? " or more, or no pod is Ready" : "");
+    if (peak > this.#top) return `A spike goes off the top of this chart. Its peak is ${height}.`;
+    return isCapped ? `At the top of this chart the load is ${height}.` : "";
+  }
+}
+
+/** A percentage is never shortened, since "1K%" is hard to read. */
+function amountText(amount: number, { unit }: Panel): string {
+  return unit ? `${Number(amount.toPrecision(3))}${unit}` : COMPACT.format(amount);
 }
 
 function colour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-function optionsOf({ lines, limit, unit = "" }: Panel): uPlot.Options {
+function optionsOf(panel: Panel): uPlot.Options {
   const axis = {
     stroke: () => colour("muted"),
     grid: { stroke: () => colour("line"), width: 1 },
@@ -109,7 +149,6 @@ function optionsOf({ lines, limit, unit = "" }: Panel): uPlot.Options {
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     legend: { show: false },
     cursor: { x: false, y: false, points: { show: false }, drag: { setScale: false, dist: 10 } },
-    scales: { y: { range: (_plot, _min, max) => [0, 1.05 * Math.max(max, limit?.value ?? 0) || 1] } },
     axes: [
       {
         ...axis,
@@ -117,11 +156,11 @@ function optionsOf({ lines, limit, unit = "" }: Panel): uPlot.Options {
         space: 85,
         values: (_plot, ticks, _axis, _space, step) => ticks.map((at) => tickText(at, step)),
       },
-      { ...axis, size: 50, values: (_plot, ticks) => ticks.map((tick) => COMPACT.format(tick) + unit) },
+      { ...axis, size: 54, values: (_plot, ticks) => ticks.map((tick) => amountText(tick, panel)) },
     ],
     series: [
       {},
-      ...lines.map((line) => ({
+      ...panel.lines.map((line) => ({
         // Today's line shows around the other where they are the same.
         width: line.name === TODAY ? 2.75 : 1.25,
         stroke: () => colour(line.colour),
@@ -147,8 +186,8 @@ function shade(plot: uPlot, { start, stepMs }: Chart, { heldOutFrom, overloaded 
   ctx.fillStyle = colour("overloaded");
   overloaded?.points.forEach((isOver, index) => {
     const [from, to] = [placeOf(start + index * stepMs), placeOf(start + (index + 1) * stepMs)];
-    // An overload that is narrower than a pixel still gets one.
-    if (isOver && to > bbox.left && from < right) ctx.fillRect(from, bbox.top, Math.max(1, to - from), bbox.height);
+    if (isOver && to > bbox.left && from < right)
+      ctx.fillRect(from, bbox.top, Math.max(NARROWEST_MARK * devicePixelRatio, to - from), bbox.height);
   });
   ctx.restore();
 }

@@ -1,4 +1,4 @@
-/** The first click puts the largest number first, or words in their order. Rows stay in their groups. */
+/** The first click puts the largest number first, or words in their order. */
 export function sortOnClick(button: Element): void {
   const [heading, table] = [button.closest("th"), button.closest("table")];
   if (!heading || !table) return;
@@ -9,8 +9,7 @@ export function sortOnClick(button: Element): void {
     heading.ariaSort = descends ? "descending" : "ascending";
     const order = ({ cells: a }: HTMLTableRowElement, { cells: b }: HTMLTableRowElement): number =>
       compare(a[heading.cellIndex], b[heading.cellIndex], isNumber, descends ? -1 : 1);
-    for (const body of table.tBodies)
-      body.append(...[...body.rows].filter((row) => !row.matches(".group")).sort(order));
+    for (const body of table.tBodies) body.append(...[...body.rows].sort(order));
   });
 }
 

@@ -21,7 +21,7 @@ export interface AdviceWords {
   readonly harm?: string;
   /** Beside the options' promises, or in their place. */
   readonly remarks: readonly string[];
-  /** Where the promises rest on rows that hide bursts. */
+  /** Present where the history's samples are too far apart to show short bursts. */
   readonly coarseness?: string;
   /** The warnings come first. */
   readonly notes: readonly string[];
@@ -79,7 +79,7 @@ function harmOf({ review }: Advice): string | undefined {
 const PURPOSES: Readonly<Record<Goal, string>> = {
   cheaper: "To spend less",
   safer: "To be overloaded less",
-  calmer: "To scale more calmly",
+  calmer: "To scale up and down less often",
   rightsized: "To request what is needed",
   revert: "To undo the change that hurt",
 };
@@ -89,9 +89,9 @@ export function optionWords({ atRisk, review }: Advice, option: AdvisedOption): 
   const ofRisk = option.atRisk ? "To ease the risk, though not to end it" : "To end the risk";
   const purpose = atRisk && goal === "safer" ? ofRisk : PURPOSES[goal];
   const range = ({ least, most }: ReplicaRange): string => `${least} to ${most}`;
-  // By what happened, since a policy's own numbers mislead.
+  // The fall is given as it was replayed, since a policy can let the replicas fall faster than its numbers suggest.
   const fall = replicas.steepestFall;
-  const falling = fall ? ` Its steepest fall within a minute was from ${fall.from} to ${fall.to}.` : "";
+  const falling = fall ? ` Its fastest scale-down within a minute was from ${fall.from} to ${fall.to} pods.` : "";
   return {
     promise: `${purpose}, set ${changes.join("; ")}. ${consequencesText(whole, option.present)}${priceText(option)}`,
     basis: basisText(option),
@@ -111,7 +111,7 @@ function sentence(clause: string): string {
 function reliefOf({ score, atRisk, present: cost }: AdvisedOption): string {
   const relief =
     score.waitP95Seconds === undefined
-      ? `${score.hoursAboveCeiling.toFixed(1)} hours above the ceiling`
+      ? `${hoursText(score.hoursAboveCeiling)} above the ceiling`
       : `a wait of ${secondsText(score.waitP95Seconds)}`;
   const rest = atRisk ? ", which eases the risk and does not end it" : "";
   return `${relief}, for ${change(cost, "replicaHours", "replica-hours")}${rest}`;
@@ -159,15 +159,16 @@ function whyKeep(
   { hadFinalists, recentChangeAt, daysToShrink, mayChange }: SearchResult,
 ): string {
   if (!mayChange) return "none of them may be changed";
-  if (recentChangeAt !== undefined) return "it is too early for another step";
+  if (recentChangeAt !== undefined) return "it is too early for another change";
   if (review?.pastChanges.at(-1)?.verdict === "Hurt") return "no saving is offered on top of a change that hurt";
   if (daysToShrink !== undefined)
-    return "it rests on its floor, and the history is too short to lower that or the request";
-  if (hadFinalists) return "what did better on the earlier part of the history did not hold on the rest";
+    return "it is mostly at minReplicas, and the history is too short to lower that or the request";
+  if (hadFinalists)
+    return "the settings that did better on the earlier part of the history did not do better on the rest";
   const limit = review?.span.maxWaitSeconds;
   const median = assumptions?.queue?.maxWaitMs === undefined ? ", and its median near today's" : "";
   return limit === undefined
-    ? "no setting that was tried is better at one goal and no worse at the others"
+    ? "no setting that was tried improves the cost, the overload or the number of reversals without making another of them worse"
     : `no setting that was tried costs less and keeps the wait within ${secondsText(limit)}${median}`;
 }
 
@@ -177,7 +178,7 @@ function whyNoRelief({ fixedFields, mayChange }: SearchResult): string {
   return `no setting that was tried eases that${fixed.length > 0 ? `, without a change of ${fixed.join(" or ")}` : ""}`;
 }
 
-/** Clauses on what the options, or their lack, are bound by. */
+/** Clauses that say what limits the options, or why there are none. */
 function limitsOf({ atRisk, options, assumptions }: Advice, search: SearchResult): string[] {
   const { recentChangeAt, daysToShrink, presentLoadSince, quota } = search;
   const [startupMs = 0, maxWaitMs = Infinity] = [assumptions?.startup.ms, assumptions?.queue?.maxWaitMs];
@@ -186,21 +187,21 @@ function limitsOf({ atRisk, options, assumptions }: Advice, search: SearchResult
     maySave &&
       recentChangeAt !== undefined &&
       `the settings changed at ${momentText(recentChangeAt)} UTC, and no saving is offered within three days of that`,
-    maySave && daysToShrink !== undefined && `a lower floor or request needs ${daysToShrink} days of known load`,
+    maySave && daysToShrink !== undefined && `lowering minReplicas or a request needs ${daysToShrink} days of history`,
     options.length > 0 &&
       presentLoadSince !== undefined &&
-      `the load has made a lasting step, so savings and costs are stated for the time since ${momentText(presentLoadSince)} UTC`,
-    quota && `the peak needs ${quota.needed} pods, and the quota takes ${quota.admitted}`,
+      `the load has moved to a new level, so savings and costs are stated for the time since ${momentText(presentLoadSince)} UTC`,
+    quota && `the peak needs ${quota.needed} pods, and the quota allows ${quota.admitted}`,
     maxWaitMs < startupMs &&
-      `a pod takes ${secondsText(startupMs / 1000)} to start, so only a floor can give a wait of ${secondsText(maxWaitMs / 1000)}`,
+      `a pod takes ${secondsText(startupMs / 1000)} to start, so only pods that are already running can give a wait of ${secondsText(maxWaitMs / 1000)}`,
   );
 }
 
 function coarsenessText({ search, assumptions }: Advice): string | undefined {
   if (!search?.coarseRows) return undefined;
   const { rowMs, burst } = search.coarseRows;
-  const hide = `the history's rows are ${formatSpan(rowMs)} apart and hide shorter bursts`;
+  const hide = `the history's samples are ${formatSpan(rowMs)} apart, so it does not show shorter bursts`;
   return assumptions?.queue
     ? `${hide}, in which messages wait longer`
-    : `${hide}, of which up to ${burst.toFixed(1)} × the load is allowed for`;
+    : `${hide}. The advice leaves room for bursts of up to ${burst.toFixed(1)} × the load`;
 }

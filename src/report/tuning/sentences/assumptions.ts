@@ -1,39 +1,41 @@
 // What a replay takes for granted, as whole sentences.
+import { formatSpan } from "../../../common/duration.ts";
 import { list } from "../../../common/phrases.ts";
 import { formatMilli } from "../../../common/quantity.ts";
 import type { Assumptions } from "../../../tuning/assumptions.ts";
 import { amountOf, present } from "./consequences.ts";
 
 const STARTUP_SOURCES = {
-  given: "as given",
+  given: "as you declared",
   measured: "as measured from the pods",
-  assumed: "which is assumed (--startup)",
+  assumed: "which is assumed (set it with --startup)",
 };
 
 const MEMORY = {
-  lacking: "The history has no memory, so that metric is taken never to hold the count.",
-  recorded: "Memory does not divide over pods: for that metric, each is taken to use what one did at that time.",
+  lacking: "The history has no memory usage, so the replay assumes that the memory metric never decides the replicas.",
+  recorded:
+    "More pods do not lower each pod's memory, so for the memory metric each pod is assumed to use what a real one used at that time.",
 };
 
 const CEILING_SOURCES: Readonly<Record<Assumptions["ceilings"][number]["source"], string>> = {
   declared: "",
   request: "",
-  limit: ", where a container meets its limit",
-  threads: ", since none was seen to use more whole cores",
-  target: ", which is 1.25 × a target that tune therefore leaves as it is",
+  limit: ", at which a container reaches its limit",
+  threads: ", since no pod was seen to use more whole cores than that",
+  target: ", which is 1.25 × the target, so tune does not change that target",
 };
 
 export function assumptionsText(assumptions: Assumptions): string[] {
   const { startup, sampleWindowMs, ceilings, burn, memory, hasSchedule, ignoresZero, queue } = assumptions;
   return present(
-    `A pod's start-up takes ${startup.ms / 1000}s, ${STARTUP_SOURCES[startup.source]}, and its sample counts ${sampleWindowMs / 1000}s later.`,
+    `A pod's start-up takes ${formatSpan(startup.ms)}, ${STARTUP_SOURCES[startup.source]}, and the HPA sees its metrics ${formatSpan(sampleWindowMs)} later.`,
     burn &&
-      `A new pod uses ${amountOf("cpu", burn.extraMilli)} beyond its share for ${burn.ms / 1000}s after it is Ready, as the history shows.`,
+      `A new pod uses ${amountOf("cpu", burn.extraMilli)} on top of its share of the load for ${formatSpan(burn.ms)} after it is Ready, as the history shows.`,
     ...(queue ? queueText(queue) : []),
     ceilings.length > 0 && ceilingsText(ceilings),
     memory && MEMORY[memory],
-    hasSchedule && "Cron triggers count as a floor, by today's schedule.",
-    ignoresZero && "KEDA's scaling to zero is replayed only for a queue, so this has at least one pod.",
+    hasSchedule && "Cron triggers raise the minimum number of pods, according to today's schedule.",
+    ignoresZero && "KEDA's scaling to zero is replayed only for a queue, so this replay always has at least one pod.",
   );
 }
 
@@ -57,13 +59,15 @@ function queueText({
   lacksCpu,
 }: NonNullable<Assumptions["queue"]>): string[] {
   const limit =
-    maxWaitMs === undefined ? "longer than 95% do under today's settings (--max-wait)" : `over ${maxWaitMs / 1000}s`;
+    maxWaitMs === undefined
+      ? "longer than the 95th percentile under today's settings (set a limit with --max-wait)"
+      : `over ${formatSpan(maxWaitMs)}`;
   return present(
-    `A Ready pod works off one message in ${serviceMs / 1000}s, first in and first out, and a wait includes a cold start. A message is late once it has waited ${limit}.`,
+    `A Ready pod processes one message in ${formatSpan(serviceMs)}, first in and first out, and a wait includes any cold start. A message is late once it has waited ${limit}.`,
     partitions < Infinity
       ? `Pods beyond the ${partitions} partitions do no work.`
       : isKafka &&
-          "The topic is taken to have a partition for every pod. If it has fewer, pass --partitions: the waits are then longer.",
-    lacksCpu && "The history has no CPU, so a busy pod is taken to use what it requests.",
+          "The topic is assumed to have a partition for every pod. If it has fewer, pass --partitions: the waits are then longer.",
+    lacksCpu && "The history has no CPU usage, so a busy pod is assumed to use what it requests.",
   );
 }

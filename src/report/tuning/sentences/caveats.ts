@@ -4,7 +4,7 @@ import { formatSpan } from "../../../common/duration.ts";
 import { formatShare } from "../../../common/phrases.ts";
 import { formatMilli } from "../../../common/quantity.ts";
 import type { HiddenDemand } from "../../../tuning/model/hidden-demand.ts";
-import { amountOf, present } from "./consequences.ts";
+import { amountOf, hoursText, present } from "./consequences.ts";
 
 export function hiddenDemandText(hidden: HiddenDemand | undefined): string[] {
   if (!hidden) return [];
@@ -15,7 +15,7 @@ export function hiddenDemandText(hidden: HiddenDemand | undefined): string[] {
   const pods = hidden.isRecorded ? "In the recording the pods were" : "Under today's settings the pods would have been";
   return times.flatMap(([where, hours]) =>
     hours > 0
-      ? `${pods} ${where} for ${formatSpan(hours * 3_600_000)} (${formatShare(hours / hidden.hours)} of the time). A load that was measured then may be only a lower bound.`
+      ? `${pods} ${where} for ${hoursText(hours)} (${formatShare(hours / hidden.hours)} of the time). The load that was measured then may be only a lower bound of the real demand.`
       : [],
   );
 }
@@ -25,29 +25,30 @@ export function sideEffectsText({ goal, lowersFloor, resize }: AdvisedOption): s
   return present(
     lowersFloor &&
       goal === "rightsized" &&
-      "If the floor is there to keep a pod in each zone, say so with --min-floor.",
+      "If minReplicas is there to keep a pod in each zone, protect it with --min-floor.",
     resize && `A new request for container "${resize.container}" replaces the pods. Its limits stay as they are.`,
     resize?.endsGuaranteedQos &&
       "With a request below its limit, the pods' Guaranteed QoS ends: they become Burstable.",
   );
 }
 
-/** One sentence on what an option rests on. */
+/** The evidence for an option, in whole sentences. */
 export function basisText({ basis, whole }: AdvisedOption): string {
-  const days = `It rests on ${(whole.span.hours / 24).toFixed(1)} days`;
+  const days = `This is based on ${hoursText(whole.span.hours)}`;
   if (basis.kind === "queue")
-    return `${days} of arrivals, and on a pod taking ${basis.serviceMs / 1000}s for each message.`;
+    return `${days} of arrivals, and on a pod taking ${formatSpan(basis.serviceMs)} for each message.`;
   const { perPod, memory, burnMilli } = basis;
   const bytes = (amount: number): string => formatMilli(1000n * BigInt(Math.round(amount)), "memory");
-  const unseen = present(!memory && "its memory", burnMilli === undefined && "its start-up");
-  const clauses = present(
+  const unseen = present(!memory && "memory", burnMilli === undefined && "CPU during start-up");
+  return present(
+    `${days} of load.`,
     perPod &&
-      `a pod will carry up to ${amountOf(perPod.metric, perPod.expected)}, where it has carried ${amountOf(perPod.metric, perPod.seen)}`,
+      `A pod will get up to ${amountOf(perPod.metric, perPod.expected)}, and so far has had up to ${amountOf(perPod.metric, perPod.seen)}.`,
     memory &&
-      `its memory should reach ${bytes(memory.expectedBytes)}${memory.limitBytes ? `, under a limit of ${bytes(memory.limitBytes)}` : ""}`,
+      `Its memory should reach ${bytes(memory.expectedBytes)}${memory.limitBytes ? `, under a limit of ${bytes(memory.limitBytes)}` : ""}.`,
     burnMilli !== undefined &&
-      `a new one burns ${burnMilli > 0 ? amountOf("cpu", burnMilli) : "no more CPU than the others"}`,
-    unseen.length > 0 && `nothing shows ${unseen.join(" or ")}, so there only the size of the step protects it`,
-  );
-  return `${days} of load: ${clauses.join("; ")}.`;
+      `While it warms up, a new pod uses ${burnMilli > 0 ? amountOf("cpu", burnMilli) : "no more CPU than the others"}.`,
+    unseen.length > 0 &&
+      `The history does not show a pod's ${unseen.join(" or its ")}, so watch that after the change.`,
+  ).join(" ");
 }

@@ -1,18 +1,20 @@
 // What a run means for those who pay for the pods and those who wait for them, in whole sentences.
+import { formatSpan } from "../../../common/duration.ts";
 import { count, formatShare } from "../../../common/phrases.ts";
 import type { Score } from "../../../simulation/score.ts";
 import type { Contrast } from "../../../tuning/contrast.ts";
 import type { Span } from "../../../tuning/model/spans.ts";
 
-const CEILING = "their ceiling, the most load that a pod can bear,";
+const CEILING = "their ceiling (the most load that a pod can handle)";
 
 /** Those of the texts that apply. */
 export function present(...texts: readonly (string | false | undefined)[]): string[] {
   return texts.flatMap((text) => text || []);
 }
 
-/** A clause on how a run fares under its load. */
+/** A clause that says how long the pods are overloaded, or how long messages wait. */
 export function strainText(span: Span, { hoursAboveCeiling, waitP95Seconds }: Score): string {
+  if (waitP95Seconds === undefined && hoursAboveCeiling === 0) return `the pods are never above ${CEILING}`;
   return waitP95Seconds === undefined
     ? `the pods are above ${CEILING} for ${hoursText(hoursAboveCeiling)}, ${formatShare(hoursAboveCeiling / span.hours)} of the time`
     : `95% of the messages wait up to ${secondsText(waitP95Seconds)}`;
@@ -22,7 +24,8 @@ export function strainText(span: Span, { hoursAboveCeiling, waitP95Seconds }: Sc
 export function riskText(span: Span, score: Score): string {
   const { maxWaitSeconds } = span;
   return (
-    strainText(span, score) + (maxWaitSeconds === undefined ? "" : `, and may wait ${secondsText(maxWaitSeconds)}`)
+    strainText(span, score) +
+    (maxWaitSeconds === undefined ? "" : `, where the limit is ${secondsText(maxWaitSeconds)}`)
   );
 }
 
@@ -64,16 +67,15 @@ export function costText({ span, today, other }: Contrast): string {
   return clauses.length > 0 ? `${clauses.join(" and ")} on average` : "costs the same as today";
 }
 
-export function secondsText(amount: number): string {
-  if (amount >= 3600) return hoursText(amount / 3600);
-  return `${amount < 10 ? Number(amount.toFixed(1)) : Math.round(amount)}s`;
+export function secondsText(seconds: number): string {
+  return formatSpan(1000 * seconds);
 }
 
 export function hoursText(hours: number): string {
-  return `${hours.toFixed(hours > 0 && hours < 0.1 ? 2 : 1)} hours`;
+  return formatSpan(3_600_000 * hours);
 }
 
-/** Of a metric's load, to two digits. */
+/** An amount of a metric's load, rounded to two digits. */
 export function amountOf(metric: string, milli: number): string {
   const amount = Number((milli / 1000).toPrecision(2));
   return metric === "cpu" ? count(amount, "core") : `${amount} of ${metric}`;
