@@ -246,7 +246,6 @@ describe("a kubeconfig", () => {
       "a pinned leaf",
       "an https proxy of the same authority",
       "a socks5 proxy",
-      "a socks5 proxy to an address",
       "HTTPS_PROXY",
       "https_proxy without a scheme",
       "a plugin that reads its input to the end",

@@ -42,9 +42,11 @@ const requireBuiltIns = {
 
 /**
  * What the client library's KubeConfig imports for the parts of it that src/kube never calls: the generated clients,
- * and its own proxies and auth providers. They would double the bundle, and be loaded at each start.
+ * its YAML parser, and its own HTTP client, proxies and auth providers. They would double the bundle, and be loaded at
+ * each start.
  */
-const UNUSED_BY_KUBECONFIG = /^(\.\/gen\/index\.js|node-fetch|hpagent|socks-proxy-agent|openid-client|jsonpath-plus)$/;
+const UNUSED_BY_KUBECONFIG =
+  /^(\.\/gen\/index\.js|js-yaml|undici|hpagent|socks|socks-proxy-agent|openid-client|jsonpath-plus)$/;
 const slimKubeConfig = {
   name: "slim-kube-config",
   setup(bundler) {

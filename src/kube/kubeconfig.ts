@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { newClusters, newUsers } from "@kubernetes/client-node/dist/config_types.js";
 import { type Fields, fieldsOf, listOf, readDocuments, text, textsOf } from "./config-file.ts";
 import type { Cluster, Connection, ExecPlugin, OidcLogin, User } from "./connection.ts";
 import { ConfigError } from "./errors.ts";
@@ -101,7 +102,12 @@ function parsed(type: "cluster" | "user", { name, fields, file }: Entry): KubeCo
   // The library would read a `token-file`, which kubectl does not know.
   const entry = { name: name || type, [type]: { ...Object.fromEntries(plain), "token-file": undefined } };
   const config = new KubeConfig();
-  config.loadFromString(JSON.stringify({ [`${type}s`]: [entry] }));
+  config.loadFromOptions({
+    clusters: type === "cluster" ? newClusters([entry]) : [],
+    users: type === "user" ? newUsers([entry]) : [],
+    contexts: [],
+    currentContext: "",
+  });
   config.makePathsAbsolute(resolve(dirname(file)));
   return config;
 }
