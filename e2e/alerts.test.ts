@@ -119,6 +119,17 @@ it("fires for a capped, a flapping and a blind HPA, and names the reason", async
   expect(await descriptionOf("HpaCapacityShort")).toContain("CappedAtMax");
 });
 
+it("gives an HPA's alerts its team, with the rules of the kustomize component", async () => {
+  await cluster.kubectl(["label", "hpa/web", "-n=capped", "team=checkout"]);
+  await eventually(async () => {
+    const routed = await prometheus.query('ALERTS{alertstate="firing", team="checkout"}');
+    expect(routed.map(({ metric }) => `${metric.alertname} ${metric.namespace}`).toSorted()).toEqual([
+      "HpaCapacityShort capped",
+      "HpaCapped capped",
+    ]);
+  });
+});
+
 it("never fires the pending alert of an HPA that is deleted", async () => {
   // Shortened, this is 48 s: time enough to delete the HPA, and well within the three minutes that a gap is held.
   const rules = monitoringObject("prometheus-rule").spec;

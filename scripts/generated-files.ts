@@ -6,6 +6,8 @@ import { rulesIndex, runbookIndex } from "./from-reasons.ts";
 const CRD = "crds/hpahealths.hpahealth.dev.yaml";
 const REVIEW_CRD = "crds/hpareviews.hpahealth.dev.yaml";
 const WITH_REVIEW = "review.enabled=true";
+/** A rule must name each label that it passes on. This one does nothing until the operator copies that label. */
+const WITH_TEAM = "copyLabels={team}";
 
 function notice(source: string): string {
   return `# Generated from ${source} by \`make generate\`. Do not edit.\n`;
@@ -47,7 +49,7 @@ export const GENERATED_FILES: Readonly<Record<string, () => string>> = {
   "config/components/monitoring/service-monitor.yaml": () =>
     rendered("service-monitor.yaml", "serviceMonitor.enabled=true"),
   "config/components/monitoring/prometheus-rule.yaml": () =>
-    rendered("prometheus-rule.yaml", "prometheusRule.enabled=true", WITH_REVIEW),
+    rendered("prometheus-rule.yaml", "prometheusRule.enabled=true", WITH_REVIEW, WITH_TEAM),
   "config/components/monitoring/dashboard.yaml": () => rendered("dashboard.yaml", "dashboard.enabled=true"),
   "config/components/network-policy/network-policy.yaml": () =>
     rendered("network-policy.yaml", "networkPolicy.enabled=true", WITH_REVIEW),

@@ -55,7 +55,7 @@ export function registerRun(program: Command): void {
     .option("-n, --namespace <name>", "watch only this namespace; may be repeated (default: all)", addNamespaces)
     .option(
       "--copy-label <key>",
-      "copy this label from each HPA or its target; may be repeated. It reaches alerts only by the rules that the chart renders for copyLabels",
+      "copy this label from each HPA or its target; may be repeated. The alerts carry those in the chart's copyLabels, or team with kustomize",
       addLabelKey,
     )
     .addOption(durationOption("--flap-window", "how far back replica changes count as flapping", flapWindowMs))

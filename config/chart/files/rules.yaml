@@ -1,9 +1,9 @@
 # A plain Prometheus rule file, and the one source of the alerts. docs/metrics-and-alerts.md explains them.
-# These alerts do not get the labels of --copy-label: "Routing by team" there shows how to render rules that do.
+# The chart and the kustomize component add the labels of --copy-label to these alerts: see "Routing by team" there.
 #
 # Two habits keep a timer running. An alert has no label but its cluster and its HPA, so neither the reason nor the
 # operator's pod is part of its identity. And the last two lines of an expression keep the alert as it is while the
-# operator says nothing, as it does during a hand-over. Each alert looks for that silence itself: every rule is a query
+# operator says nothing, as it does during a failover. Each alert looks for that silence itself: every rule is a query
 # of its own, so a scrape can fail after a record has found the operator speaking.
 groups:
   - name: hpa-health
@@ -136,7 +136,7 @@ groups:
             {{ if eq $reason "ScaleUpBlocked" }}{{ $advice = "Let behavior.scaleUp add pods faster." }}{{ end -}}
             {{ if eq $reason "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on memory." }}{{ end -}}
             {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale on the main container, with a ContainerResource metric." }}{{ end -}}
-            {{ if eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the ScaledObject, and scale by hand meanwhile." }}{{ end -}}
+            {{ if eq $reason "ScalerRefused" }}{{ $advice = "Fix what KEDA objects to in the ScaledObject, and scale by hand meanwhile." }}{{ end -}}
             {{ if eq $reason "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA's operator why the HPA does not follow its ScaledObject." }}{{ end -}}
             {{ if eq $reason "StuckAtZero" }}{{ $advice = "Scale the target to one replica, and read the log of KEDA's operator." }}{{ end -}}
             {{ if eq $reason "ExtraPodsCounted" }}{{ $advice = "Take the extra pods out of the count; the HpaHealth names them." }}{{ end -}}

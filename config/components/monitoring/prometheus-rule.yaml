@@ -22,6 +22,10 @@ spec:
         )
       record: hpa:hpa_health_expected:max3m
     - expr: |
+        topk by (cluster, namespace, horizontalpodautoscaler) (1, max by (cluster, namespace, horizontalpodautoscaler, team) (label_replace(hpa_health_labels, "team", "$1", "label_team", "(.+)")))
+        or on (cluster, namespace, horizontalpodautoscaler) max by (cluster, namespace, horizontalpodautoscaler, team) (hpa:hpa_health_labels:max) and on (cluster, namespace, horizontalpodautoscaler) hpa:hpa_health_expected:max3m unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+      record: hpa:hpa_health_labels:max
+    - expr: |
         max by (cluster, namespace, horizontalpodautoscaler) (
           hpa_health_reason{reason=~"MetricsAPIMissing|MetricsAPIUnavailable|ControllerStalled"}
           or hpa_health_reason{reason="MetricsAPIForbidden"} and ignoring (reason) hpa_health_refused_with_all
@@ -131,7 +135,7 @@ spec:
           "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
           memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
-          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          eq $reason "ScalerRefused" }}{{ $advice = "Fix what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
           "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
           the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
@@ -159,12 +163,20 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} has too few Ready pods for its load.
       expr: |
-        (
+        ((
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capacity_short == 1)
           unless hpa:hpa_health_cluster_wide_cause:max
         )
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapacityShort"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) ((
+          max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capacity_short == 1)
+          unless hpa:hpa_health_cluster_wide_cause:max
+        )
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapacityShort"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 10m
       labels:
         severity: critical
@@ -218,7 +230,7 @@ spec:
           "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
           memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
-          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          eq $reason "ScalerRefused" }}{{ $advice = "Fix what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
           "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
           the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
@@ -246,12 +258,20 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} cannot follow its load.
       expr: |
-        (
+        ((
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_state{state="Failing"} == 1)
           unless hpa:hpa_health_cluster_wide_cause:max
         )
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaFailing"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) ((
+          max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_state{state="Failing"} == 1)
+          unless hpa:hpa_health_cluster_wide_cause:max
+        )
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaFailing"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 15m
       labels:
         severity: warning
@@ -309,7 +329,7 @@ spec:
           "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
           memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
-          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          eq $reason "ScalerRefused" }}{{ $advice = "Fix what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
           "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
           the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
@@ -337,12 +357,20 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} needs more than its maxReplicas.
       expr: |
-        (
+        ((
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capped == 1)
           unless hpa:hpa_health_alerted_elsewhere:max
         )
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapped"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) ((
+          max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_capped == 1)
+          unless hpa:hpa_health_alerted_elsewhere:max
+        )
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaCapped"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 15m
       labels:
         severity: warning
@@ -396,7 +424,7 @@ spec:
           "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
           memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
-          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          eq $reason "ScalerRefused" }}{{ $advice = "Fix what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
           "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
           the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
@@ -424,12 +452,20 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} keeps scaling up and down.
       expr: |
-        (
+        ((
           max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_flapping == 1)
           unless hpa:hpa_health_alerted_elsewhere:max
         )
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaFlapping"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) ((
+          max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_flapping == 1)
+          unless hpa:hpa_health_alerted_elsewhere:max
+        )
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaFlapping"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 15m
       labels:
         severity: warning
@@ -483,7 +519,7 @@ spec:
           "HeldByMemory" }}{{ $advice = "Raise the memory request, or stop scaling on
           memory." }}{{ end -}} {{ if eq $reason "SidecarSkew" }}{{ $advice = "Scale
           on the main container, with a ContainerResource metric." }}{{ end -}} {{ if
-          eq $reason "ScalerRefused" }}{{ $advice = "Mend what KEDA objects to in the
+          eq $reason "ScalerRefused" }}{{ $advice = "Fix what KEDA objects to in the
           ScaledObject, and scale by hand meanwhile." }}{{ end -}} {{ if eq $reason
           "ScalerOutOfSync" }}{{ $advice = "Read in the log of KEDA''s operator why
           the HPA does not follow its ScaledObject." }}{{ end -}} {{ if eq $reason "StuckAtZero"
@@ -511,7 +547,7 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} scales, but not as it should.
       expr: |
-        (
+        ((
           max by (cluster, namespace, horizontalpodautoscaler) (
             hpa_health_finding{severity=~"critical|warning", reason!~"CappedAtMax|Flapping|MetricsAPIMissing|MetricsAPIUnavailable"}
             unless (hpa_health_finding{reason="MetricsAPIForbidden"} and ignoring (reason, severity) hpa_health_refused_with_all)
@@ -520,6 +556,17 @@ spec:
         )
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaDegraded"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) ((
+          max by (cluster, namespace, horizontalpodautoscaler) (
+            hpa_health_finding{severity=~"critical|warning", reason!~"CappedAtMax|Flapping|MetricsAPIMissing|MetricsAPIUnavailable"}
+            unless (hpa_health_finding{reason="MetricsAPIForbidden"} and ignoring (reason, severity) hpa_health_refused_with_all)
+          )
+          unless hpa:hpa_health_alerted_elsewhere:max
+        )
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaDegraded"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 1h
       labels:
         severity: info
@@ -533,9 +580,14 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} was overloaded in the reviewed past.
       expr: |
-        max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_at_risk == 1)
+        (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_at_risk == 1)
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaAtRisk"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_at_risk == 1)
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaAtRisk"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 15m
       labels:
         severity: warning
@@ -550,9 +602,14 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} has done worse since its settings were changed.
       expr: |
-        max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_change_hurt == 1)
+        (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_change_hurt == 1)
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaChangeHurt"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) (max by (cluster, namespace, horizontalpodautoscaler) (hpa_health_review_change_hurt == 1)
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaChangeHurt"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 15m
       labels:
         severity: warning
@@ -565,9 +622,14 @@ spec:
           with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end
           }} has had no review for two days.
       expr: |
-        max by (cluster, namespace, horizontalpodautoscaler) (time() - hpa_health_review_timestamp_seconds > 2 * 86400)
+        (max by (cluster, namespace, horizontalpodautoscaler) (time() - hpa_health_review_timestamp_seconds > 2 * 86400)
         or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaReviewStale"}
         unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        ) * on (cluster, namespace, horizontalpodautoscaler) group_left (team) hpa:hpa_health_labels:max
+        or on (cluster, namespace, horizontalpodautoscaler) (max by (cluster, namespace, horizontalpodautoscaler) (time() - hpa_health_review_timestamp_seconds > 2 * 86400)
+        or hpa:hpa_health_expected:max3m and on (cluster, namespace, horizontalpodautoscaler) ALERTS{alertname="HpaReviewStale"}
+        unless on (cluster, namespace, horizontalpodautoscaler) hpa_health_reason{reason!="InputUnreadable"}
+        )
       for: 6h
       labels:
         severity: info

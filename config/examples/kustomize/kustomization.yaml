@@ -18,6 +18,11 @@ patches:
   - target: { kind: PrometheusRule }
     patch: |
       - { op: add, path: /metadata/annotations/runbook-base-url, value: YOUR_DOCS_URL }
+      # Needed, with the second replacement, only if the copied label is not "team". Characters such as . and / become _.
+      - { op: add, path: /metadata/annotations/team-label, value: label_YOUR_TEAM_LABEL }
+  - target: { kind: Deployment }
+    patch: |
+      - { op: add, path: /spec/template/spec/containers/0/args/-, value: --copy-label=YOUR_TEAM_LABEL }
   - target: { kind: CronJob }
     patch: |
       apiVersion: batch/v1
@@ -39,3 +44,8 @@ replacements:
       - select: { kind: PrometheusRule }
         fieldPaths: ["spec.groups.0.rules.[alert=^Hpa].annotations.runbook_url"]
         options: { delimiter: /, index: 0 }
+  - source: { kind: PrometheusRule, fieldPath: metadata.annotations.team-label }
+    targets:
+      - select: { kind: PrometheusRule }
+        fieldPaths: ["spec.groups.0.rules.[record=hpa_health_labels].expr"]
+        options: { delimiter: '"', index: 5 }
