@@ -109,6 +109,9 @@ function byWorkload(shortages: readonly Shortage[]): (workload: Workload) => Sho
   return (workload) => (groups.get(workload) ?? []).map(({ shortage }) => shortage);
 }
 
+/** A shortage that a workload shares with others, or a sentence about the workload alone. */
+type Cause = Shortage | string;
+
 function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competition, scenario: Scenario): Result {
   const { workload, replicas: needed } = need;
   const { demand, tooSlow } = workload;
@@ -118,18 +121,16 @@ function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competi
   const own = ownCap(need);
   const { lost, mayLose } = preemptionOf(need, evictions);
   const lasting = [...lastingLimits(need).map(({ message }) => message), ...lost];
-  const failures = [
+  const failures: Cause[] = [
     ...(needed > own.replicas ? [own.limit.message] : []),
     ...(tooSlow ? [tooSlow.limit.message] : []),
     ...lasting,
-    ...today.filter(isFinal).map(shortageMessage),
+    ...today.filter(isFinal),
   ];
   const bounds = boundsOf(need);
-  const shared = today.map(shortageMessage);
-  const doubts = [doubtOf(need, scenario), mayLose, shared, mustAddPods(need) ? bounds : []].flat();
-  const reasons = [failures, doubts, mustAddPods(need) && workload.newPodsDoubt ? [workload.newPodsDoubt] : []].find(
-    ({ length }) => length > 0,
-  );
+  const doubts: Cause[] = [...doubtOf(need, scenario), ...mayLose, ...today, ...(mustAddPods(need) ? bounds : [])];
+  const ofNewPods: Cause[] = mustAddPods(need) && workload.newPodsDoubt ? [workload.newPodsDoubt] : [];
+  const causes = [failures, doubts, ofNewPods].find(({ length }) => length > 0);
   return {
     workload,
     needed,
@@ -137,9 +138,9 @@ function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competi
     isUpperBound: bounds.length > 0,
     limit,
     factor: demand.doubt === undefined ? factorAt(demand, reachable) : undefined,
-    holds: failures.length > 0 ? false : !reasons || undefined,
-    message: reasons?.join("; "),
-    ownMessage: reasons?.filter((reason) => !shared.includes(reason)).join("; "),
+    holds: failures.length > 0 ? false : !causes || undefined,
+    message: causes?.map((cause) => (typeof cause === "string" ? cause : shortageMessage(cause))).join("; "),
+    ownMessage: causes?.filter((cause) => typeof cause === "string").join("; "),
     lacks: lackingBounds(workload, needed),
     obstacle: obstacleOf(workload, [...lasting, ...unlimited.filter(isFinal).map(shortageMessage)]),
     evicts: evictions?.victims ?? [],

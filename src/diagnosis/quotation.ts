@@ -6,7 +6,7 @@ import { plainText } from "../common/plain-text.ts";
 import { earliest } from "../common/times.ts";
 
 export interface Quotation {
-  /** Who speaks, and of what. It is compared exactly. */
+  /** Our own introduction, such as which container is meant. It may be empty, and is compared exactly. */
   readonly lead: string;
   /** Empty where the cluster says no more just now, as between two tries. */
   readonly words: string;
@@ -19,16 +19,40 @@ const COMPARED = 70;
 /** A kubelet that has much to say of one pod sends an Event only every five minutes. */
 const RECURS_WITHIN_MS = 10 * 60_000;
 
-/** A line of evidence for the first of these quotations, unless the previous finding has one for any of them. */
+/** The first of these quotations as a line of evidence, unless the previous finding has a line for any of them. */
 export function steadyLine(quotations: readonly Quotation[], previous: Finding | undefined): string | undefined {
-  const stored = previous?.evidence.find((line) => quotations.some((quotation) => says(line, quotation)));
+  return steadyQuote("", quotations, previous);
+}
+
+/** The same for a line that is stored behind `label`. The result is without the label, so that a message can use it. */
+export function steadyQuote(
+  label: string,
+  quotations: readonly Quotation[],
+  previous: Finding | undefined,
+): string | undefined {
+  const stored = storedQuotes(label, previous).find((line) => quotations.some((quotation) => says(line, quotation)));
   const [first] = quotations;
   return stored ?? (first && [plainText(first.lead, 1000), excerpt(first.words)].filter(Boolean).join(": "));
 }
 
-/** The newest of these Events, as a line that starts with `prefix`. One that takes turns with it may stand for it. */
+/** The quotations that a stored finding has behind `label`. This is the only place that reads stored evidence back. */
+export function storedQuotes(label: string, previous: Finding | undefined): string[] {
+  return (previous?.evidence ?? []).flatMap((line) => (line.startsWith(label) ? line.slice(label.length) : []));
+}
+
+/** The newest of these Events, as a line that starts with `label`. */
 export function newestWarning(
-  prefix: string,
+  label: string,
+  events: readonly ClusterEvent[],
+  previous: Finding | undefined,
+): string | undefined {
+  const quote = newestWarningQuote(label, events, previous);
+  return quote && label + quote;
+}
+
+/** The same without the label. An Event that alternates with the newest may be quoted instead, if it was before. */
+export function newestWarningQuote(
+  label: string,
   events: readonly ClusterEvent[],
   previous: Finding | undefined,
 ): string | undefined {
@@ -39,14 +63,15 @@ export function newestWarning(
   const repeats = sorted.filter(({ reason, message }) => reason === newest.reason && gistOf(excerpt(message)) === gist);
   const since = Math.max(earliest(repeats.map(({ firstAt }) => firstAt)) ?? 0, newest.lastAt - RECURS_WITHIN_MS);
   const current = sorted.filter((event) => event === newest || event.lastAt >= since);
-  return steadyLine(
-    current.map(({ reason, message }) => ({ lead: prefix + plainText(reason), words: message })),
+  return steadyQuote(
+    label,
+    current.map(({ reason, message }) => ({ lead: plainText(reason), words: message })),
     previous,
   );
 }
 
 function says(line: string, { lead, words }: Quotation): boolean {
-  const start = `${plainText(lead, 1000)}: `;
+  const start = lead === "" ? "" : `${plainText(lead, 1000)}: `;
   if (words === "") return `${line}: `.startsWith(start);
   return line.startsWith(start) && gistOf(line.slice(start.length)) === gistOf(excerpt(words));
 }

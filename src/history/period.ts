@@ -18,7 +18,27 @@ export interface ReadHistory {
 }
 
 /** The history of this HPA is not there, or cannot be told from another's. Other HPAs may fare better. */
-export class NoHistory extends UsageError {}
+export class NoHistory extends UsageError {
+  /** The message for a command that cannot take the load from a file. */
+  readonly withoutLoadFile: string;
+
+  constructor(problem: string, { fix, loadFileHelps = false }: Remedies = {}) {
+    const loadFile = loadFileHelps ? "give the load with --load" : undefined;
+    super(withFixes(problem, [fix, loadFile]));
+    this.withoutLoadFile = withFixes(problem, [fix]);
+  }
+}
+
+export interface Remedies {
+  /** What to do about Prometheus or the query. */
+  readonly fix?: string;
+  readonly loadFileHelps?: boolean;
+}
+
+function withFixes(problem: string, fixes: readonly (string | undefined)[]): string {
+  const offered = fixes.filter((fix) => fix !== undefined);
+  return offered.length > 0 ? `${problem}; ${offered.join(", or ")}` : problem;
+}
 
 /** The store failed, and went on failing when asked again. Nothing is known of this HPA, and the run is incomplete. */
 export class StoreFailure extends UsageError {}

@@ -10,7 +10,16 @@ import { type Past, startOfPods, withEarlierPods } from "./earlier-pods.ts";
 import { type Load, type LoadContext, loadQueries } from "./loads.ts";
 import { HPA_SERIES, locate } from "./locate.ts";
 import { type MetricHistory, readMetric, zeroWithoutPods } from "./metrics.ts";
-import { NoHistory, type Period, type ReadHistory, spanText, StoreFailure, syncsBetween, timeOf } from "./period.ts";
+import {
+  NoHistory,
+  type Period,
+  type ReadHistory,
+  type Remedies,
+  spanText,
+  StoreFailure,
+  syncsBetween,
+  timeOf,
+} from "./period.ts";
 import { readPodStarts } from "./pod-starts.ts";
 import type { Store } from "./prometheus-server.ts";
 import { countKnown, type Grid, type Matchers, partOf, Queries, timeAt } from "./promql.ts";
@@ -40,7 +49,7 @@ export interface PrometheusRequest {
   readonly loadOnly?: boolean;
 }
 
-type Lack = (what: string, fix: string) => Error;
+type Lack = (what: string, remedies: Remedies) => Error;
 /** From the steps of the grid to the syncs of the history. */
 type BySync = (values: Float64Array, factor?: number) => Float64Array;
 
@@ -48,9 +57,9 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   const { server, syncPeriodMs, queue } = request;
   const { since, until } = spanOf(request.period);
   const queries = new Queries(server);
-  const lack: Lack = (what, fix) => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, fix);
+  const lack: Lack = (what, remedies) => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, remedies);
   const located = await locate(queries, hpa, request.match, since, until);
-  if (!located) throw lack("no series", "check that it scrapes kube-state-metrics, or give the load with --load");
+  if (!located) throw lack("no series", { fix: "check that it scrapes kube-state-metrics", loadFileHelps: true });
 
   const location = await withTwinsApart(queries, hpa, located);
   const select = new Selectors(hpa, location);
@@ -73,7 +82,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   );
   if (countKnown(usable.replicas) < 2) {
     const fix = usable.blind > 0 ? "the HPA was blind, and hpa-health check says why" : "try another --since";
-    throw lack("no usable data", fix);
+    throw lack("no usable data", { fix });
   }
 
   const { first, last } = usable;
@@ -116,8 +125,8 @@ async function readHpa(
   const metrics: MetricHistory[] = [];
   for (const [index, metric] of hpa.metrics.entries()) {
     const found = await readMetric({ reader, recording, lag }, metric, index, settings, request.queue);
-    const fix = `have it keep ${HPA_SERIES}status_target_metric, or give the load with --load`;
-    if (!found) throw lack(`no reading of "${metric.name}"`, fix);
+    const fix = `have it keep ${HPA_SERIES}status_target_metric`;
+    if (!found) throw lack(`no reading of "${metric.name}"`, { fix, loadFileHelps: true });
     metrics.push(found);
   }
   return { recording, metrics, settings, lag };
@@ -149,8 +158,8 @@ function spanOf(period: Period): { since: number; until: number } {
 }
 
 /** After a warning, what is not in the answers may yet be in the store. */
-function lackOf({ name }: Store, { warnings }: Queries, what: string, fix: string): Error {
-  if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time; ${fix}`);
+function lackOf({ name }: Store, { warnings }: Queries, what: string, remedies: Remedies): Error {
+  if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time`, remedies);
   return new StoreFailure(
     `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; mend what it warns of`,
   );

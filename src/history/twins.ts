@@ -15,7 +15,7 @@ export async function withTwinsApart(queries: Queries, hpa: Hpa, location: Locat
   const [twin] = twins;
   if (!twin) return location;
   const refusal = (why: string): NoHistory =>
-    new NoHistory(`two of its metrics are called "${twin.name}", and ${why}; give the load with --load`);
+    new NoHistory(`two of its metrics are called "${twin.name}", and ${why}`, { loadFileHelps: true });
   const named = twins.find(({ container }) => container !== undefined);
   const isAmbiguous = (one: Metric): boolean =>
     twins.some((other) => isTwin(one, other) && one.container === other.container);

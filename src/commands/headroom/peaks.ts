@@ -38,8 +38,8 @@ async function peaksOf(hpa: Hpa, request: PeakRequest): Promise<Peaks> {
     const { history } = await readPrometheusHistory(hpa, { ...request, ...TIMING, loadOnly: true });
     return recordedPeaks(history);
   } catch (error) {
-    if (!(error instanceof NoHistory || error instanceof StoreFailure)) throw error;
-    // This command has no such flag.
-    return { lacking: error.message.replace(/[,;] (or )?give the load with --load/, "") };
+    if (error instanceof NoHistory) return { lacking: error.withoutLoadFile };
+    if (error instanceof StoreFailure) return { lacking: error.message };
+    throw error;
   }
 }

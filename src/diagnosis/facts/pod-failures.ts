@@ -8,7 +8,7 @@ import { groupBy } from "../../common/group-by.ts";
 import { commonest, distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { type EvidenceRequirement, SLOW_REFRESH_MS } from "../evidence/requests.ts";
-import { newestWarning, type Quotation, steadyLine } from "../quotation.ts";
+import { newestWarningQuote, type Quotation, steadyQuote, storedQuotes } from "../quotation.ts";
 import { settlingMs } from "../settings.ts";
 import { valueOf } from "../snapshot.ts";
 import { quote } from "../wording.ts";
@@ -24,8 +24,9 @@ export interface PodFailure {
   readonly state?: string;
   /** The container that ended, with its role. */
   readonly container?: string;
-  /** Lines of evidence. */
+  /** What the pods' status says. */
   readonly status?: string;
+  /** What their newest Warning Event says. */
   readonly event?: string;
 }
 
@@ -82,7 +83,7 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   const states = troubled.map((pod) => (looping.has(pod) ? CRASH_BACK_OFF : stateOf(facts, pod)));
   const state = commonest(states.filter((each) => each !== undefined));
   const alike = troubled.filter((_, index) => states[index] === state);
-  if (state === NODE_LOST) return { cause: "node-lost", state, status: STATUS + lostNodesText(alike) };
+  if (state === NODE_LOST) return { cause: "node-lost", state, status: lostNodesText(alike) };
 
   // An exit is quoted for the pods that ended in the commonest way, so that the words and the fix agree.
   const exitKinds = alike.map((pod) => exitKindOf(tellingExit(pod, state)));
@@ -90,22 +91,22 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   const witnesses = alike.filter((_, index) => exitKinds[index] === exitKind);
   const withoutNames = nameRemover(facts);
   const statuses = witnesses.flatMap((pod) => statusOf(pod, state) ?? []);
-  const status = steadyLine(
-    statuses.map(({ lead, words }) => ({ lead: STATUS + lead, words: withoutNames(words) })),
+  const status = steadyQuote(
+    STATUS,
+    statuses.map(({ lead, words }) => ({ lead, words: withoutNames(words) })),
     previous,
   );
   const [first] = witnesses;
   const exit = first && tellingExit(first, state);
   const stored = state === undefined ? undefined : storedEvent(previous, status);
   if (exit) return { state, status, ...exitFailure(facts, witnesses, exit, { previous, stored, state }) };
-  const event = warningOn(facts, witnesses, previous) ?? stored;
+  const event = currentWarning(facts, witnesses, previous) ?? stored;
   return { cause: causeOf(state, status, event), state, status, event };
 }
 
 /** An Event expires after an hour, so its line is kept for as long as the pods' status says the same. */
 function storedEvent(previous: Finding | undefined, status: string | undefined): string | undefined {
-  const lineOf = (prefix: string): string | undefined => previous?.evidence.find((line) => line.startsWith(prefix));
-  return lineOf(STATUS) === status ? lineOf(EVENT) : undefined;
+  return storedQuotes(STATUS, previous)[0] === status ? storedQuotes(EVENT, previous)[0] : undefined;
 }
 
 function exitKindOf(exit: Exit | undefined): string | undefined {
@@ -123,7 +124,7 @@ function exitFailure(
   if (exit.reason === OOM_KILLED) return { cause: "out-of-memory", container };
   const probes = eventsOn(facts, pods, (event, pod) => mayHaveKilled(event, pod, tellingExit(pod, state)));
   const liveness = probes.filter(({ message }) => probeIn(message) === "liveness-probe");
-  const event = newestWarning(EVENT, liveness.length > 0 ? liveness : probes, previous) ?? stored;
+  const event = newestWarningQuote(EVENT, liveness.length > 0 ? liveness : probes, previous) ?? stored;
   const probe = probeIn(event ?? "");
   // A program that crashes fails its probes too, and then its exit code is the cause.
   return { cause: probe && STOPPED_CODES.has(exit.code) ? probe : "exit", container, event: probe && event };
@@ -167,8 +168,12 @@ function causeOf(state: string | undefined, status: string | undefined, event: s
 
 /** The pods' newest Warning Event that says more than their status does, as a line of evidence. */
 export function warningOn(facts: Facts, pods: readonly Pod[], previous: Finding | undefined): string | undefined {
+  return failureLines({ event: currentWarning(facts, pods, previous) })[0];
+}
+
+function currentWarning(facts: Facts, pods: readonly Pod[], previous: Finding | undefined): string | undefined {
   const events = eventsOn(facts, pods, (event, pod) => isCurrent(event, pod) && !repeatsStatus(event));
-  return newestWarning(EVENT, events, previous);
+  return newestWarningQuote(EVENT, events, previous);
 }
 
 function eventsOn(
@@ -187,15 +192,14 @@ function eventsOn(
 
 /** The most telling of it, for the end of a message. */
 export function failureText({ cause, container, status, event }: PodFailure): string {
-  const [ofStatus, ofEvent] = [status?.slice(STATUS.length), event?.slice(EVENT.length)];
-  if (cause === "liveness-probe") return `: ${container} is killed by its liveness probe (${ofEvent})`;
-  if (cause === "startup-probe") return `: ${container} is killed by its startup probe (${ofEvent})`;
-  const words = container ? ofStatus : (ofEvent ?? ofStatus);
+  if (cause === "liveness-probe") return `: ${container} is killed by its liveness probe (${event})`;
+  if (cause === "startup-probe") return `: ${container} is killed by its startup probe (${event})`;
+  const words = container ? status : (event ?? status);
   return words === undefined ? "" : `: ${words}`;
 }
 
 export function failureLines({ status, event }: PodFailure): string[] {
-  return [status, event].filter((line) => line !== undefined);
+  return [status && STATUS + status, event && EVENT + event].filter((line) => line !== undefined);
 }
 
 export function failureFix({ cause }: PodFailure): string {

@@ -12,7 +12,7 @@ import { nextPodSpec } from "../facts/next-pod.ts";
 import { oversizedFix, oversizedRequest } from "../facts/oversized.ts";
 import { replicaSetNames } from "../facts/pods.ts";
 import { isMildShortage } from "../facts/serving.ts";
-import { steadyLine } from "../quotation.ts";
+import { steadyQuote } from "../quotation.ts";
 import { valueOf } from "../snapshot.ts";
 import { quote } from "../wording.ts";
 import { fault, PASS, type Rule } from "./rule.ts";
@@ -27,8 +27,8 @@ type Cause =
   | { readonly case: "room-now"; readonly quota: string };
 
 type Subject = Cause & {
-  /** The refusal, as a line of evidence. */
-  readonly line: string;
+  /** The API server's words. */
+  readonly refusal: string;
   /** The kind that creates the pods. */
   readonly creator: string;
 };
@@ -40,7 +40,7 @@ interface Numbers {
   readonly shortfalls: readonly QuotaShortfall[];
 }
 
-const LEAD = "the API server says";
+const LABEL = "the API server says: ";
 
 export const podCreationRefused: Rule<Subject, Numbers> = {
   // A Deployment shows the refusal itself. For other kinds it is in their Events or their ReplicaSets.
@@ -59,12 +59,12 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
     const { refusal, target, pods, context, metrics } = facts;
     if (!refusal || !target) return PASS;
     const words = steadyWords(refusal.message);
-    const line = steadyLine([{ lead: LEAD, words }], previousFinding(facts, "PodCreationRefused")) ?? "";
+    const quoted = steadyQuote(LABEL, [{ lead: "", words }], previousFinding(facts, "PodCreationRefused")) ?? "";
     const refused = classifyRefusal(quote(words));
     const { cause, shortfalls } =
       refused.case === "quota-full" ? byQuotas(facts, refused) : { cause: refused, shortfalls: [] };
     return fault({
-      subject: { ...cause, line, creator: creatorOf(target) },
+      subject: { ...cause, refusal: quoted, creator: creatorOf(target) },
       numbers: { asked: context.asked, existing: pods.existing, shortfalls },
       edit: "quota" in cause ? raiseQuota(cause.quota, shortfalls) : undefined,
       severity: isMildShortage(facts, "PodCreationRefused") ? "warning" : undefined,
@@ -83,7 +83,7 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
       fix: [fix, "A higher maxReplicas will not help.", "quota" in subject ? retryText(subject) : ""]
         .filter(Boolean)
         .join(" "),
-      evidence: [`${numbers.asked} replicas were asked for and ${numbers.existing} exist`, subject.line],
+      evidence: [`${numbers.asked} replicas were asked for and ${numbers.existing} exist`, LABEL + subject.refusal],
     };
   },
 };
@@ -149,7 +149,7 @@ function explain(subject: Subject, { asked, existing, shortfalls }: Numbers): { 
       };
     case "other":
       return {
-        message: `new pods are refused: ${subject.line.slice(LEAD.length + 2)}`,
+        message: `new pods are refused: ${subject.refusal}`,
         fix: "Change the pod template so that admission accepts it, or change the policy that refuses it.",
       };
   }
