@@ -9,7 +9,7 @@ import { ROOT } from "../e2e/harness/control-plane.ts";
 import { eventually } from "../e2e/harness/eventually.ts";
 import { BUNDLE, Operator } from "../e2e/harness/operator.ts";
 import { KINDS } from "../src/cluster/kinds.ts";
-import { pathOf } from "../src/kube/resource.ts";
+import { apiPathOf } from "../src/kube/resource.ts";
 import { WATCHED_KINDS } from "../src/operator/watches.ts";
 import type { Site } from "./site.ts";
 
@@ -26,7 +26,7 @@ export const IMAGE_ENV = parseEnv(
     .join("\n"),
 );
 
-const LIST_PATHS = WATCHED_KINDS.map((kind) => pathOf(KINDS[kind]));
+const LIST_PATHS = WATCHED_KINDS.map((kind) => apiPathOf(KINDS[kind]));
 const CLOCK_TICKS_PER_SECOND = 100;
 
 export const secondsSince = (start: number) => (performance.now() - start) / 1000;

@@ -14,7 +14,7 @@ export const STAGES = ["controller", "target", "metrics API", "pods", "requests"
 export type Stage = (typeof STAGES)[number];
 
 /** Where the cause lies. One outside the HPA hits many HPAs at once, and is reported once for all of them. */
-export type Scope = "hpa" | "namespace" | "metrics API" | "cluster";
+export type CauseScope = "hpa" | "namespace" | "metrics API" | "cluster";
 
 /**
  * What a finding that is a warning or worse means for `tune`.
@@ -36,7 +36,7 @@ interface Row {
   /** For the index of the runbooks. */
   readonly means: string;
   /** The HPA itself, unless given. */
-  readonly scope?: Scope;
+  readonly scope?: CauseScope;
 }
 
 /** A reason that a rule finds. */
@@ -51,7 +51,7 @@ export interface FindingTraits extends Row {
   /** It often heals by itself, so it is only `info` until it has lasted the grace period. */
   readonly waitsOutGrace?: true;
   /** A failure that may seem gone for a moment while its cause stays. These share the autoscaler's one clock. */
-  readonly flickers?: true;
+  readonly isIntermittent?: true;
   /** Its gaps are long by its nature, so only a whole sound spell clears it. */
   readonly recurs?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
@@ -100,7 +100,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   ScalerOutOfSync: {
@@ -117,7 +117,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
   },
   ScaleWriteRejected: {
     means: "The controller's write is refused",
@@ -143,7 +143,7 @@ const REASONS = {
     headroom: "stops-scaling",
     scope: "cluster",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     needsRoomToScale: true,
   },
   MetricsAPIForbidden: {
@@ -153,7 +153,7 @@ const REASONS = {
     headroom: "stops-scaling",
     scope: "metrics API",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     needsRoomToScale: true,
   },
   PodCreationRefused: {
@@ -164,7 +164,7 @@ const REASONS = {
     scope: "namespace",
     quotesQuota: true,
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
   },
   PodsUnschedulable: {
     means: "New pods find no node",
@@ -172,7 +172,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stuck-pods",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   PodsRestarting: {
@@ -182,7 +182,7 @@ const REASONS = {
     headroom: "stops-scaling",
     severity: "critical",
     recurs: true,
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   NoReadyPods: {
@@ -191,7 +191,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   HeldByNonServingPods: {
@@ -243,7 +243,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -253,7 +253,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   StuckAtZero: {
@@ -263,7 +263,7 @@ const REASONS = {
     headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
-    flickers: true,
+    isIntermittent: true,
   },
   MetricNotFound: {
     means: "The adapter has no such series",
@@ -271,7 +271,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -281,7 +281,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -496,7 +496,7 @@ export function traitsOf(reason: Reason): FindingTraits | QuietTraits {
 }
 
 /** It takes any text, since a stored status may come from a release with other reasons. */
-export function scopeOf(reason: string): Scope {
+export function scopeOf(reason: string): CauseScope {
   const rows: Readonly<Record<string, Row | undefined>> = REASONS;
   return rows[reason]?.scope ?? "hpa";
 }
@@ -507,8 +507,8 @@ function findingTraits(reason: string): FindingTraits | undefined {
   return known && traitsOf(known);
 }
 
-export function flickers(reason: string): boolean {
-  return findingTraits(reason)?.flickers ?? false;
+export function isIntermittent(reason: string): boolean {
+  return findingTraits(reason)?.isIntermittent ?? false;
 }
 
 export function quotesQuota(reason: string): boolean {

@@ -1,16 +1,16 @@
 // Where an HPA is not what its ScaledObject declares.
 import { triggerIndexOf } from "./keda.ts";
 import type { Hpa, Metric } from "./objects.ts";
-import { fullPauseOf, type ScaledObject, type Trigger } from "./owners.ts";
+import { fullPauseOf, type ScaledObject, type TriggerSummary } from "./owners.ts";
 import { isResource } from "./pod-groups.ts";
 
 export type Drift =
   | { readonly in: "minReplicaCount" | "maxReplicaCount"; readonly declared: number; readonly inForce: number }
   | { readonly in: "scaleTargetRef"; readonly declared: Hpa["targetRef"]; readonly inForce: Hpa["targetRef"] }
   /** The HPA has no metric for the trigger, the metric has no trigger, or the two have different targets. */
-  | { readonly in: "missing"; readonly trigger: Trigger }
+  | { readonly in: "missing"; readonly trigger: TriggerSummary }
   | { readonly in: "extra"; readonly metric: Metric }
-  | { readonly in: "target"; readonly trigger: Trigger; readonly metric: Metric };
+  | { readonly in: "target"; readonly trigger: TriggerSummary; readonly metric: Metric };
 
 const COMPOSITE_METRIC = "composite-metric";
 
@@ -61,7 +61,7 @@ function isMetricOf({ triggers, triggerContainers, hasFormula }: ScaledObject, i
   return hasFormula ? metric.name === COMPOSITE_METRIC : triggerIndexOf(metric.name) === index;
 }
 
-function hasTargetOf({ targetMilli }: Trigger, { target }: Metric): boolean {
+function hasTargetOf({ targetMilli }: TriggerSummary, { target }: Metric): boolean {
   if (targetMilli === undefined) return true;
   const inForce = target.type === "Utilization" ? target.percent * 1000 : Number(target.milli);
   // KEDA goes through a float and cuts off what is left over.

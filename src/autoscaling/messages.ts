@@ -90,7 +90,7 @@ export function hpasNamedAsAmbiguous(text: string): readonly string[] {
 }
 
 /** A quota whose usage is still being added up, a pod whose namesake is still there, or a namespace on its way out. */
-export function isPassingRefusal(text: string): boolean {
+export function isTransientRefusal(text: string): boolean {
   return /status unknown for quota|already exists|because it is being terminated/.test(text);
 }
 

@@ -41,7 +41,7 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   readonly cooldownSeconds: number;
   /** Only those that the cache was told to keep, if it has any. KEDA copies them to its HPA. */
   readonly labels?: Labels;
-  readonly triggers: readonly Trigger[];
+  readonly triggers: readonly TriggerSummary[];
   /** `scalingModifiers` makes one metric of all the triggers but cpu and memory. */
   readonly hasFormula: boolean;
   /** The metrics that `status.health` calls Failing. KEDA keeps that up only with a fallback, so it is empty without one. */
@@ -53,7 +53,7 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   readonly fallback?: ObjectCondition;
 }
 
-export interface Trigger {
+export interface TriggerSummary {
   readonly type: string;
   readonly name?: string;
   /** Where its metadata has it, under a name that we know. A percentage is in thousandths too. */

@@ -4,7 +4,7 @@ import type { Metric, Pod, PodSample, Resize } from "./objects.ts";
 /** How the controller treats a selected pod, for one metric. */
 export type PodGroup = "ignored" | "unready" | "missing" | "counted";
 
-export interface Usage {
+export interface PodUsage {
   readonly milli: bigint;
   readonly timestamp: number;
   readonly windowMs: number;
@@ -37,8 +37,8 @@ export function isFinished({ phase }: Pod): boolean {
 }
 
 /** By pod name. A sample in which a measured container lacks the resource is no sample. */
-export function usageByPod(samples: readonly PodSample[], metric: Metric): Map<string, Usage> {
-  const usage = new Map<string, Usage>();
+export function usageByPod(samples: readonly PodSample[], metric: Metric): Map<string, PodUsage> {
+  const usage = new Map<string, PodUsage>();
   for (const { pod, timestamp, windowMs, containers } of samples) {
     const milli = totalUsage(containers, metric);
     if (milli !== undefined) usage.set(pod, { milli, timestamp, windowMs });
@@ -59,7 +59,7 @@ function totalUsage(containers: PodSample["containers"], metric: Metric): bigint
 
 export function groupOf(
   pod: Pod,
-  usage: Usage | undefined,
+  usage: PodUsage | undefined,
   metric: Metric,
   { now, settings }: { readonly now: number; readonly settings: ControllerSettings },
 ): PodGroup {

@@ -2,7 +2,7 @@
 // doubles, in the controller's own order of operations: its rounding artefacts are real behaviour.
 import type { ControllerFeatures, ControllerSettings } from "./controller.ts";
 import type { Metric, Pod, PodSample } from "./objects.ts";
-import { groupOf, isReady, type PodGroup, type Usage, usageByPod } from "./pod-groups.ts";
+import { groupOf, isReady, type PodGroup, type PodUsage, usageByPod } from "./pod-groups.ts";
 import { type PodRequest, requestOf, sum } from "./requests.ts";
 import { isWithin, type Tolerance } from "./tolerance.ts";
 
@@ -70,7 +70,7 @@ export function proposeFromSamples(
 export function proposeFromUsage(
   metric: Metric,
   pods: readonly Pod[],
-  usage: ReadonlyMap<string, Usage>,
+  usage: ReadonlyMap<string, PodUsage>,
   context: ScalingContext,
 ): PodProposal {
   const accounts = pods.map((pod): PodAccount => ({
@@ -82,18 +82,20 @@ export function proposeFromUsage(
   if (pods.length === 0) return { accounts, failure: "no-pods" };
 
   const selected = new Set(pods.map(({ name }) => name));
-  const strays = [...usage].filter(([name]) => !selected.has(name)).map(([, { milli }]): Share => ({ usage: milli }));
+  const ofUnselectedPods = [...usage]
+    .filter(([name]) => !selected.has(name))
+    .map(([, { milli }]): Share => ({ usage: milli }));
   const counted = sharesOf(accounts, "counted", (account) => account.usage ?? 0n);
-  if (counted.length + strays.length === 0) return { accounts, failure: "no-usable-samples" };
+  if (counted.length + ofUnselectedPods.length === 0) return { accounts, failure: "no-usable-samples" };
 
   const failure = requestFailure(accounts, context.features);
   if (failure) return { accounts, failure };
-  const measured = passOver(metric, [...counted, ...strays]);
+  const measured = passOver(metric, [...counted, ...ofUnselectedPods]);
   if (!measured) return { accounts, failure: "zero-request" };
 
   const first = { ...measured, pods: counted.length };
-  const invented = inventedShares(metric, accounts, first.ratio);
-  const second = invented && passOver(metric, [...counted, ...strays, ...invented]);
+  const assumed = assumedShares(metric, accounts, first.ratio);
+  const second = assumed && passOver(metric, [...counted, ...ofUnselectedPods, ...assumed]);
   return {
     accounts,
     first,
@@ -142,7 +144,7 @@ function passOver({ target }: Metric, shares: readonly Share[]): Pass | undefine
 }
 
 /** Always the assumption that resists the change; undefined where the first pass stands. */
-function inventedShares({ target }: Metric, accounts: readonly PodAccount[], ratio: number): Share[] | undefined {
+function assumedShares({ target }: Metric, accounts: readonly PodAccount[], ratio: number): Share[] | undefined {
   const idle = (): bigint => 0n;
   const busy = (account: PodAccount): bigint =>
     target.type === "Utilization"
@@ -161,10 +163,15 @@ export interface PlainTarget {
 }
 
 type Ratio = Pick<Pass, "ratio" | "pods">;
-type Standing = Pick<ScalingContext, "tolerance" | "asked">;
+type ReplicaContext = Pick<ScalingContext, "tolerance" | "asked">;
 
 /** As `proposeFromUsage`, where `counted` pods each use the same and the rest of those asked for are unready. */
-export function proposeForAlikePods(metric: PlainTarget, usage: number, counted: number, context: Standing): number {
+export function proposeForAlikePods(
+  metric: PlainTarget,
+  usage: number,
+  counted: number,
+  context: ReplicaContext,
+): number {
   const first = { ratio: ratioOf(metric, usage), pods: counted };
   if (first.ratio <= 1 || counted === context.asked) return replicasFor(first, context);
   return dampedReplicas(
@@ -178,11 +185,11 @@ function ratioOf({ target, request }: PlainTarget, usage: number): number {
   return Math.floor(request === undefined ? usage : (usage * 100) / request) / target;
 }
 
-export function replicasFor({ ratio, pods }: Ratio, { tolerance, asked }: Standing): number {
+export function replicasFor({ ratio, pods }: Ratio, { tolerance, asked }: ReplicaContext): number {
   return isWithin(tolerance, ratio) ? asked : Math.ceil(ratio * pods);
 }
 
-function dampedReplicas(first: Ratio, second: Ratio, context: Standing): number {
+function dampedReplicas(first: Ratio, second: Ratio, context: ReplicaContext): number {
   const { asked } = context;
   if ((first.ratio < 1 && second.ratio > 1) || (first.ratio > 1 && second.ratio < 1)) return asked;
   const replicas = replicasFor(second, context);

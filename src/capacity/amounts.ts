@@ -12,7 +12,7 @@ export function quantityOf(milli: bigint, resource: string): string {
 }
 
 /** "14 cores", "2.5 cores of limits.cpu", "3Gi of memory", "4 pods". */
-export function amountText(milli: bigint, resource: string): string {
+export function resourceAmountText(milli: bigint, resource: string): string {
   const plain = resource.replace(/^requests\./, "");
   const units = Number(milli) / Number(ONE);
   if (plain === "cpu") return count(units, "core");

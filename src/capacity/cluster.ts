@@ -29,7 +29,7 @@ export function labelOf(labels: Labels, key: string): string | undefined {
   return Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
 
-export function looksBeyond({ namespaces, namespaceSelector }: AntiAffinity): boolean {
+export function coversOtherNamespaces({ namespaces, namespaceSelector }: AntiAffinity): boolean {
   return namespaces.length > 0 || namespaceSelector !== undefined;
 }
 
@@ -38,7 +38,7 @@ export function byOwner(boundPods: readonly BoundPod[]): BoundPod[][] {
 }
 
 /** What a pod takes of its node. While it is resized it holds the larger of its two sizes, unless it can never get the new one. */
-export function takenOf({ pod: { spec, resize } }: PlacedPod, resource: string): number {
+export function requestedOnNode({ pod: { spec, resize } }: PlacedPod, resource: string): number {
   if (resource === "pods") return Number(ONE);
   const [wanted = 0, inForce = 0] = [spec, resize?.inForce ?? spec].map((one) =>
     Number(podSize(one).requests[resource] ?? 0n),
@@ -85,7 +85,7 @@ export class Cluster {
       (pods) => pods.slice(0, 1),
     );
     this.#repelling = groupBy(repelling, ({ pod, placement }) =>
-      placement.antiAffinity.some(looksBeyond) ? undefined : pod.namespace,
+      placement.antiAffinity.some(coversOtherNamespaces) ? undefined : pod.namespace,
     );
   }
 
@@ -150,7 +150,7 @@ export class Cluster {
       );
       for (const bound of this.boundPods) {
         const { index } = bound.node;
-        if (bound.placement.priority >= priority) free[index] = (free[index] ?? 0) - takenOf(bound, resource);
+        if (bound.placement.priority >= priority) free[index] = (free[index] ?? 0) - requestedOnNode(bound, resource);
       }
       return free;
     });

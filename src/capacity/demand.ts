@@ -16,7 +16,7 @@ export interface CpuUse {
   readonly limit: number;
 }
 
-export interface ContainerUse extends CpuUse {
+export interface ContainerCpuUse extends CpuUse {
   readonly name: string;
 }
 
@@ -25,7 +25,7 @@ export interface Demand {
   /** Of the whole pods, where no metric measures that. */
   readonly unmeasuredCpu?: CpuUse;
   /** The containers beside the busiest, whose use may or may not grow with traffic. */
-  readonly sidecars?: readonly ContainerUse[];
+  readonly sidecars?: readonly ContainerCpuUse[];
   /** What the metrics that do not follow traffic ask for, where it has any. */
   readonly unmoved?: number;
   /** Why it may need more than these say. */
@@ -47,7 +47,12 @@ export function carries(demand: Demand, factor: number, pods: number): boolean {
 }
 
 /** Whether it would meet its limit with all the pods that the load needs, or else before any metric asks for them. */
-export function mayHoldBack(demand: Demand, { total, limit }: ContainerUse, factor: number, needed: number): boolean {
+export function mayHoldBack(
+  demand: Demand,
+  { total, limit }: ContainerCpuUse,
+  factor: number,
+  needed: number,
+): boolean {
   const pods = Math.max(1, demand.asked);
   const factorAtLimit = (limit * pods) / total;
   return total * factor > limit * needed || (factorAtLimit < factor && proposedAt(demand, factorAtLimit, pods) <= pods);

@@ -6,8 +6,24 @@ import { count, list } from "../common/phrases.ts";
 import { Cluster, type Loss } from "./cluster.ts";
 import { factorAt, mayHoldBack } from "./demand.ts";
 import { nodesText } from "./node-choice.ts";
-import { admissionCap, type Limit, neededBy, ownCap, reachOf, refusalCaps, stateOf, type Workload } from "./reach.ts";
-import { type Evictions, merged, quotaShortages, shareNodes, type Shortage, type WorkloadDemand } from "./shortages.ts";
+import {
+  admissionCap,
+  type Limit,
+  neededBy,
+  ownCap,
+  reachOf,
+  refusalCaps,
+  stateOf,
+  type GrowingWorkload,
+} from "./reach.ts";
+import {
+  type Evictions,
+  mergeShortages,
+  quotaShortages,
+  shareNodes,
+  type Shortage,
+  type WorkloadDemand,
+} from "./shortages.ts";
 
 export interface Scenario {
   readonly factor: number;
@@ -17,7 +33,7 @@ export interface Scenario {
 }
 
 export interface Result {
-  readonly workload: Workload;
+  readonly workload: GrowingWorkload;
   /** A lower bound where its demand has a doubt. */
   readonly needed: number;
   readonly reachable: number;
@@ -49,8 +65,12 @@ export interface Forecast {
 }
 
 /** Without a view of the nodes, it goes by maxima and quotas alone. The results come worst first. */
-export function forecast(workloads: readonly Workload[], view: NodeView | undefined, scenario: Scenario): Forecast {
-  const worst = new Map<Workload, Result>();
+export function forecast(
+  workloads: readonly GrowingWorkload[],
+  view: NodeView | undefined,
+  scenario: Scenario,
+): Forecast {
+  const worst = new Map<GrowingWorkload, Result>();
   const shortages: Shortage[] = [];
   for (const loss of view && scenario.losses.length > 0 ? scenario.losses : [undefined]) {
     const one = forecastAt(workloads, view && new Cluster(view, loss), scenario);
@@ -60,7 +80,7 @@ export function forecast(workloads: readonly Workload[], view: NodeView | undefi
       if (!before || compare(result, before) < 0) worst.set(result.workload, result);
     }
   }
-  return { results: [...worst.values()].sort(byHoldingAndMargin), shortages: merged(shortages) };
+  return { results: [...worst.values()].sort(byHoldingAndMargin), shortages: mergeShortages(shortages) };
 }
 
 /** What the others' growth means for one workload. */
@@ -72,7 +92,7 @@ interface Competition {
   readonly evictions?: Evictions;
 }
 
-function forecastAt(workloads: readonly Workload[], cluster: Cluster | undefined, scenario: Scenario): Forecast {
+function forecastAt(workloads: readonly GrowingWorkload[], cluster: Cluster | undefined, scenario: Scenario): Forecast {
   const needs = workloads.map((workload): WorkloadDemand => ({
     ...stateOf(workload, cluster),
     replicas: neededBy(workload, scenario.factor),
@@ -103,7 +123,7 @@ function forecastAt(workloads: readonly Workload[], cluster: Cluster | undefined
   };
 }
 
-function byWorkload(shortages: readonly Shortage[]): (workload: Workload) => Shortage[] {
+function byWorkload(shortages: readonly Shortage[]): (workload: GrowingWorkload) => Shortage[] {
   const pairs = shortages.flatMap((shortage) => shortage.workloads.map((workload) => ({ workload, shortage })));
   const groups = groupBy(pairs, ({ workload }) => workload);
   return (workload) => (groups.get(workload) ?? []).map(({ shortage }) => shortage);
@@ -159,12 +179,12 @@ function doubtOf({ workload, replicas }: WorkloadDemand, { factor }: Scenario): 
     .map(({ name }) => `container "${name}" would be throttled at its cpu limit if its use grows with traffic`);
 }
 
-function lackingBounds({ max, freeze, tooSlow }: Workload, needed: number): Result["lacks"] {
+function lackingBounds({ max, freeze, tooSlow }: GrowingWorkload, needed: number): Result["lacks"] {
   const lacksMin = tooSlow !== undefined || (freeze?.limit.kind === "Behavior" && needed > freeze.replicas);
   return [...(lacksMin ? ["min" as const] : []), ...(needed > max ? ["max" as const] : [])];
 }
 
-function obstacleOf({ demand, freeze, max }: Workload, [otherLimit]: readonly string[]): string | undefined {
+function obstacleOf({ demand, freeze, max }: GrowingWorkload, [otherLimit]: readonly string[]): string | undefined {
   if (freeze && freeze.limit.kind !== "Behavior") return freeze.limit.message;
   if (demand.doubt) return demand.doubt;
   if ((demand.unmoved ?? 0) > max)

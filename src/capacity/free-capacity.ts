@@ -2,7 +2,7 @@
 import type { Resources } from "../autoscaling/objects.ts";
 import { remembered } from "../common/remembered.ts";
 import { ONE } from "./pod-size.ts";
-import { type BoundPod, type Cluster, type ClusterNode, takenOf } from "./cluster.ts";
+import { type BoundPod, type Cluster, type ClusterNode, requestedOnNode } from "./cluster.ts";
 
 /** One of the scheduler's filters, for the pods of one workload as they are added. */
 export interface Filter {
@@ -64,13 +64,16 @@ export class SharedCapacity {
     const present = lower.filter((pod) => !this.#evicted.has(pod));
     const needs = needsOf(requests).map(({ resource, amount }) => ({
       resource,
-      spare: present.reduce((sum, pod) => sum + takenOf(pod, resource), (this.#leftOf(resource)[index] ?? 0) - amount),
+      spare: present.reduce(
+        (sum, pod) => sum + requestedOnNode(pod, resource),
+        (this.#leftOf(resource)[index] ?? 0) - amount,
+      ),
     }));
     if (needs.some(({ spare }) => spare < 0)) return undefined;
     const victims: BoundPod[] = [];
     for (const pod of present) {
-      if (needs.some(({ resource, spare }) => takenOf(pod, resource) > spare)) victims.push(pod);
-      else for (const need of needs) need.spare -= takenOf(pod, need.resource);
+      if (needs.some(({ resource, spare }) => requestedOnNode(pod, resource) > spare)) victims.push(pod);
+      else for (const need of needs) need.spare -= requestedOnNode(pod, need.resource);
     }
     return victims;
   }
@@ -79,7 +82,7 @@ export class SharedCapacity {
     const { index } = victim.node;
     for (const resource of Object.keys(victim.node.allocatable)) {
       const left = this.#leftOf(resource);
-      left[index] = (left[index] ?? 0) + takenOf(victim, resource);
+      left[index] = (left[index] ?? 0) + requestedOnNode(victim, resource);
     }
     this.#evicted.add(victim);
     this.#most.clear();

@@ -12,7 +12,7 @@ export const UNREACHABLE: readonly Taint[] = ["NoSchedule", "NoExecute"].map((ef
 }));
 
 /** How the keys begin that mark one node as unwell, starting or leaving. They say nothing of its successor. */
-const PASSING_TAINTS = [
+const TRANSIENT_TAINTS = [
   "node.kubernetes.io/",
   "node.cloudprovider.kubernetes.io/",
   "karpenter.sh/disrupt",
@@ -51,7 +51,7 @@ export function accepts(choice: NodeChoice, node: Node): boolean {
 
 /** Whether it could run on a new node of the same kind, which has no cordon and no passing taint. */
 export function acceptsNew(choice: NodeChoice, node: Node): boolean {
-  const lasting = node.taints.filter(({ key }) => !PASSING_TAINTS.some((prefix) => key.startsWith(prefix)));
+  const lasting = node.taints.filter(({ key }) => !TRANSIENT_TAINTS.some((prefix) => key.startsWith(prefix)));
   return node.ready && selects(choice, node) && tolerates(choice, lasting);
 }
 

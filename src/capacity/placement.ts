@@ -4,7 +4,7 @@ import type { AntiAffinity, PlacedPod, Spread } from "../autoscaling/scheduling.
 import { matches } from "../autoscaling/selector.ts";
 import { selects, tolerates } from "./node-choice.ts";
 import type { Filter } from "./free-capacity.ts";
-import { type ClusterNode, labelOf, looksBeyond, type Cluster } from "./cluster.ts";
+import { type ClusterNode, labelOf, coversOtherNamespaces, type Cluster } from "./cluster.ts";
 
 export const HOSTNAME = "kubernetes.io/hostname";
 
@@ -21,18 +21,20 @@ export interface Constraint {
   open(): Filter;
 }
 
-export function constraintsOf(cluster: Cluster, next: PlacedPod): Constraint[] {
+export function placementConstraintsOf(cluster: Cluster, next: PlacedPod): Constraint[] {
   const { pod, placement } = next;
   return [
-    ...placement.antiAffinity.filter((term) => repels(term, pod, pod)).map((term) => keptApart(cluster, pod, term)),
-    ...placement.spreads.flatMap((spread) => spreadOut(cluster, next, spread)),
+    ...placement.antiAffinity
+      .filter((term) => repels(term, pod, pod))
+      .map((term) => antiAffinityConstraint(cluster, pod, term)),
+    ...placement.spreads.flatMap((spread) => spreadConstraints(cluster, next, spread)),
   ];
 }
 
 /** Whether a term of `owner` surely keeps it from `other`. The labels of namespaces are not read. */
 export function repels(term: AntiAffinity, owner: Pod, other: Pod): boolean {
   const { selector, namespaces, namespaceSelector } = term;
-  const covered = looksBeyond(term)
+  const covered = coversOtherNamespaces(term)
     ? namespaces.includes(other.namespace) || namespaceSelector?.length === 0
     : owner.namespace === other.namespace;
   return covered && matches(selector, other.labels);
@@ -58,7 +60,7 @@ export function firstOfEachDomain(topologyKeys: readonly string[]): (node: Clust
   };
 }
 
-function keptApart(cluster: Cluster, pod: Pod, { topologyKey, selector }: AntiAffinity): Constraint {
+function antiAffinityConstraint(cluster: Cluster, pod: Pod, { topologyKey, selector }: AntiAffinity): Constraint {
   const counted = cluster.selected(pod.namespace, selector);
   const domainOf = ({ labels }: ClusterNode): string | undefined => labelOf(labels, topologyKey);
   return {
@@ -75,7 +77,7 @@ function keptApart(cluster: Cluster, pod: Pod, { topologyKey, selector }: AntiAf
   };
 }
 
-export function spreadOut(cluster: Cluster, next: PlacedPod, spread: Spread): Constraint[] {
+export function spreadConstraints(cluster: Cluster, next: PlacedPod, spread: Spread): Constraint[] {
   const { pod, placement } = next;
   const { topologyKey, honorsAffinity, honorsTaints } = spread;
   const selector = selectorOf(spread, pod);

@@ -58,9 +58,9 @@ export function sharePools(
   const { unplaced: unplacedThen } = pack(cluster, losersFirst, asked, (demand) =>
     unplaced.has(demand) ? demand.simulation.priority : demand.simulation.rank,
   );
-  const isContested = contestTest(unplaced);
+  const facesCompetition = competitionTest(unplaced);
   const atRisk = [...new Set([...bySize, ...unplaced.keys()])].filter(
-    (demand) => unplaced.has(demand) || unplacedThen.has(demand) || isContested(demand.simulation),
+    (demand) => unplaced.has(demand) || unplacedThen.has(demand) || facesCompetition(demand.simulation),
   );
 
   const pools = groupBy([...unplaced], ([{ simulation }]) =>
@@ -80,7 +80,7 @@ export function sharePools(
 }
 
 /** Whether each node of a workload is wanted by pods that went without, and that it cannot evict. */
-function contestTest(unplaced: Packing["unplaced"]): (simulation: SchedulingSimulation) => boolean {
+function competitionTest(unplaced: Packing["unplaced"]): (simulation: SchedulingSimulation) => boolean {
   // A pod that fits nowhere anyway takes nothing from the others.
   const crowdedOut = [...unplaced].flatMap(([{ simulation, more }, left]) =>
     simulation.fitAlone(more).more > more - left ? simulation : [],
@@ -89,8 +89,8 @@ function contestTest(unplaced: Packing["unplaced"]): (simulation: SchedulingSimu
   return ({ rank, nodes: own }) =>
     remembered(tests, rank, () => {
       const rivals = crowdedOut.filter(({ priority }) => priority >= rank);
-      const contested = new Set([...new Set(rivals.map(({ nodes }) => nodes))].flat());
-      return eachSetOnce((nodes) => nodes.every((node) => contested.has(node)));
+      const wanted = new Set([...new Set(rivals.map(({ nodes }) => nodes))].flat());
+      return eachSetOnce((nodes) => nodes.every((node) => wanted.has(node)));
     })(own);
 }
 

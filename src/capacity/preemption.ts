@@ -24,8 +24,8 @@ export function preempt(cluster: Cluster, capacity: SharedCapacity, preemptor: P
   const lower = cluster.podsBelow(priority);
   const candidates = new Map<ClusterNode, readonly BoundPod[]>();
   const consider = (node: ClusterNode): void => {
-    const doomed = capacity.victimsOn(node, requests, lower.get(node) ?? []);
-    if (doomed) candidates.set(node, doomed);
+    const nodeVictims = capacity.victimsOn(node, requests, lower.get(node) ?? []);
+    if (nodeVictims) candidates.set(node, nodeVictims);
     else candidates.delete(node);
   };
   // Nodes without a victim matter too, once a pod elsewhere has let the placement rules admit them.
@@ -39,15 +39,15 @@ export function preempt(cluster: Cluster, capacity: SharedCapacity, preemptor: P
       .filter(([node]) => filters.every((filter) => filter.admits(node)))
       .sort(([, a], [, b]) => byHarm(a, b));
     if (!best) break;
-    const [node, doomed] = best;
-    for (const victim of doomed) capacity.evict(victim);
+    const [node, nodeVictims] = best;
+    for (const victim of nodeVictims) capacity.evict(victim);
     for (const filter of all) filter.add(node);
-    victims.push(...doomed);
+    victims.push(...nodeVictims);
     consider(node);
   }
   const highest = highestPriority(victims);
-  const alternatives = [...candidates].flatMap(([node, doomed]) =>
-    highestPriority(doomed) <= highest && victims.some((victim) => victim.node !== node) ? doomed : [],
+  const alternatives = [...candidates].flatMap(([node, nodeVictims]) =>
+    highestPriority(nodeVictims) <= highest && victims.some((victim) => victim.node !== node) ? nodeVictims : [],
   );
   return { placed, victims, alternatives };
 }

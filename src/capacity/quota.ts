@@ -3,10 +3,10 @@ import type { PodSpec, Requirement, Resources } from "../autoscaling/objects.ts"
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { list } from "../common/phrases.ts";
-import { amountText } from "./amounts.ts";
+import { resourceAmountText } from "./amounts.ts";
 import { ONE, plus, type PodSize, podSize } from "./pod-size.ts";
 
-export interface QuotaRoom {
+export interface FreeQuota {
   /** Pods beyond those that exist, Pending ones included. */
   readonly more: number;
   /** The quota that admits the fewest, and its key that runs out. */
@@ -29,14 +29,14 @@ export interface QuotaShortfall {
 }
 
 /** Undefined where no quota limits this pod. */
-export function quotaRoom(quotas: readonly ResourceQuota[], spec: PodSpec): QuotaRoom | undefined {
-  const rooms = inOrder(quotas).flatMap((quota) =>
+export function freeQuotaFor(quotas: readonly ResourceQuota[], spec: PodSpec): FreeQuota | undefined {
+  const perResource = inOrder(quotas).flatMap((quota) =>
     Object.entries(chargeTo(quota, spec)).map(([resource, each]) => {
       const more = Math.max(0, Number(freeIn(quota, resource) / each));
       return { more, quota: quota.name, resource };
     }),
   );
-  return rooms.sort((a, b) => a.more - b.more)[0];
+  return perResource.sort((a, b) => a.more - b.more)[0];
 }
 
 /** Each key that is too small for all of these pods together. */
@@ -54,7 +54,7 @@ export function quotaShortfalls(quotas: readonly ResourceQuota[], growths: reado
 /** `14 cores and 3Gi of memory in ResourceQuota "compute"`. */
 export function shortfallText(shortfalls: readonly QuotaShortfall[]): string {
   const amountsIn = (name: string): string[] =>
-    shortfalls.filter(({ quota }) => quota === name).map(({ short, resource }) => amountText(short, resource));
+    shortfalls.filter(({ quota }) => quota === name).map(({ short, resource }) => resourceAmountText(short, resource));
   const names = [...new Set(shortfalls.map(({ quota }) => quota))];
   return names.map((name) => `${list(amountsIn(name))} in ResourceQuota "${name}"`).join(", and ");
 }
@@ -65,10 +65,10 @@ export function quotaNote(
   spec: PodSpec,
   { existing, max }: { readonly existing: number; readonly max: number },
 ): string | undefined {
-  const room = quotaRoom(quotas, spec);
-  if (!room || existing + room.more >= max) return undefined;
+  const free = freeQuotaFor(quotas, spec);
+  if (!free || existing + free.more >= max) return undefined;
   const lacking = shortfallText(quotaShortfalls(quotas, [{ spec, more: max - existing }]));
-  return `The quota allows only ${existing + room.more} of these ${max} replicas: the rest need another ${lacking}.`;
+  return `The quota allows only ${existing + free.more} of these ${max} replicas: the rest need another ${lacking}.`;
 }
 
 /** A workload's pods, and the quotas that they are charged to. */

@@ -5,11 +5,11 @@ import type { Placement } from "../autoscaling/scheduling.ts";
 import { SchedulingSimulation } from "./scheduling.ts";
 import { type Demand, replicasForLoad } from "./demand.ts";
 import { HOSTNAME } from "./placement.ts";
-import { chargeTo, quotaRoom, unspecifiedKey, without } from "./quota.ts";
+import { chargeTo, freeQuotaFor, unspecifiedKey, without } from "./quota.ts";
 import type { Cluster } from "./cluster.ts";
 
 /** An HPA with its workload, as far as its growth is concerned. */
-export interface Workload {
+export interface GrowingWorkload {
   readonly namespace: string;
   readonly name: string;
   readonly min: number;
@@ -51,7 +51,7 @@ export interface Cap {
 
 /** A workload among the nodes that are left. Without `simulation`, nothing is known of them. */
 export interface WorkloadState {
-  readonly workload: Workload;
+  readonly workload: GrowingWorkload;
   /** Its pods that are lost. Their replacements must pass the quotas again. */
   readonly evicted: number;
   /** Its pods that have a node. */
@@ -61,7 +61,10 @@ export interface WorkloadState {
   readonly unmodelled: readonly string[];
 }
 
-export function neededBy({ demand, min, max }: Pick<Workload, "demand" | "min" | "max">, factor: number): number {
+export function neededBy(
+  { demand, min, max }: Pick<GrowingWorkload, "demand" | "min" | "max">,
+  factor: number,
+): number {
   return Math.max(min, demand.unmoved ?? 0, replicasForLoad(demand, factor, max));
 }
 
@@ -79,7 +82,7 @@ export function refusalCaps({ workload, evicted }: WorkloadState): Cap[] {
   return [limit ? { replicas, limit } : [], scaleRefusal ?? []].flat();
 }
 
-function unspecifiedLimit({ quotas, spec }: Workload): Limit | undefined {
+function unspecifiedLimit({ quotas, spec }: GrowingWorkload): Limit | undefined {
   for (const quota of quotas) {
     const key = spec && unspecifiedKey(quota, spec);
     const message = `quota "${quota.name}" refuses pods that do not specify ${key}`;
@@ -99,15 +102,15 @@ export function admissionCap(state: WorkloadState): Cap {
     workload: { quotas, spec, existing },
     evicted,
   } = state;
-  const room =
+  const free =
     spec &&
-    quotaRoom(
+    freeQuotaFor(
       quotas.map((quota) => without(quota, [{ spec, more: evicted }])),
       spec,
     );
-  const byQuota: Cap | undefined = room && {
-    replicas: existing - evicted + room.more,
-    limit: { kind: "Quota", name: room.quota, message: `quota "${room.quota}" runs out of ${room.resource}` },
+  const byQuota: Cap | undefined = free && {
+    replicas: existing - evicted + free.more,
+    limit: { kind: "Quota", name: free.quota, message: `quota "${free.quota}" runs out of ${free.resource}` },
   };
   return lowest(ownCap(state), [...refusalCaps(state), byQuota]);
 }
@@ -119,13 +122,14 @@ export function reachOf(state: WorkloadState): Cap {
   return fit?.limit ? { replicas: placed + fit.more, limit: fit.limit } : admitted;
 }
 
-export function stateOf(workload: Workload, cluster: Cluster | undefined): WorkloadState {
+export function stateOf(workload: GrowingWorkload, cluster: Cluster | undefined): WorkloadState {
   const { pods, model, spec } = workload;
   if (!cluster || !model || !spec) return { workload, evicted: 0, placed: workload.existing, unmodelled: [] };
   const simulation = new SchedulingSimulation(cluster, { placement: model.placement, pod: { ...model.pod, spec } });
   const nodes = pods.flatMap(({ node }) => cluster.nodeNamed(node) ?? []);
   const evicted = nodes.filter((node) => cluster.isLost(node)).length;
-  const staying = evicted > 0 && mindsTerminating(workload, cluster) ? ["evicted pods that stay Terminating"] : [];
+  const staying =
+    evicted > 0 && isHeldUpByTerminatingPods(workload, cluster) ? ["evicted pods that stay Terminating"] : [];
   return {
     workload,
     evicted,
@@ -137,7 +141,7 @@ export function stateOf(workload: Workload, cluster: Cluster | undefined): Workl
 }
 
 /** No kubelet ends the pods of an unreachable node. They keep their name, their domain and their `count/pods`. */
-function mindsTerminating({ model, quotas, spec }: Workload, { loss }: Cluster): boolean {
+function isHeldUpByTerminatingPods({ model, quotas, spec }: GrowingWorkload, { loss }: Cluster): boolean {
   return (
     model?.pod.owner?.kind === "StatefulSet" ||
     model?.placement.antiAffinity.some(({ topologyKey }) => ![HOSTNAME, loss?.label].includes(topologyKey)) === true ||

@@ -6,18 +6,18 @@ import { count } from "../common/phrases.ts";
 import { accepts, acceptsNew, nodesName, nodesText, tolerates, UNREACHABLE } from "./node-choice.ts";
 import {
   type Constraint,
-  constraintsOf,
+  placementConstraintsOf,
   firstOfEachDomain,
   hasSpreadLabels,
   HOSTNAME,
   repels,
   spreadLabels,
-  spreadOut,
+  spreadConstraints,
 } from "./placement.ts";
 import { podSize } from "./pod-size.ts";
 import { preempt, type Preemption } from "./preemption.ts";
 import { type Filter, capacityAlone, type SharedCapacity } from "./free-capacity.ts";
-import { type ClusterNode, looksBeyond, type Cluster } from "./cluster.ts";
+import { type ClusterNode, coversOtherNamespaces, type Cluster } from "./cluster.ts";
 
 export interface NodeLimit {
   readonly kind: "Nodes" | "Placement";
@@ -26,7 +26,7 @@ export interface NodeLimit {
 }
 
 /** `limit` is absent where all that were wanted fit. */
-export interface Fit {
+export interface SchedulingFit {
   readonly more: number;
   readonly limit?: NodeLimit;
 }
@@ -45,7 +45,7 @@ export class SchedulingSimulation {
   constructor(cluster: Cluster, next: PlacedPod) {
     this.next = next;
     this.#cluster = cluster;
-    this.#constraints = constraintsOf(cluster, next);
+    this.#constraints = placementConstraintsOf(cluster, next);
     this.nodes = this.#nodesThat("accepted", accepts);
   }
 
@@ -75,18 +75,18 @@ export class SchedulingSimulation {
     return { ...rest, placed: placed + rest.placed };
   }
 
-  fitAlone(wanted: number): Fit {
+  fitAlone(wanted: number): SchedulingFit {
     const { requests } = podSize(this.next.pod.spec);
     const withCapacity = (constraints: readonly Constraint[]): number =>
       schedule(this.nodes, [...opened(constraints), capacityAlone(this.#cluster, this.rank, requests)], wanted);
-    const more = Math.min(...certainSets(this.#constraints).map(withCapacity));
+    const more = Math.min(...exactlyCountableSets(this.#constraints).map(withCapacity));
     if (more >= wanted) return { more };
-    const limit = withCapacity([]) > more ? this.#blame(this.#constraints, withCapacity) : this.#full();
+    const limit = withCapacity([]) > more ? this.#tightestLimit(this.#constraints, withCapacity) : this.#full();
     return { more, limit };
   }
 
   /** With any number of new nodes like those that are left. What binds even then, no node autoscaler lifts. */
-  fitWithNewNodes(wanted: number): Fit {
+  fitWithNewNodes(wanted: number): SchedulingFit {
     const lasting = this.#constraints.filter(({ topologyKey }) => topologyKey !== HOSTNAME);
     const keys = lasting.map(({ topologyKey }) => topologyKey);
     // With no limit on its capacity, one node stands for all of its domain.
@@ -95,15 +95,17 @@ export class SchedulingSimulation {
     if (nodes.length === 0) return this.#isTiedToLoss() ? { more: 0, limit: this.#full() } : { more: wanted };
     const withNodes = (constraints: readonly Constraint[]): number =>
       constraints.length === 0 ? wanted : schedule(nodes, opened(constraints), wanted);
-    const more = Math.min(...certainSets(lasting).map(withNodes));
-    return more >= Math.min(wanted, MOST_PODS) ? { more: wanted } : { more, limit: this.#blame(lasting, withNodes) };
+    const more = Math.min(...exactlyCountableSets(lasting).map(withNodes));
+    return more >= Math.min(wanted, MOST_PODS)
+      ? { more: wanted }
+      : { more, limit: this.#tightestLimit(lasting, withNodes) };
   }
 
   /** What may keep the real count below the one that is worked out here. */
   unmodelled(own: ReadonlySet<Pod>): string[] {
     const { pod, placement } = this.next;
     const isOther = (other: { readonly pod: Pod }): boolean => !own.has(other.pod);
-    const looksFurther = placement.antiAffinity.some((term) => !repels(term, pod, pod) || looksBeyond(term));
+    const looksFurther = placement.antiAffinity.some((term) => !repels(term, pod, pod) || coversOtherNamespaces(term));
     const isRepelled = this.#cluster
       .repelling(pod.namespace)
       .some(
@@ -115,7 +117,7 @@ export class SchedulingSimulation {
     const present = {
       "anti-affinity to other pods": looksFurther || isRepelled,
       "placement rules that count other pods": this.#constraints.some(({ counted }) => counted.some(isOther)),
-      "several placement rules at once": certainSets(this.#constraints).length > 1,
+      "several placement rules at once": exactlyCountableSets(this.#constraints).length > 1,
       "devices that a DeviceClass serves": Object.keys(podSize(pod.spec).requests).some(
         (resource) =>
           resource.includes("/") && this.nodes.some((node) => this.#cluster.isServedByDevices(resource, node)),
@@ -154,7 +156,7 @@ export class SchedulingSimulation {
   }
 
   /** Names the constraint that alone lets the fewest in. */
-  #blame(constraints: readonly Constraint[], fit: (constraints: readonly Constraint[]) => number): NodeLimit {
+  #tightestLimit(constraints: readonly Constraint[], fit: (constraints: readonly Constraint[]) => number): NodeLimit {
     const [tightest] = constraints
       .map((constraint) => ({ constraint, more: fit([constraint]) }))
       .sort((a, b) => a.more - b.more);
@@ -163,7 +165,7 @@ export class SchedulingSimulation {
     if (!spread) return { kind: "Placement", name, message: `its anti-affinity allows one pod for each ${name}` };
 
     const helps = (change: Partial<typeof spread>): boolean =>
-      fit(spreadOut(this.#cluster, this.next, { ...spread, ...change })) > tightest.more;
+      fit(spreadConstraints(this.#cluster, this.next, { ...spread, ...change })) > tightest.more;
     const cap = `no other takes more than ${count(spread.maxSkew, "pod")} (maxSkew) beyond it`;
     const honor = "set nodeTaintsPolicy: Honor in its topologySpreadConstraints";
     const message = helps({ honorsTaints: true })
@@ -179,7 +181,7 @@ export class SchedulingSimulation {
  * Under one constraint, the number of pods that fit does not depend on where each goes. One pod to a node does not
  * change that. Under more it does, so each is tried alone, and the least result is an upper bound.
  */
-function certainSets(constraints: readonly Constraint[]): Constraint[][] {
+function exactlyCountableSets(constraints: readonly Constraint[]): Constraint[][] {
   const onePerNode = constraints.filter(({ topologyKey, spread }) => topologyKey === HOSTNAME && !spread);
   const others = constraints.filter((constraint) => !onePerNode.includes(constraint));
   return others.length === 0 ? [onePerNode] : others.map((other) => [...onePerNode, other]);

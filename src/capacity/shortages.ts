@@ -7,7 +7,7 @@ import { remembered } from "../common/remembered.ts";
 import type { Cluster } from "./cluster.ts";
 import { type Packing, type PodDemand, replacements, sharePools } from "./pools.ts";
 import { chargeTo, quotaShortfalls, without } from "./quota.ts";
-import type { Workload, WorkloadState } from "./reach.ts";
+import type { GrowingWorkload, WorkloadState } from "./reach.ts";
 
 export interface Shortage {
   readonly kind: "Quota" | "Nodes";
@@ -15,7 +15,7 @@ export interface Shortage {
   readonly quota?: ResourceQuota;
   /** By the quota's key, or by the resource. */
   readonly lacks: Resources;
-  readonly workloads: readonly Workload[];
+  readonly workloads: readonly GrowingWorkload[];
 }
 
 /** The replicas that a workload asks for. */
@@ -62,13 +62,13 @@ export interface Evictions {
 export function shareNodes(
   cluster: Cluster,
   demands: readonly WorkloadDemand[],
-): { shortages: Shortage[]; evictions: ReadonlyMap<Workload, Evictions> } {
+): { shortages: Shortage[]; evictions: ReadonlyMap<GrowingWorkload, Evictions> } {
   const growing = demands.flatMap(({ simulation, replicas, placed }): PodDemand | [] =>
     simulation && replicas > placed ? { simulation, more: simulation.fitWithNewNodes(replicas - placed).more } : [],
   );
   if (growing.length === 0 && cluster.evicted.length === 0) return { shortages: [], evictions: new Map() };
 
-  const owners = new Map<Pod, Workload>();
+  const owners = new Map<Pod, GrowingWorkload>();
   for (const { workload, simulation } of demands) {
     for (const pod of workload.pods) owners.set(pod, workload);
     if (simulation) owners.set(simulation.next.pod, workload);
@@ -101,9 +101,9 @@ export function shareNodes(
 
 function evictionsOf(
   preemptions: Packing["preemptions"],
-  owners: ReadonlyMap<Pod, Workload>,
-): Map<Workload, Evictions> {
-  const evictions = new Map<Workload, Evictions>();
+  owners: ReadonlyMap<Pod, GrowingWorkload>,
+): Map<GrowingWorkload, Evictions> {
+  const evictions = new Map<GrowingWorkload, Evictions>();
   const of = (pod: Pod): Evictions | undefined => {
     const workload = owners.get(pod);
     return workload && remembered(evictions, workload, () => ({ victims: [], lost: 0, exposed: 0, preemptors: [] }));
@@ -123,7 +123,7 @@ function evictionsOf(
 }
 
 /** One for each quota or name of nodes, with the largest amounts and all of the workloads. */
-export function merged(shortages: readonly Shortage[]): Shortage[] {
+export function mergeShortages(shortages: readonly Shortage[]): Shortage[] {
   const groups = groupBy(shortages, ({ quota, name }) => quota ?? name).values();
   return [...groups].map((alike) =>
     alike.reduce((a, b) => {

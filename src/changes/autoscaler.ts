@@ -5,7 +5,14 @@ import { isKeda, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { mappingOf } from "../common/mapping.ts";
 import { named } from "../common/phrases.ts";
 import { apiVersionOf } from "./change.ts";
-import { type Autoscaled, type Remedy, type Revision, revisionOf, type SettingsChange, type SpecEdit } from "./edit.ts";
+import {
+  type Autoscaled,
+  type Remedy,
+  type Revision,
+  reviseObject,
+  type SettingsChange,
+  type SpecEdit,
+} from "./edit.ts";
 import { fieldAt, withAssignments } from "./fields.ts";
 import { reviseSettings, specOf } from "./settings.ts";
 
@@ -62,7 +69,7 @@ function underFlagger(autoscaled: Autoscaled, edit: SpecEdit, owner: Source, cop
     return {
       note: `Flagger takes this HPA's maximum from ${named(owner)} (spec.autoscalerRef.primaryScalerReplicas): change it there. ${later}`,
       revision:
-        edit.to === undefined ? undefined : revisionOf(owner, [{ field, from: autoscaled.hpa.max, to: edit.to }]),
+        edit.to === undefined ? undefined : reviseObject(owner, [{ field, from: autoscaled.hpa.max, to: edit.to }]),
     };
   }
 
@@ -92,7 +99,7 @@ function underKnative(hpa: Hpa, { service, maxScaleAnnotation }: NonNullable<Hpa
     from: hpa.asWritten?.annotations[maxScaleAnnotation],
     to: String(edit.to),
   };
-  return { note, revision: revisionOf({ kind: "Service", name: service }, [change]) };
+  return { note, revision: reviseObject({ kind: "Service", name: service }, [change]) };
 }
 
 function reviseSpec(autoscaled: Autoscaled, source: Source, edit: SpecEdit): Revision | undefined {
@@ -107,7 +114,7 @@ function reviseSpec(autoscaled: Autoscaled, source: Source, edit: SpecEdit): Rev
         from: fieldAt(written, [key]),
         to,
       }));
-      return apiVersion === undefined ? undefined : revisionOf(source, changes);
+      return apiVersion === undefined ? undefined : reviseObject(source, changes);
     }
     case "maxReplicas":
       return reviseSettings(autoscaled, source, { maxReplicas: edit.to });
@@ -133,5 +140,5 @@ function reviseContainer(
   const changes = containers.flatMap((name, index) =>
     name === insteadOf ? { field: ["spec", list, { index, match }, ...within], from: insteadOf, to: container } : [],
   );
-  return changes.length > 0 ? revisionOf(source, changes) : undefined;
+  return changes.length > 0 ? reviseObject(source, changes) : undefined;
 }

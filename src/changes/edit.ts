@@ -78,7 +78,7 @@ export interface Revision {
 }
 
 /** Undefined for a kind whose shape we do not know. */
-export function revisionOf(
+export function reviseObject(
   source: Pick<ObjectRef, "kind" | "name">,
   changes: readonly Omit<Change, "object">[],
   spec?: Mapping,

@@ -15,7 +15,7 @@ export interface Override {
   readonly change?: { readonly declared: string; readonly inForce: string };
 }
 
-export interface Surroundings {
+export interface OverrideInputs {
   readonly target?: Workload;
   readonly companions: readonly Companion[];
   /** The newest pod, which also has the injected containers. */
@@ -24,7 +24,7 @@ export interface Surroundings {
   readonly current: readonly PodSpec[];
 }
 
-export function requestOverrides({ target, companions, pod, current }: Surroundings): Override[] {
+export function requestOverrides({ target, companions, pod, current }: OverrideInputs): Override[] {
   const template = target?.template && asPodSpec(target.template.spec);
   const autoscalers = companions.filter((companion) => companion.kind === "VerticalPodAutoscaler");
   const names = new Set([template, pod].flatMap((spec) => spec?.containers ?? []).map(({ name }) => name));

@@ -1,7 +1,7 @@
 import type { Patch } from "../api/hpa-health.ts";
 import { quantityOf } from "../capacity/amounts.ts";
 import type { QuotaShortfall } from "../capacity/quota.ts";
-import { type OtherEdit, revisionOf } from "./edit.ts";
+import { type OtherEdit, reviseObject } from "./edit.ts";
 import { patchOf } from "./patch.ts";
 
 /** Raises each key of the named quota by what it lacks. */
@@ -15,7 +15,7 @@ export function raiseQuota(name: string, shortfalls: readonly QuotaShortfall[]):
     }));
   return {
     field: "other",
-    revision: changes.length > 0 ? revisionOf({ kind: "ResourceQuota", name }, changes) : undefined,
+    revision: changes.length > 0 ? reviseObject({ kind: "ResourceQuota", name }, changes) : undefined,
   };
 }
 

@@ -6,7 +6,7 @@ import { missingForTarget, takesIntegerTarget, targetField, type Trigger, trigge
 import { type Mapping, mappingOf } from "../common/mapping.ts";
 import { formatMilli } from "../common/quantity.ts";
 import { type Change, type Field, type ObjectRef, pathOf } from "./change.ts";
-import { type Autoscaled, type BehaviorChange, type Revision, revisionOf, type SettingsChange } from "./edit.ts";
+import { type Autoscaled, type BehaviorChange, type Revision, reviseObject, type SettingsChange } from "./edit.ts";
 import { fieldAt, isList } from "./fields.ts";
 
 type Source = Pick<ObjectRef, "kind" | "name">;
@@ -25,7 +25,7 @@ export function reviseSettings(autoscaled: Autoscaled, source: Source, to: Setti
   const spec = specOf(autoscaled, source);
   const parts = source.kind === "ScaledObject" ? ofScaledObject(hpa, owners.scaledObject, to) : ofHpa(hpa, spec, to);
   if (!parts.every((part) => part !== undefined)) return undefined;
-  return revisionOf(source, parts.flat(), spec);
+  return reviseObject(source, parts.flat(), spec);
 }
 
 /** As it is written. Undefined in the operator, which does not keep that, and for a ScaledObject that was not read. */

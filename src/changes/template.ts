@@ -11,7 +11,7 @@ import {
   type Remedy,
   type ResourcesEdit,
   type Revision,
-  revisionOf,
+  reviseObject,
   type SizedRequest,
 } from "./edit.ts";
 import { fieldAt, pathOfPointer, withAssignments } from "./fields.ts";
@@ -50,7 +50,7 @@ export function editTemplate(autoscaled: Autoscaled, edit: ResourcesEdit): Remed
   const { rollout } = autoscaled.owners;
   if (rollout && holder.kind === "Rollout") return { note, revision: reviseRollout(rollout, requests) };
   const changes = requests.map((request) => requestChange(autoscaled, request));
-  return { note, revision: revisionOf(holder, changes) };
+  return { note, revision: reviseObject(holder, changes) };
 }
 
 /** An edit that has no numbers yet is about the requests that the HPA measures. */
@@ -104,6 +104,6 @@ function reviseRollout(rollout: Rollout, requests: readonly SizedRequest[]): Rev
     return { field, from: fieldAt(present, pathOf(field)), to: quantity };
   });
   return changes.every((change) => change !== undefined)
-    ? revisionOf(rollout, changes, mappingOf(present.spec))
+    ? reviseObject(rollout, changes, mappingOf(present.spec))
     : undefined;
 }

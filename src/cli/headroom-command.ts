@@ -3,7 +3,7 @@ import type { Hpa, Selector } from "../autoscaling/objects.ts";
 import { isLabelKey, isLabelValue } from "../autoscaling/selector.ts";
 import { hasSharedLoad, type Peaks } from "../commands/headroom/demand.ts";
 import { type Fleet, fleetInCluster, fleetInFiles } from "../commands/headroom/fleet.ts";
-import { exitCodeOf, headroomOf, type HeadroomRequest } from "../commands/headroom/headroom.ts";
+import { headroomExitCode, headroomOf, type HeadroomRequest } from "../commands/headroom/headroom.ts";
 import { readPeaks } from "../commands/headroom/peaks.ts";
 import { UsageError } from "../common/errors.ts";
 import { KubeClient } from "../kube/client.ts";
@@ -84,7 +84,7 @@ async function run(name: string | undefined, options: HeadroomOptions): Promise<
     { factor, lose, fixedNodes, rates, withinMs },
     since && (await peaksSince(since, fleet, options)),
   );
-  process.exitCode = exitCodeOf(headroom);
+  process.exitCode = headroomExitCode(headroom);
 
   if (output === "markdown") return void process.stdout.write(headroomMarkdown(headroom));
   if (output === "json") {

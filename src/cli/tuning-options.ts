@@ -4,7 +4,7 @@ import { ADVICE_SETTINGS, type Setting, TUNABLE_FIELDS } from "../autoscaling/an
 import type { Selector } from "../autoscaling/objects.ts";
 import type { Proposal } from "../commands/tuning/proposal.ts";
 import { parseMilli } from "../common/quantity.ts";
-import type { Period } from "../history/period.ts";
+import type { TimeRange } from "../history/period.ts";
 import type { Price } from "../tuning/model/saving.ts";
 import type { TuneOptions } from "../tuning/search/constraints.ts";
 import { parseMoment } from "./moment.ts";
@@ -12,7 +12,7 @@ import { addCommonOptions, collect, durationOption, parseDurationFlag, parseLabe
 import { addPrometheusOptions, type PrometheusOptions } from "./prometheus-options.ts";
 import { addSourceOptions, type SourceOptions } from "./source-options.ts";
 
-export interface TuningOptions extends SourceOptions, PrometheusOptions, Period, Proposal, TuneOptions {
+export interface TuningOptions extends SourceOptions, PrometheusOptions, TimeRange, Proposal, TuneOptions {
   readonly selector?: Selector;
   readonly groupBy?: string;
   readonly price?: Price;

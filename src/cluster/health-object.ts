@@ -21,13 +21,13 @@ export function copiedLabelsOn({ metadata }: KubeObject): CopiedLabels | undefin
 }
 
 /** What an HpaHealth's metadata takes from the objects around its HPA. */
-export interface Belongings {
+export interface HealthMetadata {
   /** Those to copy. */
   readonly labels?: Labels;
   readonly scaledObject?: Pick<ScaledObject, "name" | "uid">;
 }
 
-export function belongingsOf(snapshot: Snapshot): Belongings {
+export function healthMetadataOf(snapshot: Snapshot): HealthMetadata {
   const scaledObject = valueOf(snapshot.owners?.scaledObject);
   return {
     labels: labelsToCopy(snapshot),
@@ -45,7 +45,11 @@ function labelsToCopy({ hpa, target, owners }: Snapshot): Labels | undefined {
  * An HPA's HpaHealth, less its status; with `before`, as a merge patch. It gets no label but those that were asked for:
  * GitOps tools would claim and prune it.
  */
-export function healthObjectFor(hpa: Hpa, { labels, scaledObject }: Belongings = {}, before?: CopiedLabels): HpaHealth {
+export function healthObjectFor(
+  hpa: Hpa,
+  { labels, scaledObject }: HealthMetadata = {},
+  before?: CopiedLabels,
+): HpaHealth {
   const { namespace, name } = hpa;
   const removals = before && Object.fromEntries(Object.keys(before).map((key) => [key, null]));
   const copied = labels ? Object.keys(labels).join() : before && null;
@@ -65,7 +69,7 @@ export function healthObjectFor(hpa: Hpa, { labels, scaledObject }: Belongings =
 /** Of an HPA's HpaHealth and its HpaReview. */
 export function ownersFor(
   hpa: Hpa,
-  scaledObject: Belongings["scaledObject"],
+  scaledObject: HealthMetadata["scaledObject"],
 ): HpaHealth["metadata"]["ownerReferences"] {
   const { apiVersion, kind } = SCALED_OBJECT;
   return [

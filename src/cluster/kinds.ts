@@ -6,7 +6,7 @@ import type { ApiService, Hpa, Pod, Workload } from "../autoscaling/objects.ts";
 import type { OwnerObject } from "../autoscaling/owners.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { LEASES } from "../kube/lease.ts";
-import type { KubeObject, Resource } from "../kube/resource.ts";
+import type { KubeObject, ApiResource } from "../kube/resource.ts";
 import { projectApiService } from "./project/api-service.ts";
 import {
   projectBudget,
@@ -21,7 +21,7 @@ import { projectPod } from "./project/pod.ts";
 import { projectQuota } from "./project/quota.ts";
 import { projectWorkload } from "./project/workload.ts";
 
-export interface KindRow extends Resource {
+export interface KindRow extends ApiResource {
   readonly clusterScoped?: true;
   /** Nothing is diagnosed without it. Any other kind that cannot be read leaves only its own part unknown. */
   readonly essential?: true;
@@ -62,7 +62,7 @@ function workloadRow(kind: string, plural: string): KindRow & { readonly ingest:
 }
 
 function ownerRow(
-  resource: Resource,
+  resource: ApiResource,
   slim: (object: KubeObject) => OwnerObject,
 ): KindRow & { readonly ingest: Ingest } {
   return {
@@ -74,7 +74,7 @@ function ownerRow(
 }
 
 function companionRow(
-  resource: Resource,
+  resource: ApiResource,
   slim: (object: KubeObject) => Companion,
 ): KindRow & { readonly ingest: Ingest } {
   return { ...resource, optional: true, unread: ["managedFields"], ingest: { store: "companions", slim } };

@@ -8,7 +8,7 @@ import type { EvidenceRequest, SoughtMetric } from "../diagnosis/evidence/reques
 import { type Evidence, type Fetched, type Snapshot, type TargetLookup, valueOf } from "../diagnosis/snapshot.ts";
 import type { Api, Request } from "../kube/client.ts";
 import { hasCode, stableCause } from "../kube/errors.ts";
-import { joinPath, pathOf } from "../kube/resource.ts";
+import { joinPath, apiPathOf } from "../kube/resource.ts";
 import { KINDS } from "./kinds.ts";
 import { selectorOf } from "./namespace-cache.ts";
 import { projectName } from "./project/common.ts";
@@ -22,7 +22,7 @@ const READ_LIMITS = { timeoutMs: READ_TIMEOUT_MS, maxBytes: 8 * 2 ** 20 };
 const MOST_EVENTS = 5000;
 const SHARED_FOR_MS = 1000;
 
-export type Subject = Pick<Snapshot, "hpa" | "target" | "owners">;
+export type EvidenceSubject = Pick<Snapshot, "hpa" | "target" | "owners">;
 
 export interface Reader {
   readonly api: Api;
@@ -35,7 +35,7 @@ export interface Reader {
 /** Reads what a verdict asks for, to be added with `mergeEvidence`. It never throws: a failed read is `unreadable`. */
 export async function readEvidence(
   reader: Reader,
-  { hpa, target, owners }: Subject,
+  { hpa, target, owners }: EvidenceSubject,
   request: EvidenceRequest,
 ): Promise<Evidence> {
   const { api, shared } = reader;
@@ -130,7 +130,7 @@ export async function listPodMetrics(
   request: Omit<Request, "path">,
 ): Promise<void> {
   const list = (version: string): Promise<unknown> =>
-    api.request({ ...request, path: pathOf({ ...KINDS.PodMetrics, version }, { namespace }) });
+    api.request({ ...request, path: apiPathOf({ ...KINDS.PodMetrics, version }, { namespace }) });
   // Since Kubernetes 1.37 there is also v1, of the same shape, and a server may have only that.
   await list(KINDS.PodMetrics.version).catch((error: unknown) => {
     if (!hasCode(error, 404)) throw error;
@@ -145,7 +145,7 @@ async function readEvents(api: Api, namespace: string, fieldSelectors: readonly 
     // One page, so that the read has one deadline.
     await api.request({
       ...READ_LIMITS,
-      path: pathOf(KINDS.Event, { namespace }),
+      path: apiPathOf(KINDS.Event, { namespace }),
       query: { fieldSelector, limit: String(MOST_EVENTS) },
       onItem: (item) => events.push(projectEvent(item as RawEvent)),
     });
@@ -175,6 +175,6 @@ async function readListing({ api, shared }: Reader, { group, version, name }: So
 }
 
 async function readReplicaSet(api: Api, namespace: string, name: string): Promise<ReplicaSet> {
-  const path = pathOf(KINDS.ReplicaSet, { namespace, name });
+  const path = apiPathOf(KINDS.ReplicaSet, { namespace, name });
   return projectReplicaSet(await api.request({ path, timeoutMs: READ_TIMEOUT_MS }));
 }

@@ -3,7 +3,7 @@ import type { TargetLookup } from "../diagnosis/snapshot.ts";
 import type { Api } from "../kube/client.ts";
 import type { Discovery } from "../kube/discovery.ts";
 import { hasCode, stableCause } from "../kube/errors.ts";
-import { isPathSegment, type KubeObject, pathOf } from "../kube/resource.ts";
+import { isPathSegment, type KubeObject, apiPathOf } from "../kube/resource.ts";
 import { KINDS } from "./kinds.ts";
 import { projectScale, projectWorkload } from "./project/workload.ts";
 import { READ_TIMEOUT_MS } from "./read-evidence.ts";
@@ -28,7 +28,7 @@ export async function findTarget(api: Api, discovery: Discovery, { namespace, ta
 
   // A ReplicaSet holds all that its Scale does, and its owner and template besides.
   const whole = group === KINDS.ReplicaSet.group && served.plural === KINDS.ReplicaSet.plural;
-  const path = pathOf(served, { namespace, name, subresource: whole ? undefined : "scale" });
+  const path = apiPathOf(served, { namespace, name, subresource: whole ? undefined : "scale" });
   try {
     const object = await api.request<KubeObject>({ path, timeoutMs: READ_TIMEOUT_MS });
     return { state: "found", value: whole ? projectWorkload(object, served) : projectScale(object, served) };

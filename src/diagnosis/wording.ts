@@ -1,6 +1,6 @@
 import { steadyWords } from "../autoscaling/messages.ts";
 import type { Metric, ScalingRules } from "../autoscaling/objects.ts";
-import type { Trigger } from "../autoscaling/owners.ts";
+import type { TriggerSummary } from "../autoscaling/owners.ts";
 import { plainText } from "../common/plain-text.ts";
 import { formatMilli } from "../common/quantity.ts";
 
@@ -18,7 +18,7 @@ export function targetText({ name, target }: Metric): string {
   return formatMilli(target.milli, name) + (target.type === "AverageValue" ? " (avg)" : "");
 }
 
-export function triggerText({ type, name }: Trigger): string {
+export function triggerText({ type, name }: TriggerSummary): string {
   return plainText(name === undefined ? `"${type}"` : `"${name}" (${type})`);
 }
 

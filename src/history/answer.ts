@@ -22,7 +22,7 @@ export interface Answer {
   readonly warnings: readonly string[];
 }
 
-export interface Fault {
+export interface QueryFault {
   /**
    * - passing: the same query may well succeed in a moment
    * - silent: nothing came in time
@@ -85,7 +85,7 @@ export function bodyOf(text: string): unknown {
   }
 }
 
-export function readReply(reply: Reply): Answer | Fault {
+export function readReply(reply: Reply): Answer | QueryFault {
   const { success, output } = v.safeParse(SUCCESS, reply.body);
   if (!success || reply.code >= 300) return faultOf(reply);
   const warnings = output.warnings.filter((warning) => !STYLE_REMARK.test(warning));
@@ -93,7 +93,7 @@ export function readReply(reply: Reply): Answer | Fault {
   return { result: output.data.result, warnings: warnings.map((warning) => plainText(warning, 120)) };
 }
 
-function faultOf({ code, headers, body }: Reply): Fault {
+function faultOf({ code, headers, body }: Reply): QueryFault {
   const explanation = v.safeParse(EXPLANATION, body);
   const said = explanation.success ? plainText(explanation.output) : "";
   const cause = `answered HTTP ${code}${said.startsWith("<") ? " with an HTML page" : said && ` (${said})`}`;
@@ -113,13 +113,13 @@ function faultOf({ code, headers, body }: Reply): Fault {
   return faultOfQuery(code, said, cause, retryAfterMs(headers["retry-after"]));
 }
 
-function faultOfSuccess(said: string, cause: string): Fault {
+function faultOfSuccess(said: string, cause: string): QueryFault {
   if (said.startsWith('{"'))
     return { kind: "passing", cause: "cut its answer short", fix: "check the limits of any proxy before it" };
   return { kind: "wrong-call", cause: said ? cause : "does not answer as a Prometheus does", fix: BASE_URL };
 }
 
-function faultOfQuery(code: number, said: string, cause: string, retryAfterMs?: number): Fault {
+function faultOfQuery(code: number, said: string, cause: string, retryAfterMs?: number): QueryFault {
   if (code === 429) return { kind: "passing", cause, fix: "try again later, or with fewer HPAs", retryAfterMs };
   if (code >= 500 || code === 408) return { kind: "passing", cause, fix: "check that it is up", retryAfterMs };
   if (OVER_A_LIMIT.test(said)) return { kind: "too-much", cause, fix: "raise that limit, or try a later --since" };

@@ -6,19 +6,19 @@ import { FileError } from "../common/place.ts";
 import type { Api } from "../kube/client.ts";
 import { ApiError, ConnectionError, explainFailure, isRefusedByRbac, TooLargeError } from "../kube/errors.ts";
 import { fetchText } from "../kube/fetch-text.ts";
-import { pathOf } from "../kube/resource.ts";
+import { apiPathOf } from "../kube/resource.ts";
 import { readSource } from "../disk/read-files.ts";
-import { type Answer, bodyOf, type Fault, readReply } from "./answer.ts";
+import { type Answer, bodyOf, type QueryFault, readReply } from "./answer.ts";
 import { discover, SERVICES } from "./discover.ts";
 
 export type Endpoint = "query" | "query_range";
 export type Parameters = Readonly<Record<string, string>>;
 
-export interface Connection {
+export interface PrometheusConnection {
   /** For messages. It holds no credential. */
   readonly name: string;
   /** One GET below /api/v1/. */
-  get(endpoint: Endpoint, parameters: Parameters, timeoutMs: number): Promise<Answer | Fault>;
+  get(endpoint: Endpoint, parameters: Parameters, timeoutMs: number): Promise<Answer | QueryFault>;
 }
 
 type Headers = Readonly<Record<string, string>>;
@@ -32,7 +32,7 @@ export async function connect(
   address: string | undefined,
   headersFile: string | undefined,
   api: () => Api,
-): Promise<Connection> {
+): Promise<PrometheusConnection> {
   const headers = headersFile === undefined ? {} : await readHeaders(headersFile);
   if (address === undefined) {
     const { address: found, tenant } = await discover(api());
@@ -42,7 +42,7 @@ export async function connect(
   return isUrl ? byUrl(new URL(address), headers) : throughApiServer(address, headers, api);
 }
 
-function byUrl(base: URL, headers: Headers): Connection {
+function byUrl(base: URL, headers: Headers): PrometheusConnection {
   const prefix = base.pathname.replace(/(\/api\/v1(\/query(_range)?)?)?\/*$/, "");
   return {
     name: base.origin + prefix,
@@ -62,7 +62,7 @@ function byUrl(base: URL, headers: Headers): Connection {
   };
 }
 
-function throughApiServer(address: string, headers: Headers, api: () => Api): Connection {
+function throughApiServer(address: string, headers: Headers, api: () => Api): PrometheusConnection {
   const [, namespace, name, prefix = ""] =
     /^([a-z0-9-]+)\/((?:https:)?[a-z0-9-]+:[a-z0-9-]+)((?:\/[\w-]+)*)\/?$/.exec(address) ?? [];
   if (!name) throw new UsageError("--prometheus takes a URL such as http://127.0.0.1:9090, or NAMESPACE/SERVICE:PORT");
@@ -71,7 +71,7 @@ function throughApiServer(address: string, headers: Headers, api: () => Api): Co
       "the API server's proxy passes on no Authorization header; give --prometheus a URL, such as that of a port-forward",
     );
   }
-  const base = pathOf(SERVICES, { namespace, name, subresource: "proxy" }) + prefix;
+  const base = apiPathOf(SERVICES, { namespace, name, subresource: "proxy" }) + prefix;
   return {
     name: `Service ${address}`,
     async get(endpoint, query, timeoutMs) {
@@ -89,7 +89,7 @@ function throughApiServer(address: string, headers: Headers, api: () => Api): Co
 }
 
 /** The API server's own refusals come as a Status, and the Service's as it wrote them. */
-function faultOfProxy(error: ApiError): Answer | Fault {
+function faultOfProxy(error: ApiError): Answer | QueryFault {
   if (isRefusedByRbac(error)) {
     const fix = "ask for get on services/proxy, or give --prometheus a URL";
     return { kind: "wrong-call", cause: `cannot be queried: ${error.message}`, fix };
@@ -104,7 +104,7 @@ function faultOfProxy(error: ApiError): Answer | Fault {
 }
 
 /** Undefined where the server was never reached. */
-function faultOfTransport(error: unknown, sentAt: number): Fault | undefined {
+function faultOfTransport(error: unknown, sentAt: number): QueryFault | undefined {
   const code = error instanceof ConnectionError ? error.code : undefined;
   const fix = "check that it is up, and any proxy before it";
   if (error instanceof TooLargeError)

@@ -5,19 +5,26 @@ import { UsageError } from "../common/errors.ts";
 import { list } from "../common/phrases.ts";
 import { formatLoad, peakOf } from "../tuning/model/plausible-load.ts";
 import { readSource, STANDARD_INPUT } from "../disk/read-files.ts";
-import { type Column, quoted } from "./csv/column.ts";
+import { type CsvColumn, quoted } from "./csv/column.ts";
 import { columnsOf, mayBeQueue } from "./csv/metric-columns.ts";
 import { readLoads } from "./csv/numbers.ts";
-import { loadAtSyncs, refuseSeveralSeries, type Series, seriesOf, type Timeline, timelineOf } from "./csv/series.ts";
-import { readTable, type Table } from "./csv/table.ts";
+import {
+  loadAtSyncs,
+  refuseSeveralSeries,
+  type LoadSeries,
+  seriesOf,
+  type Timeline,
+  timelineOf,
+} from "./csv/series.ts";
+import { readTable, type CsvTable } from "./csv/table.ts";
 import { readTimes } from "./csv/times.ts";
 import { type Unit, unitOf } from "./csv/units.ts";
-import { type Period, type ReadHistory, spanText, syncsBetween, timeOf } from "./period.ts";
+import { type TimeRange, type ReadHistory, spanText, syncsBetween, resolveMoment } from "./period.ts";
 
 const SIZE_LIMIT_MIB = 32;
 
-interface LoadColumn extends Series {
-  readonly column: Column;
+interface LoadColumn extends LoadSeries {
+  readonly column: CsvColumn;
   readonly unit: Unit;
 }
 
@@ -25,7 +32,7 @@ interface LoadColumn extends Series {
 export async function readCsvHistory(
   file: string,
   metrics: readonly Metric[],
-  period: Period,
+  period: TimeRange,
   syncPeriodMs: number,
 ): Promise<ReadHistory> {
   const table = readTable(await readSource(file === "-" ? STANDARD_INPUT : file, SIZE_LIMIT_MIB));
@@ -56,7 +63,7 @@ export async function readCsvHistory(
   return { history: { start, rowMs, loads }, notes };
 }
 
-function readLoadColumns(table: Table, metrics: readonly Metric[], timeline: Timeline): (LoadColumn | undefined)[] {
+function readLoadColumns(table: CsvTable, metrics: readonly Metric[], timeline: Timeline): (LoadColumn | undefined)[] {
   // A lone column is the load, whatever it holds.
   if (table.others.length > 1) for (const column of table.others) refuseSeveralSeries(column, timeline);
   const columns = columnsOf(metrics, table);
@@ -70,12 +77,16 @@ function readLoadColumns(table: Table, metrics: readonly Metric[], timeline: Tim
 }
 
 /** What all of the series cover of the period. */
-function spanOf(file: string, series: readonly Series[], { since, until }: Period): { start: number; end: number } {
+function spanOf(
+  file: string,
+  series: readonly LoadSeries[],
+  { since, until }: TimeRange,
+): { start: number; end: number } {
   const first = Math.max(...series.map(({ times }) => times[0] ?? Infinity));
   const last = Math.min(...series.map(({ times }) => times.at(-1) ?? -Infinity));
   if (!(first < last)) throw new UsageError(`${file} has fewer than two rows with a load. A history needs more.`);
-  const start = Math.max(first, since ? timeOf(since, last) : first);
-  const end = Math.min(last, until ? timeOf(until, last) : last);
+  const start = Math.max(first, since ? resolveMoment(since, last) : first);
+  const end = Math.min(last, until ? resolveMoment(until, last) : last);
   if (start >= end)
     throw new UsageError(`${file} holds ${spanText(first, last)}, and nothing between --since and --until.`);
   return { start, end };

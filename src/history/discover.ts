@@ -3,7 +3,7 @@ import type { V1Service } from "@kubernetes/client-node";
 import { UsageError } from "../common/errors.ts";
 import type { Api } from "../kube/client.ts";
 import { stableCause } from "../kube/errors.ts";
-import { pathOf } from "../kube/resource.ts";
+import { apiPathOf } from "../kube/resource.ts";
 
 export const SERVICES = { group: "", version: "v1", plural: "services" };
 
@@ -58,7 +58,7 @@ export async function discover(api: Api): Promise<Discovered> {
 
 async function servicesWith(api: Api, labelSelector: string): Promise<V1Service[]> {
   try {
-    return (await api.request<{ items: V1Service[] }>({ path: pathOf(SERVICES), query: { labelSelector } })).items;
+    return (await api.request<{ items: V1Service[] }>({ path: apiPathOf(SERVICES), query: { labelSelector } })).items;
   } catch (error) {
     throw new UsageError(`cannot look for a Prometheus among the Services: ${stableCause(error)}; ${OTHERWISE}`);
   }

@@ -2,7 +2,7 @@
 import type { Metric } from "../autoscaling/objects.ts";
 import { isResource } from "../autoscaling/pod-groups.ts";
 import { earliest } from "../common/times.ts";
-import { CPU_SECONDS, type Load, readUsage } from "./loads.ts";
+import { CPU_SECONDS, type RecordedLoad, readUsage } from "./loads.ts";
 import { probeGrid } from "./locate.ts";
 import type { MetricHistory } from "./metrics.ts";
 import { type Queries, timesOf } from "./promql.ts";
@@ -13,7 +13,7 @@ import type { SeriesReader } from "./series-reader.ts";
 /** Any HPA's series begin a little after its pods'. */
 const LEAST_MS = 3_600_000;
 
-export interface Past {
+export interface RecordedHistory {
   readonly recording: Recording;
   readonly metrics: readonly MetricHistory[];
 }
@@ -33,7 +33,11 @@ export async function startOfPods(
 }
 
 /** The grid of `earlier` is the first steps of `past`. They are left out where cAdvisor does not have every metric. */
-export async function withEarlierPods(earlier: SeriesReader, metrics: readonly Metric[], past: Past): Promise<Past> {
+export async function withEarlierPods(
+  earlier: SeriesReader,
+  metrics: readonly Metric[],
+  past: RecordedHistory,
+): Promise<RecordedHistory> {
   const found = metrics.every((metric) => isResource(metric)) ? await readPods(earlier, metrics) : undefined;
   const unknown = new Float64Array(earlier.grid.length).fill(NaN);
   const startingWith = (head: Float64Array | undefined, all: Float64Array): Float64Array =>
@@ -58,7 +62,7 @@ export async function withEarlierPods(earlier: SeriesReader, metrics: readonly M
 async function readPods(
   reader: SeriesReader,
   metrics: readonly Metric[],
-): Promise<{ pods: Float64Array; loads: Load[] } | undefined> {
+): Promise<{ pods: Float64Array; loads: RecordedLoad[] } | undefined> {
   const running = await reader.values(podCount(reader.select));
   const pods = (await readReadyPods(reader, running)) ?? running;
   const recording = { replicas: pods, asked: pods, ready: pods, isReadyRecorded: true, failing: pods.map(() => 0) };

@@ -10,7 +10,7 @@ export const CPU_SECONDS = "container_cpu_usage_seconds_total";
 export const WORKING_SET = "container_memory_working_set_bytes";
 const ALL_PODS = ["status_replicas"];
 
-export interface Load {
+export interface RecordedLoad {
   /** In the metric's own unit. */
   readonly values: Float64Array;
   /** Present where it is cAdvisor's: the time that each value spans. */
@@ -24,10 +24,14 @@ export interface LoadContext {
   readonly lag: number;
 }
 
-type Source = () => Promise<Load>;
+type Source = () => Promise<RecordedLoad>;
 
 /** `requests` is what a Utilization target divided by at each step, in the metric's own unit. */
-export function readLoad(context: LoadContext, metric: Metric, requests?: Float64Array): Promise<Load | undefined> {
+export function readLoad(
+  context: LoadContext,
+  metric: Metric,
+  requests?: Float64Array,
+): Promise<RecordedLoad | undefined> {
   const { reader } = context;
   const reading = (type: "average" | "utilization"): Promise<Float64Array> =>
     reader.values(reader.latest(reader.select.reading(metric, type)));
@@ -40,12 +44,12 @@ export function readLoad(context: LoadContext, metric: Metric, requests?: Float6
       return { values: await totalOf(context, metric, means) };
     });
   }
-  return fullestOf(context, [...sources, ...sourcesInCadvisor(context, metric)]);
+  return bestCoveredOf(context, [...sources, ...sourcesInCadvisor(context, metric)]);
 }
 
 /** From cAdvisor alone. */
-export function readUsage(context: LoadContext, metric: Metric): Promise<Load | undefined> {
-  return fullestOf(context, sourcesInCadvisor(context, metric));
+export function readUsage(context: LoadContext, metric: Metric): Promise<RecordedLoad | undefined> {
+  return bestCoveredOf(context, sourcesInCadvisor(context, metric));
 }
 
 /** What the loads are made of where the store has the HPA's own readings. */
@@ -54,8 +58,11 @@ export function loadQueries(reader: SeriesReader, metrics: readonly Metric[]): s
   return metrics.every((metric) => isResource(metric)) ? means : [...means, ...podCountQueries(reader, ALL_PODS)];
 }
 
-function fullestOf({ reader, recording }: LoadContext, sources: readonly Source[]): Promise<Load | undefined> {
-  return reader.fullest(sources, recording.replicas.filter((count) => count > 0).length);
+function bestCoveredOf(
+  { reader, recording }: LoadContext,
+  sources: readonly Source[],
+): Promise<RecordedLoad | undefined> {
+  return reader.bestCovered(sources, recording.replicas.filter((count) => count > 0).length);
 }
 
 function sourcesInCadvisor(context: LoadContext, metric: Metric): Source[] {

@@ -83,9 +83,9 @@ function clusterOf(found: readonly Series[], hpa: string): Matchers {
   const labels = distinct(found.flatMap(({ metric }) => Object.keys(metric)));
   const valuesOf = (label: string): string[] => distinct(found.map(({ metric }) => metric[label] ?? ""));
   const differing = labels.filter((label) => valuesOf(label).length > 1);
-  const telling = differing.find((label) => CLUSTER_LABEL.test(label));
-  if (telling || disagree(found)) {
-    const label = telling ?? differing.find((other) => !/^(instance|pod)$|replica/.test(other)) ?? differing[0] ?? "";
+  const decisive = differing.find((label) => CLUSTER_LABEL.test(label));
+  if (decisive || disagree(found)) {
+    const label = decisive ?? differing.find((other) => !/^(instance|pod)$|replica/.test(other)) ?? differing[0] ?? "";
     const values = quotedList(valuesOf(label).map((value) => plainText(value, 60)));
     throw new NoHistory(
       `Prometheus has ${hpa} from several clusters, with ${label} ${values}; choose one with --prometheus-match ${label}=VALUE`,

@@ -1,12 +1,12 @@
 // What the history needs of each of an HPA's metrics: a load or, for a queue, its backlog and arrivals.
 import type { Metric } from "../autoscaling/objects.ts";
-import { type Load, type LoadContext, readLoad } from "./loads.ts";
-import { type Backlog, type QueueRequest, readArrivals, readBacklog } from "./queue.ts";
-import type { Settings } from "./settings.ts";
+import { type RecordedLoad, type LoadContext, readLoad } from "./loads.ts";
+import { type RecordedBacklog, type QueueRequest, readArrivals, readBacklog } from "./queue.ts";
+import type { RecordedSettings } from "./settings.ts";
 
 export interface MetricHistory {
-  readonly load: Load;
-  readonly backlog?: Backlog;
+  readonly load: RecordedLoad;
+  readonly backlog?: RecordedBacklog;
   /** The series without which a step cannot be replayed. */
   readonly needed: Float64Array;
 }
@@ -16,7 +16,7 @@ export async function readMetric(
   context: LoadContext,
   metric: Metric,
   index: number,
-  { requests }: Settings,
+  { requests }: RecordedSettings,
   queue: QueueRequest | undefined,
 ): Promise<MetricHistory | undefined> {
   if (index === queue?.metric) return readQueue(context, metric, queue);

@@ -6,7 +6,7 @@ import type { LoadHistory } from "../tuning/model/history.ts";
 /** A time, or a duration before the end of what there is. */
 export type Moment = { readonly at: number } | { readonly agoMs: number };
 
-export interface Period {
+export interface TimeRange {
   readonly since?: Moment;
   readonly until?: Moment;
 }
@@ -46,7 +46,7 @@ export class StoreFailure extends UsageError {}
 /** Half a year at the default sync period. It bounds the memory and the time of a replay. */
 const MOST_SYNCS = 1_100_000;
 
-export function timeOf(moment: Moment, end: number): number {
+export function resolveMoment(moment: Moment, end: number): number {
   return "at" in moment ? moment.at : end - moment.agoMs;
 }
 

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { backoffMs } from "../kube/backoff.ts";
-import type { Answer, Fault } from "./answer.ts";
-import type { Connection, Endpoint, Parameters } from "./connect.ts";
+import type { Answer, QueryFault } from "./answer.ts";
+import type { PrometheusConnection, Endpoint, Parameters } from "./connect.ts";
 import { StoreFailure } from "./period.ts";
 
 export const PATIENCE = {
@@ -29,9 +29,9 @@ const WHOLE_ANSWERS = {
 };
 
 export class QueryFailure extends StoreFailure {
-  readonly fault: Fault;
+  readonly fault: QueryFault;
 
-  constructor(server: string, fault: Fault) {
+  constructor(server: string, fault: QueryFault) {
     super(`${fault.kind === "unreachable" ? "" : `Prometheus at ${server} `}${fault.cause}; ${fault.fix}`);
     this.fault = fault;
   }
@@ -46,7 +46,7 @@ export interface Store {
 /** One for a whole run, so that what one HPA's queries have learnt spares the next. */
 export class PrometheusServer implements Store {
   readonly name: string;
-  readonly #connection: Connection;
+  readonly #connection: PrometheusConnection;
   readonly #onWait: (message: string) => void;
   readonly #patience: typeof PATIENCE;
   #guards: Parameters = WHOLE_ANSWERS;
@@ -57,7 +57,7 @@ export class PrometheusServer implements Store {
   #outage: StoreFailure | undefined;
   #announcedAt = -Infinity;
 
-  constructor(connection: Connection, onWait: (message: string) => void, patience = PATIENCE) {
+  constructor(connection: PrometheusConnection, onWait: (message: string) => void, patience = PATIENCE) {
     this.name = connection.name;
     this.#connection = connection;
     this.#onWait = onWait;
@@ -87,7 +87,7 @@ export class PrometheusServer implements Store {
   }
 
   /** The query itself may be what was refused, so the guards go for good only once it has passed without them. */
-  async #askGuarded(endpoint: Endpoint, parameters: Parameters): Promise<Answer | Fault> {
+  async #askGuarded(endpoint: Endpoint, parameters: Parameters): Promise<Answer | QueryFault> {
     const guards = this.#guards;
     const guarded = await this.#askOnce(endpoint, { ...parameters, ...guards });
     if ("result" in guarded || guarded.kind !== "refused" || guards !== WHOLE_ANSWERS) return guarded;
@@ -96,7 +96,7 @@ export class PrometheusServer implements Store {
     return plain;
   }
 
-  async #askOnce(endpoint: Endpoint, parameters: Parameters): Promise<Answer | Fault> {
+  async #askOnce(endpoint: Endpoint, parameters: Parameters): Promise<Answer | QueryFault> {
     const { noticeMs, queryMs, doubtfulQueryMs } = this.#patience;
     const notice = setTimeout(() => this.#announce(`has not answered for ${formatDuration(noticeMs)}`), noticeMs);
     const timeoutMs = this.#hasAnswered && !this.#hasHung ? queryMs : doubtfulQueryMs;
@@ -104,11 +104,11 @@ export class PrometheusServer implements Store {
   }
 
   /** A store that was in reach before is probably restarting. */
-  #mayPass({ kind }: Fault): boolean {
+  #mayPass({ kind }: QueryFault): boolean {
     return kind === "passing" || (kind === "unreachable" && this.#hasAnswered);
   }
 
-  #failureOf(fault: Fault): UsageError {
+  #failureOf(fault: QueryFault): UsageError {
     const failure = new QueryFailure(this.name, fault);
     if (fault.kind === "too-much" || fault.kind === "refused") return failure;
     const isWrongFromTheStart = !this.#hasAnswered && (fault.kind === "wrong-call" || fault.kind === "unreachable");

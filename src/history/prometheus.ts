@@ -6,19 +6,19 @@ import { keyOf } from "../common/object-key.ts";
 import { list } from "../common/phrases.ts";
 import type { LoadHistory } from "../tuning/model/history.ts";
 import { readContainers, readCpu } from "./containers.ts";
-import { type Past, startOfPods, withEarlierPods } from "./earlier-pods.ts";
-import { type Load, type LoadContext, loadQueries } from "./loads.ts";
+import { type RecordedHistory, startOfPods, withEarlierPods } from "./earlier-pods.ts";
+import { type RecordedLoad, type LoadContext, loadQueries } from "./loads.ts";
 import { HPA_SERIES, locate } from "./locate.ts";
 import { type MetricHistory, readMetric, zeroWithoutPods } from "./metrics.ts";
 import {
   NoHistory,
-  type Period,
+  type TimeRange,
   type ReadHistory,
   type Remedies,
   spanText,
   StoreFailure,
   syncsBetween,
-  timeOf,
+  resolveMoment,
 } from "./period.ts";
 import { readPodStarts } from "./pod-starts.ts";
 import type { Store } from "./prometheus-server.ts";
@@ -27,9 +27,9 @@ import type { QueueRequest } from "./queue.ts";
 import { readRecording, type Recording, type UsableSteps, usableSteps } from "./recording.ts";
 import { Selectors } from "./selectors.ts";
 import { SeriesReader } from "./series-reader.ts";
-import { periodsOf, readSettings, type Settings } from "./settings.ts";
+import { settingsPeriodsOf, readSettings, type RecordedSettings } from "./settings.ts";
 import { lagOf } from "./totals.ts";
-import { withTwinsApart } from "./twins.ts";
+import { withContainerLabel } from "./same-named-metrics.ts";
 
 export type { QueueRequest };
 
@@ -40,7 +40,7 @@ const MOST_STEPS = 45_000;
 export interface PrometheusRequest {
   readonly server: Store;
   readonly match: Matchers;
-  readonly period: Period;
+  readonly period: TimeRange;
   readonly syncPeriodMs: number;
   readonly sampleWindowMs: number;
   readonly startupMs: number;
@@ -61,7 +61,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   const located = await locate(queries, hpa, request.match, since, until);
   if (!located) throw lack("no series", { fix: "check that it scrapes kube-state-metrics", loadFileHelps: true });
 
-  const location = await withTwinsApart(queries, hpa, located);
+  const location = await withContainerLabel(queries, hpa, located);
   const select = new Selectors(hpa, location);
   const podsStart = await startOfPods(queries, select, since, location.start);
   const grid = gridOf(podsStart ?? location.start, location.end, syncPeriodMs);
@@ -96,7 +96,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     rowMs: Math.max(location.scrapeMs, grid.stepMs, ...loads.map(({ cadvisorMs = 0 }) => cadvisorMs)),
     loads: loads.map(({ values }) => bySync(values, 1000)),
     recording: { replicas: bySync(usable.replicas), ready: bySync(recording.ready) },
-    periods: periodsOf(settings, hpa.metrics, { first, last, syncsEach }),
+    periods: settingsPeriodsOf(settings, hpa.metrics, { first, last, syncsEach }),
     hpaFrom: hpaStep > first ? (hpaStep - first) * syncsEach : undefined,
     backlog: backlog && bySync(backlog.messages),
     ...(!request.loadOnly && (await readPods({ reader, recording, lag }, hpa, bySync))),
@@ -117,7 +117,7 @@ async function readHpa(
   hpa: Hpa,
   request: PrometheusRequest,
   lack: Lack,
-): Promise<Past & { settings: Settings; lag: number }> {
+): Promise<RecordedHistory & { settings: RecordedSettings; lag: number }> {
   const shared = hpa.metrics.filter((_, index) => index !== request.queue?.metric);
   const recording = await readRecording(reader, request.startupMs, loadQueries(reader, shared));
   const settings = await readSettings(reader, hpa.metrics);
@@ -149,10 +149,10 @@ function firstStepFrom(time: number, grid: Grid, { replicas }: Recording): numbe
   return replicas.findIndex((count, step) => !Number.isNaN(count) && timeAt(grid, step) >= time);
 }
 
-function spanOf(period: Period): { since: number; until: number } {
+function spanOf(period: TimeRange): { since: number; until: number } {
   const now = Math.floor(Date.now() / 1000) * 1000;
-  const until = Math.min(now, period.until ? timeOf(period.until, now) : now);
-  const since = period.since ? timeOf(period.since, now) : until - DEFAULT_SPAN_MS;
+  const until = Math.min(now, period.until ? resolveMoment(period.until, now) : now);
+  const since = period.since ? resolveMoment(period.since, now) : until - DEFAULT_SPAN_MS;
   if (since >= until) throw new UsageError("--since is not before --until");
   return { since, until };
 }
@@ -179,7 +179,12 @@ function notesOnEarlierPods(spanMs: number): string[] {
   ];
 }
 
-function notesOnStandIns({ metrics }: Hpa, loads: readonly Load[], recording: Recording, settings: Settings): string[] {
+function notesOnStandIns(
+  { metrics }: Hpa,
+  loads: readonly RecordedLoad[],
+  recording: Recording,
+  settings: RecordedSettings,
+): string[] {
   const ofCadvisor = metrics.filter((_, index) => loads[index]?.cadvisorMs).map(({ name }) => name);
   const lacksRequest = metrics.some(({ target }, index) => target.type === "Utilization" && !settings.requests[index]);
   const unrecorded = [

@@ -58,7 +58,7 @@ const PART_LABEL = "hpa_health_part";
 export class Queries {
   readonly warnings = new Set<string>();
   /** The times, with both ends, whose answer came with a warning and so may lack series. */
-  readonly doubted: { readonly from: number; readonly to: number }[] = [];
+  readonly partialRanges: { readonly from: number; readonly to: number }[] = [];
   readonly #server: Store;
 
   constructor(server: Store) {
@@ -89,7 +89,7 @@ export class Queries {
     return partsOf(queries, warnings.length === 0 ? result : []);
   }
 
-  /** For series that the replay rests on: the times of an answer that may be partial become `doubted`. */
+  /** For series that the replay rests on: the times of an answer that may be partial become `partialRanges`. */
   async essential(query: string, grid: Grid): Promise<readonly Series[]> {
     const answers: Answer[] = [];
     for await (const { answer } of this.#essentialPages(query, grid)) answers.push(answer);
@@ -110,7 +110,7 @@ export class Queries {
   async *#essentialPages(query: string, grid: Grid): AsyncGenerator<Page> {
     for await (const page of this.#pages(query, grid)) {
       const { answer, part } = page;
-      if (answer.warnings.length > 0) this.doubted.push({ from: part.start, to: timeAt(part, part.length - 1) });
+      if (answer.warnings.length > 0) this.partialRanges.push({ from: part.start, to: timeAt(part, part.length - 1) });
       yield page;
     }
   }

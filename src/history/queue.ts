@@ -18,7 +18,7 @@ export interface QueueRequest {
   readonly scaledObject?: { readonly name: string; readonly triggerIndex?: number };
 }
 
-export interface Backlog {
+export interface RecordedBacklog {
   readonly messages: Float64Array;
   readonly notes: readonly string[];
 }
@@ -29,7 +29,7 @@ export async function readBacklog(
   recording: Recording,
   metric: Metric,
   scaledObject: QueueRequest["scaledObject"],
-): Promise<Backlog | undefined> {
+): Promise<RecordedBacklog | undefined> {
   const { replicas, asked } = recording;
   const triggers = scaledObject ? reader.select.ofTrigger(scaledObject.name, scaledObject.triggerIndex, metric) : [];
   const query = triggers.map((selector) => reader.latest(selector, reader.wideWindowMs)).join(" or ");
@@ -75,7 +75,7 @@ export async function readArrivals({ queries, grid }: SeriesReader, query: strin
     throw wrong(`gives ${found.length} series, and must give one; narrow it, or add them up with sum(...)`);
   const arrivals = valuesOn(grid, found);
   // After a warning, it may be the store that is at fault.
-  if (countKnown(arrivals) === 0 && queries.doubted.length === 0)
+  if (countKnown(arrivals) === 0 && queries.partialRanges.length === 0)
     throw wrong("gives no values in that time; check its names and labels, and the window of any rate(...)");
   const negative = arrivals.findIndex((value) => value < 0);
   if (negative >= 0) {

@@ -57,7 +57,7 @@ export async function countOfPods(
   const sources = podCountQueries(reader, suffixes).map((query) => async () => ({
     values: await reader.values(query),
   }));
-  return (await reader.fullest(sources, countKnown(replicas)))?.values;
+  return (await reader.bestCovered(sources, countKnown(replicas)))?.values;
 }
 
 export interface UsableSteps {
@@ -84,7 +84,7 @@ export function usableSteps(
   for (let step = Math.max(0, first); step <= last; step++) {
     const time = timeAt(grid, step);
     const isMissing =
-      queries.doubted.some(({ from, to }) => time >= from && time <= to) ||
+      queries.partialRanges.some(({ from, to }) => time >= from && time <= to) ||
       series.some((values) => Number.isNaN(values[step]));
     const why = isBlind(recording, step, maySleep) ? "blind" : isMissing && "missing";
     if (!why) continue;

@@ -50,7 +50,7 @@ export class SeriesReader {
   }
 
   /** Of the first source that covers most of the `wanted` steps, or else of the one that covers the most. */
-  async fullest<Found extends { readonly values: Float64Array }>(
+  async bestCovered<Found extends { readonly values: Float64Array }>(
     sources: readonly (() => Promise<Found>)[],
     wanted: number,
   ): Promise<Found | undefined> {

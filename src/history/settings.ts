@@ -6,7 +6,7 @@ import { partOf, valuesOn } from "./promql.ts";
 import type { SeriesReader } from "./series-reader.ts";
 
 /** In Prometheus' units, with a value at every step. What was never recorded is undefined. */
-export interface Settings {
+export interface RecordedSettings {
   readonly min?: Float64Array;
   readonly max?: Float64Array;
   readonly targets: readonly (Float64Array | undefined)[];
@@ -14,16 +14,16 @@ export interface Settings {
 }
 
 /** Settings seldom change, so they are looked at this often, and closely only where they did. */
-const LOOKS = 1000;
+const COARSE_SAMPLES = 1000;
 /** While pods are replaced, their median request may go to and fro. */
 const ROLLOUT_MS = 300_000;
 /** From this percentage up, the fraction that the controller cuts off is a small part of it. */
 const PRECISE_PERCENT = 20;
 const REQUEST_TOLERANCE = 0.1;
 
-export async function readSettings(reader: SeriesReader, metrics: readonly Metric[]): Promise<Settings> {
+export async function readSettings(reader: SeriesReader, metrics: readonly Metric[]): Promise<RecordedSettings> {
   const { select, grid, queries } = reader;
-  const stride = Math.ceil(grid.length / LOOKS);
+  const stride = Math.ceil(grid.length / COARSE_SAMPLES);
   // The last look falls after the last step, if not on it.
   const coarse = { ...grid, stepMs: stride * grid.stepMs, length: Math.ceil((grid.length - 1) / stride) + 1 };
   const bounds = ["spec_min_replicas", "spec_max_replicas"].map((suffix) => `max(${select.ofHpa(suffix)})`);
@@ -35,17 +35,17 @@ export async function readSettings(reader: SeriesReader, metrics: readonly Metri
     ...utilizations.flatMap((metric) => Object.values(requestQueries(reader, metric))),
   ];
   const found = await queries.several(all, coarse);
-  const looksAt = (query: string): Float64Array => valuesOn(coarse, found[all.indexOf(query)] ?? []);
+  const samplesOf = (query: string): Float64Array => valuesOn(coarse, found[all.indexOf(query)] ?? []);
 
   async function follow(query: string): Promise<Float64Array | undefined> {
-    const looks = looksAt(query);
+    const samples = samplesOf(query);
     const values = new Float64Array(grid.length).fill(NaN);
-    for (const [look, value] of looks.entries()) values[look * stride] = value;
-    const unsure = unsureLooks(looks);
-    if (unsure) {
-      const part = partOf(grid, unsure.from * stride, unsure.to * stride + 1);
+    for (const [sample, value] of samples.entries()) values[sample * stride] = value;
+    const changing = spanOfChanges(samples);
+    if (changing) {
+      const part = partOf(grid, changing.from * stride, changing.to * stride + 1);
       const { result, warnings } = await queries.range(query, part);
-      if (warnings.length === 0) values.set(valuesOn(part, result), unsure.from * stride);
+      if (warnings.length === 0) values.set(valuesOn(part, result), changing.from * stride);
     }
     return filled(values);
   }
@@ -54,8 +54,8 @@ export async function readSettings(reader: SeriesReader, metrics: readonly Metri
     if (!utilizations.includes(metric)) return undefined;
     const { recorded, implied } = requestQueries(reader, metric);
     // Requests of the whole pod, and sidecars whose series are dropped, are not in the sum of the containers.
-    const ratios = looksAt(implied)
-      .map(dividedBy(looksAt(recorded)))
+    const ratios = samplesOf(implied)
+      .map(dividedBy(samplesOf(recorded)))
       .filter(Number.isFinite);
     if (Math.abs((median([...ratios]) ?? 1) - 1) > REQUEST_TOLERANCE) return undefined;
     const requests = await follow(recorded);
@@ -86,12 +86,12 @@ function dividedBy(divisors: Float64Array): (value: number, index: number) => nu
 }
 
 /** From the look before the first change to the look after the last. Nothing where it never changed. */
-function unsureLooks(looks: Float64Array): { from: number; to: number } | undefined {
-  const known = [...looks.keys()].filter((look) => !Number.isNaN(looks[look]));
+function spanOfChanges(samples: Float64Array): { from: number; to: number } | undefined {
+  const known = [...samples.keys()].filter((sample) => !Number.isNaN(samples[sample]));
   const changes = known
     .slice(1)
     .map((to, before) => ({ from: known[before] ?? 0, to }))
-    .filter(({ from, to }) => milli(looks[from]) !== milli(looks[to]));
+    .filter(({ from, to }) => milli(samples[from]) !== milli(samples[to]));
   const [first, last] = [changes[0], changes.at(-1)];
   return first && last && { from: first.from, to: last.to };
 }
@@ -116,8 +116,8 @@ function milli(value: number | undefined): number | undefined {
 }
 
 /** Of the steps from `first` to `last`, each of which is `syncsEach` syncs. */
-export function periodsOf(
-  { min, max, targets, requests }: Settings,
+export function settingsPeriodsOf(
+  { min, max, targets, requests }: RecordedSettings,
   metrics: readonly Metric[],
   { first, last, syncsEach }: { readonly first: number; readonly last: number; readonly syncsEach: number },
 ): SettingsPeriod[] | undefined {

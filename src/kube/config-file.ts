@@ -10,7 +10,7 @@ export type Fields = Readonly<Record<string, unknown>>;
 export function readDocuments(what: "kubeconfig" | "kuberc", path: string): Fields[] {
   const written = readNamedFile(what, path);
   try {
-    return listOf(loadAll(written, null, { schema: KUBERNETES_SCHEMA, json: true }).filter(Boolean));
+    return configList(loadAll(written, null, { schema: KUBERNETES_SCHEMA, json: true }).filter(Boolean));
   } catch (error) {
     // Only the position is told, since the parser's message quotes the line.
     const position = error instanceof YAMLException ? ` at line ${error.mark.line + 1}` : "";
@@ -18,18 +18,18 @@ export function readDocuments(what: "kubeconfig" | "kuberc", path: string): Fiel
   }
 }
 
-export function text(value: unknown): string | undefined {
+export function configText(value: unknown): string | undefined {
   return (typeof value === "string" && value !== "") || typeof value === "number" ? String(value) : undefined;
 }
 
-export function textsOf(value: unknown): string[] {
-  return Array.isArray(value) ? value.flatMap((item) => text(item) ?? []) : [];
+export function configTexts(value: unknown): string[] {
+  return Array.isArray(value) ? value.flatMap((item) => configText(item) ?? []) : [];
 }
 
-export function fieldsOf(value: unknown): Fields {
+export function configFields(value: unknown): Fields {
   return typeof value === "object" && value !== null ? (value as Fields) : {};
 }
 
-export function listOf(value: unknown): Fields[] {
-  return Array.isArray(value) ? value.map(fieldsOf) : [];
+export function configList(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.map(configFields) : [];
 }

@@ -8,7 +8,7 @@ import { ConfigError } from "./errors.ts";
 export interface Connection {
   /** Its name in the kubeconfig. A pod's own account has none. */
   readonly context?: string;
-  readonly cluster: Cluster;
+  readonly cluster: KubeconfigCluster;
   readonly user: User;
   /** The context's namespace, or the pod's own. */
   readonly namespace: string;
@@ -18,7 +18,7 @@ export interface Connection {
 export type Authority = Pick<library.Cluster, "caData" | "caFile">;
 
 /** The client library's, and what it leaves out. */
-export interface Cluster extends Partial<library.Cluster> {
+export interface KubeconfigCluster extends Partial<library.Cluster> {
   readonly server: string;
   readonly disableCompression?: boolean;
   /** What the kubeconfig holds for credential plugins under this cluster. */

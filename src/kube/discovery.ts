@@ -2,9 +2,9 @@ import type { V1APIGroup, V1APIResourceList, VersionInfo } from "@kubernetes/cli
 import type { Api } from "./client.ts";
 import { hasCode } from "./errors.ts";
 import type { Raw } from "./raw.ts";
-import { isPathSegment, joinPath, type Resource } from "./resource.ts";
+import { isPathSegment, joinPath, type ApiResource } from "./resource.ts";
 
-export interface ServedKind extends Resource {
+export interface ServedKind extends ApiResource {
   readonly kind: string;
   readonly scalable: boolean;
 }

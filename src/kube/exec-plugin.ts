@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { isatty } from "node:tty";
 import { load } from "js-yaml";
 import { KUBERNETES_SCHEMA } from "../common/yaml-schema.ts";
-import { type Cluster, type ExecPlugin, type Issued, readAuthority } from "./connection.ts";
+import { type KubeconfigCluster, type ExecPlugin, type Issued, readAuthority } from "./connection.ts";
 import { allowedProgram } from "./kuberc.ts";
 
 interface ExecCredential {
@@ -21,7 +21,7 @@ interface ExecCredential {
 /** A person may have to fetch a phone. */
 const LONGEST_LOGIN_MS = 10 * 60_000;
 
-export async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<Issued> {
+export async function runPlugin(plugin: ExecPlugin, cluster: KubeconfigCluster): Promise<Issued> {
   const program = allowedProgram(plugin);
   const { command, args, env, apiVersion, interactiveMode, provideClusterInfo, installHint } = plugin;
   const interactive = interactiveMode !== "Never" && isatty(0);
@@ -45,7 +45,7 @@ export async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<I
   return credentialIn(output);
 }
 
-function clusterInfo(cluster: Cluster): object {
+function clusterInfo(cluster: KubeconfigCluster): object {
   const { server, skipTLSVerify, tlsServerName, proxyUrl, pluginConfig } = cluster;
   const pem = readAuthority(cluster);
   return {

@@ -7,7 +7,7 @@ import { listEach } from "./list.ts";
 import type { KubeObject } from "./resource.ts";
 
 /** Where an informer keeps its objects. It holds none itself. */
-export interface Store {
+export interface ObjectStore {
   /** `watched` tells a change that was seen to happen from a state that was found by a list. */
   put(object: KubeObject, watched: boolean): void;
   remove(object: KubeObject): void;
@@ -26,7 +26,7 @@ export interface InformerOptions {
   readonly path: string;
   /** As in a Request. */
   readonly unread?: readonly string[];
-  readonly store: Store;
+  readonly store: ObjectStore;
   /** The others can do without it, so any lasting failure makes it `refused`, whatever it was before. */
   readonly optional?: boolean;
   readonly maxBackoffMs: () => number;

@@ -5,8 +5,8 @@ import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { newClusters, newUsers } from "@kubernetes/client-node/dist/config_types.js";
-import { type Fields, fieldsOf, listOf, readDocuments, text, textsOf } from "./config-file.ts";
-import type { Cluster, Connection, ExecPlugin, OidcLogin, User } from "./connection.ts";
+import { type Fields, configFields, configList, readDocuments, configText, configTexts } from "./config-file.ts";
+import type { KubeconfigCluster, Connection, ExecPlugin, OidcLogin, User } from "./connection.ts";
 import { ConfigError } from "./errors.ts";
 import { findKuberc } from "./kuberc.ts";
 
@@ -35,11 +35,11 @@ export function inCluster(root = ""): Connection {
   const config = new KubeConfig();
   config.loadFromCluster(root);
   const [cluster] = config.getClusters();
-  const provider = fieldsOf(config.getCurrentUser()?.authProvider);
+  const provider = configFields(config.getCurrentUser()?.authProvider);
   return {
     // The library takes ports 80, 8001 and 8080 for plain HTTP, and would send the token there.
     cluster: { ...cluster, server: cluster?.server.replace(/^http:/, "https:") ?? "" },
-    user: { name: "service-account", tokenFile: text(fieldsOf(provider.config).tokenFile) },
+    user: { name: "service-account", tokenFile: configText(configFields(provider.config).tokenFile) },
     namespace: config.getContexts()[0]?.namespace?.trim() ?? "default",
   };
 }
@@ -67,19 +67,19 @@ function fromFiles(
   kuberc: string | undefined,
 ): Connection {
   const files = paths.map(readKubeconfig);
-  const contextName = chosenContext ?? files.map(({ content }) => text(content["current-context"])).find(Boolean);
+  const contextName = chosenContext ?? files.map(({ content }) => configText(content["current-context"])).find(Boolean);
   if (!contextName) {
     throw new ConfigError(`the kubeconfig ${paths.join(", ")} has no current context; choose one with --context`);
   }
   const context = findEntry(files, "context", contextName).fields;
-  const userName = text(context.user);
+  const userName = configText(context.user);
   const user = userName ? findEntry(files, "user", userName) : { name: "anonymous", fields: {}, file: "" };
-  const cluster = toCluster(findEntry(files, "cluster", text(context.cluster) ?? ""));
+  const cluster = toCluster(findEntry(files, "cluster", configText(context.cluster) ?? ""));
   return {
     context: contextName,
     cluster,
     user: cluster.server.startsWith("https:") ? toUser(user, kuberc) : withoutCredentials(user),
-    namespace: text(context.namespace) ?? "default",
+    namespace: configText(context.namespace) ?? "default",
   };
 }
 
@@ -89,8 +89,8 @@ function readKubeconfig(path: string): File {
 
 function findEntry(files: readonly File[], type: "context" | "cluster" | "user", name: string): Entry {
   for (const { path, content } of files) {
-    const entry = listOf(content[`${type}s`]).find((candidate) => text(candidate.name) === name);
-    if (entry) return { name, fields: fieldsOf(entry[type]), file: path };
+    const entry = configList(content[`${type}s`]).find((candidate) => configText(candidate.name) === name);
+    if (entry) return { name, fields: configFields(entry[type]), file: path };
   }
   const paths = files.map(({ path }) => path).join(", ");
   throw new ConfigError(`the kubeconfig ${paths} has no ${type} "${name}"; see kubectl config get-${type}s`);
@@ -98,7 +98,7 @@ function findEntry(files: readonly File[], type: "context" | "cluster" | "user",
 
 /** The library's reading of one entry. It is given the plain values, with an empty one left out as kubectl does. */
 function parsed(type: "cluster" | "user", { name, fields, file }: Entry): KubeConfig {
-  const plain = Object.entries(fields).map(([key, value]) => [key, value === true || text(value)] as const);
+  const plain = Object.entries(fields).map(([key, value]) => [key, value === true || configText(value)] as const);
   // The library would read a `token-file`, which kubectl does not know.
   const entry = { name: name || type, [type]: { ...Object.fromEntries(plain), "token-file": undefined } };
   const config = new KubeConfig();
@@ -112,9 +112,9 @@ function parsed(type: "cluster" | "user", { name, fields, file }: Entry): KubeCo
   return config;
 }
 
-function toCluster(entry: Entry): Cluster {
+function toCluster(entry: Entry): KubeconfigCluster {
   const { name, fields } = entry;
-  const [cluster] = text(fields.server) ? parsed("cluster", entry).getClusters() : [];
+  const [cluster] = configText(fields.server) ? parsed("cluster", entry).getClusters() : [];
   const written = cluster?.server ?? "";
   const scheme = (cluster?.caData ?? cluster?.caFile ?? cluster?.skipTLSVerify) ? "https" : "http";
   // kubectl takes HOST:PORT too.
@@ -126,7 +126,8 @@ function toCluster(entry: Entry): Cluster {
     ...cluster,
     server,
     disableCompression: fields["disable-compression"] === true,
-    pluginConfig: listOf(fields.extensions).find((one) => one.name === "client.authentication.k8s.io/exec")?.extension,
+    pluginConfig: configList(fields.extensions).find((one) => one.name === "client.authentication.k8s.io/exec")
+      ?.extension,
   };
 }
 
@@ -139,7 +140,7 @@ function toUser(entry: Entry, kuberc: string | undefined): User {
     token: user?.token?.trim(),
     tokenFile: filePath(entry, "tokenFile"),
     impersonation: impersonationOf(entry),
-    exec: fields.exec ? { ...toExec({ ...entry, fields: fieldsOf(fields.exec) }), kuberc } : undefined,
+    exec: fields.exec ? { ...toExec({ ...entry, fields: configFields(fields.exec) }), kuberc } : undefined,
     oidc: fields["auth-provider"] ? toOidc(entry) : undefined,
   };
 }
@@ -151,54 +152,56 @@ function withoutCredentials(entry: Entry): User {
 }
 
 function impersonationOf({ name, fields }: Entry): User["impersonation"] {
-  const extras = Object.entries(fieldsOf(fields["as-user-extra"]));
+  const extras = Object.entries(configFields(fields["as-user-extra"]));
   const headers = [
-    ["Impersonate-User", textsOf([fields.as])],
-    ["Impersonate-Uid", textsOf([fields["as-uid"]])],
-    ["Impersonate-Group", textsOf(fields["as-groups"])],
-    ...extras.map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, textsOf(values)] as const),
+    ["Impersonate-User", configTexts([fields.as])],
+    ["Impersonate-Uid", configTexts([fields["as-uid"]])],
+    ["Impersonate-Group", configTexts(fields["as-groups"])],
+    ...extras.map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, configTexts(values)] as const),
   ] as const;
   const given = headers.filter(([, values]) => values.length > 0);
-  if (given.length > 0 && text(fields.as) === undefined) {
+  if (given.length > 0 && configText(fields.as) === undefined) {
     throw new ConfigError(`the kubeconfig's user "${name}" impersonates groups or a UID without a user; add "as"`);
   }
   return Object.fromEntries(given);
 }
 
 function toExec({ fields, file }: Entry): ExecPlugin {
-  const command = text(fields.command) ?? "";
+  const command = configText(fields.command) ?? "";
   return {
     command: basename(command) === command ? command : resolve(dirname(file), command),
     args: Array.isArray(fields.args) ? fields.args.map(String) : [],
-    env: Object.fromEntries(listOf(fields.env).map(({ name, value }) => [text(name) ?? "", text(value) ?? ""])),
-    apiVersion: text(fields.apiVersion),
-    interactiveMode: text(fields.interactiveMode),
+    env: Object.fromEntries(
+      configList(fields.env).map(({ name, value }) => [configText(name) ?? "", configText(value) ?? ""]),
+    ),
+    apiVersion: configText(fields.apiVersion),
+    interactiveMode: configText(fields.interactiveMode),
     provideClusterInfo: fields.provideClusterInfo === true,
-    installHint: text(fields.installHint),
+    installHint: configText(fields.installHint),
   };
 }
 
 function toOidc(entry: Entry): OidcLogin {
-  const provider = fieldsOf(entry.fields["auth-provider"]);
+  const provider = configFields(entry.fields["auth-provider"]);
   if (provider.name !== "oidc") {
     throw new ConfigError(
-      `the kubeconfig's user "${entry.name}" has auth-provider "${text(provider.name)}", which kubectl has removed too; use your cloud's exec plugin`,
+      `the kubeconfig's user "${entry.name}" has auth-provider "${configText(provider.name)}", which kubectl has removed too; use your cloud's exec plugin`,
     );
   }
-  const fields = fieldsOf(provider.config);
+  const fields = configFields(provider.config);
   return {
-    idToken: text(fields["id-token"]),
-    refreshToken: text(fields["refresh-token"]),
-    issuer: text(fields["idp-issuer-url"]),
-    clientId: text(fields["client-id"]),
-    clientSecret: text(fields["client-secret"]),
-    caData: text(fields["idp-certificate-authority-data"]),
+    idToken: configText(fields["id-token"]),
+    refreshToken: configText(fields["refresh-token"]),
+    issuer: configText(fields["idp-issuer-url"]),
+    clientId: configText(fields["client-id"]),
+    clientSecret: configText(fields["client-secret"]),
+    caData: configText(fields["idp-certificate-authority-data"]),
     caFile: filePath({ ...entry, fields }, "idp-certificate-authority"),
     file: entry.file,
   };
 }
 
 function filePath({ fields, file }: Entry, key: string): string | undefined {
-  const path = text(fields[key]);
+  const path = configText(fields[key]);
   return path && resolve(dirname(file), path);
 }

@@ -1,7 +1,7 @@
 // Which credential plugins may run, as kubectl 1.35 and later read it from the user's preferences.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
-import { listOf, readDocuments, text } from "./config-file.ts";
+import { configList, readDocuments, configText } from "./config-file.ts";
 import type { ExecPlugin } from "./connection.ts";
 import { ConfigError } from "./errors.ts";
 
@@ -17,8 +17,8 @@ export function allowedProgram({ command, kuberc }: ExecPlugin, searchPath = pro
   const preferences = readDocuments("kuberc", kuberc).find(
     (document) => document.credentialPluginPolicy ?? document.credentialPluginAllowlist,
   );
-  const policy = text(preferences?.credentialPluginPolicy) ?? "AllowAll";
-  const allowlist = listOf(preferences?.credentialPluginAllowlist);
+  const policy = configText(preferences?.credentialPluginPolicy) ?? "AllowAll";
+  const allowlist = configList(preferences?.credentialPluginAllowlist);
   if (policy === "AllowAll" && allowlist.length === 0) return command;
 
   const refuse = (cause: string): ConfigError =>
@@ -30,7 +30,7 @@ export function allowedProgram({ command, kuberc }: ExecPlugin, searchPath = pro
   // The path that was checked is the one to start, since the kubeconfig can give the plugin another PATH.
   const program = pathOf(command, searchPath);
   // kubectl 1.35 calls the field `name`, and later ones `command`.
-  const allowed = allowlist.flatMap((entry) => text(entry.command) ?? text(entry.name) ?? []);
+  const allowed = allowlist.flatMap((entry) => configText(entry.command) ?? configText(entry.name) ?? []);
   if (program === undefined) throw refuse("it is not on the PATH");
   if (allowed.some((entry) => pathOf(entry, searchPath) === program)) return program;
   throw refuse("add it to credentialPluginAllowlist if you trust it");

@@ -3,9 +3,9 @@ import type { V1Lease } from "@kubernetes/client-node";
 import type { Api, Request } from "./client.ts";
 import { hasCode, retryAfterMs } from "./errors.ts";
 import type { Raw } from "./raw.ts";
-import { pathOf, type Resource } from "./resource.ts";
+import { apiPathOf, type ApiResource } from "./resource.ts";
 
-export const LEASES: Resource = { group: "coordination.k8s.io", version: "v1", plural: "leases" };
+export const LEASES: ApiResource = { group: "coordination.k8s.io", version: "v1", plural: "leases" };
 
 export type Lease = Raw<V1Lease>;
 
@@ -112,7 +112,11 @@ export class Election {
     };
     const claimed = lease
       ? await this.#send({ method: "PUT", body: { ...lease, spec } })
-      : await this.#send({ method: "POST", path: pathOf(LEASES, { namespace }), body: { metadata: { name }, spec } });
+      : await this.#send({
+          method: "POST",
+          path: apiPathOf(LEASES, { namespace }),
+          body: { metadata: { name }, spec },
+        });
     // A lapse has to be told even if it ends here, since work was dropped during it.
     this.#announce();
     this.#held = claimed;
@@ -137,7 +141,7 @@ export class Election {
 
   #send(request: Partial<Request>): Promise<Lease> {
     const { api, namespace, name } = this.#options;
-    return api.request({ path: pathOf(LEASES, { namespace, name }), timeoutMs: REQUEST_TIMEOUT_MS, ...request });
+    return api.request({ path: apiPathOf(LEASES, { namespace, name }), timeoutMs: REQUEST_TIMEOUT_MS, ...request });
   }
 
   #announce(): void {

@@ -1,7 +1,7 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import type { Raw } from "./raw.ts";
 
-export interface Resource {
+export interface ApiResource {
   /** Empty for the core group. */
   readonly group: string;
   readonly version: string;
@@ -21,7 +21,10 @@ export interface Address {
   readonly subresource?: string;
 }
 
-export function pathOf({ group, version, plural }: Resource, { namespace, name, subresource }: Address = {}): string {
+export function apiPathOf(
+  { group, version, plural }: ApiResource,
+  { namespace, name, subresource }: Address = {},
+): string {
   const segments = [
     ...(group === "" ? ["api"] : ["apis", group]),
     version,

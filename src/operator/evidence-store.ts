@@ -2,7 +2,7 @@ import { deserialize, serialize } from "node:v8";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { formatSelector } from "../autoscaling/selector.ts";
 import { selectorOf } from "../cluster/namespace-cache.ts";
-import { mergeEvidence, readEvidence, SharedReads, type Subject } from "../cluster/read-evidence.ts";
+import { mergeEvidence, readEvidence, SharedReads, type EvidenceSubject } from "../cluster/read-evidence.ts";
 import { keyOf } from "../common/object-key.ts";
 import { evidenceKey, type EvidenceRequest } from "../diagnosis/evidence/requests.ts";
 import type { Evidence, Snapshot, TargetLookup } from "../diagnosis/snapshot.ts";
@@ -20,7 +20,7 @@ export interface EvidenceStoreOptions {
   readonly onError: (error: unknown, key: string) => void;
 }
 
-interface File {
+interface Entry {
   /** The target and selector that the evidence is about. */
   readonly about: string;
   /** Serialized and compressed, which takes a small part of the memory: there may be a sample of every pod in the cluster. */
@@ -38,8 +38,8 @@ const ZLIB = { windowBits: 10, memLevel: 3, chunkSize: 2048 };
 /** Reads the evidence that verdicts ask for, and keeps it for each HPA. */
 export class EvidenceStore {
   readonly #options: EvidenceStoreOptions;
-  readonly #files = new Map<string, File>();
-  readonly #reads = new Map<string, Subject & { readonly request: EvidenceRequest; readonly file: File }>();
+  readonly #entries = new Map<string, Entry>();
+  readonly #reads = new Map<string, EvidenceSubject & { readonly request: EvidenceRequest; readonly entry: Entry }>();
   readonly #shared = new SharedReads();
   readonly #queue: KeyedQueue;
 
@@ -50,45 +50,45 @@ export class EvidenceStore {
 
   /** Drops what no longer bears on this Snapshot, and returns the rest. */
   evidenceFor({ hpa, target, pods }: Snapshot): Evidence {
-    const file = this.#files.get(keyOf(hpa));
-    if (!file) return {};
-    if (file.about !== describe(target)) {
+    const entry = this.#entries.get(keyOf(hpa));
+    if (!entry) return {};
+    if (entry.about !== describe(target)) {
       this.forget(keyOf(hpa));
       return {};
     }
-    const held = contentsOf(file);
+    const held = contentsOf(entry);
     const evidence = withoutFormerOwners(held, pods);
-    if (file.fresh || evidence !== held) file.packed = pack(evidence);
-    file.fresh = undefined;
+    if (entry.fresh || evidence !== held) entry.packed = pack(evidence);
+    entry.fresh = undefined;
     return evidence;
   }
 
-  request({ hpa, target, owners }: Subject, request: EvidenceRequest, priority: number): void {
+  request({ hpa, target, owners }: EvidenceSubject, request: EvidenceRequest, priority: number): void {
     const key = keyOf(hpa);
-    const file = this.#files.get(key) ?? { about: describe(target) };
-    this.#files.set(key, file);
+    const entry = this.#entries.get(key) ?? { about: describe(target) };
+    this.#entries.set(key, entry);
     const readKey = `${key} ${evidenceKey(request)}`;
-    if (this.#reads.get(readKey)?.file !== file) this.#reads.set(readKey, { hpa, target, owners, request, file });
+    if (this.#reads.get(readKey)?.entry !== entry) this.#reads.set(readKey, { hpa, target, owners, request, entry });
     this.#queue.add(readKey, { priority });
   }
 
   /** After an outage, a failed read says nothing about the cluster as it is now. */
   forgetFailures(key: string): void {
-    const { replicaSets = [], ...lists } = contentsOf(this.#files.get(key));
+    const { replicaSets = [], ...lists } = contentsOf(this.#entries.get(key));
     const reads = [...Object.values(lists), ...new Map(replicaSets).values()];
     if (reads.some(({ state }) => state === "unreadable")) this.forget(key);
   }
 
   forget(key: string): void {
-    this.#files.delete(key);
+    this.#entries.delete(key);
   }
 
   async #read(readKey: string, urgency: Urgency): Promise<void> {
     const { budget, isActive, onRead, now, problems } = this.#options;
     const read = this.#reads.get(readKey);
     if (!read) return;
-    const { hpa, request, file } = read;
-    const isStillNeeded = (): boolean => this.#files.get(keyOf(hpa)) === file && isActive(hpa.namespace);
+    const { hpa, request, entry } = read;
+    const isStillNeeded = (): boolean => this.#entries.get(keyOf(hpa)) === entry && isActive(hpa.namespace);
     const onFailure = (error: unknown): void => {
       // A refusal or an outage shows in the verdict. A server that is slow or floods us might not.
       if (error instanceof ApiError && error.code !== 429) return;
@@ -99,7 +99,7 @@ export class EvidenceStore {
     const evidence = isStillNeeded() && (await readEvidence(reader, read, request));
     if (this.#reads.get(readKey) === read) this.#reads.delete(readKey);
     if (!evidence || !isStillNeeded()) return;
-    file.fresh = mergeEvidence(file.fresh ?? {}, evidence);
+    entry.fresh = mergeEvidence(entry.fresh ?? {}, evidence);
     onRead(keyOf(hpa));
   }
 }
@@ -112,7 +112,7 @@ function unpack(packed: string): Evidence {
   return deserialize(inflateRawSync(Buffer.from(packed, "latin1"), ZLIB)) as Evidence;
 }
 
-function contentsOf({ packed, fresh = {} }: Partial<File> = {}): Evidence {
+function contentsOf({ packed, fresh = {} }: Partial<Entry> = {}): Evidence {
   return packed ? mergeEvidence(unpack(packed), fresh) : fresh;
 }
 

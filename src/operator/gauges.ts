@@ -15,7 +15,7 @@ export interface FleetEntry {
   readonly review?: ReviewFigures;
 }
 
-export interface Fleet {
+export interface ScrapedFleet {
   readonly hpas: readonly FleetEntry[];
   /** Absent while nothing can be said of the cluster as a whole. */
   readonly metricsApis?: readonly MetricsApiStatus[];
@@ -137,7 +137,7 @@ function reviewGauge(suffix: string, figure: keyof ReviewFigures, help: string):
 const HPAS_PER_CHUNK = 250;
 
 /** The Prometheus text format, in chunks. */
-export function* renderFleet(fleet: Fleet): Generator<string> {
+export function* renderFleet(fleet: ScrapedFleet): Generator<string> {
   const rows = fleet.hpas.map((entry) => ({
     // A join makes one string, where a template keeps its pieces and has them walked again for every gauge.
     identity: [`namespace="${escaped(entry.hpa.namespace)}"`, label("horizontalpodautoscaler", entry.hpa.name)].join(
@@ -160,7 +160,7 @@ export function* renderFleet(fleet: Fleet): Generator<string> {
   yield renderCluster(fleet);
 }
 
-function renderCluster({ metricsApis, scopes, evaluatedAt }: Fleet): string {
+function renderCluster({ metricsApis, scopes, evaluatedAt }: ScrapedFleet): string {
   let text = "";
   if (metricsApis) {
     const byGroup = (name: string, help: string, field: "available" | "dependents"): string =>

@@ -39,7 +39,7 @@ const MAX_BACKOFF_MS = 30_000;
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** The workers that a namespace has to itself, and for how long, after one of its runs was slow. */
-const SIDING = { concurrency: 2, forMs: 60_000 };
+const QUARANTINE = { concurrency: 2, forMs: 60_000 };
 
 /**
  * Runs work by key: never twice at once, once for any number of waiting requests, and again after a failure. A key
@@ -48,7 +48,7 @@ const SIDING = { concurrency: 2, forMs: 60_000 };
 export class KeyedQueue {
   readonly #options: KeyedQueueOptions;
   readonly #lanes = new Map<number, Lane>();
-  readonly #sidings = new Map<string, PQueue>();
+  readonly #quarantines = new Map<string, PQueue>();
   readonly #slowRuns = new Set<Promise<void>>();
   readonly #entries = new Map<string, Entry>();
 
@@ -58,7 +58,7 @@ export class KeyedQueue {
 
   /** How many runs are due and wait for a worker. */
   get depth(): number {
-    return [...this.#lanes.values(), ...this.#sidings.values()].reduce((sum, { size }) => sum + size, 0);
+    return [...this.#lanes.values(), ...this.#quarantines.values()].reduce((sum, { size }) => sum + size, 0);
   }
 
   /** Of several requests for one key, the earliest time and the highest priority hold. */
@@ -89,7 +89,7 @@ export class KeyedQueue {
   /** Resolves when nothing runs or is due. Delayed runs do not count. */
   async idle(): Promise<void> {
     await Promise.all([...this.#lanes.values()].map((lane) => lane.idle()));
-    await Promise.all([...this.#slowRuns, ...[...this.#sidings.values()].map((siding) => siding.onIdle())]);
+    await Promise.all([...this.#slowRuns, ...[...this.#quarantines.values()].map((quarantine) => quarantine.onIdle())]);
   }
 
   #schedule(key: string, { next }: Entry): void {
@@ -112,17 +112,19 @@ export class KeyedQueue {
     if (!entry?.next) return;
     const { next } = entry;
     const { priority } = next;
-    const siding = this.#sidings.get(namespaceIn(key));
-    if (!siding) return this.#runWhileQuick(key, entry, priority);
+    const quarantine = this.#quarantines.get(namespaceIn(key));
+    if (!quarantine) return this.#runWhileQuick(key, entry, priority);
     // p-queue cannot drop a task, so one that has been superseded finds that out when its turn comes.
-    void siding.add(async () => (entry.next === next ? this.#run(key, entry, { priority }) : undefined), { priority });
+    void quarantine.add(async () => (entry.next === next ? this.#run(key, entry, { priority }) : undefined), {
+      priority,
+    });
   }
 
   /** Resolves when the run has ended or has turned out slow. */
   #runWhileQuick(key: string, entry: Entry, priority: number): Promise<void> {
     return new Promise((release) => {
       const onSlow = (): void => {
-        this.#openSiding(namespaceIn(key));
+        this.#startQuarantine(namespaceIn(key));
         this.#slowRuns.add(running);
         release();
       };
@@ -133,11 +135,14 @@ export class KeyedQueue {
     });
   }
 
-  #openSiding(namespace: string): void {
-    if (this.#sidings.has(namespace)) return;
-    const siding = new PQueue({ concurrency: SIDING.concurrency });
-    this.#sidings.set(namespace, siding);
-    setTimeout(() => void siding.onIdle().then(() => this.#sidings.delete(namespace)), SIDING.forMs).unref();
+  #startQuarantine(namespace: string): void {
+    if (this.#quarantines.has(namespace)) return;
+    const quarantine = new PQueue({ concurrency: QUARANTINE.concurrency });
+    this.#quarantines.set(namespace, quarantine);
+    setTimeout(
+      () => void quarantine.onIdle().then(() => this.#quarantines.delete(namespace)),
+      QUARANTINE.forMs,
+    ).unref();
   }
 
   async #run(key: string, entry: Entry, urgency: Urgency): Promise<void> {

@@ -1,7 +1,7 @@
 import type { ClusterCache } from "../cluster/cache.ts";
 import { KINDS } from "../cluster/kinds.ts";
 import { explainFailure, hasCode } from "../kube/errors.ts";
-import { pathOf } from "../kube/resource.ts";
+import { apiPathOf } from "../kube/resource.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
 import type { ProblemLog } from "./problem-log.ts";
 import type { RequestBudget } from "./request-budget.ts";
@@ -46,7 +46,7 @@ export class Leftovers {
     try {
       await budget.at(urgency).request({
         method: "DELETE",
-        path: pathOf(KINDS.HpaHealth, { namespace, name }),
+        path: apiPathOf(KINDS.HpaHealth, { namespace, name }),
         body: { preconditions: { uid: health.uid } },
         timeoutMs: TIMEOUT_MS,
       });

@@ -8,12 +8,12 @@ import { keyOf } from "../common/object-key.ts";
 import type { Settings } from "../diagnosis/settings.ts";
 import { metricsApiStatuses } from "../diagnosis/verdict/metrics-apis.ts";
 import type { KubeClient } from "../kube/client.ts";
-import type { Store } from "../kube/informer.ts";
+import type { ObjectStore } from "../kube/informer.ts";
 import type { Role } from "../kube/lease.ts";
 import { ApiRefusals } from "./api-refusals.ts";
 import { ChangeLog } from "./change-log.ts";
 import { EvidenceStore } from "./evidence-store.ts";
-import { type Fleet, renderFleet } from "./gauges.ts";
+import { type ScrapedFleet, renderFleet } from "./gauges.ts";
 import type { Endpoints } from "./http-server.ts";
 import { electedLeadership, type Leadership, SOLE_COPY } from "./leadership.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -180,11 +180,11 @@ export class Operator implements Endpoints {
     }
   }
 
-  #fleet(role: "leader" | "lapsed"): Fleet {
+  #fleet(role: "leader" | "lapsed"): ScrapedFleet {
     if (role === "leader" && this.#watches.allCurrent) this.#evaluatedAt = this.#now();
     const isStale = (namespace: string): boolean => role === "lapsed" || this.#watches.isStale(namespace);
     const tracked = this.#reconciler.tracked();
-    const hpas = tracked.flatMap(({ hpa, verdict, labels = {} }): Fleet["hpas"] => {
+    const hpas = tracked.flatMap(({ hpa, verdict, labels = {} }): ScrapedFleet["hpas"] => {
       // One that has no verdict yet is left out, or every start would begin with a fleet of Unknowns.
       if (!verdict) return [];
       const refusedWithAll = this.#apiRefusals.isInOutage(keyOf(hpa));
@@ -217,7 +217,7 @@ export class Operator implements Endpoints {
     return !this.#stopped && this.#watches.isCurrent(namespace) && this.#leadership.role === "leader";
   }
 
-  #storeFor(kind: WatchedKind, namespace: string | undefined): Store {
+  #storeFor(kind: WatchedKind, namespace: string | undefined): ObjectStore {
     if (kind === "HpaHealth") return this.#stored.storeFor(namespace);
     if (kind === "HpaReview") return this.#reviews.storeFor(namespace);
     return {

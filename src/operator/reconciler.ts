@@ -5,9 +5,9 @@ import { quotesQuota } from "../api/reasons.ts";
 import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
 import { gatherSnapshot } from "../cluster/gather.ts";
-import { belongingsOf } from "../cluster/health-object.ts";
+import { healthMetadataOf } from "../cluster/health-object.ts";
 import { Multimap } from "../cluster/multimap.ts";
-import { shareSentences } from "../cluster/project/pool.ts";
+import { internSentences } from "../cluster/project/pool.ts";
 import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
@@ -165,16 +165,16 @@ export class Reconciler {
     if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - snapshot.now });
     if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
-    shareSentences(verdict);
+    internSentences(verdict);
     entry.verdict = verdict;
     entry.resting = verdict.awaitsOnlySamples && !verdict.memory.scaleUps;
-    const belongings = belongingsOf(snapshot);
-    entry.labels = belongings.labels;
+    const healthMetadata = healthMetadataOf(snapshot);
+    entry.labels = healthMetadata.labels;
     this.#quotingQuota.delete(entry.hpa.namespace, key);
     if (status.findings.some(({ reason }) => quotesQuota(reason))) this.#quotingQuota.add(entry.hpa.namespace, key);
     changes.forget(key);
     apiRefusals.update(key, verdict.dependencies);
-    writer.publish(entry.hpa, verdict, priority, belongings);
+    writer.publish(entry.hpa, verdict, priority, healthMetadata);
     if (status.state !== previous?.state || status.reason !== previous.reason) {
       const level = isFault(status) || (previous && isFault(previous)) ? "info" : "debug";
       log[level]({ hpa: key, state: status.state, reason: status.reason, detail: status.message }, "verdict changed");

@@ -1,7 +1,7 @@
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import { scopeOf } from "../api/reasons.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
-import { type Belongings, healthObjectFor } from "../cluster/health-object.ts";
+import { type HealthMetadata, healthObjectFor } from "../cluster/health-object.ts";
 import { KINDS } from "../cluster/kinds.ts";
 import type { RawHpaHealth } from "../cluster/project/stored-status.ts";
 import { keyOf } from "../common/object-key.ts";
@@ -10,7 +10,7 @@ import { isSameData } from "../common/same-data.ts";
 import type { Verdict } from "../diagnosis/verdict/verdict.ts";
 import type { Api } from "../kube/client.ts";
 import { explainFailure, hasCode, isRefusedByRbac, stableCause } from "../kube/errors.ts";
-import { pathOf } from "../kube/resource.ts";
+import { apiPathOf } from "../kube/resource.ts";
 import { ApiRefusals } from "./api-refusals.ts";
 import { alarmOf, endedAmong, eventOf, type Notice, resolutionOf, warningOf } from "./events.ts";
 import { KeyedQueue, type Urgency } from "./keyed-queue.ts";
@@ -40,7 +40,7 @@ interface Publication {
   announced: string | undefined;
   /** The faults that have had a Warning Event, and are owed a Normal one. */
   warned: readonly string[];
-  belongings: Belongings;
+  healthMetadata: HealthMetadata;
   statusWrittenAt: number;
   numbersWrittenAt: number;
   /** The status that this copy last wrote, and when it has had to write that very one again. */
@@ -94,17 +94,17 @@ export class StatusWriter {
     hpa: Hpa,
     { status, subjects }: Pick<Verdict, "status" | "subjects">,
     priority: number,
-    belongings: Belongings = {},
+    healthMetadata: HealthMetadata = {},
   ): void {
     const key = keyOf(hpa);
     const publication = this.#publications.get(key);
     if (publication) {
       // A write for new labels or owners is no repair.
-      const isSame = publication.hpa.uid === hpa.uid && isSameData(publication.belongings, belongings);
+      const isSame = publication.hpa.uid === hpa.uid && isSameData(publication.healthMetadata, healthMetadata);
       if (!isSame) Object.assign(publication, { written: undefined, repairs: [] });
-      Object.assign(publication, { hpa, status, subjects, belongings });
+      Object.assign(publication, { hpa, status, subjects, healthMetadata });
     } else {
-      const announced = alarmOf(this.#options.stored.statusOf(hpa, belongings.scaledObject));
+      const announced = alarmOf(this.#options.stored.statusOf(hpa, healthMetadata.scaledObject));
       this.#publications.set(key, {
         hpa,
         status,
@@ -113,7 +113,7 @@ export class StatusWriter {
         announced,
         // A refusal by a metrics API may have been an outage, which has no Event.
         warned: announced && scopeOf(announced) !== "metrics API" ? [announced] : NONE,
-        belongings,
+        healthMetadata,
         statusWrittenAt: -Infinity,
         numbersWrittenAt: -Infinity,
         repairs: [],
@@ -229,8 +229,8 @@ export class StatusWriter {
       await this.#store(api, publication);
     } catch (error) {
       // A quota or a webhook may refuse the HpaHealth for good. The Event is then all that the HPA's owner gets.
-      const isForGood = hasCode(error, 400, 403, 413, 422, 500) && !error.causes.includes("NamespaceTerminating");
-      if (isForGood) await this.#announceIfDue(api, publication, status);
+      const isPermanent = hasCode(error, 400, 403, 413, 422, 500) && !error.causes.includes("NamespaceTerminating");
+      if (isPermanent) await this.#announceIfDue(api, publication, status);
       throw error;
     }
     await this.#announceIfDue(api, publication, status);
@@ -276,15 +276,15 @@ export class StatusWriter {
     }
   }
 
-  async #putMetadata(api: Api, { hpa, belongings }: Publication, contentType: string): Promise<void> {
-    const path = pathOf(KINDS.HpaHealth, { namespace: hpa.namespace, name: hpa.name });
+  async #putMetadata(api: Api, { hpa, healthMetadata }: Publication, contentType: string): Promise<void> {
+    const path = apiPathOf(KINDS.HpaHealth, { namespace: hpa.namespace, name: hpa.name });
     this.#options.stored.record(
       await api.request({
         method: "PATCH",
         path,
         contentType,
         query: { fieldManager: FIELD_MANAGER, force: contentType.includes("apply") ? "true" : undefined },
-        body: healthObjectFor(hpa, belongings, this.#options.stored.get(keyOf(hpa))?.copiedLabels),
+        body: healthObjectFor(hpa, healthMetadata, this.#options.stored.get(keyOf(hpa))?.copiedLabels),
       }),
     );
   }
@@ -294,7 +294,7 @@ export class StatusWriter {
     const { stored } = this.#options;
     const written = await api.request<RawHpaHealth>({
       method: "PATCH",
-      path: pathOf(KINDS.HpaHealth, { namespace, name, subresource: "status" }),
+      path: apiPathOf(KINDS.HpaHealth, { namespace, name, subresource: "status" }),
       contentType: "application/json-patch+json",
       query: { fieldManager: FIELD_MANAGER },
       body: [{ op: "add", path: "/status", value: status }],
@@ -306,7 +306,7 @@ export class StatusWriter {
   }
 
   async #announce(api: Api, hpa: Hpa, notice: Notice): Promise<void> {
-    const path = pathOf(KINDS.Event, { namespace: hpa.namespace });
+    const path = apiPathOf(KINDS.Event, { namespace: hpa.namespace });
     try {
       await api.request({ method: "POST", path, body: eventOf(hpa, notice, this.#options.now()) });
     } catch (error) {
@@ -331,8 +331,8 @@ export class StatusWriter {
   }
 }
 
-function hasMetadataOf(stored: StoredHealth | undefined, { hpa, belongings }: Publication): boolean {
-  const { labels, scaledObject } = belongings;
+function hasMetadataOf(stored: StoredHealth | undefined, { hpa, healthMetadata }: Publication): boolean {
+  const { labels, scaledObject } = healthMetadata;
   if (!stored?.annotated || !isSameData(stored.copiedLabels, labels)) return false;
   // The garbage collector takes out the reference to an HPA that has gone.
   return (hpa.standIn || stored.ownerUid === hpa.uid) && (!scaledObject || stored.scaledObjectUid === scaledObject.uid);

@@ -1,10 +1,10 @@
-import { shareSentences } from "../cluster/project/pool.ts";
+import { internSentences } from "../cluster/project/pool.ts";
 import type { HpaHealthStatus } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
-import { type Belongings, type CopiedLabels, copiedLabelsOn, QUIET_ANNOTATION } from "../cluster/health-object.ts";
+import { type HealthMetadata, type CopiedLabels, copiedLabelsOn, QUIET_ANNOTATION } from "../cluster/health-object.ts";
 import { projectStoredStatus, type RawHpaHealth, statusFor } from "../cluster/project/stored-status.ts";
 import { keyOf, retainListed } from "../common/object-key.ts";
-import type { Store } from "../kube/informer.ts";
+import type { ObjectStore } from "../kube/informer.ts";
 
 export interface StoredHealth {
   /** Absent once the object has been deleted. */
@@ -38,7 +38,7 @@ export class StoredHealths {
     return this.#entries.keys();
   }
 
-  statusOf(hpa: Hpa, scaledObject?: Belongings["scaledObject"]): HpaHealthStatus | undefined {
+  statusOf(hpa: Hpa, scaledObject?: HealthMetadata["scaledObject"]): HpaHealthStatus | undefined {
     return statusFor(this.get(keyOf(hpa)), hpa, scaledObject);
   }
 
@@ -54,7 +54,7 @@ export class StoredHealths {
     if (!this.get(key)) this.#entries.delete(key);
   }
 
-  storeFor(namespace: string | undefined): Store {
+  storeFor(namespace: string | undefined): ObjectStore {
     return {
       put: (object, watched) => {
         const key = keyOf(object.metadata ?? {});
@@ -81,7 +81,7 @@ function versionOf({ metadata }: RawHpaHealth): number {
 
 function project(object: RawHpaHealth): StoredHealth {
   const { ownerUid, scaledObjectUid, status } = projectStoredStatus(object);
-  if (status) shareSentences(status);
+  if (status) internSentences(status);
   return {
     uid: object.metadata?.uid,
     resourceVersion: versionOf(object),

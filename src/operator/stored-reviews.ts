@@ -1,6 +1,6 @@
 import type { HpaReviewStatus } from "../api/hpa-review.ts";
 import { keyOf, retainListed } from "../common/object-key.ts";
-import type { Store } from "../kube/informer.ts";
+import type { ObjectStore } from "../kube/informer.ts";
 import type { KubeObject } from "../kube/resource.ts";
 
 /** All that is kept of an HpaReview. What the review could not tell is undefined. */
@@ -24,7 +24,7 @@ export class StoredReviews {
     return this.#figures.get(key);
   }
 
-  storeFor(namespace: string | undefined): Store {
+  storeFor(namespace: string | undefined): ObjectStore {
     return {
       put: (object) => this.#figures.set(keyOf(object.metadata ?? {}), figuresOf(object)),
       remove: (object) => this.#figures.delete(keyOf(object.metadata ?? {})),

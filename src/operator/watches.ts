@@ -6,8 +6,8 @@ import { keyOf } from "../common/object-key.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { readServerMinor } from "../kube/discovery.ts";
 import { ConnectionError, explainFailure, hasCode, stableCause } from "../kube/errors.ts";
-import { Informer, type InformerState, type Store } from "../kube/informer.ts";
-import { pathOf, type Resource } from "../kube/resource.ts";
+import { Informer, type InformerState, type ObjectStore } from "../kube/informer.ts";
+import { apiPathOf, type ApiResource } from "../kube/resource.ts";
 import type { ProblemLog } from "./problem-log.ts";
 
 export const WATCHED_KINDS = [...CACHED_KINDS, "HpaHealth", "HpaReview"] as const;
@@ -18,7 +18,7 @@ export interface WatchesOptions {
   /** Empty for the whole cluster. */
   readonly namespaces: readonly string[];
   readonly cache: ClusterCache;
-  readonly storeFor: (kind: WatchedKind, namespace: string | undefined) => Store;
+  readonly storeFor: (kind: WatchedKind, namespace: string | undefined) => ObjectStore;
   /** The caches of one namespace, or of all, have become current. */
   readonly onCurrent: (namespace: string | undefined) => void;
   readonly log: Logger;
@@ -27,7 +27,7 @@ export interface WatchesOptions {
 
 interface Watch {
   readonly kind: WatchedKind;
-  readonly resource: Resource;
+  readonly resource: ApiResource;
   readonly namespace: string | undefined;
   readonly informer: Informer;
   /** Its last failure since it was last current. */
@@ -108,7 +108,7 @@ export class Watches {
     const resource = KINDS[kind];
     const informer = new Informer({
       client,
-      path: pathOf(resource, { namespace }),
+      path: apiPathOf(resource, { namespace }),
       unread: KINDS[kind].unread,
       store: storeFor(kind, namespace),
       optional: KINDS[kind].optional,

@@ -3,7 +3,7 @@ import type { Metric } from "../autoscaling/objects.ts";
 import type { Pass, ProposalFailure } from "../autoscaling/proposal.ts";
 import { count } from "../common/phrases.ts";
 import { formatMilli } from "../common/quantity.ts";
-import type { MetricArithmetic, Outcome, Passes } from "../diagnosis/verdict/metric-arithmetic.ts";
+import type { MetricArithmetic, ReplicaDerivation, Passes } from "../diagnosis/verdict/metric-arithmetic.ts";
 
 const FAILURES: Readonly<Record<ProposalFailure, string>> = {
   "no-samples": "the metrics API has no sample of these pods",
@@ -50,7 +50,7 @@ function levelText({ name, target }: Metric, { pods, usage, requests, level }: P
     : `in all ${formatMilli(usage, name)} / ${formatMilli(requests, name)} = ${level}%`;
 }
 
-function outcomeText({ metric: { name, target }, labels }: MetricArithmetic, outcome: Outcome): string {
+function outcomeText({ metric: { name, target }, labels }: MetricArithmetic, outcome: ReplicaDerivation): string {
   switch (outcome.by) {
     case "tolerance":
       return `within the ${outcome.tolerance} tolerance of the target, ${labels.target}: stays at ${outcome.replicas}`;

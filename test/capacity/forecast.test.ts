@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { HOSTNAME, node, ZONE } from "../../e2e/harness/nodes.ts";
 import type { NodeView } from "../../src/autoscaling/scheduling.ts";
 import { forecast, type Scenario } from "../../src/capacity/forecast.ts";
-import type { Workload } from "../../src/capacity/reach.ts";
+import type { GrowingWorkload } from "../../src/capacity/reach.ts";
 import { projectPod } from "../../src/cluster/project/pod.ts";
 import { projectQuota } from "../../src/cluster/project/quota.ts";
 import { projectNode, projectPlacement } from "../../src/cluster/project/scheduling.ts";
@@ -17,7 +17,7 @@ interface App {
   kind?: string;
   /** It has no HPA. */
   fixed?: boolean;
-  workload?: Partial<Workload>;
+  workload?: Partial<GrowingWorkload>;
 }
 
 function ask(
@@ -45,7 +45,7 @@ function ask(
   });
   const workloads = all
     .filter(({ fixed }) => !fixed)
-    .map(({ name, placed, workload }): Workload => ({
+    .map(({ name, placed, workload }): GrowingWorkload => ({
       namespace: "shop",
       name,
       min: 1,

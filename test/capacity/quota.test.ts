@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { V1PodSpec, V1ResourceQuotaSpec } from "@kubernetes/client-node";
 import type { PodSpec } from "../../src/autoscaling/objects.ts";
-import { quotaNote, quotaRoom, quotaShortfalls } from "../../src/capacity/quota.ts";
+import { quotaNote, freeQuotaFor, quotaShortfalls } from "../../src/capacity/quota.ts";
 import { projectPod } from "../../src/cluster/project/pod.ts";
 import { projectQuota } from "../../src/cluster/project/quota.ts";
 import type { Raw } from "../../src/kube/raw.ts";
@@ -25,21 +25,21 @@ describe("the room in a quota", () => {
     ["pods", { pods: "10" }, { pods: "9" }, 1],
     ["count/pods", { "count/pods": "10" }, { "count/pods": "12" }, 0],
   ])("is bound by %s", (resource, hard, used, more) => {
-    expect(quotaRoom([quota(hard, used)], WEB)).toEqual({ more, quota: "compute", resource });
+    expect(freeQuotaFor([quota(hard, used)], WEB)).toEqual({ more, quota: "compute", resource });
   });
 
   it("is not bound by a key that the pod adds nothing to, though it is overdrawn", () => {
     const hard = { "requests.example.com/gpu": "1", services: "0", "requests.storage": "0" };
-    expect(quotaRoom([quota(hard, { "requests.example.com/gpu": "2" })], WEB)).toBeUndefined();
+    expect(freeQuotaFor([quota(hard, { "requests.example.com/gpu": "2" })], WEB)).toBeUndefined();
   });
 
   it("counts an extended resource only under requests.", () => {
     const pod = podWith({ containers: [container({ "example.com/gpu": "2" })] });
-    expect(quotaRoom([quota({ "requests.example.com/gpu": "5", "example.com/gpu": "0" })], pod)?.more).toBe(2);
+    expect(freeQuotaFor([quota({ "requests.example.com/gpu": "5", "example.com/gpu": "0" })], pod)?.more).toBe(2);
   });
 
   it("passes over a quota whose usage is not known", () => {
-    expect(quotaRoom([projectQuota({ spec: { hard: { pods: "1" } } })], WEB)).toBeUndefined();
+    expect(freeQuotaFor([projectQuota({ spec: { hard: { pods: "1" } } })], WEB)).toBeUndefined();
   });
 
   it.each<[string, Partial<V1PodSpec>, number]>([
@@ -59,7 +59,7 @@ describe("the room in a quota", () => {
     ["a pod-level request", { resources: { requests: { cpu: "6" } } }, 2],
   ])("counts %s", (_, more, fit) => {
     const pod = podWith({ containers: [container({ cpu: "1" })], ...more });
-    expect(quotaRoom([quota({ cpu: "12" })], pod)?.more).toBe(fit);
+    expect(freeQuotaFor([quota({ cpu: "12" })], pod)?.more).toBe(fit);
   });
 
   const byClass = (operator: string, ...values: string[]): V1ResourceQuotaSpec => ({
@@ -77,7 +77,7 @@ describe("the room in a quota", () => {
     [byClass("NotIn", "high"), WEB, true],
     [byClass("Exists"), WEB, false],
   ])("goes by the scopes %j (%#)", (scopes, pod, covered) => {
-    expect(quotaRoom([quota({ pods: "3" }, {}, scopes)], pod)?.more).toBe(covered ? 3 : undefined);
+    expect(freeQuotaFor([quota({ pods: "3" }, {}, scopes)], pod)?.more).toBe(covered ? 3 : undefined);
   });
 });
 

@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { Discovery, readServerMinor } from "../../src/kube/discovery.ts";
 import { TooLargeError } from "../../src/kube/errors.ts";
 import { listEach } from "../../src/kube/list.ts";
-import { pathOf } from "../../src/kube/resource.ts";
+import { apiPathOf } from "../../src/kube/resource.ts";
 import { type Answer, json, silence, stubServer } from "./stub-server.ts";
 
 const PODS = { group: "", version: "v1", plural: "pods" };
@@ -14,13 +14,13 @@ const plugin = (script: string) => ({ name: "tester", exec: { command: process.e
 
 describe("a path", () => {
   it("keeps odd characters inside their segment", () => {
-    expect(pathOf(PODS, { namespace: "shop", name: "a?b#c %2e", subresource: "scale" })).toBe(
+    expect(apiPathOf(PODS, { namespace: "shop", name: "a?b#c %2e", subresource: "scale" })).toBe(
       "/api/v1/namespaces/shop/pods/a%3Fb%23c%20%252e/scale",
     );
   });
 
   it.each(["", ".", "..", "../secrets"])("is refused for the name %j", (name) => {
-    expect(() => pathOf(PODS, { namespace: "shop", name })).toThrow("not a valid Kubernetes name");
+    expect(() => apiPathOf(PODS, { namespace: "shop", name })).toThrow("not a valid Kubernetes name");
   });
 });
 

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import { KubeClient } from "../../src/kube/client.ts";
-import type { Cluster, Connection } from "../../src/kube/connection.ts";
+import type { KubeconfigCluster, Connection } from "../../src/kube/connection.ts";
 
 export type Answer = (response: ServerResponse, request: IncomingMessage) => void;
 
@@ -18,7 +18,7 @@ export const silence: Answer = () => {};
 export async function stubServer(
   answers: Answer[],
   connection: Partial<Connection> = {},
-  settings: Partial<Cluster> = {},
+  settings: Partial<KubeconfigCluster> = {},
 ) {
   const requests: { url: URL; authorization?: string; at: number }[] = [];
   let connections = 0;

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import type { HpaHealthStatus } from "../../src/api/hpa-health.ts";
 import type { Verdict } from "../../src/diagnosis/verdict/verdict.ts";
-import { type Fleet, renderFleet } from "../../src/operator/gauges.ts";
+import { type ScrapedFleet, renderFleet } from "../../src/operator/gauges.ts";
 import { degraded } from "./support.ts";
 
 const hpa = { namespace: "shop", name: "web" };
@@ -12,8 +12,8 @@ const verdictOf = (status: HpaHealthStatus) =>
     status,
     signals: { capped: true, flapping: false, metricsUnknown: false, capacityShort: true, directionChanges: 2 },
   }) as Verdict;
-const linesOf = (fleet: Fleet) => [...renderFleet(fleet)].join("").trimEnd().split("\n");
-const seriesOf = (fleet: Fleet) => linesOf(fleet).filter((line) => !line.startsWith("#"));
+const linesOf = (fleet: ScrapedFleet) => [...renderFleet(fleet)].join("").trimEnd().split("\n");
+const seriesOf = (fleet: ScrapedFleet) => linesOf(fleet).filter((line) => !line.startsWith("#"));
 
 it("renders a verdict, and no count that it lacks", () => {
   expect(seriesOf({ hpas: [{ hpa, verdict: verdictOf(degraded()) }] })).toEqual([

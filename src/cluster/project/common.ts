@@ -4,7 +4,7 @@ import type { V1Condition } from "@kubernetes/client-node";
 import type { ObjectCondition, Owner, Resources, Workload } from "../../autoscaling/objects.ts";
 import { parseMilli } from "../../common/quantity.ts";
 import type { ObjectMeta } from "../../kube/resource.ts";
-import { Pool, sharedText } from "./pool.ts";
+import { Pool, internText } from "./pool.ts";
 import type { Raw, RawQuantity, RawResources } from "../../kube/raw.ts";
 
 export type { RawQuantity, RawResources };
@@ -55,8 +55,8 @@ export function projectCondition(raw: RawCondition | undefined): ObjectCondition
   if (!raw) return undefined;
   return {
     status: raw.status ?? "Unknown",
-    reason: sharedText(raw.reason ?? ""),
-    message: sharedText(projectMessage(raw.message)),
+    reason: internText(raw.reason ?? ""),
+    message: internText(projectMessage(raw.message)),
     changedAt: projectTime(raw.lastTransitionTime),
   };
 }
@@ -84,7 +84,7 @@ export function lastChangeOf(metadata: ObjectMeta | undefined): number | undefin
 }
 
 export function namespaceOf(metadata: ObjectMeta | undefined): string {
-  return sharedText(metadata?.namespace ?? "");
+  return internText(metadata?.namespace ?? "");
 }
 
 export function identityOf(metadata: ObjectMeta | undefined): Pick<Workload, "namespace" | "name" | "uid" | "owner"> {

@@ -2,7 +2,7 @@ import type { CoreV1Event, PodMetric } from "@kubernetes/client-node";
 import type { ClusterEvent, PodSample } from "../../autoscaling/objects.ts";
 import { parseDuration } from "../../common/duration.ts";
 import { projectMessage, projectResources, projectTime } from "./common.ts";
-import { sharedText } from "./pool.ts";
+import { internText } from "./pool.ts";
 import type { Raw } from "../../kube/raw.ts";
 
 export type RawPodMetrics = Raw<PodMetric>;
@@ -16,7 +16,7 @@ export function projectSample({ metadata, timestamp, window, containers }: RawPo
     timestamp: projectTime(timestamp) ?? 0,
     windowMs: parseDuration(window ?? "") ?? 0,
     containers: (containers ?? []).map(({ name, usage }) => ({
-      name: sharedText(name ?? ""),
+      name: internText(name ?? ""),
       usage: projectResources(usage),
     })),
   };

@@ -4,7 +4,7 @@ import {
   KEDA_ANNOTATIONS,
   type Rollout,
   type ScaledObject,
-  type Trigger,
+  type TriggerSummary,
 } from "../../autoscaling/owners.ts";
 import { targetField, workKindOfTrigger } from "../../autoscaling/triggers.ts";
 import type { KubeObject } from "../../kube/resource.ts";
@@ -105,7 +105,7 @@ export function projectScaledObject({ metadata, spec, status }: RawScaledObject)
   };
 }
 
-function projectTrigger({ type, name, metadata }: RawTrigger): Trigger {
+function projectTrigger({ type, name, metadata }: RawTrigger): TriggerSummary {
   const written = { type: projectName(type), metadata: metadata ?? {} };
   return {
     type: written.type,

@@ -5,7 +5,7 @@ import { CRASH_LOOP_MS, OOM_KILLED } from "../../autoscaling/restarts.ts";
 import { parseDuration } from "../../common/duration.ts";
 import type { Raw } from "../../kube/raw.ts";
 import { projectMessage, projectName, projectTime } from "./common.ts";
-import { sharedText } from "./pool.ts";
+import { internText } from "./pool.ts";
 
 type RawContainerStatus = Raw<V1ContainerStatus>;
 
@@ -13,7 +13,7 @@ export function exitOf({ name, state, lastState }: RawContainerStatus): Exit | u
   const ended = state?.terminated ?? lastState?.terminated;
   if (!ended) return undefined;
   return {
-    container: sharedText(projectName(name)),
+    container: internText(projectName(name)),
     code: ended.exitCode ?? 0,
     reason: projectName(ended.reason),
     message: projectMessage(ended.message),

@@ -12,7 +12,7 @@ import {
 } from "./common.ts";
 import { crashOf, exitOf } from "./pod-exits.ts";
 import { projectPodSpec } from "./pod-spec.ts";
-import { sharedText } from "./pool.ts";
+import { internText } from "./pool.ts";
 import type { Raw } from "../../kube/raw.ts";
 
 /** The client library does not know a pod's `status.resources` yet. */
@@ -35,7 +35,7 @@ export function projectPod(raw: RawPod): Pod {
     labels: metadata?.labels ?? {},
     owner: projectOwner(metadata),
     spec: projectPodSpec({ metadata, spec }),
-    node: spec?.nodeName ? sharedText(spec.nodeName) : undefined,
+    node: spec?.nodeName ? internText(spec.nodeName) : undefined,
     phase: status.phase ?? "Pending",
     createdAt: projectTime(metadata?.creationTimestamp) ?? 0,
     startedAt: projectTime(status.startTime),
@@ -82,7 +82,7 @@ function endOf({ metadata }: RawPod, status: RawStatus, containers: readonly Raw
   ];
   return {
     at: latest(times.map(projectTime)) ?? 0,
-    eviction: status.reason === "Evicted" ? sharedText(projectMessage(status.message)) : undefined,
+    eviction: status.reason === "Evicted" ? internText(projectMessage(status.message)) : undefined,
   };
 }
 
@@ -97,13 +97,13 @@ function unreadinessOf(raw: RawPod, status: RawStatus, containers: readonly RawC
       milestones.map((type) => projectTime(findCondition(status.conditions, type)?.lastTransitionTime)),
     ),
     container: holding && {
-      name: sharedText(projectName(holding.name)),
-      image: sharedText(projectName(holding.image)),
+      name: internText(projectName(holding.name)),
+      image: internText(projectName(holding.image)),
       message: projectMessage(holding.state?.waiting?.message),
     },
     exit: holding && exitOf(holding),
     gate,
-    message: sharedText(projectMessage(status.message ?? findCondition(status.conditions, "Ready")?.message)),
+    message: internText(projectMessage(status.message ?? findCondition(status.conditions, "Ready")?.message)),
   };
 }
 
@@ -124,7 +124,7 @@ function closedGateOf({ spec }: RawPod, status: RawStatus): Unreadiness["gate"] 
   const type = status.phase === "Running" ? types.find((gate) => !isTrue(status, gate)) : undefined;
   if (type === undefined) return undefined;
   const { reason, message } = findCondition(status.conditions, type) ?? {};
-  return { type: sharedText(type), message: projectMessage([reason, message].filter(Boolean).join(": ")) };
+  return { type: internText(type), message: projectMessage([reason, message].filter(Boolean).join(": ")) };
 }
 
 /** Up to Kubernetes 1.32 the state is in `status.resize`, and since then in two conditions. */

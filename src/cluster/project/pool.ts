@@ -29,7 +29,7 @@ export class Pool<T> {
 
 const texts = new Pool<string>();
 
-export function sharedText(text: string): string {
+export function internText(text: string): string {
   return texts.share(text, () => text);
 }
 
@@ -37,11 +37,11 @@ export function sharedText(text: string): string {
 const SHORTEST_SENTENCE = 21;
 
 /** Replaces each sentence in plain data by the pool's equal one. Most HPAs have the same few said of them. */
-export function shareSentences(data: object): void {
+export function internSentences(data: object): void {
   const fields = data as Record<string, unknown>;
   for (const key in fields) {
     const value = fields[key];
-    if (typeof value === "string" && value.length >= SHORTEST_SENTENCE) fields[key] = sharedText(value);
-    else if (typeof value === "object" && value !== null) shareSentences(value);
+    if (typeof value === "string" && value.length >= SHORTEST_SENTENCE) fields[key] = internText(value);
+    else if (typeof value === "object" && value !== null) internSentences(value);
   }
 }

@@ -48,7 +48,7 @@ const time = v.pipe(
 const json = v.pipe(text, v.parseJson(), v.stringifyJson());
 
 /** A list without the items that are unsound. */
-function soundItems<Item extends object>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> {
+function validItems<Item extends object>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> {
   const items = v.optional(v.fallback(v.array(v.fallback(v.optional(item), undefined)), []), []);
   return v.pipe(
     items,
@@ -69,7 +69,7 @@ const PARTS = v.object({
     v.object({ ready: v.optional(count), asked: v.optional(count), needed: v.optional(count), min: count, max: count }),
     { min: 0, max: 0 },
   ),
-  findings: soundItems(
+  findings: validItems(
     v.object({
       reason: text,
       severity: v.picklist(SEVERITIES),
@@ -83,7 +83,7 @@ const PARTS = v.object({
       since: time,
     }),
   ),
-  metrics: soundItems(
+  metrics: validItems(
     v.object({
       type: text,
       name: text,
@@ -93,7 +93,7 @@ const PARTS = v.object({
       trend: v.optional(v.picklist(["Flat", "Growing"])),
     }),
   ),
-  conditions: soundItems(
+  conditions: validItems(
     v.object({
       type: text,
       status: v.picklist(["True", "False", "Unknown"]),
@@ -102,7 +102,7 @@ const PARTS = v.object({
       lastTransitionTime: time,
     }),
   ),
-  history: soundItems(
+  history: validItems(
     v.object({
       time,
       from: count,
@@ -114,7 +114,7 @@ const PARTS = v.object({
       forcedBy: v.optional(v.picklist(["minReplicas", "maxReplicas"])),
     }),
   ),
-  episodes: soundItems(
+  episodes: validItems(
     v.object({
       reason: text,
       state: v.picklist(STATES),

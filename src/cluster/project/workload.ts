@@ -20,7 +20,7 @@ import {
   type RawCondition,
 } from "./common.ts";
 import { projectTemplate, type RawPodTemplate } from "./pod-spec.ts";
-import { Pool, sharedText } from "./pool.ts";
+import { Pool, internText } from "./pool.ts";
 import type { Raw } from "../../kube/raw.ts";
 
 export type RawLabelSelector = Raw<V1LabelSelector>;
@@ -118,7 +118,7 @@ export function projectSelector(raw: RawLabelSelector | undefined): Workload["se
   for (const { key, operator: written, values } of raw?.matchExpressions ?? []) {
     const operator = SET_OPERATORS.find((known) => known === written);
     if (!key || !operator) return "malformed";
-    requirements.push({ key: sharedText(key), operator, values: values ?? [] });
+    requirements.push({ key: internText(key), operator, values: values ?? [] });
   }
   return requirements.length > 0 ? requirements : "missing";
 }

@@ -6,7 +6,7 @@ import { keyOf, kindAndName } from "../../common/object-key.ts";
 import type { Api } from "../../kube/client.ts";
 import { hasCode, stableCause } from "../../kube/errors.ts";
 import { listEach } from "../../kube/list.ts";
-import { type KubeObject, pathOf } from "../../kube/resource.ts";
+import { type KubeObject, apiPathOf } from "../../kube/resource.ts";
 import type { HpaResult } from "./check.ts";
 
 type RawReview = KubeObject & { readonly status?: unknown };
@@ -24,7 +24,7 @@ export async function withReviews(
     else notes.add(`HpaReview ${keyOf(metadata)} is not as tune --publish writes it, and is left out.`);
   };
   for (const namespace of namespaces.length > 0 ? namespaces : [undefined]) {
-    const request = { path: pathOf(KINDS.HpaReview, { namespace }), unread: ["managedFields"] };
+    const request = { path: apiPathOf(KINDS.HpaReview, { namespace }), unread: ["managedFields"] };
     await listEach(api, request, add).catch((error: unknown) => {
       if (!hasCode(error, 404)) notes.add(`Could not read HpaReviews: ${stableCause(error)}.`);
     });

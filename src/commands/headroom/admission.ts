@@ -9,14 +9,14 @@ import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { revisionOf } from "../../diagnosis/facts/pods.ts";
 import type { Api } from "../../kube/client.ts";
 import { Discovery } from "../../kube/discovery.ts";
-import type { Resource } from "../../kube/resource.ts";
-import { DryRuns, notTried, type Outcome } from "../../sources/live/dry-run.ts";
-import { readNextPod, templateHolderOf } from "../../sources/live/next-pod.ts";
+import type { ApiResource } from "../../kube/resource.ts";
+import { DryRuns, notTried, type DryRunOutcome } from "../../sources/live/dry-run.ts";
+import { readNextPod, nextPodTemplateHolder } from "../../sources/live/next-pod.ts";
 
 export interface Admission {
-  readonly pod: Outcome<PlacedPod>;
+  readonly pod: DryRunOutcome<PlacedPod>;
   /** A refusal is of `most` + 1 replicas. */
-  readonly scale: Outcome<unknown> & { readonly most?: number };
+  readonly scale: DryRunOutcome<unknown> & { readonly most?: number };
   /** Refusals that the controllers and the scheduler may not meet, since they are other users. */
   readonly doubts: readonly string[];
   /** What the template asks of a node, where no live pod and no dry run shows that. */
@@ -27,7 +27,7 @@ export class AdmissionReader {
   readonly #api: Api;
   readonly #discovery: Discovery;
   readonly #dryRuns?: DryRuns;
-  readonly #bindings = new Map<string, Promise<Outcome<unknown>>>();
+  readonly #bindings = new Map<string, Promise<DryRunOutcome<unknown>>>();
 
   constructor(api: Api, { dryRun }: { readonly dryRun: boolean }) {
     this.#api = api;
@@ -50,7 +50,7 @@ export class AdmissionReader {
   }
 
   /** A binding says next to nothing of its pod, so one stands for a namespace. */
-  async #tryBinding({ pods: { typical } }: Facts): Promise<Outcome<unknown> | undefined> {
+  async #tryBinding({ pods: { typical } }: Facts): Promise<DryRunOutcome<unknown> | undefined> {
     const [dryRuns, node] = [this.#dryRuns, typical?.node];
     if (!dryRuns || !typical || !node) return undefined;
     return remembered(this.#bindings, typical.namespace, () =>
@@ -60,7 +60,7 @@ export class AdmissionReader {
 
   async #tryPod(facts: Facts): Promise<Admission["pod"]> {
     if (!this.#dryRuns) return SWITCHED_OFF;
-    const holder = templateHolderOf(facts);
+    const holder = nextPodTemplateHolder(facts);
     if (!holder) return { state: "not-tried", cause: "the template of the next pod is not known" };
     const outcome = await this.#dryRuns.createPod(facts.hpa.namespace, () =>
       readNextPod(this.#api, facts, holder).catch(notTried),
@@ -74,7 +74,7 @@ export class AdmissionReader {
     if (!dryRuns) return SWITCHED_OFF;
     const resource = target && (await this.#resourceOf(target));
     if (!resource) return { state: "not-tried", cause: `${named(hpa.targetRef)} was not found` };
-    const write = (replicas: number): Promise<Outcome<unknown>> =>
+    const write = (replicas: number): Promise<DryRunOutcome<unknown>> =>
       dryRuns.scale(resource, hpa.namespace, target.name, replicas);
 
     let outcome = await write(hpa.max);
@@ -88,7 +88,7 @@ export class AdmissionReader {
     return outcome.state === "refused" ? { ...outcome, most } : outcome;
   }
 
-  async #resourceOf({ group, kind }: NonNullable<Facts["target"]>): Promise<Resource | undefined> {
+  async #resourceOf({ group, kind }: NonNullable<Facts["target"]>): Promise<ApiResource | undefined> {
     if (group === "apps" && (kind === "Deployment" || kind === "StatefulSet")) return KINDS[kind];
     const served = await this.#discovery.kindsOf(group).catch(() => []);
     return served.find((one) => one.kind === kind && one.scalable);
@@ -97,7 +97,7 @@ export class AdmissionReader {
   /** A StatefulSet may have no pod of its template for good, as under OnDelete. */
   async #placementOf(facts: Facts): Promise<Placement | undefined> {
     const { target, pods } = facts;
-    const holder = templateHolderOf(facts);
+    const holder = nextPodTemplateHolder(facts);
     const isOutdated = target?.updateRevision && pods.newest && revisionOf(pods.newest) !== target.updateRevision;
     if (!holder || !isOutdated) return undefined;
     return readNextPod(this.#api, facts, holder).then(

@@ -9,7 +9,7 @@ import { changeSetOf, remedyOf } from "../../changes/remedy.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import type { LoadRequest } from "./demand.ts";
 
-export interface Advice {
+export interface BoundsAdvice {
   readonly advisedMin?: number;
   readonly advisedMax?: number;
   readonly patch?: Patch;
@@ -18,7 +18,7 @@ export interface Advice {
   readonly note?: string;
 }
 
-export function adviceOf(facts: Facts, { needed, lacks, obstacle }: Result, { rates }: LoadRequest): Advice {
+export function adviceOf(facts: Facts, { needed, lacks, obstacle }: Result, { rates }: LoadRequest): BoundsAdvice {
   if (lacks.length === 0) return {};
   const settings = adviceSettingsOf(facts, { rates });
   const cause = obstacle ?? lacks.map((bound) => whyFixed(settings, bound)).find(Boolean);

@@ -16,7 +16,7 @@ export interface Step {
 }
 
 /** With no limit on replicas, quota or nodes. It is empty where the demand is in doubt. */
-export interface Response {
+export interface ScaleUpResponse {
   /** From the load's arrival until enough pods are Ready. Absent for never. */
   readonly ms?: number;
   /** Where it stays for good, short of its need. */
@@ -29,7 +29,7 @@ export interface Response {
 const HORIZON_MS = 24 * 3_600_000;
 const USUAL_SAMPLE_WINDOW_MS = 15_000;
 
-export function responseOf(facts: Facts, demand: Demand, { factor, withinMs }: Step): Response {
+export function responseOf(facts: Facts, demand: Demand, { factor, withinMs }: Step): ScaleUpResponse {
   const { hpa } = facts;
   const start = Math.max(1, hpa.min, demand.asked);
   const needed = neededBy({ ...hpa, demand }, factor);

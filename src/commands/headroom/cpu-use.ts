@@ -2,7 +2,7 @@
 import type { Metric } from "../../autoscaling/objects.ts";
 import { usageByPod, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import { limitOf, measuredContainers, sum } from "../../autoscaling/requests.ts";
-import type { ContainerUse, CpuUse } from "../../capacity/demand.ts";
+import type { ContainerCpuUse, CpuUse } from "../../capacity/demand.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { measuredPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
@@ -18,12 +18,12 @@ export function cpuUseOf(facts: Facts, metric: Metric): CpuUse {
 }
 
 /** All but the busiest container. Whether their use grows with traffic is not known. */
-export function sidecarUsesOf(facts: Facts): ContainerUse[] {
+export function sidecarUsesOf(facts: Facts): ContainerCpuUse[] {
   return containerUses(facts, WHOLE_POD_CPU).slice(1);
 }
 
 /** Over the Ready pods, the busiest first. */
-function containerUses(facts: Facts, metric: Metric): ContainerUse[] {
+function containerUses(facts: Facts, metric: Metric): ContainerCpuUse[] {
   const spec = measuredPodSpec(facts);
   const ready = new Set(facts.pods.ready.map(({ name }) => name));
   const samples = (valueOf(facts.snapshot.evidence.samples) ?? []).filter(({ pod }) => ready.has(pod));

@@ -2,7 +2,7 @@
 import type { Patch } from "../../api/hpa-health.ts";
 import type { Hpa, Pod } from "../../autoscaling/objects.ts";
 import type { NodeView } from "../../autoscaling/scheduling.ts";
-import { amountText, quantityOf } from "../../capacity/amounts.ts";
+import { resourceAmountText, quantityOf } from "../../capacity/amounts.ts";
 import { forecast, type Result } from "../../capacity/forecast.ts";
 import { nodesText } from "../../capacity/node-choice.ts";
 import type { Limit } from "../../capacity/reach.ts";
@@ -15,10 +15,10 @@ import { groupBy } from "../../common/group-by.ts";
 import { keyOf, kindAndName } from "../../common/object-key.ts";
 import { count, distinct, list } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
-import { workloadOf as ownerOf } from "../../diagnosis/facts/pods.ts";
+import { topOwnerOf } from "../../diagnosis/facts/pods.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
-import { type Advice, adviceOf } from "./advice.ts";
-import { type Response, responseOf, type Step } from "./closed-loop.ts";
+import { type BoundsAdvice, adviceOf } from "./advice.ts";
+import { type ScaleUpResponse, responseOf, type Step } from "./closed-loop.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
 import { reviewedPeaks } from "./peaks.ts";
@@ -39,7 +39,7 @@ export interface Eviction {
 }
 
 /** Null stands for what cannot be told. */
-export interface HeadroomItem extends Advice {
+export interface HeadroomItem extends BoundsAdvice {
   readonly namespace: string;
   readonly name: string;
   readonly holds: boolean | null;
@@ -124,7 +124,7 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
   };
 }
 
-export function exitCodeOf({ items, errors }: Headroom): number {
+export function headroomExitCode({ items, errors }: Headroom): number {
   if (items.some(({ holds }) => holds === false)) return 1;
   return errors.length > 0 || items.some(({ holds }) => holds === null) ? 2 : 0;
 }
@@ -144,7 +144,7 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
 
 function itemOf(
   result: Result,
-  member: Member & { readonly response: Response; readonly hasPeak: boolean },
+  member: Member & { readonly response: ScaleUpResponse; readonly hasPeak: boolean },
   request: LoadRequest,
 ): HeadroomItem {
   const { workload, needed, loss } = result;
@@ -191,7 +191,7 @@ function admissionOf({ admission }: Member, needed: number): HeadroomItem["admis
 
 function evictionsOf(victims: readonly Pod[]): Eviction[] {
   const owned = victims.map((pod) => {
-    const { kind, name } = ownerOf({ evidence: {} }, pod) ?? { kind: "Pod", name: pod.name };
+    const { kind, name } = topOwnerOf({ evidence: {} }, pod) ?? { kind: "Pod", name: pod.name };
     return { namespace: pod.namespace, kind, name };
   });
   const groups = groupBy(owned, (owner) => `${owner.namespace}/${kindAndName(owner)}`);
@@ -201,7 +201,7 @@ function evictionsOf(victims: readonly Pod[]): Eviction[] {
 function describe({ kind, name, quota, lacks, workloads }: Shortage): HeadroomShortage {
   const all = Object.entries(lacks);
   const subject = quota ? `quota ${keyOf(quota)} lacks` : `${nodesText(name)} lack`;
-  const amounts = list(all.map(([resource, short]) => amountText(short, resource)));
+  const amounts = list(all.map(([resource, short]) => resourceAmountText(short, resource)));
   const shortfalls = all.map(([resource, short]) => ({
     quota: name,
     resource,

@@ -6,19 +6,19 @@ import { limitOf, requestOrZero } from "../../autoscaling/requests.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
 import type { Demand } from "../../capacity/demand.ts";
 import { limitRangeRefusal } from "../../capacity/limit-range.ts";
-import { quotaRoom } from "../../capacity/quota.ts";
-import type { Cap, Workload } from "../../capacity/reach.ts";
+import { freeQuotaFor } from "../../capacity/quota.ts";
+import type { Cap, GrowingWorkload } from "../../capacity/reach.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { existingOf, limitRangesOf, measuredPodSpec, nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { type Input, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import type { Admission } from "./admission.ts";
-import type { Response } from "./closed-loop.ts";
+import type { ScaleUpResponse } from "./closed-loop.ts";
 
 /** What stands between an HPA and its new pods, as far as its source shows it. */
 export interface Surroundings {
-  readonly quotas: Input<Workload["quotas"]>;
+  readonly quotas: Input<GrowingWorkload["quotas"]>;
   /** Absent for files, of which no answer on nodes is asked. */
   readonly placements?: Input<ReadonlyMap<Pod, Placement>>;
   /** Absent for files, and for an HPA that will get no new pod. */
@@ -29,9 +29,9 @@ export function workloadOf(
   facts: Facts,
   verdict: Verdict,
   demand: Demand,
-  { stalls, tooSlow }: Response,
+  { stalls, tooSlow }: ScaleUpResponse,
   surroundings: Surroundings,
-): Workload {
+): GrowingWorkload {
   const { hpa, pods } = facts;
   const { quotas, admission } = surroundings;
   const admitted = admission?.pod.state === "admitted" ? admission.pod.value : undefined;
@@ -59,7 +59,7 @@ export function workloadOf(
 
 function unknownsOf(
   facts: Facts,
-  { spec, model }: Pick<Workload, "spec" | "model">,
+  { spec, model }: Pick<GrowingWorkload, "spec" | "model">,
   { quotas, placements, admission }: Surroundings,
 ): string[] {
   const unknowns = {
@@ -112,7 +112,7 @@ function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
 }
 
 /** Only admission turns a template's PriorityClass into a priority, so that is the live pod's. */
-function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surroundings): Workload["model"] {
+function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surroundings): GrowingWorkload["model"] {
   const live = newest && valueOf(placements)?.get(newest);
   if (!newest || !live) return undefined;
   const { priority, preempts } = live;
@@ -122,14 +122,14 @@ function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surro
   };
 }
 
-function podRefusalOf(facts: Facts, spec: PodSpec, { admission, quotas }: Surroundings): Workload["podRefusal"] {
+function podRefusalOf(facts: Facts, spec: PodSpec, { admission, quotas }: Surroundings): GrowingWorkload["podRefusal"] {
   const outcome = admission?.pod;
   if (outcome?.state === "admitted") return undefined;
   const isRefused = outcome?.state === "refused";
   const message = isRefused ? outcome.message : limitRangeRefusal(limitRangesOf(facts), spec);
   const isFullQuota = isRefused && outcome.message.includes("exceeded quota:");
   // Quotas are the last to be asked, and for a full one that was read the forecast can also say how much it lacks.
-  if (!message || (isFullQuota && quotaRoom(valueOf(quotas) ?? [], spec)?.more === 0)) return undefined;
+  if (!message || (isFullQuota && freeQuotaFor(valueOf(quotas) ?? [], spec)?.more === 0)) return undefined;
   return { limit: { kind: "Admission", name: "pod", message }, isFullQuota };
 }
 
@@ -138,7 +138,7 @@ function scaleRefusalOf({ scale }: Admission): Cap | undefined {
   return { replicas: scale.most, limit: { kind: "Admission", name: "scale", message: scale.message } };
 }
 
-function limitsClaims({ hard }: Workload["quotas"][number]): boolean {
+function limitsClaims({ hard }: GrowingWorkload["quotas"][number]): boolean {
   return Object.keys(hard).some((key) => /(^|\/)(persistentvolumeclaims|requests\.storage)$/.test(key));
 }
 

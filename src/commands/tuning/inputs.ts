@@ -7,7 +7,7 @@ import { triggerOf } from "../../autoscaling/triggers.ts";
 import { UsageError } from "../../common/errors.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { readCsvHistory } from "../../history/csv.ts";
-import { NoHistory, type Period, type ReadHistory } from "../../history/period.ts";
+import { NoHistory, type TimeRange, type ReadHistory } from "../../history/period.ts";
 import type { Store } from "../../history/prometheus-server.ts";
 import { readPrometheusHistory } from "../../history/prometheus.ts";
 import type { Matchers } from "../../history/promql.ts";
@@ -25,7 +25,7 @@ import { amountsOf, UnfitFlag } from "./amounts.ts";
 
 export interface InputRequest extends DeclaredSettings {
   readonly settings: ControllerSettings;
-  readonly period: Period;
+  readonly period: TimeRange;
   readonly history: { readonly file: string } | { readonly server: Store; readonly match: Matchers };
   /** PromQL for a queue's arrivals a second. */
   readonly arrivals?: string;

@@ -4,7 +4,7 @@ import type { HpaReviewStatus } from "../../api/hpa-review.ts";
 import { ownersFor } from "../../cluster/health-object.ts";
 import type { Api } from "../../kube/client.ts";
 import { explainFailure, hasCode } from "../../kube/errors.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { apiPathOf } from "../../kube/resource.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import { STORE_FAILED } from "./advice.ts";
 
@@ -30,7 +30,7 @@ export class Publisher {
     try {
       await this.#api.request({
         method: "PATCH",
-        path: pathOf(HPA_REVIEW, { namespace, name }),
+        path: apiPathOf(HPA_REVIEW, { namespace, name }),
         query: { fieldManager: "hpa-health", force: "true" },
         contentType: "application/apply-patch+yaml",
         body: { apiVersion, kind, metadata, status },

@@ -58,7 +58,7 @@ export function mainContainer({ containers, defaultContainer }: PodSpec, workloa
 }
 
 /** The main container or, where nothing says which that is, each that is not known to be a helper. */
-export function mayDoTheWork(spec: PodSpec, workloadName: string): Container[] {
+export function possibleMainContainers(spec: PodSpec, workloadName: string): Container[] {
   const main = mainContainer(spec, workloadName);
   if (main) return [main];
   return spec.containers.filter(({ role, name }) => role === "regular" && !injectorOf(name) && !HELPER_NAME.test(name));

@@ -4,7 +4,7 @@ import { isResource } from "../../autoscaling/pod-groups.ts";
 import { AT_LIMIT, requestOf, sum } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { valueOf } from "../snapshot.ts";
-import { carriesTraffic, mayDoTheWork } from "./containers.ts";
+import { carriesTraffic, possibleMainContainers } from "./containers.ts";
 import type { Facts } from "./facts.ts";
 import type { MetricFacts } from "./metrics.ts";
 import { allowanceOf } from "./pod-loads.ts";
@@ -24,7 +24,7 @@ export interface LimitUse extends CpuLimit {
 
 /** Those that can hold the workload's job back. Of the sidecars, only a proxy's is known to. */
 export function cpuLimitsOf(spec: PodSpec, workloadName: string): CpuLimit[] {
-  const working = mayDoTheWork(spec, workloadName);
+  const working = possibleMainContainers(spec, workloadName);
   const proxies = spec.containers.filter((container) => carriesTraffic(container) && !working.includes(container));
   const limits = [
     ...working.map(({ name, limits: { cpu } }) => ({ container: name, milli: cpu })),

@@ -182,7 +182,7 @@ function isDamped(report: ControllerReport, metrics: readonly MetricFacts[], con
 }
 
 /** Further above target than any tolerance in common use, so that a wrong --tolerance flag causes no finding. */
-export const PLAINLY_ABOVE_TARGET = 1.3;
+export const CLEARLY_ABOVE_TARGET = 1.3;
 
 /** When every selected pod is Ready, only a pod without a sample can damp the controller. */
 function onlyMissingSamplesExplain(
@@ -193,12 +193,19 @@ function onlyMissingSamplesExplain(
 ): boolean {
   const leading = leadingMetric(metrics);
   const toleranceIsKnown = snapshot.hpa.behavior?.scaleUp.tolerance !== undefined;
-  if (!leading?.load || (leading.load.ratio < PLAINLY_ABOVE_TARGET && !toleranceIsKnown)) return false;
-  return hidesItsPods(snapshot, leading) && pods.ready.length === pods.selected.length && leading.load.needed > asked;
+  if (!leading?.load || (leading.load.ratio < CLEARLY_ABOVE_TARGET && !toleranceIsKnown)) return false;
+  return (
+    hasUnreadablePodValues(snapshot, leading) &&
+    pods.ready.length === pods.selected.length &&
+    leading.load.needed > asked
+  );
 }
 
 /** Whether the metric is an average over pods whose own values we cannot read. */
-export function hidesItsPods({ evidence }: Pick<Snapshot, "evidence">, { group, metric }: MetricFacts): boolean {
+export function hasUnreadablePodValues(
+  { evidence }: Pick<Snapshot, "evidence">,
+  { group, metric }: MetricFacts,
+): boolean {
   return group === "metrics.k8s.io" ? evidence.samples?.state === "unreadable" : metric.type === "Pods";
 }
 

@@ -14,7 +14,7 @@ export function extentOf(failing: readonly Pod[], serving: readonly Pod[]): Exte
 }
 
 /** `haveRun`: their containers ran and failed, and so may have used something up. */
-export function partOfTheHpa(extent: Extent, haveRun: boolean): string[] {
+export function notesOnHpaRole(extent: Extent, haveRun: boolean): string[] {
   if (extent === "revision") return ["The HPA is not the cause."];
   if (extent === "some" || !haveRun) return [];
   return [
@@ -31,6 +31,6 @@ export function sharedBy(failing: readonly Pod[], serving: readonly Pod[]): stri
   return node && `on node "${node}"`;
 }
 
-export function sharedText(shared: string | undefined): string {
+export function sharedTraitText(shared: string | undefined): string {
   return shared === undefined ? "" : `; only pods ${shared} fail`;
 }

@@ -1,7 +1,7 @@
 // What one metric's reading calls for. The status gives the ratio but not the number of pods behind it, so that number
 // is worked out from the pods as they were when the status was written.
 import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
-import { groupOf, isPerPod, isReady, type Usage } from "../../autoscaling/pod-groups.ts";
+import { groupOf, isPerPod, isReady, type PodUsage } from "../../autoscaling/pod-groups.ts";
 import { proposeFromValue, type ScalingContext } from "../../autoscaling/proposal.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { isAbove, isWithin } from "../../autoscaling/tolerance.ts";
@@ -31,10 +31,10 @@ export interface LoadInputs {
   /** Whether the pods run at their CPU limit, so that each reads the same however many there are. */
   readonly throttled?: boolean;
   /** Samples by pod name, where they have been read. */
-  readonly sampled?: { readonly usage: ReadonlyMap<string, Usage>; readonly readAt: number };
+  readonly sampled?: { readonly usage: ReadonlyMap<string, PodUsage>; readonly readAt: number };
 }
 
-const ASSUMED_SAMPLE: Usage = { milli: 0n, timestamp: Infinity, windowMs: 0 };
+const ASSUMED_SAMPLE: PodUsage = { milli: 0n, timestamp: Infinity, windowMs: 0 };
 
 export function loadOf(metric: Metric, reading: MetricReading, inputs: LoadInputs): Load | undefined {
   return isPerPod(metric) ? perPodLoad(metric, reading, inputs) : valueLoad(metric, reading, inputs);
@@ -91,7 +91,7 @@ function steadyDemand(ratio: number, counted: readonly Pod[], inputs: LoadInputs
   return Math.min(Math.max(previousDemand, ratio * fewest), ratio * Math.max(counted.length, mostSharing));
 }
 
-function usageInReading(pod: Pod, { readingAt, sampled }: LoadInputs): Usage | undefined {
+function usageInReading(pod: Pod, { readingAt, sampled }: LoadInputs): PodUsage | undefined {
   const since = isReady(pod) ? readySince(pod) : pod.createdAt;
   if (pod.phase !== "Running" || since >= readingAt) return undefined;
   if (sampled && since < sampled.readAt) return sampled.usage.get(pod.name);

@@ -61,7 +61,7 @@ const GATED = "ReadinessGatesNotReady";
 /** How a container ends when the kubelet stops it: in good order, by SIGKILL or by SIGTERM. */
 const STOPPED_CODES = new Set([0, 137, 143]);
 /** What makes a pod unready is reported a little before it is. */
-const FOREWARNING_MS = 60_000;
+const EVENT_LEAD_MS = 60_000;
 const MOST_NODES = 3;
 
 /** The pods' Events are read only once a pod is past merely starting, so that an ordinary scale-up costs no request. */
@@ -86,21 +86,21 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   if (state === NODE_LOST) return { cause: "node-lost", state, status: lostNodesText(alike) };
 
   // An exit is quoted for the pods that ended in the commonest way, so that the words and the fix agree.
-  const exitKinds = alike.map((pod) => exitKindOf(tellingExit(pod, state)));
+  const exitKinds = alike.map((pod) => exitKindOf(relevantExit(pod, state)));
   const exitKind = commonest(exitKinds.filter((kind) => kind !== undefined));
-  const witnesses = alike.filter((_, index) => exitKinds[index] === exitKind);
+  const examples = alike.filter((_, index) => exitKinds[index] === exitKind);
   const withoutNames = nameRemover(facts);
-  const statuses = witnesses.flatMap((pod) => statusOf(pod, state) ?? []);
+  const statuses = examples.flatMap((pod) => statusOf(pod, state) ?? []);
   const status = steadyQuote(
     STATUS,
     statuses.map(({ lead, words }) => ({ lead, words: withoutNames(words) })),
     previous,
   );
-  const [first] = witnesses;
-  const exit = first && tellingExit(first, state);
+  const [first] = examples;
+  const exit = first && relevantExit(first, state);
   const stored = state === undefined ? undefined : storedEvent(previous, status);
-  if (exit) return { state, status, ...exitFailure(facts, witnesses, exit, { previous, stored, state }) };
-  const event = currentWarning(facts, witnesses, previous) ?? stored;
+  if (exit) return { state, status, ...exitFailure(facts, examples, exit, { previous, stored, state }) };
+  const event = currentWarning(facts, examples, previous) ?? stored;
   return { cause: causeOf(state, status, event), state, status, event };
 }
 
@@ -122,7 +122,7 @@ function exitFailure(
 ): PodFailure {
   const container = containerText(pods[0], exit.container);
   if (exit.reason === OOM_KILLED) return { cause: "out-of-memory", container };
-  const probes = eventsOn(facts, pods, (event, pod) => mayHaveKilled(event, pod, tellingExit(pod, state)));
+  const probes = eventsOn(facts, pods, (event, pod) => mayHaveKilled(event, pod, relevantExit(pod, state)));
   const liveness = probes.filter(({ message }) => probeIn(message) === "liveness-probe");
   const event = newestWarningQuote(EVENT, liveness.length > 0 ? liveness : probes, previous) ?? stored;
   const probe = probeIn(event ?? "");
@@ -246,7 +246,7 @@ export function lostNodesText(pods: readonly Pod[]): string {
 }
 
 function statusOf(pod: Pod, state: string | undefined): Quotation | undefined {
-  const exit = tellingExit(pod, state);
+  const exit = relevantExit(pod, state);
   if (exit) {
     const how = `code ${exit.code}${exit.reason ? ` (${exit.reason})` : ""}`;
     return { lead: `${containerText(pod, exit.container)} last exited with ${how}`, words: exit.message };
@@ -273,17 +273,17 @@ function containerText(pod: Pod | undefined, name: string): string {
 }
 
 /** An exit from before the pod's present trouble says nothing of it. */
-function tellingExit(pod: Pod, state: string | undefined): Exit | undefined {
+function relevantExit(pod: Pod, state: string | undefined): Exit | undefined {
   const exit = pod.unready?.exit;
   if (state === CRASH_BACK_OFF) return exit ?? pod.crash?.exit;
-  return pod.waitingReason === undefined && (exit?.at ?? 0) >= unreadySince(pod) - FOREWARNING_MS ? exit : undefined;
+  return pod.waitingReason === undefined && (exit?.at ?? 0) >= unreadySince(pod) - EVENT_LEAD_MS ? exit : undefined;
 }
 
 /** Events outlive their cause: a pod that has a node was once unschedulable, and probes fail while any pod starts. */
 function isCurrent({ reason, lastAt }: ClusterEvent, pod: Pod): boolean {
   if (!pod.unready) return pod.unscheduled !== undefined;
   if (reason === "FailedScheduling" || (reason === "Unhealthy" && pod.unready.stage === "gated")) return false;
-  return lastAt >= Math.max(pod.unready.progressedAt ?? 0, unreadySince(pod) - FOREWARNING_MS);
+  return lastAt >= Math.max(pod.unready.progressedAt ?? 0, unreadySince(pod) - EVENT_LEAD_MS);
 }
 
 function repeatsStatus({ reason, message }: ClusterEvent): boolean {

@@ -94,13 +94,13 @@ function newestOf(pods: readonly Pod[]): Pod | undefined {
 function ownershipTest(snapshot: Snapshot, target: Workload, selected: readonly Pod[]): (pod: Pod) => boolean {
   const isTarget = (owner?: { kind: string; name: string }): boolean =>
     owner?.kind === target.kind && owner.name === target.name;
-  const provablyOwn = (pod: Pod): boolean => isTarget(pod.owner) || isTarget(workloadOf(snapshot, pod));
+  const provablyOwn = (pod: Pod): boolean => isTarget(pod.owner) || isTarget(topOwnerOf(snapshot, pod));
   // A custom resource may run its pods through kinds that we cannot read. Then only a Job's are surely not its own.
   return target.group === "apps" || selected.some(provablyOwn) ? provablyOwn : (pod) => pod.owner?.kind !== "Job";
 }
 
 /** The pod's top-level owner. A ReplicaSet's name gives its owner away, which saves reading it. */
-export function workloadOf(
+export function topOwnerOf(
   snapshot: Pick<Snapshot, "evidence">,
   pod: Pod,
 ): { readonly kind: string; readonly name: string } | undefined {

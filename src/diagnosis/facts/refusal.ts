@@ -1,4 +1,4 @@
-import { isPassingRefusal } from "../../autoscaling/messages.ts";
+import { isTransientRefusal } from "../../autoscaling/messages.ts";
 import type { Workload } from "../../autoscaling/objects.ts";
 import { latest } from "../../common/times.ts";
 import { type Snapshot, valueOf } from "../snapshot.ts";
@@ -26,5 +26,5 @@ export function creationRefusal({ evidence }: Snapshot, target: Workload, pods: 
     )
     .sort((a, b) => b.lastAt - a.lastAt)[0];
   const found = refusal ?? (event && { message: event.message, since: event.firstAt });
-  return found && !isPassingRefusal(found.message) ? found : undefined;
+  return found && !isTransientRefusal(found.message) ? found : undefined;
 }

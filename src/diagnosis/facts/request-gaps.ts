@@ -7,13 +7,13 @@ import type { Facts } from "./facts.ts";
 import { replicaSetOf, revisionOf } from "./pods.ts";
 import { lacksRequest } from "./spec-faults.ts";
 
-export type Origin = "template" | "injected" | "old-revision" | "new-revision" | "predates-default" | "undetermined";
+export type GapOrigin = "template" | "injected" | "old-revision" | "new-revision" | "predates-default" | "undetermined";
 
 export interface Gap {
   readonly resource: string;
   /** Absent where a pod with pod-level requests has none for this resource anywhere. */
   readonly container?: Pick<Container, "name" | "role">;
-  readonly origin: Origin;
+  readonly origin: GapOrigin;
   readonly pod?: Pod;
 }
 
@@ -22,8 +22,11 @@ export function gapsInPods(facts: Facts, metric: Metric): Gap[] {
   const { pods, context } = facts;
   const lacking = pods.own.filter((pod) => lacksRequest(pod.spec, metric, context));
   if (lacking.length === 0) return [];
-  const sound = pods.live.filter((pod) => !lacksRequest(pod.spec, metric, context));
-  const others = { revisions: new Set(sound.map(revisionOf)), since: earliest(sound.map((pod) => pod.createdAt)) };
+  const withRequest = pods.live.filter((pod) => !lacksRequest(pod.spec, metric, context));
+  const others = {
+    revisions: new Set(withRequest.map(revisionOf)),
+    since: earliest(withRequest.map((pod) => pod.createdAt)),
+  };
   const inTemplate = new Map<PodSpec, Gap[]>();
   const gapsIn = (template: PodSpec): Gap[] =>
     inTemplate.get(template) ?? inTemplate.set(template, gapsInTemplate(facts, template, metric)).get(template) ?? [];
@@ -49,27 +52,33 @@ function gapsInSpec({ context }: Facts, spec: PodSpec, metric: Metric): Gap[] {
 }
 
 /** The live pods that do have the request. */
-interface SoundPods {
+interface PodsWithRequest {
   readonly revisions: ReadonlySet<string | undefined>;
   readonly since?: number;
 }
 
-function originOf(facts: Facts, pod: Pod, gap: Gap, sound: SoundPods, gapsIn: (template: PodSpec) => Gap[]): Origin {
+function originOf(
+  facts: Facts,
+  pod: Pod,
+  gap: Gap,
+  withRequest: PodsWithRequest,
+  gapsIn: (template: PodSpec) => Gap[],
+): GapOrigin {
   const template = facts.target?.template?.spec ?? replicaSetOf(facts.snapshot, pod)?.template.spec;
-  if (!template || !declares(template, gap)) return originOfUndeclared(facts, pod, gap, sound);
+  if (!template || !declares(template, gap)) return originOfUndeclared(facts, pod, gap, withRequest);
   if (!gapsIn(template).some(({ container }) => container?.name === gap.container?.name)) return "old-revision";
-  if (sound.revisions.has(revisionOf(pod))) return "predates-default";
-  return pod.createdAt >= (sound.since ?? Infinity) ? "new-revision" : "template";
+  if (withRequest.revisions.has(revisionOf(pod))) return "predates-default";
+  return pod.createdAt >= (withRequest.since ?? Infinity) ? "new-revision" : "template";
 }
 
 /** The pod has a container that the present template lacks, or there is no template to look at. */
-function originOfUndeclared({ target, snapshot }: Facts, pod: Pod, gap: Gap, sound: SoundPods): Origin {
+function originOfUndeclared({ target, snapshot }: Facts, pod: Pod, gap: Gap, withRequest: PodsWithRequest): GapOrigin {
   const ownTemplate = replicaSetOf(snapshot, pod)?.template.spec;
   if (ownTemplate && declares(ownTemplate, gap)) return "old-revision";
   const latest = target?.updateRevision;
   const isOfLatest = latest !== undefined && revisionOf(pod) === latest;
   if (injectorOf(gap.container?.name ?? "") || ownTemplate || isOfLatest) {
-    return sound.revisions.has(revisionOf(pod)) ? "predates-default" : "injected";
+    return withRequest.revisions.has(revisionOf(pod)) ? "predates-default" : "injected";
   }
   if (latest !== undefined) return "old-revision";
   return target?.template ? "undetermined" : "template";

@@ -47,7 +47,7 @@ export function podsAreFailing(facts: Facts): boolean {
 }
 
 /** What to say in place of a fix that adds pods, while some that were asked for do not serve. */
-export function inPlaceOfMorePods(facts: Facts, change: string): string | undefined {
+export function adviceInsteadOfMorePods(facts: Facts, change: string): string | undefined {
   const { pods, context, refusal } = facts;
   if (refusal || pods.live.some(({ unscheduled }) => unscheduled)) {
     return `${change} will not help while the pods already asked for are refused or cannot be scheduled: fix that first.`;

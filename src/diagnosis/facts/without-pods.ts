@@ -1,6 +1,6 @@
 // Asks the model what the controller would propose with and without some of the selected pods.
 import type { Metric, Pod } from "../../autoscaling/objects.ts";
-import { isPerPod, isReady, isResource, type Usage, usageByPod } from "../../autoscaling/pod-groups.ts";
+import { isPerPod, isReady, isResource, type PodUsage, usageByPod } from "../../autoscaling/pod-groups.ts";
 import { proposeFromUsage, proposeFromValue } from "../../autoscaling/proposal.ts";
 import { requestOf, sum } from "../../autoscaling/requests.ts";
 import { valueOf } from "../snapshot.ts";
@@ -41,7 +41,7 @@ function perPodProposal(facts: Facts, metric: Metric, load: Load, change: Change
   const handedOver = isResource(metric, "memory") ? 0n : sum(change.handingOver.map(usageOf));
   const share = handedOver / BigInt(Math.max(1, change.remaining.filter(isReady).length));
 
-  const usage = new Map<string, Usage>();
+  const usage = new Map<string, PodUsage>();
   for (const pod of change.remaining.filter(({ phase }) => phase === "Running")) {
     usage.set(pod.name, { milli: usageOf(pod) + (isReady(pod) ? share : 0n), timestamp: Infinity, windowMs: 0 });
   }

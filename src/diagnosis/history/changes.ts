@@ -85,10 +85,10 @@ function notYetStored(
   }
   // Without a generation, as an earlier release or under an earlier CRD stores it, only the time can tell.
   const storedAt = Date.parse(last.time);
-  const twin = observed
+  const sameChange = observed
     .filter((change) => isSameChange(last, change))
     .sort((a, b) => Math.abs(a.at - storedAt) - Math.abs(b.at - storedAt))[0];
-  return twin ? observed.slice(observed.indexOf(twin) + 1) : observed.filter(({ at }) => at > storedAt);
+  return sameChange ? observed.slice(observed.indexOf(sameChange) + 1) : observed.filter(({ at }) => at > storedAt);
 }
 
 function isSameChange(stored: ReplicaChange, { from, to, at }: Pick<ObservedChange, "from" | "to" | "at">): boolean {

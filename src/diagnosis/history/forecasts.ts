@@ -5,7 +5,7 @@ import { timeOfReaching } from "../../simulation/forecast.ts";
 import type { Facts } from "../facts/facts.ts";
 import { isUp } from "./swings.ts";
 
-export interface Forecast {
+export interface ScalingForecast {
   /** Infinity for never. */
   readonly reachedAt: number;
   /** The whole time, counted from the last step where that still bears on the next. So it does not tick down. */
@@ -18,7 +18,7 @@ export function forecastOf(
   changes: readonly ReplicaChange[],
   goal: number,
   edited: Partial<Limits> = {},
-): Forecast {
+): ScalingForecast {
   const { hpa, context, now } = facts;
   const { asked, settings } = context;
   const limits = { ...hpa, ...edited };

@@ -8,7 +8,7 @@ import { advanceSeries } from "./scale-up-series.ts";
 import { behindSince, dampedSince } from "./shortfall.ts";
 import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
 import { trendsOf } from "./trends.ts";
-import { fruitlessWakes, noneReadyOf, type Wake } from "./wakes.ts";
+import { wakesWithoutReadyPod, noneReadyOf, type Wake } from "./wakes.ts";
 
 /** What has happened to the target's replicas, up to this moment. */
 export interface History {
@@ -47,7 +47,7 @@ export function historyOf(facts: Facts): History {
     trends: trendsOf(facts),
     behaviorSince: behaviorSince(facts),
     noneReady,
-    wakes: fruitlessWakes(facts, changes, noneReady),
+    wakes: wakesWithoutReadyPod(facts, changes, noneReady),
   };
 }
 

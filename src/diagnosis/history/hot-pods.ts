@@ -4,7 +4,7 @@ import { isReady, isResource } from "../../autoscaling/pod-groups.ts";
 import { limitOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { median } from "../../common/median.ts";
-import { type Facts, isConfirmed, PLAINLY_ABOVE_TARGET, previousFinding } from "../facts/facts.ts";
+import { type Facts, isConfirmed, CLEARLY_ABOVE_TARGET, previousFinding } from "../facts/facts.ts";
 import { type PodLoad, podLoads } from "../facts/pod-loads.ts";
 import { isAtLimit } from "../facts/throttling.ts";
 
@@ -56,7 +56,7 @@ function hotAmong({ context }: Facts, metric: Metric, loads: readonly PodLoad[],
   if (isAbove(context.tolerance, typical)) return new Set();
   const isHot = ({ pod, usage, ratio }: PodLoad): boolean => {
     const throttled = isAtLimit(Number(usage), Number(limitOf(pod.spec, metric) ?? 0n));
-    const farAbove = isAbove(context.tolerance, ratio) && (ratio >= PLAINLY_ABOVE_TARGET || throttled || confirmed);
+    const farAbove = isAbove(context.tolerance, ratio) && (ratio >= CLEARLY_ABOVE_TARGET || throttled || confirmed);
     return farAbove && ratio >= (confirmed ? FACTOR.toStay : FACTOR.toBegin) * typical;
   };
   return new Set(loads.filter(isHot).map(({ pod }) => pod));

@@ -145,8 +145,10 @@ function judge({ context }: Facts, series: ScaleUpSeries, calledFor: number | un
   const excess = series.mechanism !== undefined && isExcess(Math.min(context.asked, series.peak), justified);
   if (calledFor === undefined) return { ...series, overshot: excess && series.overshot };
   // Once a reading has borne it out, the steps count as checked: the pods that they added will raise it again.
-  const borneOut = excess && isByStartup(series) && !series.stepsChecked;
-  return borneOut ? { ...series, justified, stepsChecked: true, overshot: true } : { ...series, overshot: excess };
+  const isConfirmedByReading = excess && isByStartup(series) && !series.stepsChecked;
+  return isConfirmedByReading
+    ? { ...series, justified, stepsChecked: true, overshot: true }
+    : { ...series, overshot: excess };
 }
 
 function isByStartup({ mechanism }: ScaleUpSeries): boolean {

@@ -39,7 +39,7 @@ export function cooldownMsOf({ hpa, owners: { scaledObject }, context }: Facts):
 }
 
 /** Oldest first. One that was shorter than today's cooldown was ended by something else, or by an earlier setting. */
-export function fruitlessWakes(
+export function wakesWithoutReadyPod(
   facts: Facts,
   changes: readonly ReplicaChange[],
   noneReady: NoneReady | undefined,

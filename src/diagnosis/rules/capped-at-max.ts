@@ -4,7 +4,7 @@ import { isResource } from "../../autoscaling/pod-groups.ts";
 import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
 import { advisedMaximum, type PeakNeed } from "../../capacity/maximum.ts";
-import { quotaNote, quotaRoom } from "../../capacity/quota.ts";
+import { quotaNote, freeQuotaFor } from "../../capacity/quota.ts";
 import type { Edit, SizedRequest } from "../../changes/edit.ts";
 import { formatMilli } from "../../common/quantity.ts";
 import { SLOW_REFRESH_MS } from "../evidence/requests.ts";
@@ -12,7 +12,7 @@ import { mainContainer } from "../facts/containers.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
 import { leadingMetric, type MetricFacts } from "../facts/metrics.ts";
 import { nextPodSpec } from "../facts/next-pod.ts";
-import { inPlaceOfMorePods } from "../facts/serving.ts";
+import { adviceInsteadOfMorePods } from "../facts/serving.ts";
 import { sizedText, sizeRequests } from "../facts/sizing.ts";
 import { demandKind, type DemandKind, measuredNeed } from "../history/demand.ts";
 import { forecastOf } from "../history/forecasts.ts";
@@ -95,7 +95,7 @@ export const cappedAtMax: Rule<Subject, Numbers> = {
     });
   },
 
-  withholds: (facts) => inPlaceOfMorePods(facts, "A higher maxReplicas") ?? untilPodsShow(facts),
+  withholds: (facts) => adviceInsteadOfMorePods(facts, "A higher maxReplicas") ?? untilPodsShow(facts),
 
   describe(subject, numbers) {
     const { metric, target, max } = subject;
@@ -132,7 +132,7 @@ function quotaText(facts: Facts, max: number): string | undefined {
   if (!quotas || !spec) return undefined;
   const lacking = quotaNote(quotas, spec, { existing: facts.pods.existing, max });
   if (lacking) return ` ${lacking} Raise the quota first.`;
-  return quotaRoom(quotas, spec) ? " The quota has room for them." : "";
+  return freeQuotaFor(quotas, spec) ? " The quota has room for them." : "";
 }
 
 function causeOf(facts: Facts, history: History, leading: MetricFacts, newMax: number): Cause {
@@ -175,8 +175,8 @@ function requestEdit(facts: Facts, metric: Metric): Edit {
 function fixFor(subject: Subject, { newMax, capNote, throttled, requests, quota }: Numbers): string {
   if (capNote && newMax === subject.max && RAISING.includes(subject.case))
     return `${capNote} Raise the annotation and maxReplicas, or lower the load or what it costs a pod.`;
-  const room = `after checking that ${quota === undefined ? "quota, " : ""}nodes and the workload's dependencies have room`;
-  const raise = `maxReplicas to ${newMax}, ${room}.${capNote ? ` ${capNote}` : ""}${quota ?? ""}`;
+  const afterChecking = `after checking that ${quota === undefined ? "quota, " : ""}nodes and the workload's dependencies have room`;
+  const raise = `maxReplicas to ${newMax}, ${afterChecking}.${capNote ? ` ${capNote}` : ""}${quota ?? ""}`;
   switch (subject.case) {
     case "raise": {
       const why = throttled
@@ -199,7 +199,7 @@ function fixFor(subject: Subject, { newMax, capNote, throttled, requests, quota 
     case "saturated":
       return "More pods did not help: several times as many still use all the cpu that they can. A busy loop does that at any count, so look at what they compute. If it is real work, raise maxReplicas in steps until the reading falls.";
     case "backlog":
-      return `A backlog is not a rate: its size does not say how many pods would drain it. If the pods are working it off, raise maxReplicas in steps until it shrinks, ${room}. If they are not, look at the consumer.`;
+      return `A backlog is not a rate: its size does not say how many pods would drain it. If the pods are working it off, raise maxReplicas in steps until it shrinks, ${afterChecking}. If they are not, look at the consumer.`;
     case "flat-value":
       return "Pods do not lower this reading, so a higher maxReplicas will not help. If it is a total that the pods share, use an AverageValue target. Do not for a latency or an age: divided by the replicas, it would scale the service down to nothing.";
     case "flat":

@@ -6,7 +6,7 @@ import { earliest } from "../../common/times.ts";
 import { replicaSetRequirement } from "../evidence/requests.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf } from "../facts/metrics.ts";
-import { replicaSetNames, workloadOf } from "../facts/pods.ts";
+import { replicaSetNames, topOwnerOf } from "../facts/pods.ts";
 import { failsOnContainer, lacksRequest } from "../facts/spec-faults.ts";
 import { scaleToZero } from "../../changes/other-edits.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule, type RuleResult } from "./rule.ts";
@@ -37,7 +37,7 @@ export const foreignPods: Rule<Subject, Numbers> = {
   // Those whose name suggests nothing are the likeliest to be the target's own, and come first.
   requires(facts) {
     const { foreign } = facts.pods;
-    const nameless = foreign.filter((pod) => workloadOf({ evidence: {} }, pod)?.kind === "ReplicaSet");
+    const nameless = foreign.filter((pod) => topOwnerOf({ evidence: {} }, pod)?.kind === "ReplicaSet");
     return replicaSetNames([...nameless, ...foreign])
       .slice(0, MOST_OWNERS_READ)
       .map((name) => replicaSetRequirement(facts, name));
@@ -99,7 +99,7 @@ export const foreignPods: Rule<Subject, Numbers> = {
 function ownersOf({ snapshot }: Facts, pods: readonly Pod[]): string[] {
   const ownerless = pods.filter(({ owner }) => !owner);
   const noOwner = ownerless.length === 1 ? `no owner (pod "${ownerless[0]?.name}")` : "no owner";
-  return distinct(pods.map((pod) => workloadOf(snapshot, pod)).map((owner) => (owner ? named(owner) : noOwner)));
+  return distinct(pods.map((pod) => topOwnerOf(snapshot, pod)).map((owner) => (owner ? named(owner) : noOwner)));
 }
 
 function templateSourceOf(
@@ -107,7 +107,7 @@ function templateSourceOf(
   foreign: readonly Pod[],
 ): Subject["templateSource"] {
   const name = owners.rollout?.workloadRef;
-  const workloads = foreign.map((pod) => workloadOf(snapshot, pod));
+  const workloads = foreign.map((pod) => topOwnerOf(snapshot, pod));
   if (name === undefined || !workloads.every((one) => one?.kind === "Deployment" && one.name === name))
     return undefined;
   return { name, replaced: context.asked > 0 && pods.ready.length >= context.asked };

@@ -1,5 +1,5 @@
 import type { Pod } from "../../autoscaling/objects.ts";
-import { isPerPod, isReady, isResource, type Usage, usageByPod } from "../../autoscaling/pod-groups.ts";
+import { isPerPod, isReady, isResource, type PodUsage, usageByPod } from "../../autoscaling/pod-groups.ts";
 import { proposeFromUsage } from "../../autoscaling/proposal.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
 import { commonest, count } from "../../common/phrases.ts";
@@ -98,7 +98,7 @@ function usageOf(
   { metric, load }: MetricFacts,
   serving: readonly Pod[],
   extra: readonly Pod[],
-): Map<string, Usage> {
+): Map<string, PodUsage> {
   const { samples } = snapshot.evidence;
   const sampled = usageByPod(isResource(metric) && samples?.state === "found" ? samples.value : [], metric);
   const usage = new Map([...sampled].filter(([name]) => extra.some((pod) => pod.name === name)));

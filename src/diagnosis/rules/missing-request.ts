@@ -10,7 +10,7 @@ import { injectorOf, mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { replicaSetNames } from "../facts/pods.ts";
-import { type Gap, gapsInPods, gapsInTemplate, type Origin } from "../facts/request-gaps.ts";
+import { type Gap, gapsInPods, gapsInTemplate, type GapOrigin } from "../facts/request-gaps.ts";
 import { samplesForSizing, sizedText, sizeRequests } from "../facts/sizing.ts";
 import { lacksRequest } from "../facts/spec-faults.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
@@ -22,12 +22,12 @@ interface Subject {
   /** KEDA's webhook asks for the request, whatever the type of the target. */
   readonly kedaAsks: boolean;
   /** The main container, where it is known and has its request. */
-  readonly soundMain?: string;
+  readonly mainWithRequest?: string;
 }
 
 /** The missing requests that one sentence and one remedy cover. */
 interface Group {
-  readonly origin: Origin;
+  readonly origin: GapOrigin;
   readonly role: "container" | "native sidecar" | "pod";
   readonly resource: string;
   readonly containers: readonly string[];
@@ -40,9 +40,11 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number; requ
     const { pods, metrics, context, target } = facts;
     const declared = new Set(target?.template?.spec.containers.map(({ name }) => name));
     const lacking = pods.own.filter(({ spec }) => metrics.some(({ metric }) => lacksRequest(spec, metric, context)));
-    const puzzling = lacking.filter(({ spec }) => spec.containers.some(({ name }) => !declared.has(name)));
+    const withUndeclaredContainers = lacking.filter(({ spec }) =>
+      spec.containers.some(({ name }) => !declared.has(name)),
+    );
     return [
-      ...replicaSetNames(puzzling).map((name) => replicaSetRequirement(facts, name)),
+      ...replicaSetNames(withUndeclaredContainers).map((name) => replicaSetRequirement(facts, name)),
       ...(lacking.length > 0 ? samplesForSizing(facts) : []),
     ];
   },
@@ -65,7 +67,7 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number; requ
         readFrom,
         paused: target?.paused ?? false,
         kedaAsks: kedaAsks(facts),
-        soundMain: soundMain(facts, gaps),
+        mainWithRequest: mainWithRequest(facts, gaps),
       },
       numbers: { lacking: lacking.length, pods: pods.own.length, requests },
       edit: { field: "resources", containers: groups.flatMap(({ containers }) => containers), requests },
@@ -76,7 +78,7 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number; requ
       meanwhile: "Pending",
     });
   },
-  describe({ groups, readFrom, paused, kedaAsks: keda, soundMain: main }, { lacking, pods, requests }) {
+  describe({ groups, readFrom, paused, kedaAsks: keda, mainWithRequest: main }, { lacking, pods, requests }) {
     const otherType = keda
       ? "KEDA's webhook asks for it with any metricType, and beside a pod-level request."
       : "Or use an AverageValue target, which needs no request.";
@@ -147,7 +149,7 @@ function isDeparting({ target, pods }: Facts, { pod, origin }: Gap): boolean {
   return replaced && pod !== undefined && !isFinished(pod) && !target?.paused && !target?.rolloutStuck;
 }
 
-function soundMain({ pods, target }: Facts, gaps: readonly Gap[]): string | undefined {
+function mainWithRequest({ pods, target }: Facts, gaps: readonly Gap[]): string | undefined {
   const spec = pods.newest?.spec ?? target?.template?.spec;
   const main = spec && target && mainContainer(spec, target.name);
   return main && gaps.every(({ container }) => container && container.name !== main.name) ? main.name : undefined;
@@ -169,7 +171,7 @@ function groupGaps(gaps: readonly Gap[]): Group[] {
   });
 }
 
-const WHERE: Record<Origin, string> = {
+const WHERE: Record<GapOrigin, string> = {
   template: "",
   injected: "",
   undetermined: "",

@@ -7,7 +7,7 @@ import { earliest, latest } from "../../common/times.ts";
 import { type EvidenceRequirement, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
-import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
+import { type Extent, extentOf, notesOnHpaRole, sharedBy, sharedTraitText } from "../facts/failing-pods.ts";
 import { hasServed, unreadySince } from "../facts/pods.ts";
 import { enoughServe, graceStartOf } from "../facts/serving.ts";
 import {
@@ -173,8 +173,8 @@ function describeNotReady(subject: NotReady, { serving, unready, asked }: Number
     ? "Pods without traffic read as idle and the HPA scales them down, so raise minReplicas before the traffic returns."
     : [];
   return {
-    message: `${serving} of ${count(asked, "pod")} Ready${state}${failureText(failure)}${sharedText(shared)}${holdsUpText(holdsUp)}`,
-    fix: [failureFix(failure), failure.cause ? partOfTheHpa(extent, haveRun) : [], floor].flat().join(" "),
+    message: `${serving} of ${count(asked, "pod")} Ready${state}${failureText(failure)}${sharedTraitText(shared)}${holdsUpText(holdsUp)}`,
+    fix: [failureFix(failure), failure.cause ? notesOnHpaRole(extent, haveRun) : [], floor].flat().join(" "),
     evidence: [
       `${count(unready, "pod")} on a node or awaiting one, and not Ready`,
       failureLines(failure),

@@ -1,7 +1,7 @@
 import { classifyRefusal, type RefusalCause, steadyWords } from "../../autoscaling/messages.ts";
 import type { Workload } from "../../autoscaling/objects.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
-import { quotaRoom, type QuotaShortfall, quotaShortfalls, shortfallText } from "../../capacity/quota.ts";
+import { freeQuotaFor, type QuotaShortfall, quotaShortfalls, shortfallText } from "../../capacity/quota.ts";
 import { count, list } from "../../common/phrases.ts";
 import { latest } from "../../common/times.ts";
 import { raiseQuota } from "../../changes/quota.ts";
@@ -101,9 +101,9 @@ function byQuotas(facts: Facts, refused: QuotaFull): { cause: Cause; shortfalls:
 
   const shortfalls = quotaShortfalls(quotas, [{ spec, more: facts.context.asked - facts.pods.existing }]);
   if (quotas.some((each) => stillRefuses(each, refused))) return { cause: asRefused, shortfalls };
-  const room = quotaRoom(quotas, spec);
-  if (room?.more !== 0) return { cause: { case: "room-now", quota }, shortfalls };
-  return { cause: { case: "quota-full", quota: room.quota, resources: [room.resource] }, shortfalls };
+  const free = freeQuotaFor(quotas, spec);
+  if (free?.more !== 0) return { cause: { case: "room-now", quota }, shortfalls };
+  return { cause: { case: "quota-full", quota: free.quota, resources: [free.resource] }, shortfalls };
 }
 
 /** By the refusal's own amounts, which also cover what is not the pod's, such as a StatefulSet's claims. */

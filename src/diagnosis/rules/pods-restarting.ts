@@ -14,7 +14,7 @@ import {
   type PodFailure,
   probesFailSince,
 } from "../facts/pod-failures.ts";
-import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
+import { type Extent, extentOf, notesOnHpaRole, sharedBy, sharedTraitText } from "../facts/failing-pods.ts";
 import { enoughServe } from "../facts/serving.ts";
 import { steadyLine } from "../quotation.ts";
 import { holdsUpText } from "../wording.ts";
@@ -66,8 +66,8 @@ export const podsRestarting: Rule<Subject, Numbers> = {
     }
     const { failure, extent, shared, holdsUp } = subject;
     return {
-      message: `${pods} of ${count(asked, "pod")} ${pods === 1 ? "keeps" : "keep"} restarting${failureText(failure)}${sharedText(shared)}${holdsUpText(holdsUp)}`,
-      fix: [failureFix(failure), partOfTheHpa(extent, true)].flat().join(" "),
+      message: `${pods} of ${count(asked, "pod")} ${pods === 1 ? "keeps" : "keep"} restarting${failureText(failure)}${sharedTraitText(shared)}${holdsUpText(holdsUp)}`,
+      fix: [failureFix(failure), notesOnHpaRole(extent, true)].flat().join(" "),
       evidence: failureLines(failure),
     };
   },

@@ -7,7 +7,7 @@ import type { OwnerFacts } from "../facts/owners.ts";
 import { quote } from "../wording.ts";
 import { fault, NO_HISTORY, PASS, type Rule } from "./rule.ts";
 
-type Subject = { readonly case: "owned"; readonly owner: Owner; readonly target: string } | Idle | Fight;
+type Subject = { readonly case: "owned"; readonly owner: Owner; readonly target: string } | Idle | Conflict;
 
 interface Idle {
   readonly case: "idle";
@@ -16,7 +16,7 @@ interface Idle {
   readonly min: number;
 }
 
-interface Fight {
+interface Conflict {
   readonly case: "fight";
   readonly manager?: string;
   readonly owner?: Owner;
@@ -27,7 +27,7 @@ interface Fight {
 }
 
 /** One or two may be a person at work. */
-const OVERWRITES_OF_A_FIGHT = 3;
+const OVERWRITES_TO_REPORT = 3;
 
 const REMOVE = "Remove replicas from the manifest";
 
@@ -78,12 +78,12 @@ export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly
       const subject = { case: "owned", owner: target.owner, target: named(target) } as const;
       return fault({ subject, numbers, edit: { field: "scaleTargetRef", to: target.owner } });
     }
-    const idle = idleFight(owners);
+    const idle = idleCountConflict(owners);
     // There is no fight while there is work.
     const isActive = owners.scaledObject?.active?.status === "True";
     if (idle) return fault({ subject: idle, numbers, severity: isActive ? "info" : undefined });
     if (!history.recorded) return NO_HISTORY;
-    const third = overwrites[OVERWRITES_OF_A_FIGHT - 1];
+    const third = overwrites[OVERWRITES_TO_REPORT - 1];
     if (!target || !third) return PASS;
     return fault({
       subject: {
@@ -123,21 +123,21 @@ export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly
   },
 };
 
-function idleFight({ scaledObject, pausedBy }: OwnerFacts): Idle | undefined {
+function idleCountConflict({ scaledObject, pausedBy }: OwnerFacts): Idle | undefined {
   if (!scaledObject || pausedBy) return undefined;
   const { idleReplicas: idle = 0, minReplicas: min } = scaledObject;
   return idle > 0 && idle < min ? { case: "idle", scaledObject: named(scaledObject), idle, min } : undefined;
 }
 
 /** The fix names no tool but the writer. */
-function identify(fight: Fight): { writer: string; fix: string } {
-  const { manager, owner } = fight;
+function identify(writeConflict: Conflict): { writer: string; fix: string } {
+  const { manager, owner } = writeConflict;
   const known = TOOLS.find((tool) => tool.manager.test(manager ?? ""));
   const name = manager === undefined ? "another writer" : `"${quote(manager)}"`;
-  if (known) return { writer: `${known.tool} (${name})`, fix: fixFor(fight, known) };
+  if (known) return { writer: `${known.tool} (${name})`, fix: fixFor(writeConflict, known) };
   if (!owner) {
     const fix = `Stop ${manager === undefined ? "that writer" : name} from setting spec.replicas.`;
-    return { writer: name, fix: fixFor(fight, { fix }) };
+    return { writer: name, fix: fixFor(writeConflict, { fix }) };
   }
   return {
     writer: `the operator of ${named(owner)} (${name})`,
@@ -145,28 +145,28 @@ function identify(fight: Fight): { writer: string; fix: string } {
   };
 }
 
-function whatIsSent(overwrites: readonly ReplicaChange[], { replicasInLastApplied }: Workload): Fight["sends"] {
+function whatIsSent(overwrites: readonly ReplicaChange[], { replicasInLastApplied }: Workload): Conflict["sends"] {
   if (overwrites.every(({ viaScale }) => viaScale)) return "scale";
   // A manifest without replicas that replaces the whole object gets the default, which is one.
   if (replicasInLastApplied || overwrites.some(({ to }) => to !== 1)) return "replicas";
   return replicasInLastApplied === false ? "no-replicas" : "one-or-none";
 }
 
-function fixFor(fight: Fight, { fix: writersFix, replaces }: Pick<Tool, "fix" | "replaces">): string {
+function fixFor(writeConflict: Conflict, { fix: writersFix, replaces }: Pick<Tool, "fix" | "replaces">): string {
   const apply = `replacing the whole object resets the count to one: apply or patch it${replaces ? `, without ${replaces}` : ""}.`;
-  switch (fight.sends) {
+  switch (writeConflict.sends) {
     case "scale":
-      return `Stop the job or tool that scales the workload${fight.manager === "kubectl" ? " with kubectl scale" : ""}; to hold a size, change the HPA's minReplicas.`;
+      return `Stop the job or tool that scales the workload${writeConflict.manager === "kubectl" ? " with kubectl scale" : ""}; to hold a size, change the HPA's minReplicas.`;
     case "no-replicas":
       return `The manifest sets no replicas, so ${apply}`;
     case "one-or-none":
-      return `If the manifest sets no replicas, ${apply} If it does: ${writersFix} ${removalWarning(fight)}`;
+      return `If the manifest sets no replicas, ${apply} If it does: ${writersFix} ${removalWarning(writeConflict)}`;
     case "replicas":
-      return `${writersFix} ${removalWarning(fight)}`;
+      return `${writersFix} ${removalWarning(writeConflict)}`;
   }
 }
 
-function removalWarning({ replicasInLastApplied }: Fight): string {
+function removalWarning({ replicasInLastApplied }: Conflict): string {
   return replicasInLastApplied
     ? "Take care: removing replicas from the manifest now will drop the workload to one pod. First take it out of the last-applied annotation, with kubectl apply edit-last-applied."
     : "Take care: removing replicas from a manifest can drop the workload to one pod, unless the HPA was the last to write the field.";

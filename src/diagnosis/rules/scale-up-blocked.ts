@@ -3,7 +3,7 @@ import { formatDuration } from "../../common/duration.ts";
 import { wasEdited } from "../facts/edits.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
 import { directionPause } from "../facts/owners.ts";
-import { inPlaceOfMorePods, podsAreFailing } from "../facts/serving.ts";
+import { adviceInsteadOfMorePods, podsAreFailing } from "../facts/serving.ts";
 import { measuredNeed } from "../history/demand.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
@@ -43,11 +43,11 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
     const { behavior } = facts.hpa;
     if (!behavior) return PASS;
     const result = facts.deployed ? underLoad(facts, history, behavior) : PASS;
-    return result.outcome === "pass" ? onPaper(facts, behavior) : result;
+    return result.outcome === "pass" ? underSupposedLoad(facts, behavior) : result;
   },
 
   // Under a slow policy some pod is always starting, so only pods that fail speak against a quicker one.
-  withholds: (facts) => (podsAreFailing(facts) ? inPlaceOfMorePods(facts, "A quicker scale-up") : undefined),
+  withholds: (facts) => (podsAreFailing(facts) ? adviceInsteadOfMorePods(facts, "A quicker scale-up") : undefined),
 
   describe(obstacle, numbers) {
     const { needed, asked, throttled } = numbers;
@@ -108,7 +108,7 @@ function blocked(
 }
 
 /** It may be meant, so it is only info. The example is a load that doubles, and needs more than one step. */
-function onPaper(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
+function underSupposedLoad(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
   const { hpa, context } = facts;
   const asked = Math.max(1, hpa.min);
   const needed = Math.min(hpa.max, Math.max(2 * asked, asked + 2));

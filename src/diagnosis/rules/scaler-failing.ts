@@ -1,5 +1,5 @@
 import { isTriggerError, metricBlamedIn, setupErrorIn, triggerIndexOf, troubleOf } from "../../autoscaling/keda.ts";
-import type { ScaledObject, Trigger } from "../../autoscaling/owners.ts";
+import type { ScaledObject, TriggerSummary } from "../../autoscaling/owners.ts";
 import { distinct, list, named } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
@@ -106,10 +106,14 @@ function signOfFailure({ owners, metrics, deployed }: Facts): "reported" | "heal
 /** The HPA reads the first two by itself, and a schedule asks nobody. */
 const WITHOUT_SOURCE = ["cpu", "memory", "cron"];
 
-function failingTriggers(facts: Facts, scaledObject: ScaledObject, blind: readonly MetricFacts[]): readonly Trigger[] {
+function failingTriggers(
+  facts: Facts,
+  scaledObject: ScaledObject,
+  blind: readonly MetricFacts[],
+): readonly TriggerSummary[] {
   const suspects = scaledObject.triggers.filter(({ type }) => !WITHOUT_SOURCE.includes(type));
   if (suspects.length === 1) return suspects;
-  const behind = (metricNames: readonly string[]): Trigger[] =>
+  const behind = (metricNames: readonly string[]): TriggerSummary[] =>
     metricNames.flatMap((name) => scaledObject.triggers[triggerIndexOf(name)] ?? []);
   const [setupError] = blind.flatMap(({ error }) => setupErrorIn(error?.text ?? "") ?? []);
   if (setupError === undefined)

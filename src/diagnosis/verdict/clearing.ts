@@ -1,14 +1,14 @@
 // Works out when a finding that is no longer there clears. Until then it is held over, since that may be only a gap.
-import { type FindingReason, flickers, traitsOf } from "../../api/reasons.ts";
+import { type FindingReason, isIntermittent, traitsOf } from "../../api/reasons.ts";
 import { wasSpecEdited } from "../facts/edits.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
 import type { RuleResult } from "../rules/rule.ts";
-import { type Past, soundSpellEnd } from "./clock.ts";
+import { type PreviousFinding, recoveryPeriodEnd } from "./clock.ts";
 import type { DatedFinding } from "./grace.ts";
 import { muting } from "./muting.ts";
 
 /** Whether the rule no longer finds what the earlier finding was about. */
-export function hasGone({ pods }: Facts, reason: FindingReason, result: RuleResult, past: Past): boolean {
+export function hasGone({ pods }: Facts, reason: FindingReason, result: RuleResult, past: PreviousFinding): boolean {
   if (result.outcome !== "fault") return true;
   if (traitsOf(reason).dependsOnLoad) return result.severity === "info" && past.confirmed;
   // Pods that start beside Ready ones, as in the rollout of a fix, do not bring a confirmed failure back.
@@ -20,11 +20,11 @@ export function holdOver(
   facts: Facts,
   reason: FindingReason,
   result: RuleResult,
-  past: Past,
+  past: PreviousFinding,
 ): DatedFinding | undefined {
   const { snapshot, now, watched } = facts;
   const { finding, confirmed, absentSince = now, ...memory } = past;
-  const clearsAt = flickers(reason)
+  const clearsAt = isIntermittent(reason)
     ? failureClearsAt(facts, reason, past)
     : absentSince + loadFindingHoldMs(facts, reason, result, past);
   // After an edit, its sentences would be about the old spec.
@@ -35,7 +35,7 @@ export function holdOver(
     // A report's patch comes with the edit that it was made from, which the status does not hold.
     patch: watched ? finding.patch : undefined,
     memory: { ...memory, absentSince, held: true },
-    meanwhile: flickers(reason) || snapshot.previous?.status.reason === reason ? "Pending" : undefined,
+    meanwhile: isIntermittent(reason) || snapshot.previous?.status.reason === reason ? "Pending" : undefined,
     inGrace: !confirmed,
     changesAt: clearsAt,
   };
@@ -45,11 +45,11 @@ export function holdOver(
  * A failure in its grace, or one that has come back before, is held for a whole sound spell. Others clear sooner, so that
  * a fix shows. If one of those comes back within the spell, its episode goes on.
  */
-function failureClearsAt(facts: Facts, reason: FindingReason, past: Past): number {
+function failureClearsAt(facts: Facts, reason: FindingReason, past: PreviousFinding): number {
   const { snapshot, watched, owners, now } = facts;
   // A single check cannot know how old the stored finding is, so the present objects overrule it.
   if (!watched || past.failingSince === undefined || owners.pausedBy) return now;
-  if (past.returns || traitsOf(reason).recurs || !past.confirmed) return soundSpellEnd(facts, past);
+  if (past.returns || traitsOf(reason).recurs || !past.confirmed) return recoveryPeriodEnd(facts, past);
   return past.waited ? (past.absentSince ?? now) + snapshot.settings.clearAfterMs : now;
 }
 
@@ -61,7 +61,7 @@ function loadFindingHoldMs(
   { snapshot, watched }: Facts,
   reason: FindingReason,
   result: RuleResult,
-  past: Past,
+  past: PreviousFinding,
 ): number {
   const { clearAfterMs, gracePeriodMs } = snapshot.settings;
   if (!traitsOf(reason).dependsOnLoad) return 0;
@@ -77,6 +77,6 @@ export function withoutReplaced(facts: Facts, findings: readonly DatedFinding[])
   });
   // One that is confirmed stays until its successor is, so that the report has no gap.
   const isReplaced = ({ reason, memory, inGrace }: DatedFinding): boolean =>
-    flickers(reason) && memory.held === true && successors.some((successor) => inGrace || !successor.inGrace);
+    isIntermittent(reason) && memory.held === true && successors.some((successor) => inGrace || !successor.inGrace);
   return findings.filter((finding) => !isReplaced(finding));
 }

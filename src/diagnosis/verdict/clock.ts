@@ -2,26 +2,26 @@
 // from one reason to the next, and is reset only by a sound spell. A warm-up is no failure, and is timed by itself.
 // grace.ts confirms a finding by this clock, and clearing.ts ends one. FindingMemory says what is kept of it.
 import type { Episode, Finding } from "../../api/hpa-health.ts";
-import { type FindingReason, flickers, traitsOf } from "../../api/reasons.ts";
+import { type FindingReason, isIntermittent, traitsOf } from "../../api/reasons.ts";
 import { earliest } from "../../common/times.ts";
 import { type Facts, previousFinding } from "../facts/facts.ts";
 import type { FindingMemory } from "../memory.ts";
 import type { RuleResults } from "./run-rules.ts";
 
 /** A finding of the previous verdict. */
-export interface Past extends FindingMemory {
+export interface PreviousFinding extends FindingMemory {
   readonly finding: Finding;
   /** It was a warning or worse. */
   readonly confirmed: boolean;
 }
 
-export function pastOf(facts: Facts, reason: FindingReason): Past | undefined {
+export function pastOf(facts: Facts, reason: FindingReason): PreviousFinding | undefined {
   const finding = previousFinding(facts, reason);
   if (!finding) return undefined;
   const confirmed = finding.severity !== "info";
   const memory = facts.snapshot.previous?.memory?.findings[reason] ?? fromStatus(facts, reason, finding);
   const past = { ...memory, finding, confirmed };
-  if (confirmed || facts.now < soundSpellEnd(facts, past)) return past;
+  if (confirmed || facts.now < recoveryPeriodEnd(facts, past)) return past;
   // The spell has reset the clock of a failure in its grace. What is left of it is a warm-up, or nothing.
   return past.held ? undefined : { ...past, failingSince: undefined, absentSince: undefined, returns: undefined };
 }
@@ -29,12 +29,13 @@ export function pastOf(facts: Facts, reason: FindingReason): Past | undefined {
 /** After a restart. A failure in its grace is known by being the reason of the Pending status. */
 function fromStatus({ snapshot }: Facts, reason: FindingReason, finding: Finding): FindingMemory {
   const since = Date.parse(finding.since);
-  const isFailure = flickers(reason) && (finding.severity !== "info" || snapshot.previous?.status.reason === reason);
+  const isFailure =
+    isIntermittent(reason) && (finding.severity !== "info" || snapshot.previous?.status.reason === reason);
   return { since, failingSince: isFailure ? since : undefined, waited: traitsOf(reason).waitsOutGrace };
 }
 
 /** A failure is over once it has stayed away for as long as it lasted, from --clear-after up to the grace period. */
-export function soundSpellEnd(
+export function recoveryPeriodEnd(
   { snapshot: { settings }, now }: Facts,
   { failingSince, absentSince = now }: Pick<FindingMemory, "failingSince" | "absentSince">,
 ): number {
@@ -46,8 +47,8 @@ export function soundSpellEnd(
 export function recentEpisodes(facts: Facts): Episode[] {
   return (facts.snapshot.previous?.status.episodes ?? []).filter(
     ({ reason, start, end }) =>
-      flickers(reason) &&
-      facts.now < soundSpellEnd(facts, { failingSince: Date.parse(start), absentSince: Date.parse(end) }),
+      isIntermittent(reason) &&
+      facts.now < recoveryPeriodEnd(facts, { failingSince: Date.parse(start), absentSince: Date.parse(end) }),
   );
 }
 

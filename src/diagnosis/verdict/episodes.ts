@@ -14,7 +14,7 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
   if (!previous || source !== "watch") return { ended: previous?.status.episodes };
 
   const ended: Episode[] = [];
-  const { stored, worst } = takeUp(previous.status.episodes ?? [], status);
+  const { stored, worst } = resumeEpisodes(previous.status.episodes ?? [], status);
   for (const { reason, severity, message, since } of previous.status.findings) {
     if (severity === "info") continue;
     const soFar = worseOf(previous.memory?.worst?.[reason], shortfallOf(previous.status, message));
@@ -40,7 +40,7 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
 }
 
 /** Takes the episodes of faults that have come back out of the record, with their worst moments. */
-function takeUp(
+function resumeEpisodes(
   episodes: readonly Episode[],
   { findings }: HpaHealthStatus,
 ): { stored: readonly Episode[]; worst: Record<string, Shortfall> } {

@@ -1,6 +1,6 @@
 // Works out for a fault that a rule has found since when it has been there, and whether its grace period is over.
 import type { Finding } from "../../api/hpa-health.ts";
-import { type FindingReason, flickers, type Severity, traitsOf } from "../../api/reasons.ts";
+import { type FindingReason, isIntermittent, type Severity, traitsOf } from "../../api/reasons.ts";
 import { earliest } from "../../common/times.ts";
 import { wasSpecEdited } from "../facts/edits.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
@@ -8,7 +8,7 @@ import type { FindingMemory } from "../memory.ts";
 import { AWAITED_CAUSES } from "../rules/explanations.ts";
 import type { Fault, Sentences } from "../rules/rule.ts";
 import { settlingMs } from "../settings.ts";
-import { type Past, recentEpisodes } from "./clock.ts";
+import { type PreviousFinding, recentEpisodes } from "./clock.ts";
 import { muting } from "./muting.ts";
 
 export type DescribedFault = Fault & Sentences & Pick<Finding, "patch"> & { readonly reason: FindingReason };
@@ -30,13 +30,13 @@ interface Times extends Pick<FindingMemory, "since" | "failingSince" | "absentSi
 }
 
 /** `clock` is the start of the failures that went before it, if their sound spell is still running. */
-export function dateFinding(facts: Facts, fault: DescribedFault, past?: Past, clock?: number): DatedFinding {
+export function dateFinding(facts: Facts, fault: DescribedFault, past?: PreviousFinding, clock?: number): DatedFinding {
   const { reason } = fault;
   const severity = fault.severity ?? traitsOf(reason).severity;
   const dormant = severity === "info";
   const waits = waitsOutGrace(facts, fault);
   const own = ownTimes(facts, fault, dormant || !past?.dormant ? past : undefined);
-  const canFail = flickers(reason) && !dormant && !muting(facts, reason);
+  const canFail = isIntermittent(reason) && !dormant && !muting(facts, reason);
   const warmsUp = waits && (fault.meanwhile !== "Pending" || fault.warmUp);
   const times = canFail && !warmsUp ? failureTimes(facts, fault, own, past, clock) : warmUpTimes(facts, own, past);
   const { graceEnd, undated, ...kept } = times;
@@ -50,7 +50,7 @@ export function dateFinding(facts: Facts, fault: DescribedFault, past?: Past, cl
     subject: JSON.stringify(fault.subject),
   };
   const changesAt = earliest([inGrace ? graceEnd : undefined, fault.endsAt]);
-  return easeOff(facts, withAgeNote({ ...fault, severity, memory, inGrace, undated, changesAt }), past);
+  return delayDowngrade(facts, withAgeNote({ ...fault, severity, memory, inGrace, undated, changesAt }), past);
 }
 
 function waitsOutGrace({ deployed }: Facts, fault: DescribedFault): boolean {
@@ -62,10 +62,10 @@ function graceMs({ snapshot }: Facts, { extraGraceMs = 0 }: Fault): number {
 }
 
 /** By this finding alone. */
-function ownTimes(facts: Facts, fault: DescribedFault, past: Past | undefined): Times {
+function ownTimes(facts: Facts, fault: DescribedFault, past: PreviousFinding | undefined): Times {
   const seen = past?.since ?? firstSeen(facts, fault);
   // A single check cannot wait. It takes a state for as old as the last change, but a failure may be seconds old.
-  const from = seen ?? (flickers(fault.reason) ? facts.now : facts.steadySince);
+  const from = seen ?? (isIntermittent(fault.reason) ? facts.now : facts.steadySince);
   const graceEnd = Math.max(from, fault.graceFrom ?? 0) + graceMs(facts, fault);
   return { since: seen ?? facts.now, graceEnd, undated: seen === undefined };
 }
@@ -80,7 +80,13 @@ function firstSeen({ now, snapshot, watched, deployed }: Facts, { began, observe
 }
 
 /** A failure's grace ends by the autoscaler's clock, if that comes first. */
-function failureTimes(facts: Facts, fault: DescribedFault, own: Times, past?: Past, clock = Infinity): Times {
+function failureTimes(
+  facts: Facts,
+  fault: DescribedFault,
+  own: Times,
+  past?: PreviousFinding,
+  clock = Infinity,
+): Times {
   const { now } = facts;
   const start = past ? (past.failingSince ?? now) : Math.max(own.since, fault.graceFrom ?? 0);
   const failingSince = Math.min(start, clock, now);
@@ -99,12 +105,16 @@ function failureTimes(facts: Facts, fault: DescribedFault, own: Times, past?: Pa
 }
 
 /** Where a failure has turned into a warm-up, as when its pods are replaced, its sound spell runs. */
-function warmUpTimes({ now }: Facts, own: Times, past: Past | undefined): Times {
+function warmUpTimes({ now }: Facts, own: Times, past: PreviousFinding | undefined): Times {
   if (past?.failingSince === undefined) return own;
   return { ...own, failingSince: past.failingSince, absentSince: past.absentSince ?? now, returns: past.returns };
 }
 
-function confirmedFailure({ since, failingSince = since }: Times, waits: boolean, past?: Past): Partial<FindingMemory> {
+function confirmedFailure(
+  { since, failingSince = since }: Times,
+  waits: boolean,
+  past?: PreviousFinding,
+): Partial<FindingMemory> {
   return { failingSince, absentSince: undefined, waited: past?.confirmed ? past.waited : waits };
 }
 
@@ -117,7 +127,11 @@ function withAgeNote(finding: DatedFinding): DatedFinding {
  * A critical finding turns into a warning as slowly as a finding clears. Under a load that wanders near the target it
  * would otherwise go to and fro, and each turn starts the alerts' timers again.
  */
-function easeOff({ snapshot, now, watched }: Facts, finding: DatedFinding, past: Past | undefined): DatedFinding {
+function delayDowngrade(
+  { snapshot, now, watched }: Facts,
+  finding: DatedFinding,
+  past: PreviousFinding | undefined,
+): DatedFinding {
   if (past?.finding.severity !== "critical" || finding.severity !== "warning") return finding;
   const milderSince = past.milderSince ?? now;
   const easesAt = milderSince + snapshot.settings.clearAfterMs;

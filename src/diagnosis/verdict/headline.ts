@@ -1,5 +1,5 @@
 // The one state, reason and message of a verdict.
-import { type FindingReason, flickers, type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
+import { type FindingReason, isIntermittent, type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
 import { troubleOf } from "../../autoscaling/keda.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
 import { named } from "../../common/phrases.ts";
@@ -52,7 +52,7 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
 }
 
 function fromFinding(state: State, { reason, message, memory }: RankedFinding): Headline {
-  const gone = memory.held && flickers(reason) ? "; it has gone for now, and clears if it stays away" : "";
+  const gone = memory.held && isIntermittent(reason) ? "; it has gone for now, and clears if it stays away" : "";
   return { state, reason, message: message + gone, since: memory.since };
 }
 
@@ -76,14 +76,14 @@ function paused(facts: Facts, findings: readonly RankedFinding[]): Headline | un
 function leftToKeda(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline | undefined {
   const { hpa, switchedOff } = facts;
   if (!isKeda(hpa) || !(switchedOff || hpa.standIn)) return undefined;
-  const suspicions = findings.filter(({ reason }) => KEDAS_FAULTS.includes(reason));
+  const suspicions = findings.filter(({ reason }) => KEDA_FAULTS.includes(reason));
   if (suspicions.some(({ inGrace, muted }) => inGrace && !muted)) return pending(facts, suspicions);
   const doubt = suspicions.length > 0 ? undefined : doubtAboutKeda(facts);
   if (doubt) return quiet("InputUnreadable", `cannot tell: ${doubt}`);
   return switchedOff ? quiet(...asleep(facts, history)) : undefined;
 }
 
-const KEDAS_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerOutOfSync", "ScalerFailing", "StuckAtZero"];
+const KEDA_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerOutOfSync", "ScalerFailing", "StuckAtZero"];
 
 function doubtAboutKeda({ hpa, owners: { kedaSilent, scaledObject } }: Facts): string | undefined {
   if (kedaSilent) return "keda-operator does not answer for other HPAs, and nothing scales this target without it";

@@ -9,7 +9,7 @@ import { isAbove, isBelow, isWithin, toleranceText } from "../../autoscaling/tol
 import { commonest, count, quotedList } from "../../common/phrases.ts";
 import { highestLimitUse, unwatchedLimits } from "../facts/cpu-limit.ts";
 import { recentOomKills } from "../facts/crash-loops.ts";
-import { type Facts, hidesItsPods, isAboveTarget, PLAINLY_ABOVE_TARGET } from "../facts/facts.ts";
+import { type Facts, hasUnreadablePodValues, isAboveTarget, CLEARLY_ABOVE_TARGET } from "../facts/facts.ts";
 import { leadingMetric } from "../facts/metrics.ts";
 import { directionPause } from "../facts/owners.ts";
 import { lostNodesText } from "../facts/pod-failures.ts";
@@ -51,7 +51,7 @@ function activityByMetrics(facts: Facts, history: History): Activity {
   if (pods.known && pods.ready.length < asked) return ["ScalingUp", awaitingPods(facts)];
   if (report.ableToScale?.reason === "ScaleUpStabilized") return ["Stabilizing", "waiting out the scale-up window"];
   if (asked === 0) return asleep(facts, history);
-  return dampedForGood(facts, history) ?? inMotion(facts, history) ?? atRest(facts);
+  return dampedBeyondGrace(facts, history) ?? inMotion(facts, history) ?? atRest(facts);
 }
 
 /** For a target that is meant to rest at zero. */
@@ -116,21 +116,21 @@ function heldByTolerance({ hpa, demand, context: { asked, tolerance } }: Facts):
 const NO_MORE_ASKED = "the reading is above target, yet the controller's last sync asked for no more replicas";
 
 /** New pods and a trailing status pass within the grace. What damps the controller for longer is no warming up. */
-function dampedForGood(facts: Facts, { dampedSince = Infinity }: History): Activity | undefined {
+function dampedBeyondGrace(facts: Facts, { dampedSince = Infinity }: History): Activity | undefined {
   const { now, snapshot, metrics, pods, needed = 0, context, hpa } = facts;
   const leading = leadingMetric(metrics);
   if (now < dampedSince + snapshot.settings.gracePeriodMs || !leading?.load || needed <= context.asked)
     return undefined;
-  const plainly = leading.load.ratio >= PLAINLY_ABOVE_TARGET;
+  const plainly = leading.load.ratio >= CLEARLY_ABOVE_TARGET;
   if (!plainly && context.asked >= hpa.max) return atRest(facts);
   // Pods that do not serve, or are not the target's, are a cause that the findings speak of.
-  const heeded = pods.selected.filter(
+  const counted = pods.selected.filter(
     ({ phase, terminatingSince }) => phase !== "Failed" && terminatingSince === undefined,
   );
-  if (pods.ready.length < heeded.length) return ["OnTarget", NO_MORE_ASKED];
+  if (pods.ready.length < counted.length) return ["OnTarget", NO_MORE_ASKED];
 
   const wider = `its tolerance is wider than ${toleranceText(context.tolerance, leading.load.ratio)}, which --tolerance can tell us`;
-  const hidden = hidesItsPods(snapshot, leading);
+  const hidden = hasUnreadablePodValues(snapshot, leading);
   if (!hidden && !plainly) return ["OnTarget", `${NO_MORE_ASKED}; perhaps ${wider}`];
   const other = hidden ? "a Ready pod has no value for it" : "it misses samples that we see";
   return [
@@ -156,7 +156,7 @@ function unreadyText({ pods, snapshot }: Facts): string {
 
 /** Samples that were missing and have come back are in our read before they are in the controller's. */
 function trailsSamples({ damped, needed = 0, context, pods }: Facts): boolean {
-  return damped && needed >= PLAINLY_ABOVE_TARGET * context.asked && pods.settled.length === pods.selected.length;
+  return damped && needed >= CLEARLY_ABOVE_TARGET * context.asked && pods.settled.length === pods.selected.length;
 }
 
 function aboveTarget({ report, pods }: Facts): Activity {

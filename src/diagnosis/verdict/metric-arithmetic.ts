@@ -13,7 +13,7 @@ import { groupBy } from "../../common/group-by.ts";
 import type { Facts } from "../facts/facts.ts";
 import { levelOf } from "../facts/load.ts";
 import type { MetricFacts } from "../facts/metrics.ts";
-import { replicaSetOf, revisionOf, workloadOf } from "../facts/pods.ts";
+import { replicaSetOf, revisionOf, topOwnerOf } from "../facts/pods.ts";
 import { isAtLimit } from "../facts/throttling.ts";
 import { metricName, quote, targetText } from "../wording.ts";
 
@@ -47,17 +47,17 @@ export interface PodRow {
 export interface Passes {
   readonly first: Pass;
   readonly second?: Pass;
-  readonly outcome: Outcome;
+  readonly outcome: ReplicaDerivation;
 }
 
 export interface LastReading {
   /** A percentage, or milli-units. */
   readonly level: number | bigint;
-  readonly outcome?: Outcome;
+  readonly outcome?: ReplicaDerivation;
 }
 
 /** How a level became a replica count. */
-export type Outcome = { readonly replicas: number } & (
+export type ReplicaDerivation = { readonly replicas: number } & (
   | { readonly by: "tolerance"; readonly tolerance: string }
   | { readonly by: "damping" | "estimate" }
   | { readonly by: "formula"; readonly pods: number; readonly level: number | bigint }
@@ -100,7 +100,7 @@ function rowsOf(facts: Facts, metric: Metric, accounts: readonly PodAccount[]): 
 
 /** A ReplicaSet's name only suggests its owner, so an owner that is not the target is named once it has been read. */
 function ownerOf({ snapshot, target }: Facts, pod: Pod): PodRow["owner"] {
-  const workload = workloadOf(snapshot, pod);
+  const workload = topOwnerOf(snapshot, pod);
   const isTarget = workload?.kind === target?.kind && workload?.name === target?.name;
   return isTarget || replicaSetOf(snapshot, pod) ? workload : pod.owner;
 }

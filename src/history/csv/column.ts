@@ -1,7 +1,7 @@
 import type { Place } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
 
-export interface Cell {
+export interface CsvCell {
   readonly text: string;
   readonly place: Place;
 }
@@ -12,7 +12,7 @@ const LINE_FEED = 10;
  * One column's cells, which may be gone through many times. They are kept as lines of bytes, outside V8's heap: a
  * string for each takes many times the file's size, and makes V8 enlarge its young generation by 100 MiB.
  */
-export class Column implements Iterable<Cell> {
+export class CsvColumn implements Iterable<CsvCell> {
   /** Undefined in a table without a header. */
   readonly header?: string;
   /** For messages: its header in quotes, or its number. */
@@ -50,7 +50,7 @@ export class Column implements Iterable<Cell> {
     return { file: this.#file, line: this.#lines[row] ?? 0 };
   }
 
-  *[Symbol.iterator](): Iterator<Cell> {
+  *[Symbol.iterator](): Iterator<CsvCell> {
     for (let row = 0, start = 0; row < this.length; row++) {
       const end = this.#bytes.indexOf(LINE_FEED, start);
       yield { text: this.#bytes.toString("utf8", start, end), place: this.placeOf(row) };
@@ -60,14 +60,14 @@ export class Column implements Iterable<Cell> {
 }
 
 /** What the readers need of a column. An array of cells will do. */
-export type Cells = Iterable<Cell> & { readonly length: number };
+export type Cells = Iterable<CsvCell> & { readonly length: number };
 
-export function findCell(cells: Cells, matches: (text: string) => boolean): Cell | undefined {
+export function findCell(cells: Cells, matches: (text: string) => boolean): CsvCell | undefined {
   for (const cell of cells) if (matches(cell.text)) return cell;
   return undefined;
 }
 
-export function mapCells(cells: Cells, read: (cell: Cell) => number): Float64Array {
+export function mapCells(cells: Cells, read: (cell: CsvCell) => number): Float64Array {
   const numbers = new Float64Array(cells.length);
   let row = 0;
   for (const cell of cells) numbers[row++] = read(cell);

@@ -51,8 +51,8 @@ function isDayFirst(cells: Cells): boolean {
   };
   const unclear = findCell(cells, (text) => new Set(leadingPair(text)).size > 1);
   if (!unclear) return true;
-  const telling = findCell(cells, (text) => leadingPair(text).some((part) => part > 12));
-  if (telling) return (leadingPair(telling.text)[0] ?? 0) > 12;
+  const decisive = findCell(cells, (text) => leadingPair(text).some((part) => part > 12));
+  if (decisive) return (leadingPair(decisive.text)[0] ?? 0) > 12;
   throw new FileError(
     unclear.place,
     `the date in ${quoted(unclear.text)} is ambiguous: day or month may come first. Save dates as 2030-01-31.`,

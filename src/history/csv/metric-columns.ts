@@ -2,19 +2,19 @@
 import type { Metric } from "../../autoscaling/objects.ts";
 import { UsageError } from "../../common/errors.ts";
 import { list } from "../../common/phrases.ts";
-import type { Column } from "./column.ts";
+import type { CsvColumn } from "./column.ts";
 import { withoutBrackets, wordsOf } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";
-import type { Table } from "./table.ts";
+import type { CsvTable } from "./table.ts";
 import { nameIn } from "./units.ts";
 
 /** Undefined for a metric that may do without a column, and has none. */
-export function columnsOf(metrics: readonly Metric[], { file, others }: Table): (Column | undefined)[] {
+export function columnsOf(metrics: readonly Metric[], { file, others }: CsvTable): (CsvColumn | undefined)[] {
   const needed = metrics.filter((metric) => !isOptional(metric, metrics));
   const taken = ["cpu", "memory", ...metrics.flatMap((metric) => namesOf(metric, metrics))];
   // A column with an empty header is an index.
   const candidates = others.filter(({ header }) => header !== "");
-  const called = (names: readonly string[]): Column[] => candidates.filter((column) => isCalled(column, names));
+  const called = (names: readonly string[]): CsvColumn[] => candidates.filter((column) => isCalled(column, names));
   const unnamed = candidates.filter((column) => !isCalled(column, taken));
   const numeric = unnamed.filter(({ sample }) => isMissing(sample) || startsAsNumber(sample));
 
@@ -46,7 +46,7 @@ function namesOf({ name, container }: Metric, all: readonly Metric[]): string[] 
   return container === undefined ? [name] : [...(isShared ? [] : [name]), `${container}/${name}`];
 }
 
-function isCalled({ header = "" }: Column, names: readonly string[]): boolean {
+function isCalled({ header = "" }: CsvColumn, names: readonly string[]): boolean {
   const spellings = [wordsOf(withoutBrackets(header)), nameIn(header)];
   return names.some((name) => name.toLowerCase() === header.toLowerCase() || spellings.includes(wordsOf(name)));
 }

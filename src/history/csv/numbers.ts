@@ -58,8 +58,8 @@ function milliOf(number: string, unit: Unit): number {
 }
 
 function notationOf(cells: Cells, delimiter: string): Notation {
-  const telling = findCell(cells, (text) => /\d[.,]\d/.test(text) && !EITHER.test(text));
-  if (telling) return notationShownBy(telling.text);
+  const decisive = findCell(cells, (text) => /\d[.,]\d/.test(text) && !EITHER.test(text));
+  if (decisive) return notationShownBy(decisive.text);
   const either = findCell(cells, (text) => EITHER.test(text));
   if (!either) return POINT;
 

@@ -1,6 +1,6 @@
 // From rows in any order to one load for each sync, with straight lines between the rows.
 import { FileError } from "../../common/place.ts";
-import { type Column, mapCells } from "./column.ts";
+import { type CsvColumn, mapCells } from "./column.ts";
 import { wordsOf } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";
 
@@ -20,7 +20,7 @@ export interface Timeline {
   readonly order: Uint32Array;
 }
 
-export interface Series {
+export interface LoadSeries {
   /** Ascending. */
   readonly times: Float64Array;
   readonly loads: Float64Array;
@@ -36,7 +36,7 @@ export function timelineOf(times: Float64Array): Timeline {
 }
 
 /** Refuses a column of names that take turns, as those of pods do when each has its own rows. */
-export function refuseSeveralSeries(column: Column, { order }: Timeline): void {
+export function refuseSeveralSeries(column: CsvColumn, { order }: Timeline): void {
   const isNamedSo = SERIES_NAME.test(wordsOf(column.header ?? ""));
   if (!isNamedSo && startsAsNumber(column.sample)) return;
   const ids = new Map<string, number>();
@@ -63,7 +63,7 @@ export function refuseSeveralSeries(column: Column, { order }: Timeline): void {
 }
 
 /** Where a time is repeated, the highest load counts. */
-export function seriesOf(column: Column, loadOfRow: Float64Array, timeline: Timeline): Series {
+export function seriesOf(column: CsvColumn, loadOfRow: Float64Array, timeline: Timeline): LoadSeries {
   const [allTimes, allLoads] = [new Float64Array(column.length), new Float64Array(column.length)];
   const conflicts: number[] = [];
   let length = 0;
@@ -82,7 +82,7 @@ export function seriesOf(column: Column, loadOfRow: Float64Array, timeline: Time
   return { times, loads: allLoads.subarray(0, length), ...stepsOf(times) };
 }
 
-function stepsOf(times: Float64Array): Pick<Series, "stepMs" | "longestStepMs"> {
+function stepsOf(times: Float64Array): Pick<LoadSeries, "stepMs" | "longestStepMs"> {
   const steps = times
     .subarray(1)
     .map((time, before) => time - (times[before] ?? time))
@@ -93,7 +93,7 @@ function stepsOf(times: Float64Array): Pick<Series, "stepMs" | "longestStepMs"> 
   return { stepMs, longestStepMs: isRegular ? GAP_STEPS * stepMs : Infinity };
 }
 
-export function loadAtSyncs(series: Series, start: number, syncPeriodMs: number, syncs: number): Float64Array {
+export function loadAtSyncs(series: LoadSeries, start: number, syncPeriodMs: number, syncs: number): Float64Array {
   const { times, loads, longestStepMs } = series;
   let next = 1;
   return new Float64Array(syncs).map((_, sync) => {

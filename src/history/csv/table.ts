@@ -4,7 +4,7 @@ import { UsageError } from "../../common/errors.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
 import type { Source } from "../../disk/read-files.ts";
-import { Column, quoted } from "./column.ts";
+import { CsvColumn, quoted } from "./column.ts";
 import { looksLikeDate } from "./dates.ts";
 import { bracketedIn } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";
@@ -20,15 +20,15 @@ interface Row {
   readonly line: number;
 }
 
-export interface Table {
+export interface CsvTable {
   readonly file: string;
   readonly delimiter: string;
-  readonly time: Column;
+  readonly time: CsvColumn;
   /** Those that hold something. */
-  readonly others: readonly Column[];
+  readonly others: readonly CsvColumn[];
 }
 
-export function readTable(source: Source): Table {
+export function readTable(source: Source): CsvTable {
   const { file } = source;
   const { delimiter, header, first, width } = layoutOf(source);
   const timeAt = timeColumnOf(header ?? [], first.cells);
@@ -36,7 +36,7 @@ export function readTable(source: Source): Table {
 
   // There are fewer rows than characters, and the part that stays unused takes no memory.
   const lines = new Uint32Array(source.text.length);
-  const columnAt = (index: number): Column => new Column(file, lines, index, header?.[index]);
+  const columnAt = (index: number): CsvColumn => new CsvColumn(file, lines, index, header?.[index]);
   const time = columnAt(timeAt);
   const otherIndexes = [...Array(width).keys()].filter((index) => index !== timeAt && index !== clockAt);
   const others = new Map(otherIndexes.map((index) => [index, columnAt(index)]));

@@ -1,7 +1,7 @@
 // The column of the time. Its form is settled for the whole column, never for one cell.
 import { parseISO } from "date-fns/parseISO";
 import { FileError } from "../../common/place.ts";
-import { type Cell, type Cells, findCell, mapCells, quoted } from "./column.ts";
+import { type CsvCell, type Cells, findCell, mapCells, quoted } from "./column.ts";
 import { looksLikeDate, readDates } from "./dates.ts";
 import { bracketedIn, wordsOf } from "./header.ts";
 
@@ -59,7 +59,7 @@ export function readTimes(cells: Cells, header = ""): Times {
   return { times, reading: zoneless ? "taking times without a zone for UTC" : undefined };
 }
 
-function fromNumbers(cells: Cells, first: Cell, header: string): Times {
+function fromNumbers(cells: Cells, first: CsvCell, header: string): Times {
   const refuse = (problem: string): FileError => new FileError(first.place, `${quoted(first.text)} ${problem}`);
   const numbers = mapCells(cells, ({ text, place }) => {
     if (NUMBER.test(text)) return numberIn(text);

@@ -1,7 +1,7 @@
 // A unit in a load's header is read or refused, never dropped.
 import type { Metric } from "../../autoscaling/objects.ts";
 import { UsageError } from "../../common/errors.ts";
-import { type Column, quoted } from "./column.ts";
+import { type CsvColumn, quoted } from "./column.ts";
 import { bracketedIn, isQuery, withoutBrackets, wordsOf } from "./header.ts";
 
 export interface Unit {
@@ -48,7 +48,7 @@ export function nameIn(header: string): string {
   return wordsOf(wordsOf(withoutBrackets(header)).replace(UNIT_WORDS, ""));
 }
 
-export function unitOf({ header = "", label }: Column, { name }: Metric, file: string): Unit {
+export function unitOf({ header = "", label }: CsvColumn, { name }: Metric, file: string): Unit {
   const units = unitsOf(name);
   const [usual = OWN_UNIT] = units;
   if (isQuery(header)) return usual;

@@ -7,16 +7,16 @@ import { remembered } from "../../common/remembered.ts";
 import type { Api, Request } from "../../kube/client.ts";
 import { ApiError, isRefusedByRbac, stableCause } from "../../kube/errors.ts";
 import type { Raw } from "../../kube/raw.ts";
-import { pathOf, type Resource } from "../../kube/resource.ts";
+import { apiPathOf, type ApiResource } from "../../kube/resource.ts";
 
-export type Outcome<T> =
+export type DryRunOutcome<T> =
   | { readonly state: "admitted"; readonly value: T }
   /** In the API server's own words. */
   | { readonly state: "refused"; readonly message: string }
   /** The cause completes "it was not tried, since". It is inconclusive where we were refused, and a controller may not be. */
   | { readonly state: "not-tried"; readonly cause: string; readonly isInconclusive?: true };
 
-interface Permission extends Resource {
+interface Permission extends ApiResource {
   readonly verb: "create" | "patch";
   readonly subresource?: string;
 }
@@ -40,17 +40,17 @@ export class DryRuns {
   }
 
   /** `make` is called only with the permission. The pod that comes back has what admission adds. */
-  createPod(namespace: string, make: () => Promise<RawPod>): Promise<Outcome<RawPod>> {
+  createPod(namespace: string, make: () => Promise<RawPod>): Promise<DryRunOutcome<RawPod>> {
     return this.#try({ ...KINDS.Pod, verb: "create" }, namespace, async () =>
-      this.#send({ method: "POST", path: pathOf(KINDS.Pod, { namespace }), body: await make() }),
+      this.#send({ method: "POST", path: apiPathOf(KINDS.Pod, { namespace }), body: await make() }),
     );
   }
 
-  scale(resource: Resource, namespace: string, name: string, replicas: number): Promise<Outcome<unknown>> {
+  scale(resource: ApiResource, namespace: string, name: string, replicas: number): Promise<DryRunOutcome<unknown>> {
     return this.#try({ ...resource, verb: "patch", subresource: "scale" }, namespace, () =>
       this.#send({
         method: "PATCH",
-        path: pathOf(resource, { namespace, name, subresource: "scale" }),
+        path: apiPathOf(resource, { namespace, name, subresource: "scale" }),
         contentType: "application/merge-patch+json",
         body: { spec: { replicas } },
       }),
@@ -58,17 +58,17 @@ export class DryRuns {
   }
 
   /** For a pod that is bound already. Admission is asked first, and then the API server answers with a conflict. */
-  bindAgain(namespace: string, name: string, node: string): Promise<Outcome<unknown>> {
+  bindAgain(namespace: string, name: string, node: string): Promise<DryRunOutcome<unknown>> {
     return this.#try({ ...KINDS.Pod, verb: "create", subresource: "binding" }, namespace, () =>
       this.#send({
         method: "POST",
-        path: pathOf(KINDS.Pod, { namespace, name, subresource: "binding" }),
+        path: apiPathOf(KINDS.Pod, { namespace, name, subresource: "binding" }),
         body: { metadata: { name }, target: { kind: "Node", name: node } },
       }),
     );
   }
 
-  async #try<T>(permission: Permission, namespace: string, write: () => Promise<T>): Promise<Outcome<T>> {
+  async #try<T>(permission: Permission, namespace: string, write: () => Promise<T>): Promise<DryRunOutcome<T>> {
     const { verb, plural, subresource } = permission;
     try {
       // One review for the whole cluster spares one for each namespace.
@@ -79,16 +79,16 @@ export class DryRuns {
     } catch (error) {
       const outcome = outcomeOf(error);
       const [, policy] = (outcome.state === "refused" && POLICY_NAME.exec(outcome.message)) || [];
-      if (!policy || !(await this.#goesByUser(policy))) return outcome;
+      if (!policy || !(await this.#dependsOnUser(policy))) return outcome;
       const cause = `ValidatingAdmissionPolicy "${policy}" refuses you, and may let the controller pass`;
       return { state: "not-tried", cause, isInconclusive: true };
     }
   }
 
   /** A dry run is made as its user, and the real write by a controller. */
-  #goesByUser(name: string): Promise<boolean> {
+  #dependsOnUser(name: string): Promise<boolean> {
     return remembered(this.#policies, name, () =>
-      this.#api.request<{ spec?: unknown }>({ path: pathOf(POLICIES, { name }) }).then(
+      this.#api.request<{ spec?: unknown }>({ path: apiPathOf(POLICIES, { name }) }).then(
         ({ spec }) => /\b(userInfo|authorizer)\b/.test(JSON.stringify(spec)),
         () => false,
       ),
@@ -98,7 +98,11 @@ export class DryRuns {
   #may({ verb, group, plural, subresource }: Permission, namespace?: string): Promise<boolean> {
     const resourceAttributes = { verb, group, resource: plural, subresource, namespace };
     return remembered(this.#allowed, JSON.stringify(resourceAttributes), async () => {
-      const request = { method: "POST", path: pathOf(ACCESS_REVIEWS), body: { spec: { resourceAttributes } } } as const;
+      const request = {
+        method: "POST",
+        path: apiPathOf(ACCESS_REVIEWS),
+        body: { spec: { resourceAttributes } },
+      } as const;
       const { status } = await this.#send<Raw<V1SelfSubjectAccessReview>>(request).catch(notTried);
       return status?.allowed === true;
     });
@@ -116,7 +120,7 @@ export function notTried(error: unknown): never {
   throw new NotTried(stableCause(error));
 }
 
-function outcomeOf(error: unknown): Outcome<never> {
+function outcomeOf(error: unknown): DryRunOutcome<never> {
   if (error instanceof NotTried) return { state: "not-tried", cause: error.message };
   if (!(error instanceof ApiError)) return { state: "not-tried", cause: stableCause(error) };
   const message = plainText(error.message, 500);

@@ -5,7 +5,7 @@ import type { RawWorkload } from "../../cluster/project/workload.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { growsByTemplate } from "../../diagnosis/facts/next-pod.ts";
 import type { Api } from "../../kube/client.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { apiPathOf } from "../../kube/resource.ts";
 
 const TEMPLATE_KINDS = ["Deployment", "StatefulSet", "ReplicaSet"] as const;
 
@@ -16,7 +16,7 @@ export interface TemplateHolder {
 }
 
 /** The target, or for a paused one and a custom resource, what owns its newest pod. Undefined where none has that template. */
-export function templateHolderOf(facts: Pick<Facts, "target" | "pods">): TemplateHolder | undefined {
+export function nextPodTemplateHolder(facts: Pick<Facts, "target" | "pods">): TemplateHolder | undefined {
   const { target, pods } = facts;
   const holder = target?.group === "apps" && growsByTemplate(facts) ? target : pods.newest?.owner;
   const kind = TEMPLATE_KINDS.find((known) => known === holder?.kind);
@@ -26,7 +26,7 @@ export function templateHolderOf(facts: Pick<Facts, "target" | "pods">): Templat
 /** The cache keeps no whole template, and a policy may look at any part of one. */
 export async function readNextPod(api: Api, { hpa, pods }: Facts, { kind, name }: TemplateHolder): Promise<RawPod> {
   const { namespace } = hpa;
-  const { metadata, spec } = await api.request<RawWorkload>({ path: pathOf(KINDS[kind], { namespace, name }) });
+  const { metadata, spec } = await api.request<RawWorkload>({ path: apiPathOf(KINDS[kind], { namespace, name }) });
   const { template, volumeClaimTemplates = [] } = spec ?? {};
   // A policy may refuse pods that no controller owns, and a Deployment owns its pods through a ReplicaSet.
   const owner = kind === "Deployment" ? { kind: "ReplicaSet", name: pods.newest?.owner?.name ?? name } : { kind, name };

@@ -10,7 +10,7 @@ import type { Connection } from "../../kube/connection.ts";
 import { Discovery } from "../../kube/discovery.ts";
 import { explainFailure, hasCode, stableCause } from "../../kube/errors.ts";
 import { listEach } from "../../kube/list.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { apiPathOf } from "../../kube/resource.ts";
 
 const REQUESTS_AT_ONCE = 16;
 const PROGRESS_EVERY_MS = 3000;
@@ -69,7 +69,7 @@ export async function listKind(
 
 /** There is something to say without any one kind, except the HPAs. */
 async function listInto(cache: ClusterCache, api: Api, kind: CachedKind, namespace: string | undefined): Promise<void> {
-  const path = pathOf(KINDS[kind], { namespace });
+  const path = apiPathOf(KINDS[kind], { namespace });
   try {
     await listEach(api, { path, unread: KINDS[kind].unread }, (object) => cache.put(kind, object));
   } catch (error) {

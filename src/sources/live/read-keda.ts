@@ -9,7 +9,7 @@ import type { Input } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";
 import { stableCause } from "../../kube/errors.ts";
 import { listEach } from "../../kube/list.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { apiPathOf } from "../../kube/resource.ts";
 import { listKind } from "./read-cluster.ts";
 
 /**
@@ -28,7 +28,9 @@ export async function readKedaSilence(
   const all = new ClusterCache();
   try {
     await Promise.all([
-      listEach(api, { path: pathOf(KINDS.HorizontalPodAutoscaler) }, (hpa) => all.put("HorizontalPodAutoscaler", hpa)),
+      listEach(api, { path: apiPathOf(KINDS.HorizontalPodAutoscaler) }, (hpa) =>
+        all.put("HorizontalPodAutoscaler", hpa),
+      ),
       listKind(all, api, "ScaledObject", [undefined]),
     ]);
     return { state: "found", value: all.kedaSilent };
@@ -43,7 +45,7 @@ export async function readScaledJobs(api: Api, scopes: readonly ListScope[], sel
   const query = { labelSelector: formatSelector(selector) };
   await Promise.allSettled(
     scopes.map((namespace) =>
-      listEach(api, { path: pathOf(KINDS.ScaledJob, { namespace }), query }, ({ metadata }) =>
+      listEach(api, { path: apiPathOf(KINDS.ScaledJob, { namespace }), query }, ({ metadata }) =>
         names.push(metadata?.name ?? ""),
       ),
     ),

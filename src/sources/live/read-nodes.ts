@@ -11,7 +11,7 @@ import type { Api } from "../../kube/client.ts";
 import { readServerMinor } from "../../kube/discovery.ts";
 import { hasCode, stableCause } from "../../kube/errors.ts";
 import { listEach } from "../../kube/list.ts";
-import { type KubeObject, pathOf } from "../../kube/resource.ts";
+import { type KubeObject, apiPathOf } from "../../kube/resource.ts";
 import { listKind, readCluster } from "./read-cluster.ts";
 
 /** A node's free capacity depends on the pods of all namespaces, so those are listed in place of the HPAs' own. */
@@ -33,13 +33,13 @@ async function listNodesAndPods(cache: ClusterCache, api: Api): Promise<Input<No
   let reading = "Nodes";
   try {
     const { Node: nodeRow, Pod: podRow } = KINDS;
-    await listEach<Raw<V1Node>>(api, { path: pathOf(nodeRow), unread: nodeRow.unread }, (raw) =>
+    await listEach<Raw<V1Node>>(api, { path: apiPathOf(nodeRow), unread: nodeRow.unread }, (raw) =>
       nodes.push(projectNode(raw)),
     );
 
     reading = "the pods of all namespaces";
     const unread = podRow.unread?.filter((name) => !READ_FOR_PLACEMENT.includes(name));
-    await listEach<Raw<V1Pod>>(api, { path: pathOf(podRow), unread }, (raw) => {
+    await listEach<Raw<V1Pod>>(api, { path: apiPathOf(podRow), unread }, (raw) => {
       cache.put("Pod", raw);
       const pod = cache.in(raw.metadata?.namespace ?? "").pods.get(raw.metadata?.name ?? "");
       if (pod) pods.push({ pod, placement: projectPlacement(raw.spec) });
@@ -64,7 +64,7 @@ interface RawDeviceClass extends KubeObject {
 async function readDeviceResources(api: Api, pods: readonly PlacedPod[]): Promise<string[]> {
   const names: string[] = [];
   try {
-    await listEach<RawDeviceClass>(api, { path: pathOf(DEVICE_CLASSES) }, ({ metadata, spec }) =>
+    await listEach<RawDeviceClass>(api, { path: apiPathOf(DEVICE_CLASSES) }, ({ metadata, spec }) =>
       names.push(`deviceclass.resource.kubernetes.io/${metadata?.name}`, ...[spec?.extendedResourceName ?? []].flat()),
     );
     return names;

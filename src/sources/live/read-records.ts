@@ -5,7 +5,7 @@ import type { Api } from "../../kube/client.ts";
 import { hasCode, stableCause } from "../../kube/errors.ts";
 import { type Lease, LEASES } from "../../kube/lease.ts";
 import { listEach } from "../../kube/list.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { apiPathOf } from "../../kube/resource.ts";
 import { type OperatorRecords, statusEntry } from "../operator-records.ts";
 
 /** Where the shipped manifests put the operator. */
@@ -28,7 +28,7 @@ async function readStatuses(api: Api, scopes: readonly ListScope[]): Promise<Ope
   const value = new Map<string, StoredStatus>();
   try {
     for (const namespace of scopes) {
-      const request = { path: pathOf(KINDS.HpaHealth, { namespace }), unread: KINDS.HpaHealth.unread };
+      const request = { path: apiPathOf(KINDS.HpaHealth, { namespace }), unread: KINDS.HpaHealth.unread };
       await listEach<RawHpaHealth>(api, request, (health) => value.set(...statusEntry(health)));
     }
     return { state: "found", value };
@@ -42,12 +42,12 @@ async function readLeases(api: Api, scopes: readonly ListScope[]): Promise<Opera
   const value: Lease[] = [];
   try {
     const query = { fieldSelector: `metadata.name=${LEASE_NAME}` };
-    await listEach<Lease>(api, { path: pathOf(LEASES), query }, (lease) => value.push(lease));
+    await listEach<Lease>(api, { path: apiPathOf(LEASES), query }, (lease) => value.push(lease));
     return { state: "found", value };
   } catch (error) {
     const tries = await Promise.allSettled(
       [...new Set([USUAL_NAMESPACE, ...scopes.flatMap((scope) => scope ?? [])])].map((likely) =>
-        api.request<Lease>({ path: pathOf(LEASES, { namespace: likely, name: LEASE_NAME }) }),
+        api.request<Lease>({ path: apiPathOf(LEASES, { namespace: likely, name: LEASE_NAME }) }),
       ),
     );
     const found = tries.flatMap((attempt) => (attempt.status === "fulfilled" ? attempt.value : []));

@@ -4,7 +4,7 @@ import type { Hpa, Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import { limitOf } from "../../autoscaling/requests.ts";
 import type { Limits } from "../../autoscaling/sync.ts";
-import { type Charged, freedOf, quotaRoom } from "../../capacity/quota.ts";
+import { type Charged, freedOf, freeQuotaFor } from "../../capacity/quota.ts";
 import type { Replay, ReplayedMetric, Response, Stretch } from "../../simulation/model.ts";
 import { replay } from "../../simulation/replay.ts";
 import { scoreOf } from "../../simulation/score.ts";
@@ -119,7 +119,7 @@ export function nextPodOf(input: TuningInput, candidate: Candidate): PodSpec | u
 /** The most of a candidate's pods that the quotas take. */
 export function admittedOf(input: TuningInput, candidate: Candidate): number {
   const [{ charged }, pod] = [input, nextPodOf(input, candidate)];
-  return (charged && pod && quotaRoom(freedOf(charged), pod)?.more) ?? Infinity;
+  return (charged && pod && freeQuotaFor(freedOf(charged), pod)?.more) ?? Infinity;
 }
 
 function responseOf({ worker }: TuningInput, metric: Metric, index: number): Response {

@@ -10,16 +10,16 @@ import { Selectors } from "./selectors.ts";
 const CONTAINER_LABELS = ["container", "exported_container"];
 
 /** With the label that tells them apart, and from the time that it does. kube-state-metrics has it since 2.19. */
-export async function withTwinsApart(queries: Queries, hpa: Hpa, location: Location): Promise<Location> {
-  const twins = hpa.metrics.filter((metric) => hpa.metrics.some((other) => isTwin(metric, other)));
-  const [twin] = twins;
-  if (!twin) return location;
+export async function withContainerLabel(queries: Queries, hpa: Hpa, location: Location): Promise<Location> {
+  const sameNamed = hpa.metrics.filter((metric) => hpa.metrics.some((other) => hasSameName(metric, other)));
+  const [first] = sameNamed;
+  if (!first) return location;
   const refusal = (why: string): NoHistory =>
-    new NoHistory(`two of its metrics are called "${twin.name}", and ${why}`, { loadFileHelps: true });
-  const named = twins.find(({ container }) => container !== undefined);
+    new NoHistory(`two of its metrics are called "${first.name}", and ${why}`, { loadFileHelps: true });
+  const named = sameNamed.find(({ container }) => container !== undefined);
   const isAmbiguous = (one: Metric): boolean =>
-    twins.some((other) => isTwin(one, other) && one.container === other.container);
-  if (!named || twins.some(isAmbiguous)) throw refusal("kube-state-metrics records only one");
+    sameNamed.some((other) => hasSameName(one, other) && one.container === other.container);
+  if (!named || sameNamed.some(isAmbiguous)) throw refusal("kube-state-metrics records only one");
 
   const grid = probeGrid(location.start, location.end);
   const found = await queries.several(
@@ -32,6 +32,6 @@ export async function withTwinsApart(queries: Queries, hpa: Hpa, location: Locat
   return { ...location, containerLabel: CONTAINER_LABELS[index], start: Math.max(location.start, start - grid.stepMs) };
 }
 
-function isTwin(one: Metric, other: Metric): boolean {
+function hasSameName(one: Metric, other: Metric): boolean {
   return one !== other && one.name === other.name;
 }
