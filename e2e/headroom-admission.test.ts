@@ -136,7 +136,7 @@ test.concurrent("a refusal that the controller or the scheduler may not meet lea
   await enforce("personal", pods, "request.userInfo.username.endsWith('-controller')");
   await foretells("personal", { ...unknown("may let the controller pass"), admission: "NotTried" });
   await enforce("personal", { ...pods, resources: ["pods/binding"] }, "false");
-  await foretells("personal", unknown("the scheduler may be refused its binding"));
+  await foretells("personal", unknown("admission may refuse to let the scheduler bind its pods"));
 });
 
 test.concurrent("a StatefulSet under OnDelete grows by its template, with what is injected into that", async () => {

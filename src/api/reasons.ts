@@ -176,7 +176,7 @@ const REASONS = {
     waitsOutGrace: true,
   },
   PodsRestarting: {
-    means: "The pods keep being killed or evicted, even if they are Ready between",
+    means: "The pods keep being killed or evicted, even if they are Ready in between",
     stage: "pods",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -186,7 +186,7 @@ const REASONS = {
     waitsOutGrace: true,
   },
   NoReadyPods: {
-    means: "Replicas were asked for and do not serve",
+    means: "Requested replicas do not become Ready",
     stage: "pods",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -205,7 +205,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   ForeignPods: {
-    means: "The selector catches another owner's pods",
+    means: "The selector matches another workload's pods",
     stage: "pods",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -286,7 +286,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   ImplausibleTarget: {
-    means: "A target that no workload meets or misses",
+    means: "A target that no pod can reach, or that every pod exceeds",
     stage: "ratio",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -294,7 +294,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   ImplausibleReading: {
-    means: "A reading that no machine can give, or that overflows",
+    means: "A reading that is impossibly large, negative or overflows",
     stage: "ratio",
     tuning: "blocks",
     headroom: "none",
@@ -416,7 +416,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   CooldownTooShort: {
-    means: "The target is put back to zero before its pod is Ready, time after time",
+    means: "The target is repeatedly scaled back to zero before its pod is Ready",
     stage: "limits",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -438,7 +438,7 @@ const REASONS = {
     severity: "info",
   },
   FeatureGateNeeded: {
-    means: "A setting that only some clusters take; manifests only",
+    means: "A setting that only some clusters accept; manifests only",
     stage: "target",
     tuning: "none",
     headroom: "none",
@@ -459,7 +459,7 @@ const REASONS = {
     severity: "info",
   },
   SingleNodeVolume: {
-    means: "The replicas share a volume for one node",
+    means: "The replicas share a volume that only one node can mount",
     stage: "pods",
     tuning: "none",
     headroom: "none",

@@ -173,7 +173,7 @@ function doubtOf({ workload, replicas }: WorkloadDemand, { factor }: Scenario): 
   const { doubt, loads, sidecars = [] } = workload.demand;
   if (doubt) return [doubt];
   if (factor <= 1) return [];
-  if (loads.length === 0) return ["none of its metrics follows traffic, so more of it brings no more pods"];
+  if (loads.length === 0) return ["none of its metrics follows traffic, so more traffic would not add pods"];
   return sidecars
     .filter((sidecar) => mayHoldBack(workload.demand, sidecar, factor, replicas))
     .map(({ name }) => `container "${name}" would be throttled at its cpu limit if its use grows with traffic`);
@@ -188,8 +188,8 @@ function obstacleOf({ demand, freeze, max }: GrowingWorkload, [otherLimit]: read
   if (freeze && freeze.limit.kind !== "Behavior") return freeze.limit.message;
   if (demand.doubt) return demand.doubt;
   if ((demand.unmoved ?? 0) > max)
-    return "a metric that does not follow traffic asks for the pods, and more would not lower it";
-  return otherLimit && `even with other bounds, ${otherLimit}`;
+    return "a metric that does not follow traffic is what asks for more pods, and more pods would not lower it";
+  return otherLimit && `even with a higher minReplicas or maxReplicas, ${otherLimit}`;
 }
 
 /** Pods that it has beyond its need may go. */
@@ -199,7 +199,7 @@ function preemptionOf(
 ): Record<"lost" | "mayLose", string[]> {
   const { lost = 0, exposed = 0, preemptors = [] } = evictions ?? {};
   const isShortWithout = (pods: number): boolean => pods > 0 && placed - pods < replicas;
-  const cause = `preempted for ${list(preemptors)}, of a higher priority`;
+  const cause = `preempted for ${list(preemptors)}, whose priority is higher`;
   return {
     lost: isShortWithout(lost) ? [`${lost} of its ${count(placed, "pod")} would be ${cause}`] : [],
     mayLose: isShortWithout(lost + exposed) ? [`its pods may be ${cause}`] : [],
@@ -219,7 +219,7 @@ function mustAddPods({ workload, replicas, placed }: WorkloadDemand): boolean {
 }
 
 function boundsOf({ workload, unmodelled }: WorkloadDemand): string[] {
-  const leftOut = unmodelled.length > 0 ? [`the count is an upper bound, which leaves out ${list(unmodelled)}`] : [];
+  const leftOut = unmodelled.length > 0 ? [`the count is an upper bound, since it does not account for ${list(unmodelled)}`] : [];
   return [...workload.unknowns, ...leftOut];
 }
 

@@ -151,7 +151,7 @@ export class SchedulingSimulation {
   #full(): NodeLimit {
     const name = this.nodesName;
     const message =
-      this.nodes.length > 0 ? `${nodesText(name)} have no room for more` : `none of ${nodesText(name)} takes its pods`;
+      this.nodes.length > 0 ? `${nodesText(name)} have no capacity for more pods` : `none of ${nodesText(name)} accepts its pods`;
     return { kind: "Nodes", name, message };
   }
 
@@ -166,13 +166,13 @@ export class SchedulingSimulation {
 
     const helps = (change: Partial<typeof spread>): boolean =>
       fit(spreadConstraints(this.#cluster, this.next, { ...spread, ...change })) > tightest.more;
-    const cap = `no other takes more than ${count(spread.maxSkew, "pod")} (maxSkew) beyond it`;
+    const cap = `no other may be more than ${count(spread.maxSkew, "pod")} (maxSkew) ahead of it`;
     const honor = "set nodeTaintsPolicy: Honor in its topologySpreadConstraints";
     const message = helps({ honorsTaints: true })
-      ? `a ${name} whose nodes are unreachable or tainted still counts for its spread, so ${cap}: ${honor}`
+      ? `a ${name} whose nodes are unreachable or tainted still counts for its topology spread, so ${cap}: ${honor}`
       : helps({ honorsTaints: true, minDomains: 1 })
         ? `its spread over ${name} has fewer usable domains than minDomains: lower that${helps({ minDomains: 1 }) ? "" : `, and ${honor}`}`
-        : `one ${name} of its spread takes no more pods, so ${cap}`;
+        : `one ${name} of its topology spread has no capacity left, so ${cap}`;
     return { kind: "Placement", name, message };
   }
 }

@@ -35,7 +35,7 @@ export function editAutoscaler(autoscaled: Autoscaled, wanted: SpecEdit): Remedy
   const { owner, knative } = hpa;
   if (owners.scaledObject && driftOf(hpa, owners.scaledObject).length > 0) {
     return {
-      note: `No patch is offered while the HPA is not what ${named(owners.scaledObject)} declares: mend that first.`,
+      note: `No patch is offered while the HPA is not what ${named(owners.scaledObject)} declares: fix that first.`,
     };
   }
   const generated: Source = isKeda(hpa) && owner ? owner : { kind: "HorizontalPodAutoscaler", name: hpa.name };

@@ -11,7 +11,7 @@ export function excessOf(
 ): string | undefined {
   const past = (amount: number, limit: number, what: string): string | undefined =>
     amount > limit
-      ? `it has over ${limit.toLocaleString("en")} ${what}, which is past the limit of hpa-health`
+      ? `it has over ${limit.toLocaleString("en")} ${what}, which is more than hpa-health diagnoses`
       : undefined;
   const ofSpec =
     past(hpa.metrics.length, LIMITS.metrics, "metrics") ??

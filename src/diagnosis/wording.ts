@@ -46,4 +46,4 @@ export function holdsUpText(pod: string | undefined): string {
   return pod === undefined ? "" : `; pod "${pod}" holds up the rest, since podManagementPolicy is OrderedReady`;
 }
 
-export const TUNE_NOTE = "hpa-health tune tries settings on this HPA's own past.";
+export const TUNE_NOTE = "hpa-health tune tests other settings against this HPA's history.";

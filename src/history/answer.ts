@@ -115,7 +115,7 @@ function faultOf({ code, headers, body }: Reply): QueryFault {
 
 function faultOfSuccess(said: string, cause: string): QueryFault {
   if (said.startsWith('{"'))
-    return { kind: "passing", cause: "cut its answer short", fix: "check the limits of any proxy before it" };
+    return { kind: "passing", cause: "cut its answer short", fix: "check the limits of any proxy in front of it" };
   return { kind: "wrong-call", cause: said ? cause : "does not answer as a Prometheus does", fix: BASE_URL };
 }
 

@@ -106,7 +106,7 @@ function faultOfProxy(error: ApiError): Answer | QueryFault {
 /** Undefined where the server was never reached. */
 function faultOfTransport(error: unknown, sentAt: number): QueryFault | undefined {
   const code = error instanceof ConnectionError ? error.code : undefined;
-  const fix = "check that it is up, and any proxy before it";
+  const fix = "check that it is up, and any proxy in front of it";
   if (error instanceof TooLargeError)
     return { kind: "too-much", cause: `sent too much: ${error.message}`, fix: "try a later --since" };
   if (code === "ETIMEDOUT")
@@ -128,7 +128,7 @@ async function readHeaders(file: string): Promise<Headers> {
     } catch {
       throw new FileError(
         { file, line: index + 1 },
-        "this is no header. Write one on each line, as in Authorization: Bearer TOKEN",
+        "this is not a header. Write one on each line, as in Authorization: Bearer TOKEN",
       );
     }
     return [[name.toLowerCase(), value] as const];

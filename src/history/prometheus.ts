@@ -81,7 +81,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     maySleep,
   );
   if (countKnown(usable.replicas) < 2) {
-    const fix = usable.blind > 0 ? "the HPA was blind, and hpa-health check says why" : "try another --since";
+    const fix = usable.blind > 0 ? "the HPA could not read its metrics, and hpa-health check says why" : "try another --since";
     throw lack("no usable data", { fix });
   }
 
@@ -161,7 +161,7 @@ function spanOf(period: TimeRange): { since: number; until: number } {
 function lackOf({ name }: Store, { warnings }: Queries, what: string, remedies: Remedies): Error {
   if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time`, remedies);
   return new StoreFailure(
-    `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; mend what it warns of`,
+    `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; fix the cause of that warning`,
   );
 }
 
@@ -197,13 +197,13 @@ function notesOnStandIns(
     ofCadvisor.length > 0 &&
       `It lacks the HPA's own reading, so the load is cAdvisor's usage of ${list(ofCadvisor)}, which is smoother and includes start-up.`,
     !recording.isReadyRecorded && "It has no count of Ready pods, so that is worked out from the start-up time.",
-    `It has no record of ${list(unrecorded)}, so today's is taken for the past, except where the replicas show another behavior.`,
+    `It has no record of ${list(unrecorded)}, so today's settings are assumed for the past, except where the replicas show another behavior.`,
   ].filter((note) => note !== false);
 }
 
 function notesOnLeftOut({ grid, queries: { warnings } }: SeriesReader, { blind, missing }: UsableSteps): string[] {
   return [
-    blind > 0 && `Left out ${formatSpan(blind * grid.stepMs)} in which the HPA was blind or off.`,
+    blind > 0 && `Left out ${formatSpan(blind * grid.stepMs)} in which the HPA could not read its metrics or was switched off.`,
     missing > 0 && `Left out ${formatSpan(missing * grid.stepMs)} of missing data.`,
     warnings.size > 0 && `Prometheus warned, and those answers count as missing: ${list([...warnings])}.`,
   ].filter((note) => note !== false);

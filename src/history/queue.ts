@@ -45,7 +45,7 @@ export async function readBacklog(
   const asleep = holes.filter((step) => Number.isNaN(messages[step]) && (replicas[step] === 0 || asked[step] === 0));
   for (const step of asleep) messages[step] = 0;
   const span = formatSpan(asleep.length * reader.grid.stepMs);
-  const note = `Nothing recorded the backlog for ${span} at zero replicas, so it is taken as empty then.`;
+  const note = `Nothing recorded the backlog for ${span} at zero replicas, so the queue is assumed to have been empty then.`;
   return { messages, notes: asleep.length > 0 ? [note] : [] };
 }
 
@@ -69,7 +69,7 @@ export async function readArrivals({ queries, grid }: SeriesReader, query: strin
   const wrong = (what: string): UsageError => new UsageError(`--arrivals '${plainText(query, 200)}' ${what}`);
   const found = await queries.essential(query, grid).catch((error: unknown) => {
     const isRefused = error instanceof QueryFailure && error.fault.kind === "refused";
-    throw isRefused ? wrong(`is no valid query: Prometheus ${error.fault.cause}`) : error;
+    throw isRefused ? wrong(`is not a valid query: Prometheus ${error.fault.cause}`) : error;
   });
   if (found.length > 1)
     throw wrong(`gives ${found.length} series, and must give one; narrow it, or add them up with sum(...)`);

@@ -26,7 +26,7 @@ export async function runPlugin(plugin: ExecPlugin, cluster: KubeconfigCluster):
   const { command, args, env, apiVersion, interactiveMode, provideClusterInfo, installHint } = plugin;
   const interactive = interactiveMode !== "Never" && isatty(0);
   if (interactiveMode === "Always" && !interactive) {
-    throw new Error("its plugin has interactiveMode Always, and standard input is no terminal");
+    throw new Error("its plugin has interactiveMode Always, and standard input is not a terminal");
   }
   const spec = { interactive, cluster: provideClusterInfo ? clusterInfo(cluster) : undefined };
   const child = spawn(program, args, {

@@ -92,7 +92,7 @@ export class EvidenceStore {
     const onFailure = (error: unknown): void => {
       // A refusal or an outage shows in the verdict. A server that is slow or floods us might not.
       if (error instanceof ApiError && error.code !== 429) return;
-      const text = `cannot read ${request.kind}: ${stableCause(error)}; judging without them`;
+      const text = `cannot read ${request.kind}: ${stableCause(error)}; diagnosing without them`;
       problems.report(text, { hpa: keyOf(hpa) });
     };
     const reader = { api: budget.at(urgency), now, shared: this.#shared, onFailure };

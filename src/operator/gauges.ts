@@ -119,7 +119,7 @@ const HPA_GAUGES: readonly HpaGauge[] = [
 
 const REVIEW_GAUGES = [
   reviewGauge("at_risk", "atRisk", "1 if its pods were overloaded for over 1% of the reviewed time, else 0."),
-  reviewGauge("change_hurt", "changeHurt", "1 if the last change of its settings did harm, else 0."),
+  reviewGauge("change_hurt", "changeHurt", "1 if the last change of its settings made things worse, else 0."),
   reviewGauge("peak_factor", "peakFactor", "The multiple of the reviewed peak that it carries on target."),
   reviewGauge("requested_cores", "requestedCores", "The cores that its pods requested, on average."),
   reviewGauge("used_cores", "usedCores", "The cores that its pods used, on average."),

@@ -183,7 +183,7 @@ export class StatusWriter {
     publication.written = status;
     if (publication.repairs.length < REPAIRS.atOnce) return;
     const text =
-      "another writer keeps changing an HpaHealth, so it is put right only once a minute; look for a second hpa-health with other flags, and run both with --leader-elect or stop one";
+      "another writer keeps changing an HpaHealth, so it is corrected only once a minute; look for a second hpa-health with other flags, and run both with --leader-elect or stop one";
     this.#options.problems.report(text, { hpa: keyOf(publication.hpa) });
   }
 

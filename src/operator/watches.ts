@@ -116,7 +116,7 @@ export class Watches {
       onState: (state) => this.#stateChanged(watch, state),
       onFailure: (error) => this.#failed(watch, error),
       onBadObject: (err, { metadata = {} }) =>
-        problems.report(`passed over a ${kind} that could not be read`, { err, object: keyOf(metadata) }),
+        problems.report(`skipped a ${kind} that could not be read`, { err, object: keyOf(metadata) }),
     });
     const watch: Watch = { kind, resource, namespace, informer };
     return watch;
@@ -138,7 +138,7 @@ export class Watches {
     if (hasCode(error, 410)) log.info({ resource: watch.resource.plural }, "the watch has expired, listing again");
     else if (this.#mayLack(watch.kind) && hasCode(error, 403)) {
       problems.lacks(
-        `the right to list and watch ${[watch.resource.plural, watch.resource.group].filter(Boolean).join(".")}`,
+        `the permission to list and watch ${[watch.resource.plural, watch.resource.group].filter(Boolean).join(".")}`,
       );
     } else if (!(KINDS[watch.kind].optional && hasCode(error, 404))) problems.report(explain(watch));
     // The other watches use the same network. One that is dead but still believed would make for a false finding.

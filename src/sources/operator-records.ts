@@ -61,7 +61,7 @@ export function historyNotes(
     const which = without < live.length ? ` for ${count(without, "HPA")}` : "";
     const cause = records.statuses.state === "unreadable" ? `HpaHealths: ${records.statuses.cause}` : "no HpaHealth";
     notes.push(
-      `Flapping cannot be judged${which}, nor overshoot or fights over replicas: they need the history that the operator keeps (${cause}).`,
+      `Flapping cannot be judged${which}, nor overshoot or overwritten replicas: they need the history that the operator keeps (${cause}).`,
     );
   }
   return notes;

@@ -77,7 +77,7 @@ describe.concurrent("on manifests", () => {
       "--factor=3",
     );
     expect([capped.holds, capped.patch, other.holds]).toEqual([false, undefined, true]);
-    expect(capped.note).toBe('No patch is offered: even with other bounds, quota "compute" is too small.');
+    expect(capped.note).toBe('No patch is offered: even with a higher minReplicas or maxReplicas, quota "compute" is too small.');
     expect(shortages).toMatchObject([{ resource: "pods", short: "3", hpas: ["default/capped"] }]);
   });
 

@@ -81,7 +81,7 @@ describe("a confirmed failure", () => {
   it("clears after a minute, and its episode ends when it did", () => {
     const statuses = run(400, during(TIMEOUT, [0, 300]));
     expect(story(statuses).at(-1)).toBe("360 Healthy/OnTarget");
-    expect(statuses[359].message).toBe(`${statuses[299].message}; it has gone for now, and clears if it stays away`);
+    expect(statuses[359].message).toBe(`${statuses[299].message}; it is absent for now, and clears if it does not return`);
     expect(statuses.at(-1).episodes).toMatchObject([{ start: toTimestamp(NOW), end: toTimestamp(at(300)) }]);
   });
 

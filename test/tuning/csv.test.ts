@@ -87,7 +87,7 @@ it.each([
   ["a date in digits", withTimes("20300114", "20300115"), /date without separators/],
   ["a number that is a time in no unit", withTimes("55000000000", "55000000060"), /:2: "55000000000" is no time/],
   ["times in two units", withTimes("1894626000", "1894626060000"), /:3: .* is no time in epoch seconds/],
-  ["an unknown unit of time", "time (ticks),load\n0,1\n60,2", /"ticks", which is no unit of time/],
+  ["an unknown unit of time", "time (ticks),load\n0,1\n60,2", /"ticks", which is not a unit of time/],
   ["dates of an unknown form", "time,load\nyesterday,1\ntoday,2", /no row of a time.*line 3 is "today,2"/],
   ["an open quote", `${CLEAN}"2030`, /Correct the quotes/],
   ["one row", "0,1", /fewer than two rows/],
@@ -154,7 +154,7 @@ describe("a unit in the header", () => {
     ["Aufträge (Tsd.)", QUEUE, "tsd"],
     ["jobs per second", PER_MINUTE, "per second"],
   ])("is refused in %s", async (header, metric, unit) => {
-    await expect(readUnder(header, metric)).rejects.toThrow(`"${unit}" is no unit that`);
+    await expect(readUnder(header, metric)).rejects.toThrow(`"${unit}" is not a unit that`);
   });
 });
 

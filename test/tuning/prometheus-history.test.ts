@@ -468,7 +468,7 @@ describe("a queue", () => {
   ])("is left out where %s", async (_, name, queue) => {
     const { recording, notes } = await read(name, [jobs], queue);
     expect(at(recording!.replicas, 500, 1500)).toEqual([4, NaN]);
-    expect(notes).toContain("Left out 8h in which the HPA was blind or off");
+    expect(notes).toContain("Left out 8h in which the HPA could not read its metrics or was switched off");
   });
 
   it("has the arrivals of the user's query", async () => {
@@ -478,8 +478,8 @@ describe("a queue", () => {
   });
 
   it.each([
-    ["rate(published_total", /is no valid query: .*parse error/],
-    ["published_total[5m]", /is no valid query: .*range vector/],
+    ["rate(published_total", /is not a valid query: .*parse error/],
+    ["published_total[5m]", /is not a valid query: .*range vector/],
     ["rate(published_total[2m])", /gives 2 series.*sum\(/],
     ["rate(unpublished_total[2m])", /gives no values/],
     ["0 / 0", /gives no values/],

@@ -37,7 +37,7 @@ const FIELD = v.pipe(
     // No change of ours renames an object, or touches more of it than this.
     ([first, second, third]) =>
       first === "spec" ? second !== undefined : first === "metadata" && second === "annotations" && third !== undefined,
-    "it is no field of a spec and no annotation",
+    "it is neither a field of a spec nor an annotation",
   ),
 );
 

@@ -43,7 +43,7 @@ export class AdmissionReader {
     ]);
     const doubts = [
       ...[pod, scale, binding].flatMap((one) => (one?.state === "not-tried" && one.isInconclusive ? one.cause : [])),
-      ...(binding?.state === "refused" ? [`the scheduler may be refused its binding: ${binding.message}`] : []),
+      ...(binding?.state === "refused" ? [`admission may refuse to let the scheduler bind its pods: ${binding.message}`] : []),
     ];
     const templatePlacement = pod.state === "admitted" ? undefined : await this.#placementOf(facts);
     return { pod, scale, doubts, templatePlacement };

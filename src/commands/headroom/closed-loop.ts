@@ -70,7 +70,7 @@ function stallOf({ hpa }: Facts, { loads, tolerance, doubt, unmoved = 0 }: Deman
   const canAsk = loads.some((load) => isAbove(tolerance, (load.cpu?.limit ?? Infinity) / perPodTarget(load)));
   if (canAsk || loads.length === 0 || doubt) return undefined;
   const message =
-    "its cpu limit is below the scale-up threshold, so its pods would be throttled and no more would come";
+    "its cpu limit is below the scale-up threshold, so its pods would be throttled and it would not scale up";
   return { replicas: Math.max(replicas, unmoved), limit: { kind: "Behavior", name: "metrics", message } };
 }
 

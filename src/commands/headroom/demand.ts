@@ -46,7 +46,7 @@ export function demandOf(facts: Facts, verdict: Verdict, request: LoadRequest, p
     (facts.target?.deleting ? `${named(facts.target)} is being deleted` : undefined) ??
     resizeDoubt(facts) ??
     noPeak ??
-    (parts.length === 0 ? "it has no metric to go by" : parts.find((part) => part.doubt)?.doubt);
+    (parts.length === 0 ? "it has no metric to base a forecast on" : parts.find((part) => part.doubt)?.doubt);
   const measuresCpu = facts.hpa.metrics.some((metric) => isResource(metric, "cpu") && metric.container === undefined);
   return {
     loads: parts.flatMap(({ load }) => load ?? []),
@@ -103,7 +103,7 @@ function whyNotShared(metric: Metric, rates: readonly string[]): string | undefi
   if (metric.target.type === "Value")
     return `${name} has a Value target, which does not say how many pods a load needs`;
   if (isPerPod(metric) || rates.includes(metric.name)) return undefined;
-  return `${name} may be a backlog, which does not say how many pods a load needs; if it is arriving work, pass --rate ${metric.name}`;
+  return `${name} may be a backlog, which does not say how many pods a load needs; if it is a rate of arriving work, pass --rate ${metric.name}`;
 }
 
 /** The controller divides by the request in a pod's spec, whether or not its node has granted that. */
@@ -117,7 +117,7 @@ function resizeDoubt({ hpa, pods, context }: Facts): string | undefined {
       metric.target.type === "Utilization" &&
       pods.ready.some(({ spec, resize }) => resize && requested(spec, metric) !== requested(resize.inForce, metric)),
   );
-  return skewed && `${metricName(skewed)} is divided by a request that a pod's node has not granted`;
+  return skewed && `${metricName(skewed)} is divided by a request whose resize is still pending on a pod's node`;
 }
 
 function faultOf({ status: { state, reason, findings } }: Verdict): string | undefined {

@@ -65,9 +65,9 @@ function unknownsOf(
   const unknowns = {
     "its quotas could not be read": quotas.state === "unreadable",
     "the nodes could not be read": placements?.state === "unreadable",
-    "it has no pod that shows what it asks of a node": placements?.state === "found" && !model,
+    "it has no pod from which to read its scheduling constraints": placements?.state === "found" && !model,
     [`the pods of ${named(facts.hpa.targetRef)} are not known`]: !spec && valueOf(quotas)?.length,
-    "its quota also limits volume claims, which are left out":
+    "its quota also limits volume claims, which the forecast does not count":
       facts.target?.kind === "StatefulSet" && valueOf(quotas)?.some(limitsClaims),
   };
   return [...Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])), ...(admission?.doubts ?? [])];
@@ -146,7 +146,7 @@ function freezeOf({ hpa, owners, target }: Facts, replicas: number): Cap | undef
   const causes = [
     target?.deleting && `${named(target)} is being deleted, and gets no more pods`,
     owners.pausedBy && `it is paused by the annotation ${owners.pausedBy}`,
-    hpa.standIn && "KEDA keeps no HPA for it, so nothing scales it",
+    hpa.standIn && "KEDA has no HPA for it, so nothing scales it",
   ];
   const message = causes.find(Boolean);
   return message ? { replicas, limit: { kind: "MaxReplicas", name: hpa.name, message } } : undefined;

@@ -18,7 +18,7 @@ export function notesOnHpaRole(extent: Extent, haveRun: boolean): string[] {
   if (extent === "revision") return ["The HPA is not the cause."];
   if (extent === "some" || !haveRun) return [];
   return [
-    "Only pods that were added fail, so something that they share may have run out, such as a database's connections. If so, lower maxReplicas to what it can bear.",
+    "Only pods that were added fail, so something that they share may have run out, such as a database's connections. If so, lower maxReplicas to what it can support.",
   ];
 }
 

@@ -122,7 +122,7 @@ function certaintyOf({ hpa, throttled }: Facts, metric: Metric): PeakNeed["certa
 function untilPodsShow(facts: Facts): string | undefined {
   const { watched, pods, context } = facts;
   return watched && pods.settled.length < context.asked && !isConfirmed(facts, "CappedAtMax")
-    ? "Wait for the new pods to show in the reading: it then tells whether more pods help."
+    ? "Wait for the new pods to show in the reading, which then tells whether more pods help."
     : undefined;
 }
 
@@ -132,7 +132,7 @@ function quotaText(facts: Facts, max: number): string | undefined {
   if (!quotas || !spec) return undefined;
   const lacking = quotaNote(quotas, spec, { existing: facts.pods.existing, max });
   if (lacking) return ` ${lacking} Raise the quota first.`;
-  return freeQuotaFor(quotas, spec) ? " The quota has room for them." : "";
+  return freeQuotaFor(quotas, spec) ? " The quota allows that many." : "";
 }
 
 function causeOf(facts: Facts, history: History, leading: MetricFacts, newMax: number): Cause {
@@ -174,14 +174,14 @@ function requestEdit(facts: Facts, metric: Metric): Edit {
 
 function fixFor(subject: Subject, { newMax, capNote, throttled, requests, quota }: Numbers): string {
   if (capNote && newMax === subject.max && RAISING.includes(subject.case))
-    return `${capNote} Raise the annotation and maxReplicas, or lower the load or what it costs a pod.`;
-  const afterChecking = `after checking that ${quota === undefined ? "quota, " : ""}nodes and the workload's dependencies have room`;
+    return `${capNote} Raise the annotation and maxReplicas, or reduce the load or the resources that it takes.`;
+  const afterChecking = `after checking that ${quota === undefined ? "quota, " : ""}nodes and the workload's dependencies have the capacity`;
   const raise = `maxReplicas to ${newMax}, ${afterChecking}.${capNote ? ` ${capNote}` : ""}${quota ?? ""}`;
   switch (subject.case) {
     case "raise": {
       const why = throttled
-        ? "That leaves room to spare, since pods at their cpu limit show only part of the demand."
-        : `That assumes that more pods lower ${subject.metric} for each, as they do when they share the work.`;
+        ? "That includes a large margin, since pods at their cpu limit show only part of the demand."
+        : `That assumes that more pods lower ${subject.metric} per pod, as they do when they share the work.`;
       return `Raise ${raise} ${why}`;
     }
     case "raise-value":

@@ -49,7 +49,7 @@ export const conflictingAutoscalers: Rule<Subject> = {
   describe(subject) {
     if (subject.case === "one-name") {
       return {
-        message: `ScaledObjects ${quotedList(subject.scaledObjects)} each name their HPA "${subject.hpa}", so KEDA takes it from one for the other, and a target may be scaled on another's triggers`,
+        message: `ScaledObjects ${quotedList(subject.scaledObjects)} each name their HPA "${subject.hpa}", so KEDA rewrites it for each of them in turn, and a target may be scaled on the wrong triggers`,
         fix: "Give each ScaledObject its own spec.advanced.horizontalPodAutoscalerConfig.name, or remove that field. If they have one target, keep one ScaledObject with all the triggers.",
         evidence: [],
       };

@@ -44,7 +44,7 @@ export const containerNotFound: Rule<Subject> = {
   describe({ case: where, missing, present, meant }) {
     if (where === "in-some-pods") {
       return {
-        message: `some pods have no container ${quotedList(missing)}, which fails the metric for all`,
+        message: `some pods have no container ${quotedList(missing)}, which makes the metric fail for all pods`,
         fix: "Finish the rollout that adds or renames the container, and delete finished pods that lack it.",
         evidence: [],
       };

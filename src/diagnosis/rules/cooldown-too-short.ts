@@ -22,7 +22,7 @@ export const cooldownTooShort: Rule<Subject> = {
 
     const [first, lastButOne] = [wakes[0], wakes.at(-2)];
     if (first && lastButOne) {
-      if (lastWakeFailed(wakes, noneReady)) return cannotTell("the pods failed while they had time");
+      if (lastWakeFailed(wakes, noneReady)) return cannotTell("the pods failed before the cooldown ended");
       return fault({
         subject: { case: "seen", ...subject },
         numbers: {},
@@ -43,13 +43,13 @@ export const cooldownTooShort: Rule<Subject> = {
     return {
       message:
         known === "seen"
-          ? `the target is put back to zero before a pod is Ready, time after time, under a ${cooldown}`
-          : `a pod takes at least ${startup} to turn Ready, so a ${cooldown} may put it back to zero before it has served`,
+          ? `the target is repeatedly scaled back to zero before a pod is Ready, with a ${cooldown}`
+          : `a pod takes at least ${startup} to turn Ready, so a ${cooldown} may scale it back to zero before it has served`,
       fix: `Raise ${setting} well above the ${startup ?? "time"} that a pod takes to turn Ready, or keep one replica running.`,
       evidence: [
         known === "seen"
-          ? "no pod has been Ready since the first of those wakes"
-          : "that happens where the trigger goes quiet without a pod's work, as a rate of requests does",
+          ? "no pod has been Ready since the first of those activations"
+          : "that happens when the trigger can turn inactive before any pod has done the work, as a request rate can",
       ],
     };
   },

@@ -59,7 +59,7 @@ export const extraPodsCounted: Rule<Subject, Numbers> = {
       evidence: [
         subject.case === "terminating"
           ? "with a Value target, the controller multiplies the ratio by every Ready pod, Terminating or not"
-          : "the controller counts every pod that the selector matches, and takes the result for the replica count",
+          : "the controller counts every pod that the selector matches, and uses the result as the replica count",
       ],
     };
   },

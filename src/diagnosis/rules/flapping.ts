@@ -118,7 +118,7 @@ function windowNote(advice: Advice, hasBehavior: boolean, backlog: Backlog | und
 
 function thresholdNote({ hpa, metrics }: Backlog): string {
   return (
-    `If ${list(metrics)} ${metrics.length === 1 ? "is" : "include"} a backlog, its threshold may be too low: far below what a pod works off while another starts, it keeps the replicas swinging. ` +
+    `If ${list(metrics)} ${metrics.length === 1 ? "is" : "include"} a backlog, its threshold may be too low: a threshold far below what one pod processes while another starts keeps the replicas swinging. ` +
     `To find a better one, run hpa-health tune ${hpa} --service-time DURATION, with the time that a pod takes for one message, or set the annotation hpahealth.dev/service-time.`
   );
 }
@@ -156,7 +156,7 @@ function fixFor({ direction, windowSeconds, bridgesSeconds }: Advice): string {
   const edit = `Set behavior.${direction}.stabilizationWindowSeconds to ${windowSeconds}`;
   const length = formatDuration(bridgesSeconds * 1000);
   if (windowSeconds === undefined) {
-    return `Raise minReplicas if the swings do harm: the load stays away for about ${length}, which no window can bridge.`;
+    return `Raise minReplicas if the swings do harm: the load stays low for about ${length}, which is longer than any stabilization window.`;
   }
   return direction === "scaleUp"
     ? `${edit}: the bursts last ${bridgesSeconds > 0 ? `about ${length}` : "less than a sync"}, too short to be worth new pods. Real scale-ups will wait as long.`

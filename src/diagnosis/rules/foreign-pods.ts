@@ -142,5 +142,5 @@ function effectText({ case: effect, unrequested }: Subject): string {
   if (effect === "skews") return "which skews the metric";
   if (effect === "holds-back") return "which dilutes the metric and holds back a scale-up";
   const lack = unrequested.length > 0 ? `a ${list(unrequested)} request` : "the metric's container";
-  return `whose lack of ${lack} blinds the HPA`;
+  return `whose lack of ${lack} keeps the HPA from computing the metric`;
 }

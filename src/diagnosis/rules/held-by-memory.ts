@@ -30,7 +30,7 @@ export const heldByMemory: Rule<{ others: readonly string[]; oomKilled: boolean 
     describe: ({ others, oomKilled }, { asked, without }) => ({
       message: `memory holds ${asked} replicas; ${list(others)} alone would need ${without}`,
       fix: oomKilled
-        ? "Raise the memory request and limit. Keep the metric until then: pods were OOMKilled lately, and fewer of them may fare worse."
+        ? "Raise the memory request and limit. Keep the metric until then: pods were OOMKilled recently, and fewer of them may fare worse."
         : "Remove the memory metric, or raise the memory request: in most programs each pod uses the same memory however many pods there are. A higher maxReplicas will not help.",
       evidence: ["the highest proposal wins, and every other metric is at half its target or less"],
     }),

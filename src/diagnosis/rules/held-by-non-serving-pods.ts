@@ -64,8 +64,8 @@ export const heldByNonServingPods: Rule<Subject, Numbers> = {
       fix: fixFor(state, failure, release),
       evidence: [
         direction === "up"
-          ? "when the load is above target, the controller takes a pod that is unready or has no sample for idle"
-          : "when the load is below target, the controller takes a pod that has no sample for fully busy",
+          ? "when the load is above target, the controller counts a pod that is unready or has no sample as idle"
+          : "when the load is below target, the controller counts a pod that has no sample as fully busy",
         ...failureLines(failure),
       ],
     };

@@ -44,11 +44,11 @@ export const implausibleReading: Rule<Subject, { readings: readonly string[] }> 
   },
 
   describe: ({ metrics, pods, fromKubelet }, { readings }) => ({
-    message: `${list(metrics)}${pods.length > 0 ? ` of ${pods.length === 1 ? "pod" : "pods"} ${quotedList(pods)}` : ""} has a reading that is negative, overflows or is beyond any machine, and the controller scales on it`,
+    message: `${list(metrics)}${pods.length > 0 ? ` of ${pods.length === 1 ? "pod" : "pods"} ${quotedList(pods)}` : ""} has a reading that is negative, overflows or is larger than any machine could give, and the controller scales on it`,
     fix: `${
       fromKubelet
         ? "Replace the pod whose sample it is, and check the kubelet and the container runtime of its node: a counter that went backwards reads like this."
-        : "Correct the adapter's query or the series behind it: infinity, a stand-in for no value, or a difference below zero reads like this."
+        : "Correct the adapter's query or the series behind it: infinity, a placeholder for a missing value, or a difference below zero reads like this."
     } Leave maxReplicas as it is: it is what holds the replicas back.`,
     evidence: readings,
   }),

@@ -51,7 +51,7 @@ export const metricFetchFailed: Rule<Subject> = {
   },
   describe: ({ failures, causeGone }) => ({
     message: failures.map(failureText).join("; "),
-    fix: "Read the log of the adapter or metrics-server that serves the metric, and kubectl describe hpa for the controller's latest words.",
+    fix: "Read the log of the adapter or metrics-server that serves the metric, and kubectl describe hpa for the controller's latest error.",
     evidence: causeGone ? ["nothing in the pods or the APIServices explains it, so the next sync may clear it"] : [],
   }),
 };

@@ -187,8 +187,8 @@ function describeWrongAdapter({ ofKeda, service, metrics, errors }: WrongAdapter
   const adapter = service === undefined ? "" : ` (Service ${service})`;
   return {
     message: ofKeda
-      ? `KEDA's metric ${list(metrics)} is asked of another adapter${adapter}`
-      : `metric ${list(metrics)} is asked of KEDA's adapter${adapter}, which serves only the metrics of ScaledObjects`,
+      ? `KEDA's metric ${list(metrics)} is requested from another adapter${adapter}`
+      : `metric ${list(metrics)} is requested from KEDA's adapter${adapter}, which serves only the metrics of ScaledObjects`,
     fix: "Only one adapter can own the group external.metrics.k8s.io. Keep it with KEDA, turn the other adapter's external metrics off and make them KEDA triggers; or do without KEDA.",
     evidence: controllerSays(errors),
   };

@@ -53,7 +53,7 @@ function describeOutage({ group, behindKeda, apiService }: Outage): Sentences {
     return {
       message: `the ${group} API is unavailable: KEDA's adapter gets no answer from keda-operator`,
       fix: "Get keda-operator running, and let the adapter reach it on its gRPC port (9666). Until then nothing wakes from zero, and the requests that hang may hold up the syncs of other HPAs too.",
-      evidence: ["the controller's requests time out, and none of KEDA's HPAs has an answer"],
+      evidence: ["the controller's requests time out, and none of KEDA's HPAs gets an answer"],
     };
   }
   if (!apiService) {

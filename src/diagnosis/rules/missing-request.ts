@@ -80,11 +80,11 @@ export const missingRequest: Rule<Subject, { lacking: number; pods: number; requ
   },
   describe({ groups, readFrom, paused, kedaAsks: keda, mainWithRequest: main }, { lacking, pods, requests }) {
     const otherType = keda
-      ? "KEDA's webhook asks for it with any metricType, and beside a pod-level request."
+      ? "KEDA's webhook requires it for every metricType, even if the pod has a pod-level request."
       : "Or use an AverageValue target, which needs no request.";
     const alternative = main ? `Or scale on "${main}" alone, with a ContainerResource metric.` : otherType;
     const evidence = {
-      pods: `lacking in ${lacking} of ${count(pods, "pod")}; one is enough to blind the HPA`,
+      pods: `lacking in ${lacking} of ${count(pods, "pod")}; one is enough to make the metric fail`,
       template: "read from the pod template; admission may still add a request",
       message: "from the HPA's message: the pods could not be read, so the pod that it names may be another workload's",
     };

@@ -191,13 +191,13 @@ function describeNotCreated(subject: NotCreated, { existing, asked }: Numbers): 
     return {
       message: `${lacking}: ${target} ${HALTS[haltedBy].how}, and creates none`,
       fix: HALTS[haltedBy].fix,
-      evidence: [`a canary Rollout takes no notice of its replicas while it ${HALTS[haltedBy].how}`, ...evidence],
+      evidence: [`a canary Rollout ignores changes to its replicas while it ${HALTS[haltedBy].how}`, ...evidence],
     };
   }
   if (evidence.length > 0) {
     return {
       message: `${lacking}; ${targetEvent ? `of ${target}, ${targetEvent}` : evidence[0]}`,
-      fix: `Mend what ${target} reports; kubectl describe shows all of it.`,
+      fix: `Fix what ${target} reports; kubectl describe shows all of it.`,
       evidence,
     };
   }

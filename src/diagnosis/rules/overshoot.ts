@@ -25,7 +25,7 @@ const MECHANISMS: Record<Overshoot["mechanism"], { cause: string; evidence: stri
     evidence: "the scale-ups came during a rollout, with no more load than the replicas before it could carry",
   },
   ReplayedSpike: {
-    cause: "a spike replayed without behavior",
+    cause: "an earlier spike, which an HPA without behavior keeps acting on,",
     evidence: "the HPA went on scaling up while its metrics were no longer above target",
   },
 };

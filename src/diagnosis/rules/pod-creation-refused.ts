@@ -127,11 +127,11 @@ function explain(subject: Subject, { asked, existing, shortfalls }: Numbers): { 
   switch (subject.case) {
     case "room-now":
       return {
-        message: `quota "${subject.quota}" has room now, and the ${subject.creator} has yet to try again`,
+        message: `quota "${subject.quota}" has free capacity now, and the ${subject.creator} has yet to try again`,
         fix:
           shortfalls.length > 0
-            ? `That is room for only some: all ${asked} replicas need ${amount}.`
-            : "The quota needs no more.",
+            ? `That is enough for only some of them: all ${asked} replicas need ${amount}.`
+            : "The quota does not need to be raised.",
       };
     case "quota-full": {
       const raise =

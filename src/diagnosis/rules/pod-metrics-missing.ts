@@ -58,7 +58,7 @@ export const podMetricsMissing: Rule<Subject, Numbers> = {
       fix: `Check that metrics-server can reach and trust the kubelet${node ? ` of node "${node}"` : "s of these pods"}; its log names each node that it fails to scrape.`,
       evidence: [
         "the metrics API answers, and leaves these pods out",
-        "a pod without a sample resists scaling in either direction",
+        "a pod without a sample holds back scaling in either direction",
       ],
     };
   },

@@ -20,7 +20,7 @@ interface Numbers extends Readonly<Record<"stuck" | "existing" | "ready" | "aske
 
 const REMEDIES: Readonly<Record<SchedulingObstacle, string>> = {
   capacity: "Add nodes, or lower the pods' requests.",
-  gates: "Find the controller that should lift the pods' scheduling gates.",
+  gates: "Find the controller that should remove the pods' scheduling gates.",
   volumes: "Get the pods' volumes bound where they can run.",
   placement: "Add nodes that fit, or relax the affinity, spread or toleration rule that the message names.",
 };
@@ -107,7 +107,7 @@ function remedy(obstacle: SchedulingObstacle, size: SizeDoubt | undefined): stri
     case "oversized":
       return oversizedFix(size.request);
     case "never-placed":
-      return `Check that a node can hold a pod that asks for ${size.request}: none of these pods with such a request has one. If it can, add nodes; if not, lower the request or add nodes that offer more.`;
+      return `Check that a node can hold a pod that asks for ${size.request}: no pod of this workload with such a request has been scheduled. If it can, add nodes; if not, lower the request or add nodes that offer more.`;
     case "pod-count":
       return "Add nodes, or raise their limit of pods. Lower requests will not help.";
     case undefined:

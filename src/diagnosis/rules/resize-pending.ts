@@ -85,7 +85,7 @@ export const resizePending: Rule<Subject, Numbers> = {
         : `by the requests in force the load needs ${throttled ? "at least" : "about"} ${count(wouldAsk, "replica")}`;
     return {
       message: `the HPA divides by a ${resource} request of ${inSpec}, but ${pods} of ${count(ready, "pod")} still ${pods === 1 ? "has" : "have"} ${inForce} (resize ${state}); ${effect}`,
-      fix: `${REMEDIES.get(state) ?? "Find why the kubelet does not finish the resize, or resize the pods back."} Or set the new request in the pod template, so that the pods are replaced on nodes that have room.`,
+      fix: `${REMEDIES.get(state) ?? "Find why the kubelet does not finish the resize, or resize the pods back."} Or set the new request in the pod template, so that the pods are replaced on nodes that have the capacity.`,
       evidence: [
         "the controller reads a pod's spec, whether or not the node has applied it",
         line ?? [],
@@ -96,7 +96,7 @@ export const resizePending: Rule<Subject, Numbers> = {
 };
 
 const REMEDIES = new Map([
-  ["Deferred", "Make room on the pods' nodes, or resize the pods back to what they have."],
+  ["Deferred", "Free up capacity on the pods' nodes, or resize the pods back to what they have."],
   ["Infeasible", "The pods' nodes can never grant this: resize the pods back to what they have."],
 ]);
 

@@ -196,7 +196,7 @@ function explain(obstacle: Obstacle, { takesMs, throttled }: Numbers): { problem
     case "paused":
       return {
         problem: `the annotation ${obstacle.annotation} on its ScaledObject blocks scale-up`,
-        fix: "Remove that annotation, unless the pause is still meant.",
+        fix: "Remove that annotation, unless the pause is still intended.",
       };
     case "percent-of-zero":
       return {

@@ -38,7 +38,7 @@ export const scaleWriteRejected: Rule<Subject, { says?: string }> = {
     if (subject.case === "keda") {
       return {
         message: `${target} is idle, and KEDA's write of zero replicas fails; ${says}`,
-        fix: "The log of keda-operator says why: look for a webhook or policy that refuses the write, or a right to the scale subresource that it lacks. If the target must keep a pod, set minReplicaCount to 1.",
+        fix: "The log of keda-operator says why: look for a webhook or policy that refuses the write, or for a missing permission on the scale subresource. If the target must keep a pod, set minReplicaCount to 1.",
         evidence: [says],
       };
     }

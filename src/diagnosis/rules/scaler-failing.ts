@@ -44,7 +44,7 @@ export const scalerFailing: Rule<Subject, Numbers> = {
     const warning = kedaWarning(facts, "ScalerFailing", "KEDAScalerFailed");
     // Only a poll that succeeds corrects status.health, and a KEDA before 2.19 corrects it only when the HPA asks.
     if (sign === "health" && !warning.line && facts.snapshot.evidence.ownerEvents?.state === "found") {
-      return cannotTell("no Event bears out status.health");
+      return cannotTell("no Event confirms status.health");
     }
     const atZero = facts.target?.asked === 0;
     const blind = failedTriggerMetrics(facts);

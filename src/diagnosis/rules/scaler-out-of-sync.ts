@@ -20,7 +20,7 @@ export const scalerOutOfSync: Rule<Subject> = {
     // A manifest's HPA is our own making, and a refusal is why KEDA leaves an HPA as it was.
     const drift = deployed && troubleOf(scaledObject) !== "refused" ? driftOf(hpa, scaledObject) : [];
     if (drift.length === 0) return PASS;
-    if (owners.kedaSilent) return cannotTell("keda-operator does not answer, so it follows no edit");
+    if (owners.kedaSilent) return cannotTell("keda-operator does not answer, so it cannot apply any edit");
     const extra = metrics.filter(({ metric }) => drift.some((one) => one.in === "extra" && one.metric === metric));
     return fault({
       subject: {
@@ -41,7 +41,7 @@ export const scalerOutOfSync: Rule<Subject> = {
     const unreachable = lacksMetric ? " A scaler that KEDA could not reach when it made the HPA gives no metric." : "";
     return {
       message: `the HPA is not what ${scaledObject} declares: ${differences.join("; ")}`,
-      fix: `Check that keda-operator runs, and read in its log why it does not update the HPA.${unreachable} Once that is mended, delete the HPA, which KEDA then makes anew. If another tool writes the HPA, stop it.`,
+      fix: `Check that keda-operator runs, and read in its log why it does not update the HPA.${unreachable} Once that is fixed, delete the HPA, and KEDA creates it again. If another tool writes the HPA, stop it.`,
       evidence: [],
     };
   },

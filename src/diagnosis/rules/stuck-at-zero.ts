@@ -39,7 +39,7 @@ export const stuckAtZero: Rule<Subject, { says: readonly string[] }> = {
     const why = reason === "active" ? "has work waiting" : "has a minReplicaCount above zero";
     return {
       message: [`${scaledObject} ${why}, yet ${target} stays at zero replicas`, ...says.slice(0, 1)].join("; "),
-      fix: `Scale ${target} to 1 by hand meanwhile. The log of keda-operator says why its write fails: look for a webhook or policy that refuses it, or a right to the scale subresource that it lacks. If the write succeeds, find who sets the count back to zero.`,
+      fix: `Scale ${target} to 1 by hand meanwhile. The log of keda-operator says why its write fails: look for a webhook or policy that refuses it, or for a missing permission on the scale subresource. If the write succeeds, find who sets the count back to zero.`,
       evidence: says,
     };
   },

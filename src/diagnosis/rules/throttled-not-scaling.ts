@@ -94,7 +94,7 @@ export const throttledNotScaling: Rule<Subject> = {
     const why = {
       unmeasured: `no metric asks for more pods: the HPA scales on ${list(metrics)}`,
       diluted: "no metric asks for more pods: the average that the HPA scales on stays under its threshold",
-      "may-be-workers": "a metric is on target, which is sound if that is a backlog",
+      "may-be-workers": "a metric is on target, which is normal if that metric is a backlog",
     }[subject.case];
     return {
       message: `${who} cpu limit of ${limit}, and ${why}`,

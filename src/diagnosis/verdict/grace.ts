@@ -120,7 +120,7 @@ function confirmedFailure(
 
 function withAgeNote(finding: DatedFinding): DatedFinding {
   const { undated, inGrace, message } = finding;
-  return undated && inGrace ? { ...finding, message: `${message}; nothing shows since when, so look again` } : finding;
+  return undated && inGrace ? { ...finding, message: `${message}; nothing shows when this began, so check again later` } : finding;
 }
 
 /**

@@ -52,7 +52,7 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
 }
 
 function fromFinding(state: State, { reason, message, memory }: RankedFinding): Headline {
-  const gone = memory.held && isIntermittent(reason) ? "; it has gone for now, and clears if it stays away" : "";
+  const gone = memory.held && isIntermittent(reason) ? "; it is absent for now, and clears if it does not return" : "";
   return { state, reason, message: message + gone, since: memory.since };
 }
 
@@ -89,7 +89,7 @@ function doubtAboutKeda({ hpa, owners: { kedaSilent, scaledObject } }: Facts): s
   if (kedaSilent) return "keda-operator does not answer for other HPAs, and nothing scales this target without it";
   if (!scaledObject) return hpa.standIn && "there is no HPA, and the ScaledObject can no longer be read";
   const { ready, failingMetrics } = scaledObject;
-  if (failingMetrics.length > 0) return "status.health calls a trigger Failing, and no Event says that it still is";
+  if (failingMetrics.length > 0) return "status.health lists a trigger as Failing, but no Event confirms that it still fails";
   return ready && troubleOf(scaledObject) && `KEDA says: ${quote(`${ready.reason}: ${ready.message}`)}`;
 }
 

@@ -34,7 +34,7 @@ function caveats(facts: Facts): string[] {
   const unseen = snapshot.evidence.samples?.state === "unreadable" && unwatchedLimits(facts).length > 0;
   return [
     killed.length > 0
-      ? `${quotedList(killed)} was OOMKilled lately, which no average shows: check its memory limit`
+      ? `${quotedList(killed)} was OOMKilled recently, which no average shows: check its memory limit`
       : [],
     unseen ? "without the pods' samples we cannot tell whether they run at their cpu limit" : [],
   ].flat();
@@ -57,10 +57,10 @@ function activityByMetrics(facts: Facts, history: History): Activity {
 /** For a target that is meant to rest at zero. */
 export function asleep(facts: Facts, { wakes, noneReady }: History): Activity {
   if (wakes.length > 1 && lastWakeFailed(wakes, noneReady)) {
-    const why = "its pods failed, and were put back to zero before one was Ready; keep one replica running to see why";
+    const why = "its pods failed, and were scaled back to zero before one was Ready; keep one replica running to see why";
     return ["InputUnreadable", `cannot tell whether it serves when woken: ${why}`];
   }
-  const lastWake = wakes.length > 0 ? "; its last wake ended before a pod was Ready" : "";
+  const lastWake = wakes.length > 0 ? "; its last activation ended before a pod was Ready" : "";
   return ["IdleAtZero", `idle at zero replicas${whatWakes(facts)}${lastWake}`];
 }
 
@@ -129,7 +129,7 @@ function dampedBeyondGrace(facts: Facts, { dampedSince = Infinity }: History): A
   );
   if (pods.ready.length < counted.length) return ["OnTarget", NO_MORE_ASKED];
 
-  const wider = `its tolerance is wider than ${toleranceText(context.tolerance, leading.load.ratio)}, which --tolerance can tell us`;
+  const wider = `its tolerance is wider than ${toleranceText(context.tolerance, leading.load.ratio)}, which you can set with --tolerance`;
   const hidden = hasUnreadablePodValues(snapshot, leading);
   if (!hidden && !plainly) return ["OnTarget", `${NO_MORE_ASKED}; perhaps ${wider}`];
   const other = hidden ? "a Ready pod has no value for it" : "it misses samples that we see";

@@ -36,7 +36,7 @@ export function misspellings(hpa: Hpa): Misspelling[] {
   const unknown = ignoredNames(hpa).filter((name) => !FINDING_REASONS.some((reason) => reason === name));
   return unknown.slice(0, MOST_HINTS).map((name) => {
     const [meant] = nearest(name, FINDING_REASONS, (reason) => reason);
-    const problem = `"${plainText(name, 60)}" in ${IGNORE_REASONS_ANNOTATION} is no reason that can be ignored`;
+    const problem = `"${plainText(name, 60)}" in ${IGNORE_REASONS_ANNOTATION} is not a reason that can be ignored`;
     return { meant, hint: meant ? `${problem} (did you mean ${meant}?)` : problem };
   });
 }

@@ -27,7 +27,7 @@ export function readDates(cells: Cells): { times: Float64Array; zoneless: boolea
     const parts = partsOf(text);
     const time = parts ? parseISO(`${isoDay(parts, dayFirst)}T${isoClock(parts)}`).getTime() : NaN;
     if (Number.isNaN(time))
-      throw new FileError(place, `${quoted(text)} is no time. Write it as 2030-01-31T12:00:00Z, or in epoch seconds.`);
+      throw new FileError(place, `${quoted(text)} is not a time. Write it as 2030-01-31T12:00:00Z, or in epoch seconds.`);
     zoneless ||= parts?.zone === undefined;
     return time;
   });

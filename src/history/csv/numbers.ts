@@ -40,7 +40,7 @@ export function readLoads(cells: Cells, delimiter: string, unit: Unit, wanted: s
     if (milli < Number.MAX_VALUE) return milli;
     throw new FileError(
       place,
-      `${quoted(text)} is no load. Give ${wanted} as a plain number; in Grafana, export without formatted data.`,
+      `${quoted(text)} is not a load. Give ${wanted} as a plain number; in Grafana, export without formatted data.`,
     );
   });
 }

@@ -58,7 +58,7 @@ export function refuseSeveralSeries(column: CsvColumn, { order }: Timeline): voi
   if (returns.length <= (isNamedSo ? 0 : TOLERATED_SHARE * order.length)) return;
   throw new FileError(
     column.placeOf(returns[0] ?? 0),
-    `the values of ${column.label} take turns, so the rows are of several series. ${FIX} If they are that already, remove that column.`,
+    `the values of ${column.label} alternate, so the rows belong to several series. ${FIX} If the rows are totals already, remove that column.`,
   );
 }
 

@@ -56,20 +56,20 @@ export function readTimes(cells: Cells, header = ""): Times {
   const [first] = cells;
   if (first && NUMBER.test(first.text)) return fromNumbers(cells, first, header);
   const { times, zoneless } = readDates(cells);
-  return { times, reading: zoneless ? "taking times without a zone for UTC" : undefined };
+  return { times, reading: zoneless ? "reading times without a zone as UTC" : undefined };
 }
 
 function fromNumbers(cells: Cells, first: CsvCell, header: string): Times {
   const refuse = (problem: string): FileError => new FileError(first.place, `${quoted(first.text)} ${problem}`);
   const numbers = mapCells(cells, ({ text, place }) => {
     if (NUMBER.test(text)) return numberIn(text);
-    throw new FileError(place, `${quoted(text)} is no time like the first row's. ${FIX}, or in epoch seconds.`);
+    throw new FileError(place, `${quoted(text)} is not a time in the first row's format. ${FIX}, or in epoch seconds.`);
   });
   if (!findCell(cells, (text) => !isDigitsOfDate(text))) throw refuse(`looks like a date without separators. ${FIX}.`);
 
   const stated = UNITS.find(({ written }) => written.test(wordsOf(header)));
   const bracketed = bracketedIn(header).find((unit) => !/utc|unix|epoch/i.test(unit));
-  if (!stated && bracketed) throw refuse(`is in ${quoted(bracketed)}, which is no unit of time. ${FIX}.`);
+  if (!stated && bracketed) throw refuse(`is in ${quoted(bracketed)}, which is not a unit of time. ${FIX}.`);
 
   if ((stated ?? DAYS) === DAYS && numbers.every((days) => inEra((days - SERIAL_EPOCH) * DAY_MS))) {
     if (!stated && numbers.every(Number.isInteger))
@@ -98,7 +98,7 @@ function counted(cells: Cells, numbers: Float64Array, { name, ms }: TimeUnit): T
   const isEpoch = inEra((numbers[0] ?? 0) * ms);
   const reading = isEpoch ? `in epoch ${name}` : `in ${name} from zero`;
   const stray = findCell(cells, (text) => (isEpoch ? !inEra(numberIn(text) * ms) : numberIn(text) * ms >= ERA.from));
-  if (stray) throw new FileError(stray.place, `${quoted(stray.text)} is no time ${reading}. ${FIX}.`);
+  if (stray) throw new FileError(stray.place, `${quoted(stray.text)} is not a time ${reading}. ${FIX}.`);
   return { times: numbers.map((number) => Math.round(number * ms)), reading };
 }
 

@@ -59,7 +59,7 @@ export function unitOf({ header = "", label }: CsvColumn, { name }: Metric, file
   const unread = foreign.find((_, index) => known[index] === undefined || known[index] !== known[0]);
   if (unread === undefined) return known[0] ?? usual;
   throw new UsageError(
-    `${file} has the column ${label}, and ${quoted(unread)} is no unit that ${quoted(name)} can be read in. Give the total over all pods in ${usual.name}, under the header ${quoted(name)}.`,
+    `${file} has the column ${label}, and ${quoted(unread)} is not a unit that ${quoted(name)} can be read in. Give the total over all pods in ${usual.name}, under the header ${quoted(name)}.`,
   );
 }
 

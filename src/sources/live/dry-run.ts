@@ -80,7 +80,7 @@ export class DryRuns {
       const outcome = outcomeOf(error);
       const [, policy] = (outcome.state === "refused" && POLICY_NAME.exec(outcome.message)) || [];
       if (!policy || !(await this.#dependsOnUser(policy))) return outcome;
-      const cause = `ValidatingAdmissionPolicy "${policy}" refuses you, and may let the controller pass`;
+      const cause = `ValidatingAdmissionPolicy "${policy}" refuses your user, but may allow the controller`;
       return { state: "not-tried", cause, isInconclusive: true };
     }
   }

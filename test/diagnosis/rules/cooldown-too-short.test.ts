@@ -59,7 +59,7 @@ it("names the scale-down window of an HPA that sleeps by itself", () => {
 it("only mentions one such wake", () => {
   const { status } = watch(asleep(NOW), ...wake(1));
   expect(headline(status)).toBe("Healthy/IdleAtZero");
-  expect(status.message).toContain("its last wake ended before a pod was Ready");
+  expect(status.message).toContain("its last activation ended before a pod was Ready");
 });
 
 it("stays through the next wake and a restart, and a check repeats it", () => {

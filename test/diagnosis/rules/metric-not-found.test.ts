@@ -66,13 +66,13 @@ it("names both adapters where KEDA's metric is asked of another, or another's of
   const apiServices = found([apiService("external.metrics.k8s.io")]);
   const ofKeda = statusOf(underKeda({}, { apiServices, status: blind("invalid query", { type: "External" }) }));
   expect(reasonsOf(ofKeda)).toEqual(["MetricNotFound:critical"]);
-  expect(ofKeda.message).toBe(`KEDA's metric "queue" is asked of another adapter (Service monitoring/adapter)`);
+  expect(ofKeda.message).toBe(`KEDA's metric "queue" is requested from another adapter (Service monitoring/adapter)`);
   expect(fixOf(ofKeda)).toMatch(/^Only one adapter can own/);
   const other = statusOf({
     metrics: [QUEUE],
     status: blind("scaledObject name is not specified", { type: "External" }),
   });
-  expect(other.message).toContain("is asked of KEDA's adapter");
+  expect(other.message).toContain("is requested from KEDA's adapter");
 });
 
 it("does not take KEDA's own adapter for another because of its Service's name", () => {

@@ -209,7 +209,7 @@ it("names the pod that a StatefulSet waits for, where it waits", () => {
 it.each([
   ["all fail", [], {}, "The HPA is not the cause."],
   ["a new release fails", pods(2), { revision: "v2" }, "The HPA is not the cause."],
-  ["only the added ones fail", pods(2), {}, "lower maxReplicas to what it can bear."],
+  ["only the added ones fail", pods(2), {}, "lower maxReplicas to what it can support."],
   ["an old one fails", pods(2, { born: NOW - 5 * MINUTE }), {}, "shows the last one."],
 ])("says what part the HPA has where %s", (_, serving, options, ending) => {
   const failing = pods(2, { ...CRASHING, born: NOW - 10 * MINUTE, ...options }, "new");

@@ -170,7 +170,7 @@ it("reports surge pods that raise the count below target", () => {
   expect(watch(surge).status.overshoot).toMatchObject({ before: 4, peak: 7, mechanism: "Rollout" });
 });
 
-it("reports a spike replayed without behavior", () => {
+it("reports an earlier spike, which an HPA without behavior keeps acting on,", () => {
   const { status } = watch(
     moment(0, { step: [2, 4], groups: [[pods(2), 700]] }),
     moment(15, { step: [4, 8], groups: [[pods(4), 1]] }),

@@ -101,7 +101,7 @@ it.each([
   ["raised too little", [cpuQuota("500m")], raisedTo({ "requests.cpu": "900m" })],
 ])("says that there is room, and how to bring the next try forward, once the quota is %s", (_, quotas, patch) => {
   const status = under(...quotas);
-  expect(status.message).toBe('quota "compute" has room now, and the ReplicaSet has yet to try again');
+  expect(status.message).toBe('quota "compute" has free capacity now, and the ReplicaSet has yet to try again');
   expect(fixOf(status)).toContain("such as a new annotation, makes it try at once");
   expect(patchIn(status)).toEqual(patch);
 });

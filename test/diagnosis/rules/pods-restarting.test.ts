@@ -285,7 +285,7 @@ describe("a container that runs out of memory slowly", () => {
   it("is no finding after one kill, and is not called idle until the flap window has passed", () => {
     const once = { runMs: 300 * MINUTE, times: 1 };
     expect(after(310, once)).toMatchObject({ state: "Healthy", reason: "OnTarget", findings: [] });
-    expect(after(310, once).message).toContain('"web" was OOMKilled lately');
+    expect(after(310, once).message).toContain('"web" was OOMKilled recently');
     expect(after(331, once)).toMatchObject({ reason: "IdleAtMin", message: "idle at minReplicas" });
   });
 

@@ -124,7 +124,7 @@ describe("a source that its scaler cannot connect to", () => {
   });
 
   it.each([
-    ["no Event bears out status.health", failedOnce, "Unknown/InputUnreadable"],
+    ["no Event confirms status.health", failedOnce, "Unknown/InputUnreadable"],
     [
       "status.health is left over from a fallback that was removed",
       aScaledObject(READY, { health }),
