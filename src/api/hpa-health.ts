@@ -70,7 +70,9 @@ export function isFault({ state }: HpaHealthStatus): boolean {
   return state === "Degraded" || state === "Failing";
 }
 
-/** Unknown for a reason that is no finding, so that a list of the findings would not show it. */
+/**
+ * Whether the state is Unknown for a reason that is not a finding, so that a list of the findings would not show it.
+ */
 export function isUnjudged({ state, reason, findings }: HpaHealthStatus): boolean {
   return state === "Unknown" && findings[0]?.reason !== reason;
 }
@@ -144,7 +146,7 @@ export interface ReplicaChange {
   readonly manager?: string;
   /** Set where another writer used the scale subresource, and so sent no manifest. */
   readonly viaScale?: boolean;
-  /** The target's `metadata.generation` after the change, by which another copy of the operator knows it again. */
+  /** The target's `metadata.generation` after the change, by which another copy of the operator recognizes it. */
   readonly generation?: number;
   /** The count was outside this bound, so the HPA moved it whatever the load. */
   readonly forcedBy?: "minReplicas" | "maxReplicas";

@@ -50,9 +50,12 @@ export interface FindingTraits extends Row {
   readonly state?: State;
   /** It often heals by itself, so it is only `info` until it has lasted the grace period. */
   readonly waitsOutGrace?: true;
-  /** A failure that may seem gone for a moment while its cause stays. These share the autoscaler's one clock. */
+  /**
+   * A failure that may disappear for a moment while its cause remains. All such failures of an autoscaler share one
+   * grace period.
+   */
   readonly isIntermittent?: true;
-  /** Its gaps are long by its nature, so only a whole sound spell clears it. */
+  /** It has long gaps by nature, so it clears only after a whole recovery period. */
   readonly recurs?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
   readonly dependsOnLoad?: true;
@@ -501,7 +504,7 @@ export function scopeOf(reason: string): CauseScope {
   return rows[reason]?.scope ?? "hpa";
 }
 
-/** Undefined for a reason that is no finding of this release. */
+/** Undefined for a reason that is not a finding in this release. */
 function findingTraits(reason: string): FindingTraits | undefined {
   const known = FINDING_REASONS.find((candidate) => candidate === reason);
   return known && traitsOf(known);

@@ -1,4 +1,4 @@
-// The settings that bind advice. Most are both a flag and an annotation, and are written the same way in either.
+// The settings that constrain advice. Most are both a flag and an annotation, and are written the same way in either.
 import { parseDuration, parseExactDuration } from "../common/duration.ts";
 import { plainText } from "../common/plain-text.ts";
 import { parseMilli } from "../common/quantity.ts";
@@ -14,7 +14,7 @@ export interface AdviceSettings {
   /** The fields that advice may change. */
   readonly only?: readonly TunableField[];
   readonly startupMs?: number;
-  /** The names of the Object and External metrics that are arriving work, and no backlog. */
+  /** The names of the Object and External metrics that are a rate of arriving work, and not a backlog. */
   readonly rates?: readonly string[];
   readonly serviceMs?: number;
   readonly maxWaitMs?: number;
@@ -33,7 +33,7 @@ export interface Annotated {
 
 export interface Setting<Value> {
   readonly annotation: string;
-  /** Undefined for a text that is no such value. */
+  /** Returns undefined if the text is not a valid value. */
   readonly parse: (text: string) => Value | undefined;
   readonly expected: string;
 }
@@ -82,7 +82,7 @@ export const ADVICE_SETTINGS: {
 
 const NAMES = Object.keys(ADVICE_SETTINGS) as (keyof AdviceSettings)[];
 
-/** Those of an object's annotations that are worth keeping. */
+/** The object's annotations that are in `ADVICE_SETTINGS`. */
 export function adviceAnnotationsIn(
   all: Readonly<Record<string, unknown>> | undefined,
 ): Annotated["adviceAnnotations"] {
@@ -98,8 +98,8 @@ interface AnnotatedAutoscaler {
 }
 
 /**
- * Each setting is the flag's, else the ScaledObject's, the HPA's or the target's. The ScaledObject comes before its HPA
- * because KEDA rewrites that one's annotations.
+ * Each setting comes from the flag, else from the ScaledObject, the HPA or the target. The ScaledObject comes before
+ * its HPA because KEDA rewrites the HPA's annotations.
  */
 export function adviceSettingsOf(
   { hpa, target, owners }: AnnotatedAutoscaler,
@@ -128,13 +128,13 @@ export function whyFixed({ unreadable, only }: DeclaredSettings, field: TunableF
     : undefined;
 }
 
-/** Of VALUE or METRIC=VALUE. */
+/** Splits VALUE or METRIC=VALUE. */
 export function splitAmount(amount: string): { written: string; name?: string } {
   const [written = "", name] = amount.split(/=(?=[^=]*$)/).reverse();
   return { written, name };
 }
 
-/** Whether it could be the amount of any metric at all. */
+/** Whether the text is a valid amount for some metric. */
 export function isAmount(amount: string): boolean {
   return (parseMilli(splitAmount(amount).written.replace(/%$/, "")) ?? 0n) > 0n;
 }

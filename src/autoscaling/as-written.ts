@@ -1,4 +1,7 @@
-/** What the slim form of an object leaves out. Only the commands keep it: the operator would pay for it in memory. */
+/**
+ * The parts of an object that its slim form leaves out. Only the commands keep them, since they would cost the operator
+ * too much memory.
+ */
 export interface AsWritten {
   readonly labels: Readonly<Record<string, string>>;
   /** Without kubectl's copy of the whole object. */
@@ -7,6 +10,9 @@ export interface AsWritten {
   readonly managers: readonly string[];
   /** Those of them that own `spec.replicas`. */
   readonly replicasManagers: readonly string[];
-  /** Of a pod template it has only the metadata. A patch that replaces a list must keep all else in it. It may hold credentials. */
+  /**
+   * The spec, with only the metadata of a pod template. A patch that replaces a list needs it to repeat the other
+   * items. It may hold credentials.
+   */
   readonly spec: Readonly<Record<string, unknown>>;
 }

@@ -1,6 +1,9 @@
 import type { DisruptionBudget } from "./companions.ts";
 
-/** The pods that a budget lets go. Infinity where the budget does not say, or depends on other workloads' pods. */
+/**
+ * How many pods a PodDisruptionBudget lets be evicted. Infinity if it sets no limit, or depends on other workloads'
+ * pods.
+ */
 export function evictable({ minAvailable, maxUnavailable, shared }: DisruptionBudget, replicas: number): number {
   const written = minAvailable ?? maxUnavailable ?? "";
   if (!/^\d+%?$/.test(written)) return Infinity;

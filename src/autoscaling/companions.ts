@@ -1,4 +1,4 @@
-// The slim forms of objects that stand beside an HPA's target and can work against the HPA.
+// The slim forms of objects that relate to an HPA's target and can interfere with the HPA.
 import type { Container, Hpa, PodTemplate, Resources, Selector } from "./objects.ts";
 
 export type Companion = DisruptionBudget | VerticalAutoscaler | VolumeClaim | LimitRange | Job;
@@ -9,7 +9,7 @@ interface Identity {
 
 export interface DisruptionBudget extends Identity {
   readonly kind: "PodDisruptionBudget";
-  /** Without one it covers no pod. */
+  /** A budget without a selector covers no pod. */
   readonly selector?: Selector;
   /** Each is a number or a percentage. */
   readonly minAvailable?: string;
@@ -43,13 +43,13 @@ export interface LimitRange extends Identity {
     readonly max: Resources;
     readonly maxLimitRequestRatio: Resources;
   }[];
-  /** What it gives a container that sets none. */
+  /** The defaults for a container that sets none. */
   readonly defaults: readonly Pick<Container, "requests" | "limits">[];
 }
 
 export interface Job extends Identity {
   readonly kind: "Job" | "CronJob";
   readonly template: PodTemplate;
-  /** Whether nothing deletes its pods soon after they have finished. */
+  /** Whether its finished pods stay around, instead of being deleted soon. */
   readonly podsStay: boolean;
 }

@@ -14,7 +14,7 @@ export type Drift =
 
 const COMPOSITE_METRIC = "composite-metric";
 
-/** Empty too where KEDA keeps no HPA up to date for it, or has never reported on it. */
+/** Also empty if KEDA does not maintain an HPA for the ScaledObject, or has never reported on it. */
 export function driftOf(hpa: Hpa, scaledObject: ScaledObject | undefined): Drift[] {
   if (!scaledObject?.ready || scaledObject.deleting || fullPauseOf(scaledObject) || hpa.standIn) return [];
   const { minReplicas, maxReplicas, targetRef } = scaledObject;
@@ -64,6 +64,6 @@ function isMetricOf({ triggers, triggerContainers, hasFormula }: ScaledObject, i
 function hasTargetOf({ targetMilli }: TriggerSummary, { target }: Metric): boolean {
   if (targetMilli === undefined) return true;
   const inForce = target.type === "Utilization" ? target.percent * 1000 : Number(target.milli);
-  // KEDA goes through a float and cuts off what is left over.
+  // KEDA converts the value to a float and truncates it, so it may be off by one.
   return Math.abs(inForce - Number(targetMilli)) <= 1;
 }

@@ -10,7 +10,7 @@ export function restsAtZero(scaledObject: ScaledObject | undefined): boolean {
   return (scaledObject?.idleReplicas ?? scaledObject?.minReplicas) === 0;
 }
 
-/** A ScaledObject that has no HPA is an autoscaler too. This takes the HPA's place, so that it is listed and judged. */
+/** A ScaledObject without an HPA is still an autoscaler. This placeholder HPA lets it be listed and diagnosed. */
 export function standInFor(scaledObject: ScaledObject): Hpa {
   const { namespace, name, uid, createdAt, labels, asWritten, targetRef } = scaledObject;
   return {
@@ -42,19 +42,22 @@ const TROUBLES: ReadonlyMap<string, Trouble> = new Map([
   ["ErrorScalingTarget", "scale-write"],
 ]);
 
-/** What the Ready condition blames on the ScaledObject itself. KEDA 2.20 also puts its HPA's troubles there. */
+/**
+ * The problem that the Ready condition attributes to the ScaledObject itself. KEDA 2.20 also reports its HPA's problems
+ * there.
+ */
 export function troubleOf(scaledObject: ScaledObject | undefined): Trouble | undefined {
   const ready = scaledObject?.ready;
   if (!ready || ready.status === "True" || ready.reason.startsWith("HPA")) return undefined;
   return TROUBLES.get(ownReasonOf(ready)) ?? (ready.status === "False" ? "other" : undefined);
 }
 
-/** ScalingDegraded stands for two troubles at once, and its message has the reason of each. */
+/** ScalingDegraded reports two problems at once, and its message has the reason of each. */
 function ownReasonOf({ reason, message }: ObjectCondition): string {
   return reason === "ScalingDegraded" ? (/SO is not healthy: (\w+)/.exec(message)?.[1] ?? reason) : reason;
 }
 
-/** Whether this error of a metric is keda-operator's own word that a trigger failed. */
+/** Whether this metric error is keda-operator's own report of a failed trigger. */
 export function isTriggerError(text: string): boolean {
   return metricBlamedIn(text) !== undefined || setupErrorIn(text) !== undefined;
 }
@@ -72,7 +75,7 @@ export function setupErrorIn(text: string): string | undefined {
   return /error when getting metric values error getting scalers:? ?(.*)/s.exec(text)?.[1];
 }
 
-/** KEDA names each metric after the place of its trigger, as in s0-prometheus. */
+/** KEDA names each metric after the index of its trigger, as in s0-prometheus. */
 export function triggerIndexOf(metricName: Metric["name"]): number {
   return Number(/^s(\d+)-/.exec(metricName)?.[1]);
 }

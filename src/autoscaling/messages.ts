@@ -89,7 +89,10 @@ export function hpasNamedAsAmbiguous(text: string): readonly string[] {
   return names.map((name) => name.slice(name.indexOf("/") + 1)).sort();
 }
 
-/** A quota whose usage is still being added up, a pod whose namesake is still there, or a namespace on its way out. */
+/**
+ * A refusal that ends by itself: a quota whose usage is still being counted, a pod whose name is still taken, or a
+ * terminating namespace.
+ */
 export function isTransientRefusal(text: string): boolean {
   return /status unknown for quota|already exists|because it is being terminated/.test(text);
 }
@@ -137,7 +140,9 @@ export const NODE_ANNOUNCERS: Readonly<Record<string, string>> = {
   Nominated: "Karpenter",
 };
 
-/** KEDA names a trigger's metric by its place and type. That of a cron trigger is the replicas that the schedule wants. */
+/**
+ * KEDA names a trigger's metric by its index and type. That of a cron trigger is the replicas that the schedule wants.
+ */
 export function isCronTrigger(hpa: Hpa, { type, name }: Metric): boolean {
   return isKeda(hpa) && type === "External" && /^s\d+-cron-/.test(name);
 }

@@ -14,7 +14,7 @@ export interface MetricListing {
 
 const MOST_SUGGESTIONS = 3;
 
-/** An adapter serves a counter as a rate, under a name that has lost this suffix and may have gained another. */
+/** An adapter serves a counter as a rate, under a name without this suffix and perhaps with another. */
 const COUNTER_SUFFIX = /(_seconds)?_(total|count|sum)$/;
 
 /** The entries are `resource/metric` for the custom API, and a bare name for the external one. */

@@ -98,13 +98,13 @@ export interface Exit {
 }
 
 export interface Crash {
-  /** The pod's, by which Events name it. */
+  /** The pod's UID, by which Events refer to it. */
   readonly uid: string;
   readonly exit: Exit;
   readonly ranMs: number;
   /** How often the container has ended in the pod's life. */
   readonly kills: number;
-  /** The kubelet's wait after that exit. */
+  /** The kubelet's back-off after that exit. */
   readonly backOffMs: number;
   /** Absent until it has been started again. */
   readonly runningSince?: number;
@@ -112,9 +112,9 @@ export interface Crash {
 
 /** What a pod's status says of why it is not Ready. */
 export interface Unreadiness {
-  /** The pod's, by which Events name it. */
+  /** The pod's UID, by which Events refer to it. */
   readonly uid: string;
-  /** How far it has come. Once it is `gated`, its containers are ready and only readiness gates are closed. */
+  /** How far its start has got. `gated` means that its containers are ready and only readiness gates are closed. */
   readonly stage: "creating" | "initializing" | "running" | "gated" | "node-lost";
   /** When its volumes and network, or its containers, last became ready. Earlier Events are about an earlier stage. */
   readonly progressedAt?: number;
@@ -151,7 +151,7 @@ export interface Workload extends Annotated {
   /** As discovery spells it, whatever the HPA's reference says. */
   readonly kind: string;
   readonly owner?: Owner;
-  /** Only those that the cache was told to keep, if it has any. */
+  /** Only the labels that the cache was told to keep. Absent if it has none of them. */
   readonly labels?: Labels;
   readonly asWritten?: AsWritten;
   readonly generation?: number;
@@ -185,7 +185,7 @@ export interface Workload extends Annotated {
   readonly orderedReady?: boolean;
   /** How long such a StatefulSet then waits, by `minReadySeconds`. Absent for no time. */
   readonly minReadyMs?: number;
-  /** A Deployment's, each a number or a percentage. */
+  /** A Deployment's rolling update settings, each a number or a percentage. */
   readonly rollingUpdate?: { readonly maxSurge: string; readonly maxUnavailable: string };
   /** Whether kubectl's last-applied-configuration annotation sets `spec.replicas`. Absent without that annotation. */
   readonly replicasInLastApplied?: boolean;
@@ -251,7 +251,7 @@ export interface Hpa extends Annotated {
   readonly name: string;
   readonly uid: string;
   readonly createdAt: number;
-  /** Only those that the cache was told to keep, if it has any. */
+  /** Only the labels that the cache was told to keep. Absent if it has none of them. */
   readonly labels?: Labels;
   readonly asWritten?: AsWritten;
   /** The latest time in its managedFields: the last change of its spec or status. */
@@ -259,9 +259,11 @@ export interface Hpa extends Annotated {
   readonly owner?: Owner;
   /** The latest time in its managedFields of a writer of `behavior`, who may have changed something else since. */
   readonly behaviorWrittenAt?: number;
-  /** Made up for a ScaledObject that has no HPA. It has the ScaledObject's UID, and no metrics or status. */
+  /**
+   * Set on the placeholder for a ScaledObject that has no HPA. It has the ScaledObject's UID, and no metrics or status.
+   */
   readonly standIn?: true;
-  /** On a stand-in for an HPA that several ScaledObjects take from each other: their names. */
+  /** On the placeholder for an HPA whose name several ScaledObjects use: the names of those. */
   readonly claimedBy?: readonly string[];
   /** Present where Knative generates it. */
   readonly knative?: { readonly service?: string; readonly maxScaleAnnotation: string };

@@ -20,7 +20,7 @@ export const KEDA_ANNOTATIONS = {
   scaleDown: "autoscaling.keda.sh/paused-scale-in",
 } as const;
 
-/** KEDA's. */
+/** KEDA's ScaledObject. */
 export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ignoreUntil"> {
   readonly kind: "ScaledObject";
   /** Those of KEDA_ANNOTATIONS that are in force. */
@@ -28,23 +28,26 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
   readonly createdAt: number;
   /** The latest time in its managedFields of a writer of its spec. */
   readonly specChangedAt?: number;
-  /** Its HPA goes first, and that is no fault. */
+  /** It is being deleted. KEDA deletes its HPA first, which is not a fault. */
   readonly deleting: boolean;
   /** The name that KEDA gives its HPA. */
   readonly hpaName: string;
   readonly targetRef: Hpa["targetRef"];
-  /** It may be zero, which the HPA's never is. */
+  /** This may be zero, while the minimum of its HPA is at least one. */
   readonly minReplicas: number;
   readonly maxReplicas: number;
   readonly idleReplicas?: number;
   /** How long after its triggers were last active KEDA takes the target back to zero. */
   readonly cooldownSeconds: number;
-  /** Only those that the cache was told to keep, if it has any. KEDA copies them to its HPA. */
+  /** Only the labels that the cache was told to keep. Absent if it has none of them. KEDA copies them to its HPA. */
   readonly labels?: Labels;
   readonly triggers: readonly TriggerSummary[];
   /** `scalingModifiers` makes one metric of all the triggers but cpu and memory. */
   readonly hasFormula: boolean;
-  /** The metrics that `status.health` calls Failing. KEDA keeps that up only with a fallback, so it is empty without one. */
+  /**
+   * The metrics that `status.health` calls Failing. KEDA maintains that field only with a fallback, so it is empty
+   * without one.
+   */
   readonly failingMetrics: readonly string[];
   /** For each trigger, the container that it measures, if any. */
   readonly triggerContainers: readonly (string | undefined)[];
@@ -56,30 +59,35 @@ export interface ScaledObject extends Identity, Pick<Hpa, "ignoreReasons" | "ign
 export interface TriggerSummary {
   readonly type: string;
   readonly name?: string;
-  /** Where its metadata has it, under a name that we know. A percentage is in thousandths too. */
+  /** The trigger's target, if its metadata has it under a name that we know. A percentage is in thousandths too. */
   readonly targetMilli?: bigint;
-  /** Where its scaler says so. */
+  /** Whether it reads a backlog or a rate, if its scaler decides that. */
   readonly reads?: WorkKind;
 }
 
 /** Work that waits, or work that arrives. */
 export type WorkKind = "backlog" | "rate";
 
-/** Argo Rollouts'. */
+/** The Rollout of Argo Rollouts. */
 export interface Rollout extends Identity {
   readonly kind: "Rollout";
   readonly labels?: Labels;
-  /** Why a canary takes no notice of its replicas. A blue-green one always does. */
+  /** Why a canary Rollout ignores changes to its replicas. A blue-green Rollout never ignores them. */
   readonly haltedBy?: "spec.paused" | "InconclusiveAnalysisRun";
   /** `status.message`, while its phase is Paused or Degraded. */
   readonly says?: string;
   /** The Deployment whose pod template it borrows. */
   readonly workloadRef?: string;
-  /** Of its own template. A custom resource takes no strategic patch, so each is addressed by its place. */
+  /**
+   * The containers of its own template. A custom resource accepts no strategic merge patch, so each is addressed by its
+   * index.
+   */
   readonly containers: readonly { readonly name: string; readonly path: string; readonly resources?: object }[];
 }
 
-/** Flagger's. It copies the autoscaler and the Deployment that it names, and adds "-primary" to their names. */
+/**
+ * Flagger's Canary. Flagger copies the autoscaler and the Deployment that it names, and adds "-primary" to their names.
+ */
 export interface Canary extends Identity {
   readonly kind: "Canary";
   readonly autoscalerName?: string;

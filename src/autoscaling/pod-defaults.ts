@@ -1,4 +1,4 @@
-// The requests and limits that a pod gets on its way in, beyond those that its template spells out.
+// The requests and limits that defaulting and admission give a pod, beyond those in its template.
 import type { LimitRange } from "./companions.ts";
 import type { Container, PodSpec } from "./objects.ts";
 import { asPodSpec } from "./requests.ts";

@@ -36,7 +36,7 @@ export function isFinished({ phase }: Pod): boolean {
   return phase === "Succeeded" || phase === "Failed";
 }
 
-/** By pod name. A sample in which a measured container lacks the resource is no sample. */
+/** By pod name. A sample in which a measured container lacks the resource is ignored. */
 export function usageByPod(samples: readonly PodSample[], metric: Metric): Map<string, PodUsage> {
   const usage = new Map<string, PodUsage>();
   for (const { pod, timestamp, windowMs, containers } of samples) {

@@ -43,9 +43,9 @@ export type PodProposal = { readonly accounts: readonly PodAccount[] } & (
   | {
       readonly failure?: undefined;
       readonly replicas: number;
-      /** Over the counted pods. It is what the HPA's status shows. */
+      /** The first pass, over the counted pods. It is what the HPA's status shows. */
       readonly first: Pass;
-      /** With samples invented for missing and unready pods. Where present, it made the decision. */
+      /** The second pass, with assumed usage for missing and unready pods. If present, it made the decision. */
       readonly second?: Pass;
     }
 );
@@ -143,7 +143,7 @@ function passOver({ target }: Metric, shares: readonly Share[]): Pass | undefine
   return { pods: shares.length, usage, requests, level, ratio: level / target.percent };
 }
 
-/** Always the assumption that resists the change; undefined where the first pass stands. */
+/** The controller always assumes the usage that works against the change. Undefined if no second pass is needed. */
 function assumedShares({ target }: Metric, accounts: readonly PodAccount[], ratio: number): Share[] | undefined {
   const idle = (): bigint => 0n;
   const busy = (account: PodAccount): bigint =>

@@ -57,6 +57,6 @@ function readingOf({ metrics, status }: Hpa, metric: Metric, index: number): Met
   if (reading.type === "") return "failed";
   const isOfMetric = ({ type, name, container }: MetricReading): boolean =>
     type === metric.type && name === metric.name && container === metric.container;
-  // The same readings in another order are no older.
+  // The API server may have reordered the metrics, which does not make the readings stale.
   return isOfMetric(reading) ? reading : status.readings.find(isOfMetric);
 }

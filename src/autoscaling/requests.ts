@@ -61,7 +61,10 @@ function hasPodLevelRequests({ podRequests = {} }: PodSpec): boolean {
   return Object.keys(podRequests).some((name) => name === "cpu" || name === "memory" || name.startsWith("hugepages-"));
 }
 
-/** The larger of all that run together and each init container with the sidecars started before it. */
+/**
+ * A pod's total as the scheduler counts it: the larger of all long-running containers together, and each init container
+ * plus the sidecars started before it.
+ */
 export function schedulerTotal(
   containers: readonly Container[],
   resource: string,

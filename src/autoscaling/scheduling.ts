@@ -1,4 +1,4 @@
-// The slim forms of what the scheduler goes by. Only `headroom` reads them, so they are no part of a Pod.
+// The slim forms of what the scheduler considers. Only `headroom` reads them, so they are not part of a Pod.
 import type { Labels, Pod, Resources, Selector } from "./objects.ts";
 
 export interface Taint {
@@ -16,14 +16,14 @@ export interface Toleration extends Partial<Taint> {
 export interface Node {
   readonly name: string;
   readonly labels: Labels;
-  /** Those that keep pods off, and not those that only discourage them. */
+  /** The NoSchedule and NoExecute taints, without PreferNoSchedule. */
   readonly taints: readonly Taint[];
   readonly cordoned: boolean;
   readonly ready: boolean;
   readonly allocatable: Resources;
 }
 
-/** Which nodes a pod accepts, whatever runs on them. Equal ones are one object. */
+/** Which nodes a pod accepts, whatever runs on them. Equal choices share one object. */
 export interface NodeChoice {
   /** The nodeSelector with each term of the required node affinity. A node must meet one of them. */
   readonly terms: readonly { readonly labels: Selector; readonly fields: Selector }[];
@@ -70,7 +70,7 @@ export interface PlacedPod {
 export interface NodeView {
   readonly nodes: readonly Node[];
   readonly pods: readonly PlacedPod[];
-  /** The 34 of 1.34, where known. */
+  /** The server's minor version, such as 34 for 1.34, if it is known. */
   readonly serverMinor?: number;
   /** The extended resources that a DeviceClass serves. */
   readonly deviceResources?: readonly string[];

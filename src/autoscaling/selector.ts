@@ -79,7 +79,7 @@ function parseRequirement(text: string): Requirement | undefined {
   if (bareKey) return { key: bareKey, operator: negated ? "DoesNotExist" : "Exists", values: [] };
   const [, key, symbol = "", values = ""] = COMPARISON.exec(text) ?? MEMBERSHIP.exec(text) ?? [];
   const operator = OPERATORS[symbol];
-  // The API server's parser takes commas in pairs, and stumbles where a pair ends the list.
+  // The API server's parser consumes commas in pairs, and fails if a pair ends the list.
   const lastCommas = values.replace(/\s/g, "").split(/[^,]/).at(-1)?.length ?? 0;
   if (lastCommas > 0 && lastCommas % 2 === 0) return undefined;
   return key && operator ? { key, operator, values: values.split(",").map((value) => value.trim()) } : undefined;

@@ -21,7 +21,9 @@ export interface SyncMemory {
 
 export const EMPTY_MEMORY: SyncMemory = { proposals: [], added: [], removed: [] };
 
-/** When it first sees an HPA, the controller takes the present count for a proposal. So no scale-down comes at once. */
+/**
+ * When it first sees an HPA, the controller records the present count as a proposal, so it never scales down at once.
+ */
 export function firstMemory(at: number, replicas: number): SyncMemory {
   return { ...EMPTY_MEMORY, proposals: [{ at, replicas }] };
 }
@@ -74,7 +76,8 @@ export function decide(limits: Limits, state: SyncState, proposal: number): Deci
 
 /** `low` is the least proposal in the scale-up window, and `high` the greatest in the scale-down window. */
 export function stabilize({ behavior }: Limits, asked: number, low: number, high: number): number {
-  // With `behavior` the past can only hold a change back. Without it, a past spike goes on driving a scale-up.
+  // With `behavior`, earlier proposals can only hold a change back. Without it, an earlier spike keeps driving a
+  // scale-up.
   return behavior ? Math.min(Math.max(asked, low), high) : high;
 }
 

@@ -1,11 +1,11 @@
-// KEDA's triggers: which one stands behind a metric of the HPA, and how each scaler spells its settings.
+// KEDA's triggers: which one produces a metric of the HPA, and what each scaler calls its settings.
 import { triggerIndexOf } from "./keda.ts";
 import type { Metric } from "./objects.ts";
 import type { ScaledObject, WorkKind } from "./owners.ts";
 import { isResource } from "./pod-groups.ts";
 
 export interface Trigger {
-  /** Its place in `spec.triggers`. */
+  /** Its index in `spec.triggers`. */
   readonly index: number;
   readonly type: string;
   readonly metadata: Readonly<Record<string, string | undefined>>;
@@ -17,7 +17,10 @@ interface Scaler {
   readonly defaultTarget?: number;
   /** The fields that it parses as integers. KEDA admits a fraction there, and the trigger then fails. */
   readonly integers?: readonly string[];
-  /** Metadata without which it refuses the first of the target's fields, with the value that means its default. */
+  /**
+   * Metadata that the scaler requires together with the first of the target's fields, with the value that keeps its
+   * default behaviour.
+   */
   readonly targetNeeds?: Readonly<Record<string, string>>;
   readonly activation?: string;
   readonly isQueue?: true;
@@ -130,7 +133,7 @@ export function targetOfTrigger(trigger: Omit<Trigger, "index">): string | undef
 
 /** KEDA wakes the workload once the reading is above this. */
 export function activationOf({ type, metadata }: Trigger): number {
-  // Every scaler that has such a field starts its name alike.
+  // The name of every scaler's activation threshold starts with "activation".
   const field = SCALERS.get(type)?.activation ?? Object.keys(metadata).find((key) => key.startsWith("activation"));
   return Number(metadata[field ?? ""]) || 0;
 }
@@ -149,7 +152,10 @@ export function isClipped(trigger: Trigger): boolean {
   return isKafka(trigger) && (!isTrue(allowIdleConsumers) || isTrue(limitToPartitionsWithLag) || isEven(trigger));
 }
 
-/** KEDA then reports no lag, but the threshold times the fewest pods that take it and divide the partitions. */
+/**
+ * KEDA then reports, instead of the lag, the threshold times the fewest pods that are enough and divide the partitions
+ * evenly.
+ */
 export function isEven(trigger: Trigger): boolean {
   return isKafka(trigger) && isTrue(trigger.metadata.ensureEvenDistributionOfPartitions);
 }

@@ -1,4 +1,4 @@
-// A cluster's nodes and what runs on them, after a loss if there is one. What many HPAs ask of it is worked out once.
+// A cluster's nodes and their pods, optionally with some nodes lost. Lookups that many HPAs share are computed once.
 import type { Labels, Selector } from "../autoscaling/objects.ts";
 import { isFinished, isInfeasible } from "../autoscaling/pod-groups.ts";
 import type { AntiAffinity, Node, NodeChoice, NodeView, PlacedPod } from "../autoscaling/scheduling.ts";
@@ -14,7 +14,7 @@ export interface Loss {
   readonly value: string;
 }
 
-/** A node with its place in the arrays that `free` returns. */
+/** A node with its index into the arrays that `free` returns. */
 export interface ClusterNode extends Node {
   readonly index: number;
 }
@@ -37,7 +37,10 @@ export function byOwner(boundPods: readonly BoundPod[]): BoundPod[][] {
   return [...groupBy(boundPods, ({ pod }) => `${pod.namespace}/${pod.owner?.name ?? pod.name}`).values()];
 }
 
-/** What a pod takes of its node. While it is resized it holds the larger of its two sizes, unless it can never get the new one. */
+/**
+ * How much of a resource a pod holds on its node. During an in-place resize it holds the larger of its two sizes,
+ * unless the resize is infeasible.
+ */
 export function requestedOnNode({ pod: { spec, resize } }: PlacedPod, resource: string): number {
   if (resource === "pods") return Number(ONE);
   const [wanted = 0, inForce = 0] = [spec, resize?.inForce ?? spec].map((one) =>
@@ -60,7 +63,10 @@ export class Cluster {
   readonly #deviceResources: readonly string[];
   readonly #byChoice = new Map<NodeChoice, Map<string, readonly ClusterNode[]>>();
   readonly #sets = new Map<string, readonly ClusterNode[]>();
-  /** One pod of each owner that has anti-affinity, by namespace. Those that look beyond their own are under undefined. */
+  /**
+   * One pod of each owner that has anti-affinity, by namespace. Pods whose terms cover other namespaces are under the
+   * key undefined.
+   */
   readonly #repelling: ReadonlyMap<string | undefined, readonly BoundPod[]>;
 
   constructor({ nodes, pods, serverMinor, deviceResources = [] }: NodeView, loss?: Loss) {
@@ -73,7 +79,7 @@ export class Cluster {
         : { ...node, index },
     );
     this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
-    // A pod that is on its way out frees its capacity within moments.
+    // A terminating pod frees its capacity within moments, so it is not counted.
     const bound = pods.flatMap(({ pod, placement }) => {
       const node = this.nodeNamed(pod.node);
       return node && !isFinished(pod) && pod.terminatingSince === undefined ? { pod, placement, node } : [];
@@ -97,7 +103,10 @@ export class Cluster {
     return this.loss !== undefined && labelOf(labels, this.loss.label) === this.loss.value;
   }
 
-  /** The nodes that pass a test of this choice, which `purpose` must name uniquely. Equal sets are one array. */
+  /**
+   * The nodes that pass `test`, cached by node choice and `purpose`, which must identify the test. Equal sets share one
+   * array.
+   */
   nodesFor(choice: NodeChoice, purpose: string, test: (node: ClusterNode) => boolean): readonly ClusterNode[] {
     const byPurpose = remembered(this.#byChoice, choice, () => new Map<string, readonly ClusterNode[]>());
     return remembered(byPurpose, purpose, () => {
@@ -127,7 +136,10 @@ export class Cluster {
     return fewest.flat().filter(({ pod }) => matches(selector, pod.labels));
   }
 
-  /** By node, the most important first: of two with one priority, that is the older. */
+  /**
+   * The pods below this priority on each node, highest priority first and then oldest first, as the scheduler orders
+   * them.
+   */
   podsBelow(priority: number): ReadonlyMap<ClusterNode, readonly BoundPod[]> {
     return remembered(this.#below, priority, () => {
       const lower = this.boundPods
@@ -142,7 +154,7 @@ export class Cluster {
     return this.#deviceResources.includes(resource) && !allocatable[resource];
   }
 
-  /** What each node has left of a resource for a pod that evicts those below this priority. */
+  /** Each node's free amount of a resource, for a pod that may preempt pods below this priority. */
   free(resource: string, priority: number): Float64Array {
     return remembered(this.#free, `${priority} ${resource}`, () => {
       const free = Float64Array.from(this.nodes, (node) =>
@@ -157,7 +169,10 @@ export class Cluster {
   }
 }
 
-/** In the scheduler's own order, one of each zone in turn, so that a pod that must go elsewhere soon finds a node. */
+/**
+ * Orders the nodes as the scheduler does, alternating between zones, so that a pod that needs another zone soon finds a
+ * node.
+ */
 function acrossZones(nodes: readonly Node[]): Node[] {
   const zones = groupBy(nodes, ({ labels }) => labels[ZONE]).values();
   return [...zones]

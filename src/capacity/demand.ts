@@ -2,7 +2,7 @@
 import { type PlainTarget, proposeForAlikePods } from "../autoscaling/proposal.ts";
 import type { Tolerance } from "../autoscaling/tolerance.ts";
 
-/** A metric that follows traffic, and that the pods share. */
+/** A metric that grows with traffic, and whose total the pods share. */
 export interface SharedLoad extends PlainTarget {
   /** Over all pods, in milli-units. */
   readonly total: number;
@@ -10,7 +10,9 @@ export interface SharedLoad extends PlainTarget {
   readonly cpu?: { readonly limit: number };
 }
 
-/** CPU that grows with traffic, in millicores: what all pods use, and where one is throttled. */
+/**
+ * CPU usage that grows with traffic, in millicores: the total of all pods, and the limit at which one pod is throttled.
+ */
 export interface CpuUse {
   readonly total: number;
   readonly limit: number;
@@ -22,31 +24,37 @@ export interface ContainerCpuUse extends CpuUse {
 
 export interface Demand {
   readonly loads: readonly SharedLoad[];
-  /** Of the whole pods, where no metric measures that. */
+  /** The CPU usage of the whole pods, if no metric of the HPA measures it. */
   readonly unmeasuredCpu?: CpuUse;
-  /** The containers beside the busiest, whose use may or may not grow with traffic. */
+  /** All containers but the busiest. Their usage may or may not grow with traffic. */
   readonly sidecars?: readonly ContainerCpuUse[];
-  /** What the metrics that do not follow traffic ask for, where it has any. */
+  /** The replicas that the metrics which do not follow traffic ask for, if the HPA has such metrics. */
   readonly unmoved?: number;
-  /** Why it may need more than these say. */
+  /** Why the HPA may need more replicas than these figures say. */
   readonly doubt?: string;
   readonly asked: number;
   readonly tolerance: Tolerance;
 }
 
-/** What the loads alone call for. Within its tolerance the controller stays where it is, and so too at `max`. */
+/**
+ * The replicas that the traffic alone calls for. The controller does not move within its tolerance, which also applies
+ * at `max`.
+ */
 export function replicasForLoad(demand: Demand, factor: number, max: number): number {
   const proposed = proposedAt(demand, factor, Math.max(1, demand.asked));
   const settled = proposed > max && proposedAt(demand, factor, max) <= max ? max : proposed;
   return Math.max(settled, fewestUnthrottled(demand, factor));
 }
 
-/** Whether so many pods are neither throttled, nor above a target by more than the tolerance. */
+/** Whether this many pods are neither throttled nor above a target by more than the tolerance. */
 export function carries(demand: Demand, factor: number, pods: number): boolean {
   return proposedAt(demand, factor, pods) <= pods && fewestUnthrottled(demand, factor) <= pods;
 }
 
-/** Whether it would meet its limit with all the pods that the load needs, or else before any metric asks for them. */
+/**
+ * Whether the container would reach its CPU limit, either with all the needed pods or before any metric asks for more
+ * pods.
+ */
 export function mayHoldBack(
   demand: Demand,
   { total, limit }: ContainerCpuUse,
@@ -73,7 +81,10 @@ function cpuUses({ loads, unmeasuredCpu }: Pick<Demand, "loads" | "unmeasuredCpu
   return [loads.flatMap(({ total, cpu }) => (cpu ? { total, limit: cpu.limit } : [])), unmeasuredCpu ?? []].flat();
 }
 
-/** The multiple of the load that so many pods carry on target and unthrottled, rounded down. Undefined where no load sets one. */
+/**
+ * The multiple of the load that this many pods carry on target and unthrottled, rounded down. Undefined if no metric
+ * follows traffic.
+ */
 export function factorAt(demand: Pick<Demand, "loads" | "unmeasuredCpu">, pods: number): number | undefined {
   const onTarget = demand.loads.map((load) => ({ total: load.total, limit: perPodTarget(load) }));
   const bounds = [...onTarget, ...cpuUses(demand).filter(({ limit }) => limit < Infinity)];

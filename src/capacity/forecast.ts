@@ -27,14 +27,14 @@ import {
 
 export interface Scenario {
   readonly factor: number;
-  /** Each in turn, and the worst counts. */
+  /** Each loss is simulated separately, and the worst result counts. */
   readonly losses: readonly Loss[];
   readonly fixedNodes: boolean;
 }
 
 export interface Result {
   readonly workload: GrowingWorkload;
-  /** A lower bound where its demand has a doubt. */
+  /** Only a lower bound if the workload's demand has a `doubt`. */
   readonly needed: number;
   readonly reachable: number;
   readonly isUpperBound: boolean;
@@ -44,17 +44,19 @@ export interface Result {
   readonly holds?: boolean;
   /** Why it does not hold, or why that cannot be told. */
   readonly message?: string;
-  /** The part of that which no shortage says. */
+  /** The message without the shortages, which the report lists separately. */
   readonly ownMessage?: string;
-  /** The bounds of the HPA that are too low: a minimum is where its rules do not get it to `needed` in time. */
+  /**
+   * The bounds of the HPA that are too low. The minimum is too low if the scale-up rules do not reach `needed` in time.
+   */
   readonly lacks: readonly ("min" | "max")[];
-  /** Why raising those would not make it hold. */
+  /** Why raising those bounds would not be enough. */
   readonly obstacle?: string;
   /** The pods that would be preempted for it. */
   readonly evicts: readonly Pod[];
-  /** It fails only in that its pods come late. */
+  /** Its only failure is that its pods become Ready too late. */
   readonly isOnlySlow: boolean;
-  /** It loses pods with the nodes. */
+  /** Some of its pods are on the lost nodes. */
   readonly isHit: boolean;
   readonly loss?: Loss;
 }
@@ -64,7 +66,7 @@ export interface Forecast {
   readonly shortages: readonly Shortage[];
 }
 
-/** Without a view of the nodes, it goes by maxima and quotas alone. The results come worst first. */
+/** Without a view of the nodes, only maxReplicas and quotas are checked. The results are sorted worst first. */
 export function forecast(
   workloads: readonly GrowingWorkload[],
   view: NodeView | undefined,
@@ -85,9 +87,9 @@ export function forecast(
 
 /** What the others' growth means for one workload. */
 interface Competition {
-  /** As the HPAs are set, so that none asks for more than it can be given pods. */
+  /** The shortages under today's settings, where each HPA stops at its own limits. */
   readonly today: readonly Shortage[];
-  /** If each asked for all that it needs. */
+  /** The shortages if every HPA got all the replicas that it needs. */
   readonly unlimited: readonly Shortage[];
   readonly evictions?: Evictions;
 }
@@ -192,7 +194,7 @@ function obstacleOf({ demand, freeze, max }: GrowingWorkload, [otherLimit]: read
   return otherLimit && `even with a higher minReplicas or maxReplicas, ${otherLimit}`;
 }
 
-/** Pods that it has beyond its need may go. */
+/** Preemption is a failure only if it leaves the workload with fewer pods than it needs. */
 function preemptionOf(
   { replicas, placed }: WorkloadDemand,
   evictions: Evictions | undefined,
@@ -206,7 +208,7 @@ function preemptionOf(
   };
 }
 
-/** What keeps it from its need whatever is added to the quotas and the nodes. */
+/** The limits that remain however much quota and however many nodes are added. */
 function lastingLimits(need: WorkloadDemand): Limit[] {
   const { simulation, replicas, placed } = need;
   const refusals = refusalCaps(need).filter((cap) => replicas > cap.replicas);
@@ -219,7 +221,8 @@ function mustAddPods({ workload, replicas, placed }: WorkloadDemand): boolean {
 }
 
 function boundsOf({ workload, unmodelled }: WorkloadDemand): string[] {
-  const leftOut = unmodelled.length > 0 ? [`the count is an upper bound, since it does not account for ${list(unmodelled)}`] : [];
+  const leftOut =
+    unmodelled.length > 0 ? [`the count is an upper bound, since it does not account for ${list(unmodelled)}`] : [];
   return [...workload.unknowns, ...leftOut];
 }
 
@@ -234,7 +237,7 @@ function byHoldingAndMargin(a: Result, b: Result): number {
   return WORST_FIRST.indexOf(a.holds) - WORST_FIRST.indexOf(b.holds) || share(a) - share(b);
 }
 
-/** Of two results of one HPA. */
+/** Orders two results of one HPA, worst first. */
 function compare(a: Result, b: Result): number {
   return byHoldingAndMargin(a, b) || Number(!a.obstacle) - Number(!b.obstacle) || b.evicts.length - a.evicts.length;
 }

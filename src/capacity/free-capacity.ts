@@ -1,4 +1,4 @@
-// What the nodes have left, while pods are placed on them in thought.
+// Tracks the nodes' free capacity during a scheduling simulation.
 import type { Resources } from "../autoscaling/objects.ts";
 import { remembered } from "../common/remembered.ts";
 import { ONE } from "./pod-size.ts";
@@ -10,7 +10,10 @@ export interface Filter {
   add(node: ClusterNode): void;
 }
 
-/** For a workload that grows alone. It copies nothing, so its cost does not depend on the number of nodes. */
+/**
+ * The capacity filter for one workload that grows alone. It copies nothing, so its cost does not depend on the number
+ * of nodes.
+ */
 export function capacityAlone(cluster: Cluster, priority: number, requests: Resources): Filter {
   const needs = needsOf(requests).map(({ resource, amount }) => ({ amount, free: cluster.free(resource, priority) }));
   const added = new Map<ClusterNode, number>();
@@ -21,12 +24,15 @@ export function capacityAlone(cluster: Cluster, priority: number, requests: Reso
   };
 }
 
-/** For workloads that grow one after another. */
+/** The free capacity that several workloads use up, one after another. */
 export class SharedCapacity {
   readonly #cluster: Cluster;
   readonly #evicted = new Set<BoundPod>();
   readonly #left = new Map<string, Float64Array>();
-  /** For a set of nodes, the most that one of them had left of each resource when a pod last did not fit there. */
+  /**
+   * For each set of nodes, the largest free amount of each resource on any one node, as of the last pod that did not
+   * fit.
+   */
   readonly #most = new Map<readonly ClusterNode[], Map<string, number>>();
 
   constructor(cluster: Cluster) {
@@ -57,8 +63,8 @@ export class SharedCapacity {
   }
 
   /**
-   * Which of these must go for the pod to fit, or undefined if that is not enough. As in the scheduler, all are taken
-   * off and then put back in their order for as long as it still fits.
+   * The lower-priority pods to preempt so that the pod fits, or undefined if preempting all is not enough. Like the
+   * scheduler, this removes them all and then adds each back while the pod still fits.
    */
   victimsOn({ index }: ClusterNode, requests: Resources, lower: readonly BoundPod[]): BoundPod[] | undefined {
     const present = lower.filter((pod) => !this.#evicted.has(pod));

@@ -1,10 +1,10 @@
-// What a LimitRange refuses, for where the API server cannot be asked.
+// Checks a pod against LimitRanges, for when no dry run is possible.
 import type { LimitRange } from "../autoscaling/companions.ts";
 import type { PodSpec } from "../autoscaling/objects.ts";
 import { quantityOf } from "./amounts.ts";
 import { ONE, type PodSize, podSize } from "./pod-size.ts";
 
-/** Of a pod that has been given the defaults. Undefined where they all admit it. */
+/** Why a LimitRange refuses the pod, which must already have its defaults. Undefined if all of them admit it. */
 export function limitRangeRefusal(ranges: readonly LimitRange[], spec: PodSpec): string | undefined {
   const measured: Readonly<Record<string, readonly (readonly [string, PodSize])[]>> = {
     Container: spec.containers.map((container) => [`container "${container.name}"`, container]),

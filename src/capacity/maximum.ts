@@ -1,19 +1,21 @@
 // The maxReplicas that every command advises.
 import { ADVICE_SETTINGS } from "../autoscaling/annotations.ts";
 
-/** Over what the peak needs, so that the next one that is a little higher costs no second edit. */
+/** The margin above what the peak needs, so that a slightly higher peak does not take a second edit. */
 const MARGIN = 1.2;
-/** Room beyond this many times the peak serves no load. It only lets a runaway go further. */
+/** A maximum above this multiple of the peak serves no real load, and only lets a runaway scale-up go further. */
 export const MOST_OF_PEAK = 3;
 
 export interface PeakNeed {
   /** The pods that carry the peak on target. */
   readonly needed: number;
-  /** `exact` is a schedule's count. `lowerBound` is what throttled pods show, which hide the rest of their demand. */
+  /**
+   * `exact` is for a cron schedule's count. `lowerBound` is for throttled pods, which hide the rest of their demand.
+   */
   readonly certainty?: "exact" | "lowerBound";
   /** Today's maxReplicas. */
   readonly max: number;
-  /** Where the pods get smaller: as many of them as carry what today's maximum does. */
+  /** If the pods are made smaller: how many of them carry the same load as today's maximum. */
   readonly capacity?: number;
   /** From the annotation max-cap. */
   readonly maxCap?: number;

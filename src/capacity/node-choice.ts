@@ -11,7 +11,9 @@ export const UNREACHABLE: readonly Taint[] = ["NoSchedule", "NoExecute"].map((ef
   effect,
 }));
 
-/** How the keys begin that mark one node as unwell, starting or leaving. They say nothing of its successor. */
+/**
+ * Prefixes of the taints that mark one node as unhealthy, starting or leaving. A replacement node would not have them.
+ */
 const TRANSIENT_TAINTS = [
   "node.kubernetes.io/",
   "node.cloudprovider.kubernetes.io/",
@@ -49,13 +51,13 @@ export function accepts(choice: NodeChoice, node: Node): boolean {
   return node.ready && selects(choice, node) && tolerates(choice, taints);
 }
 
-/** Whether it could run on a new node of the same kind, which has no cordon and no passing taint. */
+/** Whether the pod could run on a new node of the same kind, which has no cordon and no transient taint. */
 export function acceptsNew(choice: NodeChoice, node: Node): boolean {
   const lasting = node.taints.filter(({ key }) => !TRANSIENT_TAINTS.some((prefix) => key.startsWith(prefix)));
   return node.ready && selects(choice, node) && tolerates(choice, lasting);
 }
 
-/** As `kubectl get nodes -l` takes it, or "*" for any node. */
+/** The nodes' label selector as `kubectl get nodes -l` takes it, or "*" for any node. */
 export function nodesName({ terms }: NodeChoice): string {
   return terms.map(({ labels, fields }) => formatSelector([...labels, ...fields]) || "*").join(" or ");
 }

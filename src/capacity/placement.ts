@@ -31,7 +31,10 @@ export function placementConstraintsOf(cluster: Cluster, next: PlacedPod): Const
   ];
 }
 
-/** Whether a term of `owner` surely keeps it from `other`. The labels of namespaces are not read. */
+/**
+ * Whether an anti-affinity term of `owner` certainly matches `other`. Namespace labels are not read, so a
+ * namespaceSelector matches only if it is empty.
+ */
 export function repels(term: AntiAffinity, owner: Pod, other: Pod): boolean {
   const { selector, namespaces, namespaceSelector } = term;
   const covered = coversOtherNamespaces(term)
@@ -40,7 +43,7 @@ export function repels(term: AntiAffinity, owner: Pod, other: Pod): boolean {
   return covered && matches(selector, other.labels);
 }
 
-/** Spread rules out every node that lacks one of its labels, and does not count it either. */
+/** A topology spread constraint excludes every node that lacks its topology key, and does not count the pods there. */
 export function hasSpreadLabels({ placement }: PlacedPod, { labels }: ClusterNode): boolean {
   return placement.spreads.every(({ topologyKey }) => labelOf(labels, topologyKey) !== undefined);
 }
@@ -107,7 +110,7 @@ function selectorOf({ selector, matchLabelKeys }: Spread, { labels }: Pod): Sele
 /** No domain may get more than maxSkew ahead of the emptiest. */
 class Skew implements Filter {
   readonly #spread: Spread;
-  /** How many must have a pod before the least count rises. Below minDomains it never does. */
+  /** How many domains must reach a count before the minimum rises. With fewer domains than minDomains it never does. */
   readonly #domains: number;
   readonly #countsItself: boolean;
   readonly #pods = new Map<string | undefined, number>();

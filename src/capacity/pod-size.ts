@@ -1,16 +1,16 @@
-// What one pod takes of a node or a quota.
+// The total requests and limits of a pod, as nodes and quotas count them.
 import type { Container, PodSpec, Resources } from "../autoscaling/objects.ts";
 import { schedulerTotal } from "../autoscaling/requests.ts";
 
 export type PodSize = Pick<Container, "requests" | "limits">;
 
-/** One of anything that is counted, in the milli-units of all quantities. */
+/** A count of one, in the milli-units that all quantities use. */
 export const ONE = 1000n;
 
 /** The pods of a workload share one spec, so each is sized once. */
 const sizes = new WeakMap<PodSpec, PodSize>();
 
-/** Of a pod's spec. A template must go through `asPodSpec` first. */
+/** Takes a pod's spec. A template must go through `asPodSpec` first. */
 export function podSize(spec: PodSpec): PodSize {
   const size = sizes.get(spec) ?? measure(spec);
   sizes.set(spec, size);
@@ -32,7 +32,7 @@ function peak(containers: readonly Container[], side: keyof PodSize): Resources 
   return Object.fromEntries(resources.map((resource) => [resource, schedulerTotal(containers, resource, side) ?? 0n]));
 }
 
-/** `a` and `times` of `b`. */
+/** Returns a + times × b, for each resource. */
 export function plus(a: Resources, b: Resources, times = 1): Resources {
   const total = { ...a };
   for (const [resource, amount] of Object.entries(b))

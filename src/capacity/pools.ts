@@ -1,4 +1,4 @@
-// Workloads that grow into the same nodes at once.
+// Simulates several workloads that scale up onto the same nodes at once.
 import type { Pod, Resources } from "../autoscaling/objects.ts";
 import { groupBy } from "../common/group-by.ts";
 import { remembered } from "../common/remembered.ts";
@@ -15,9 +15,9 @@ export interface PodDemand {
 
 export interface PoolShortage {
   readonly name: string;
-  /** What the pods that found no node request. */
+  /** The total requests of the pods that found no node. */
   readonly lacks: Resources;
-  /** Those that may be the ones to go without. */
+  /** The workloads whose pods may be the ones that stay Pending. */
   readonly simulations: readonly SchedulingSimulation[];
 }
 
@@ -30,7 +30,7 @@ export interface Packing {
 /** The owners that make another pod for one that is evicted, even while that one is still Terminating. */
 const REPLACING = ["ReplicaSet", "ReplicationController", "Job"];
 
-/** What evicted pods will take of the nodes that are left. */
+/** The pods that will be created to replace evicted ones. */
 export function replacements(cluster: Cluster, evicted: readonly BoundPod[], owners = REPLACING): PodDemand[] {
   const replaced = evicted.filter(({ pod }) => owners.includes(pod.owner?.kind ?? ""));
   return byOwner(replaced).flatMap(([first, ...rest]) => {
@@ -40,20 +40,22 @@ export function replacements(cluster: Cluster, evicted: readonly BoundPod[], own
 }
 
 /**
- * Each set of nodes that is too small for these demands together, and who is preempted. A preempted pod that finds no
- * other node counts as lacking only if it is one of `asked`, since a placeholder is there to make way.
+ * Each set of nodes that is too small for these demands together, and the preemptions. A preempted pod that finds no
+ * other node counts as a shortage only if it is in `asked`, since overprovisioning placeholders are meant to be
+ * preempted.
  */
 export function sharePools(
   cluster: Cluster,
   demands: readonly PodDemand[],
   asked: Pick<ReadonlySet<Pod>, "has">,
 ): { shortages: PoolShortage[]; preemptions: Packing["preemptions"] } {
-  // Small pods that come first break up the capacity that large ones need, and nothing says that they will not.
+  // Small pods go first, which is the worst case: they fragment the capacity that large ones need.
   const bySize = demands.filter(({ more }) => more > 0).sort((a, b) => compareSize(a.simulation, b.simulation));
   const { unplaced, preemptions } = pack(cluster, bySize, asked, ({ simulation }) => simulation.rank);
   if (unplaced.size === 0) return { shortages: [], preemptions };
 
-  // A pod that does not preempt may also be the first to come, and then only a higher priority takes its place.
+  // The pods that lost may also arrive first, and then only a higher priority displaces them. So that order is tried
+  // too.
   const losersFirst = bySize.toSorted((a, b) => Number(unplaced.has(b)) - Number(unplaced.has(a)));
   const { unplaced: unplacedThen } = pack(cluster, losersFirst, asked, (demand) =>
     unplaced.has(demand) ? demand.simulation.priority : demand.simulation.rank,
@@ -79,7 +81,7 @@ export function sharePools(
   return { shortages, preemptions };
 }
 
-/** Whether each node of a workload is wanted by pods that went without, and that it cannot evict. */
+/** Tests whether all of a workload's nodes are also wanted by unscheduled pods that it cannot preempt. */
 function competitionTest(unplaced: Packing["unplaced"]): (simulation: SchedulingSimulation) => boolean {
   // A pod that fits nowhere anyway takes nothing from the others.
   const crowdedOut = [...unplaced].flatMap(([{ simulation, more }, left]) =>
@@ -94,7 +96,9 @@ function competitionTest(unplaced: Packing["unplaced"]): (simulation: Scheduling
     })(own);
 }
 
-/** The highest `precedence` goes first, which gives the state that preemption ends in whoever came first. */
+/**
+ * Schedules the highest `precedence` first. That gives the state that preemption ends in, whatever the real order was.
+ */
 function pack(
   cluster: Cluster,
   demands: readonly PodDemand[],
@@ -110,7 +114,7 @@ function pack(
   let turn = 0;
   for (let demand = queue.shift(); demand; demand = queue.shift()) {
     const { simulation, more } = demand;
-    // Each goes on where the last one stopped, since the scheduler fills the nodes evenly.
+    // Each workload starts at the node where the last one stopped, since the scheduler fills the nodes evenly.
     const outcome = simulation.placeIn(capacity, more, turn);
     turn += outcome.placed;
     const counts = given.has(demand) || asked.has(simulation.next.pod);
@@ -133,7 +137,7 @@ function compareSize(a: SchedulingSimulation, b: SchedulingSimulation): number {
   return Number((one.cpu ?? 0n) - (other.cpu ?? 0n) || (one.memory ?? 0n) - (other.memory ?? 0n));
 }
 
-/** Most workloads accept the same few sets of nodes. */
+/** Caches a test by the set of nodes, since most workloads accept the same few sets. */
 function eachSetOnce(test: (nodes: readonly ClusterNode[]) => boolean): (nodes: readonly ClusterNode[]) => boolean {
   const known = new Map<readonly ClusterNode[], boolean>();
   return (nodes) => remembered(known, nodes, () => test(nodes));

@@ -6,7 +6,7 @@ import type { Resources } from "../autoscaling/objects.ts";
 export interface Preemption {
   readonly placed: number;
   readonly victims: readonly BoundPod[];
-  /** Pods on other nodes that are no more important, and that the scheduler may take in their place. */
+  /** Pods of no higher priority on other nodes, which the scheduler might preempt instead. */
   readonly alternatives: readonly BoundPod[];
 }
 
@@ -18,7 +18,7 @@ export interface Preemptor {
   readonly filters: readonly Filter[];
 }
 
-/** Places up to `wanted` pods, and takes their victims off `capacity`. */
+/** Places up to `wanted` pods by preemption, and frees their victims' share of `capacity`. */
 export function preempt(cluster: Cluster, capacity: SharedCapacity, preemptor: Preemptor, wanted: number): Preemption {
   const { priority, requests, nodes, filters } = preemptor;
   const lower = cluster.podsBelow(priority);
@@ -52,7 +52,9 @@ export function preempt(cluster: Cluster, capacity: SharedCapacity, preemptor: P
   return { placed, victims, alternatives };
 }
 
-/** The scheduler prefers the node whose victims are the least important, then the fewest, then the youngest. */
+/**
+ * The scheduler prefers the node whose victims have the lowest priority, then the fewest victims, then the youngest.
+ */
 function byHarm(a: readonly BoundPod[], b: readonly BoundPod[]): number {
   return (
     highestPriority(a) - highestPriority(b) ||

@@ -1,4 +1,4 @@
-// How many more of a pod the ResourceQuotas of its namespace admit. One whose usage is not known is passed over.
+// How many more of a pod the ResourceQuotas of its namespace admit. A quota whose usage is not known is skipped.
 import type { PodSpec, Requirement, Resources } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { matches } from "../autoscaling/selector.ts";
@@ -39,7 +39,7 @@ export function freeQuotaFor(quotas: readonly ResourceQuota[], spec: PodSpec): F
   return perResource.sort((a, b) => a.more - b.more)[0];
 }
 
-/** Each key that is too small for all of these pods together. */
+/** Each quota key that is too small for all of these pods together. */
 export function quotaShortfalls(quotas: readonly ResourceQuota[], growths: readonly Growth[]): QuotaShortfall[] {
   const growing = growths.filter(({ more }) => more > 0);
   return inOrder(quotas).flatMap((quota) => {
@@ -59,7 +59,7 @@ export function shortfallText(shortfalls: readonly QuotaShortfall[]): string {
   return names.map((name) => `${list(amountsIn(name))} in ResourceQuota "${name}"`).join(", and ");
 }
 
-/** The sentence that goes with a higher maximum. Undefined where the quotas have room for it. */
+/** The sentence that goes with a higher maximum. Undefined if the quotas allow that many pods. */
 export function quotaNote(
   quotas: readonly ResourceQuota[],
   spec: PodSpec,
@@ -80,7 +80,7 @@ export interface Charged {
   readonly next?: PodSpec;
 }
 
-/** The quotas once its present pods have given back their charge, as they do when they are replaced. */
+/** The quotas without the usage of the workload's present pods, as after those are replaced. */
 export function freedOf({ quotas, spec, existing }: Charged): ResourceQuota[] {
   return quotas.map((quota) => without(quota, [{ spec, more: existing }]));
 }
@@ -101,7 +101,10 @@ export function chargeTo({ hard, scopes }: ResourceQuota, spec: PodSpec): Resour
   return Object.fromEntries(charges.filter(([, amount]) => amount > 0n));
 }
 
-/** A key of CPU or memory that some container does not set. The quota then refuses the pod, however much room it has. */
+/**
+ * A CPU or memory key of the quota that some container does not set. The quota then refuses the pod, however much is
+ * free.
+ */
 export function unspecifiedKey({ hard, scopes }: ResourceQuota, spec: PodSpec): string | undefined {
   const isPodLevel = Object.keys({ ...spec.podRequests, ...spec.podLimits }).length > 0;
   if (isPodLevel || !isInScope(scopes, spec)) return undefined;

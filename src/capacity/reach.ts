@@ -8,7 +8,7 @@ import { HOSTNAME } from "./placement.ts";
 import { chargeTo, freeQuotaFor, unspecifiedKey, without } from "./quota.ts";
 import type { Cluster } from "./cluster.ts";
 
-/** An HPA with its workload, as far as its growth is concerned. */
+/** An HPA and its target, with all that decides how far it can scale up. */
 export interface GrowingWorkload {
   readonly namespace: string;
   readonly name: string;
@@ -16,25 +16,25 @@ export interface GrowingWorkload {
   readonly max: number;
   /** Something other than `max` that holds the replicas where they are, such as a pause. */
   readonly freeze?: Cap;
-  /** The Ready pods that it has when the time is up, where its scale-up rules get it to its need only later. */
+  /** Set if its scale-up rules are too slow: the Ready pods that it has when the time is up. */
   readonly tooSlow?: Cap;
-  /** Why the API server refuses its next pod. A full quota does not, once a pod of its own has gone. */
+  /** Why the API server refuses its next pod. A full quota admits one again after one of its own pods has gone. */
   readonly podRefusal?: { readonly limit: Limit; readonly isFullQuota?: boolean };
   /** The highest count that the API server lets anyone write to its `/scale`, where that is below `max`. */
   readonly scaleRefusal?: Cap;
   readonly demand: Demand;
-  /** Its pods that count towards the replicas, where they are known, and how many exist. */
+  /** Its pods that count towards the replicas, if they are known. `existing` is their number. */
   readonly pods: readonly Pod[];
   readonly existing: number;
   /** What its next pod will be, once admitted. */
   readonly spec?: PodSpec;
-  /** The pod that its next one will be like: from a dry run, or else a live one. */
+  /** A pod that is like its next one: the result of a dry run, or else a live pod. */
   readonly model?: { readonly pod: Pod; readonly placement: Placement };
-  /** Workloads under one quota have the same object for it. */
+  /** Workloads under the same quota share one object for it. */
   readonly quotas: readonly ResourceQuota[];
-  /** What could not be read of what its new pods will meet. */
+  /** The limits on its new pods that could not be read. */
   readonly unknowns: readonly string[];
-  /** Why its new pods may not serve as its present ones do. It is said only where nothing else is. */
+  /** Why its new pods may not work as its present ones do. It is reported only if there is no other problem. */
   readonly newPodsDoubt?: string;
 }
 
@@ -49,7 +49,7 @@ export interface Cap {
   readonly limit: Limit;
 }
 
-/** A workload among the nodes that are left. Without `simulation`, nothing is known of them. */
+/** A workload on the nodes that remain after a loss. Without `simulation`, nothing is known of the nodes. */
 export interface WorkloadState {
   readonly workload: GrowingWorkload;
   /** Its pods that are lost. Their replacements must pass the quotas again. */
@@ -57,7 +57,7 @@ export interface WorkloadState {
   /** Its pods that have a node. */
   readonly placed: number;
   readonly simulation?: SchedulingSimulation;
-  /** What is not modelled, and may keep it below the count that is worked out. */
+  /** Scheduling constraints that are not simulated, and that may keep it below the computed count. */
   readonly unmodelled: readonly string[];
 }
 
@@ -74,7 +74,7 @@ export function ownCap({ workload: { name, min, max, freeze } }: WorkloadState):
   return { replicas: max, limit: { kind: "MaxReplicas", name, message } };
 }
 
-/** What refuses its pods or its replicas outright. No amount of quota lifts those. */
+/** The admission checks that refuse its pods or its replica count. More quota does not lift these. */
 export function refusalCaps({ workload, evicted }: WorkloadState): Cap[] {
   const { existing, podRefusal, scaleRefusal } = workload;
   const limit = unspecifiedLimit(workload) ?? podRefusal?.limit;
@@ -91,12 +91,12 @@ function unspecifiedLimit({ quotas, spec }: GrowingWorkload): Limit | undefined 
   return undefined;
 }
 
-/** Of equal ones, the first. */
+/** The lowest cap, and the first of equal ones. */
 function lowest(first: Cap, others: readonly (Cap | undefined)[]): Cap {
   return others.reduce<Cap>((least, cap) => (cap && cap.replicas < least.replicas ? cap : least), first);
 }
 
-/** The lowest of those that its namespace sets. */
+/** The lowest of the caps that do not depend on nodes: the HPA's own, admission and the quotas. */
 export function admissionCap(state: WorkloadState): Cap {
   const {
     workload: { quotas, spec, existing },
@@ -133,14 +133,17 @@ export function stateOf(workload: GrowingWorkload, cluster: Cluster | undefined)
   return {
     workload,
     evicted,
-    // One on a node that is already down is about to be evicted too.
+    // A pod on a node that is already NotReady is about to be evicted too.
     placed: nodes.filter(({ ready }) => ready).length,
     simulation,
     unmodelled: [...simulation.unmodelled(new Set(pods)), ...staying],
   };
 }
 
-/** No kubelet ends the pods of an unreachable node. They keep their name, their domain and their `count/pods`. */
+/**
+ * Pods on an unreachable node stay Terminating, since no kubelet confirms their end. Until then they block a
+ * StatefulSet's pod name, still count for anti-affinity, and use `count/pods` of a quota.
+ */
 function isHeldUpByTerminatingPods({ model, quotas, spec }: GrowingWorkload, { loss }: Cluster): boolean {
   return (
     model?.pod.owner?.kind === "StatefulSet" ||

@@ -1,4 +1,4 @@
-// How many more pods of one workload the nodes take, if nothing else grows.
+// Simulates how many more pods of one workload fit on the nodes, if nothing else scales up.
 import type { Pod } from "../autoscaling/objects.ts";
 import type { NodeChoice, PlacedPod } from "../autoscaling/scheduling.ts";
 import { matches } from "../autoscaling/selector.ts";
@@ -31,10 +31,10 @@ export interface SchedulingFit {
   readonly limit?: NodeLimit;
 }
 
-/** Kubernetes runs no more in one cluster. It bounds the work where a maximum or a need is absurd. */
+/** The most pods that Kubernetes supports in a cluster. It bounds the work if a maximum or a need is absurd. */
 const MOST_PODS = 150_000;
 
-/** A workload that asks the scheduler for more pods like `next`. */
+/** Simulates the scheduling of more pods like `next`. */
 export class SchedulingSimulation {
   readonly next: PlacedPod;
   /** The nodes that it accepts. */
@@ -53,7 +53,7 @@ export class SchedulingSimulation {
     return this.next.placement.priority;
   }
 
-  /** Pods below this priority make way for it. */
+  /** It can preempt pods below this priority. */
   get rank(): number {
     const { preempts, priority } = this.next.placement;
     return preempts ? priority : -Infinity;
@@ -63,7 +63,7 @@ export class SchedulingSimulation {
     return nodesName(this.next.placement.choice);
   }
 
-  /** Places up to `wanted` pods on nodes that others share, from the `first` of its nodes on, and preempts for the rest. */
+  /** Places up to `wanted` pods on shared nodes, starting at index `first`, and preempts for those that do not fit. */
   placeIn(capacity: SharedCapacity, wanted: number, first: number): Preemption {
     const { nodes, rank: priority } = this;
     const { requests } = podSize(this.next.pod.spec);
@@ -85,11 +85,14 @@ export class SchedulingSimulation {
     return { more, limit };
   }
 
-  /** With any number of new nodes like those that are left. What binds even then, no node autoscaler lifts. */
+  /**
+   * How many fit with any number of new nodes like the remaining ones. A node autoscaler cannot lift a limit that this
+   * finds.
+   */
   fitWithNewNodes(wanted: number): SchedulingFit {
     const lasting = this.#constraints.filter(({ topologyKey }) => topologyKey !== HOSTNAME);
     const keys = lasting.map(({ topologyKey }) => topologyKey);
-    // With no limit on its capacity, one node stands for all of its domain.
+    // Capacity is unlimited here, so one node can represent its whole topology domain.
     const isFirst = firstOfEachDomain(keys);
     const nodes = this.#nodesThat(`new in ${keys.join()}`, (choice, node) => acceptsNew(choice, node) && isFirst(node));
     if (nodes.length === 0) return this.#isTiedToLoss() ? { more: 0, limit: this.#full() } : { more: wanted };
@@ -101,7 +104,7 @@ export class SchedulingSimulation {
       : { more, limit: this.#tightestLimit(lasting, withNodes) };
   }
 
-  /** What may keep the real count below the one that is worked out here. */
+  /** The constraints that are not simulated, and that may keep the real count below the computed one. */
   unmodelled(own: ReadonlySet<Pod>): string[] {
     const { pod, placement } = this.next;
     const isOther = (other: { readonly pod: Pod }): boolean => !own.has(other.pod);
@@ -137,7 +140,9 @@ export class SchedulingSimulation {
     );
   }
 
-  /** A pool without nodes may only be scaled to zero, unless the pod asks for the very label that is lost. */
+  /**
+   * An empty node pool may just be scaled to zero. It cannot come back if the pod requires the very label that is lost.
+   */
   #isTiedToLoss(): boolean {
     const { loss } = this.#cluster;
     return this.next.placement.choice.terms.every(({ labels }) =>
@@ -151,11 +156,13 @@ export class SchedulingSimulation {
   #full(): NodeLimit {
     const name = this.nodesName;
     const message =
-      this.nodes.length > 0 ? `${nodesText(name)} have no capacity for more pods` : `none of ${nodesText(name)} accepts its pods`;
+      this.nodes.length > 0
+        ? `${nodesText(name)} have no capacity for more pods`
+        : `none of ${nodesText(name)} accepts its pods`;
     return { kind: "Nodes", name, message };
   }
 
-  /** Names the constraint that alone lets the fewest in. */
+  /** Names the constraint that admits the fewest pods on its own. */
   #tightestLimit(constraints: readonly Constraint[], fit: (constraints: readonly Constraint[]) => number): NodeLimit {
     const [tightest] = constraints
       .map((constraint) => ({ constraint, more: fit([constraint]) }))
@@ -178,8 +185,9 @@ export class SchedulingSimulation {
 }
 
 /**
- * Under one constraint, the number of pods that fit does not depend on where each goes. One pod to a node does not
- * change that. Under more it does, so each is tried alone, and the least result is an upper bound.
+ * Under one constraint, the number of pods that fit does not depend on where each goes, and one-pod-per-node
+ * anti-affinity does not change that. Under several constraints it does, so each is simulated alone, and the lowest
+ * result is an upper bound.
  */
 function exactlyCountableSets(constraints: readonly Constraint[]): Constraint[][] {
   const onePerNode = constraints.filter(({ topologyKey, spread }) => topologyKey === HOSTNAME && !spread);
@@ -191,7 +199,7 @@ function opened(constraints: readonly Constraint[]): Filter[] {
   return constraints.map((constraint) => constraint.open());
 }
 
-/** Goes round the nodes and gives each a pod that it admits, until a whole round has placed none. */
+/** Places pods on the nodes round-robin, until a whole round has placed none. */
 function schedule(nodes: readonly ClusterNode[], filters: readonly Filter[], wanted: number, first = 0): number {
   const most = Math.min(wanted, MOST_PODS);
   let placed = 0;

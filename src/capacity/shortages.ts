@@ -1,4 +1,4 @@
-// The quotas and the sets of nodes that are too small for all that grow into them at once.
+// Finds the quotas and sets of nodes that are too small when all workloads scale up at once.
 import type { Pod, Resources } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { groupBy } from "../common/group-by.ts";
@@ -47,18 +47,21 @@ export function quotaShortages(demands: readonly WorkloadDemand[]): Shortage[] {
   });
 }
 
-/** A workload's part in the preemptions. */
+/** The preemptions that a workload causes and suffers. */
 export interface Evictions {
-  /** The pods that make way for it. */
+  /** The pods that are preempted for it. */
   readonly victims: Pod[];
-  /** How many of its own pods make way, and how many more the scheduler might pick instead of others'. */
+  /** `lost` of its own pods are preempted, and the scheduler might pick `exposed` more instead of other victims. */
   lost: number;
   exposed: number;
-  /** For whom, each as namespace/name. */
+  /** The workloads that preempt its pods, each as namespace/name. */
   readonly preemptors: string[];
 }
 
-/** The shortages are of pods that more nodes would give a place. Those that none would are their own HPA's matter. */
+/**
+ * A shortage counts only the pods that more nodes would help. Pods that fit on no new node either are reported for
+ * their own HPA.
+ */
 export function shareNodes(
   cluster: Cluster,
   demands: readonly WorkloadDemand[],
@@ -73,12 +76,12 @@ export function shareNodes(
     for (const pod of workload.pods) owners.set(pod, workload);
     if (simulation) owners.set(simulation.next.pod, workload);
   }
-  // A pod that makes way for every one of these takes nothing from them.
+  // An evicted pod that all of these workloads can preempt takes no capacity from them.
   const lowestRank = demands.reduce((least, { simulation }) => Math.min(least, simulation?.rank ?? least), Infinity);
   const others = cluster.evicted.filter(({ pod, placement }) => !owners.has(pod) && placement.priority >= lowestRank);
   const { shortages, preemptions } = sharePools(cluster, [...growing, ...replacements(cluster, others)], owners);
   const evictions = evictionsOf(preemptions, owners);
-  // Nothing is lacking where the pods that make way are beyond a workload's need.
+  // A workload is not short if it loses only pods that it does not need.
   const short = new Set(
     demands.flatMap(({ workload, replicas, placed }) =>
       replicas > placed - (evictions.get(workload)?.lost ?? 0) ? workload : [],
@@ -122,7 +125,7 @@ function evictionsOf(
   return evictions;
 }
 
-/** One for each quota or name of nodes, with the largest amounts and all of the workloads. */
+/** One shortage for each quota or set of nodes, with the largest amounts and all of the workloads. */
 export function mergeShortages(shortages: readonly Shortage[]): Shortage[] {
   const groups = groupBy(shortages, ({ quota, name }) => quota ?? name).values();
   return [...groups].map((alike) =>

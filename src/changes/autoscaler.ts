@@ -1,4 +1,5 @@
-// Puts an edit of the HPA's spec to the object that it is generated from, since a generated HPA is overwritten.
+// Applies an edit of the HPA's spec to the object that generates the HPA, since a change to a generated HPA is
+// overwritten.
 import { driftOf } from "../autoscaling/drift.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
@@ -82,7 +83,7 @@ function underFlagger(autoscaled: Autoscaled, edit: SpecEdit, owner: Source, cop
   const unless = mayBeOverridden ? `, unless ${named(owner)} sets spec.autoscalerRef.primaryScalerReplicas` : "";
   return {
     note: `Flagger copies this HPA from the autoscalerRef of ${named(owner)}: make any change in ${named(original)}${unless}. ${later}`,
-    // The copy's target is Flagger's own, so the original's is another.
+    // The copy targets Flagger's primary workload, so its target does not apply to the original.
     revision: mayBeOverridden || edit.field === "scaleTargetRef" ? undefined : reviseSpec(autoscaled, original, edit),
   };
 }

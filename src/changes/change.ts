@@ -1,4 +1,4 @@
-// The one form of a change, from the advice that makes it to the patch that is printed or the file that is edited.
+// The common form of a change, used from the advice that makes it to the printed patch or the edited file.
 import type { Patch } from "../api/hpa-health.ts";
 import { isMapping, type Mapping } from "../common/mapping.ts";
 import { fieldAt, isList, type Path } from "./fields.ts";
@@ -6,7 +6,7 @@ import { fieldAt, isList, type Path } from "./fields.ts";
 /** An object in the namespace of the HPA. */
 export type ObjectRef = Pick<Patch, "apiVersion" | "kind" | "name">;
 
-/** An item of a list, which a file may have in another place than the cluster. */
+/** An item of a list, which a file may have at another index than the cluster. */
 export interface Item {
   readonly index: number;
   /** The fields that identify it, such as a container's name. */
@@ -23,14 +23,14 @@ export interface Change {
   readonly to?: unknown;
 }
 
-/** A value that the advice took as given. Without `value` the field was not set. */
+/** A value that the advice assumed. Without `value` the field was not set. */
 export interface Premise {
   readonly object: ObjectRef;
   readonly field: Field;
   readonly value?: unknown;
 }
 
-/** The changes of one piece of advice. They are made together, and only where all that they rest on still holds. */
+/** The changes of one piece of advice. They are made together, and only if all of their premises still hold. */
 export interface ChangeSet {
   readonly changes: readonly Change[];
   readonly restsOn: readonly Premise[];
@@ -61,12 +61,14 @@ export function isItem(step: string | Item | undefined): step is Item {
   return typeof step === "object";
 }
 
-/** With each item in the place that it had when the advice was made. */
+/** The path with each list item at the index that it had when the advice was made. */
 export function pathOf(field: Field): Path {
   return field.map((step) => (isItem(step) ? step.index : step));
 }
 
-/** With each item in the place that it has in this object. Undefined if an item is missing or cannot be told from another. */
+/**
+ * The path with each list item at the index that it has in this object. Undefined if an item is missing or ambiguous.
+ */
 export function pathIn(object: unknown, field: Field): Path | undefined {
   const path: (string | number)[] = [];
   for (const step of field) {

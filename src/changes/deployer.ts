@@ -5,9 +5,12 @@ import { kindAndName } from "../common/object-key.ts";
 export interface Deployer {
   /** `Chart` is Helm's output with no sign of a release: it is in a file, or something else applied it. */
   readonly by: "Release" | "Chart" | "Application" | "HelmRelease" | "Kustomization";
-  /** Of the release, or of Argo CD's or Flux's object, where the marks tell it. */
+  /** The name of the release, or of Argo CD's or Flux's object, if the labels or annotations give it. */
   readonly name?: string;
-  /** Of a release: what of the object can be applied under Helm's name. Absent where that cannot be told. */
+  /**
+   * For a release: which part of the object can be applied with Helm as the field manager. Absent if that cannot be
+   * told.
+   */
   readonly applies?: "all" | "allButReplicas";
 }
 
@@ -25,7 +28,7 @@ interface Lookup {
   readonly value?: Marked;
 }
 
-/** A Snapshot is one. */
+/** A Snapshot satisfies this type. */
 interface Surroundings {
   readonly hpa: Omit<Marked, "kind">;
   readonly target?: Lookup;
@@ -40,7 +43,7 @@ export function deployersOf({ hpa, target, owners = {} }: Surroundings): Deploye
   return Object.fromEntries(objects.map((object) => [kindAndName(object), deployerOf(object)]));
 }
 
-/** Argo CD and Flux come first, since what they deploy from a chart has Helm's marks too. */
+/** Argo CD and Flux come first, since what they deploy from a chart has Helm's labels too. */
 function deployerOf({ kind, name, asWritten }: Marked): Deployer | undefined {
   if (!asWritten) return undefined;
   const { labels, annotations, managers } = asWritten;
@@ -63,7 +66,10 @@ function deployerOf({ kind, name, asWritten }: Marked): Deployer | undefined {
   return { by, name: named ?? fallback, applies: by === "Release" ? appliedAsHelm(asWritten) : undefined };
 }
 
-/** Replicas that Helm gains and the chart lacks fall to one at the next upgrade. Those that it loses do so at once. */
+/**
+ * If Helm becomes the manager of replicas that the chart lacks, they fall to one at the next upgrade. If it stops
+ * managing them, they do so at once.
+ */
 function appliedAsHelm({ spec, managers, replicasManagers }: AsWritten): Deployer["applies"] {
   if (spec.replicas === undefined || replicasManagers.includes("helm")) return "all";
   // A dump seldom has the field managers.

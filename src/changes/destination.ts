@@ -1,6 +1,6 @@
 import type { Deployers } from "./deployer.ts";
 
-/** The cluster that a report is of, as kubectl's flags name it. */
+/** The cluster that a report is about, as kubectl's flags name it. */
 export interface ClusterChoice {
   readonly context?: string;
   /** Present only where a flag gave it. */
@@ -13,6 +13,6 @@ export interface Destination extends ClusterChoice {
   readonly deployers?: Deployers;
   /** For an HPA that was read from a file. */
   readonly file?: string;
-  /** For manifests: by `Kind/name`, whether the object's own names the namespace. A cluster cannot tell. */
+  /** For manifests: by `Kind/name`, whether the object's manifest sets its namespace. A cluster cannot tell that. */
   readonly namesNamespace?: Readonly<Record<string, boolean | undefined>>;
 }

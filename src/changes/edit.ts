@@ -14,7 +14,10 @@ export interface Autoscaled {
   readonly owners: { readonly scaledObject?: ScaledObject; readonly rollout?: Rollout; readonly canary?: Canary };
 }
 
-/** Where a fault is fixed, and with `to` or `requests`, how. It says nothing yet of which object is to be edited. */
+/**
+ * The field in which a fault is fixed and, with `to` or `requests`, its new value. It does not yet say which object to
+ * edit.
+ */
 export type Edit = SpecEdit | ResourcesEdit | OtherEdit | { readonly field: "replicas" };
 
 /** In the HPA's spec. */
@@ -61,7 +64,7 @@ export interface OtherEdit {
   readonly revision?: Revision;
 }
 
-/** An edit, put to the object that a person must change. */
+/** An edit, addressed to the object that a person must change. */
 export interface Remedy {
   /** Absent where we cannot write the whole edit. */
   readonly revision?: Revision;

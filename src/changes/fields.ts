@@ -26,7 +26,7 @@ export function fieldAt(root: unknown, path: Path): unknown {
   );
 }
 
-/** Every value inside, with the collections, each before what it holds. */
+/** Every nested value, including lists and mappings, each before its children. */
 export function fieldsOf(value: unknown, path: Path = []): { path: Path; value: unknown }[] {
   const children = isList(value) ? [...value.entries()] : isMapping(value) ? Object.entries(value) : [];
   return [{ path, value }, ...children.flatMap(([step, child]) => fieldsOf(child, [...path, step]))];
@@ -83,7 +83,10 @@ function isSameQuantity(one: unknown, other: unknown, path: Path): boolean {
   return left !== undefined && left === right;
 }
 
-/** What tells the items of a list apart wherever they stand, if anything does: a name, what a metric measures, or a type. */
+/**
+ * What identifies the items of a list regardless of their order, if anything does: a name, what a metric measures, or a
+ * type.
+ */
 export function identitiesOf(list: readonly unknown[]): string[] | undefined {
   const identities = list.flatMap((item) => identityOf(item) ?? []);
   return new Set(identities).size === list.length ? identities : undefined;

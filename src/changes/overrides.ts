@@ -34,7 +34,8 @@ export function requestOverrides({ target, companions, pod, current }: OverrideI
       const declared = requestsOf(template, container)?.[resource];
       const amounts = current.map((spec) => requestsOf(spec, container)?.[resource]);
       const [inForce] = amounts;
-      // A default fills in only what the template leaves out, and one pod as declared shows that the template counts.
+      // A default only fills in what the template leaves out, and one pod with the declared value shows that the
+      // template is in effect.
       const differs = declared !== undefined && inForce !== undefined && !amounts.includes(declared);
       const change = differs
         ? { declared: formatMilli(declared, resource), inForce: formatMilli(inForce, resource) }

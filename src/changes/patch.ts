@@ -66,7 +66,7 @@ function writtenPath({ field }: Change): Path {
   return pathOf(optional < 0 ? field : field.slice(0, optional + 1));
 }
 
-/** They make the patch fail if another item has taken the place. */
+/** `test` operations, which make the patch fail if another item is now at that index. */
 function testsOf({ field }: Change): object[] {
   return field.flatMap((step, at) =>
     (isItem(step) ? fieldsOf(step.match, pathOf(field.slice(0, at + 1))) : [])

@@ -10,7 +10,7 @@ import { containerField, templateHolderOf } from "./template.ts";
 
 export type Aspect = "target" | "metrics" | "scaling" | "resources";
 
-/** A replay has gone by all of them. */
+/** Advice from a replay depends on all of them. */
 export const EVERY_ASPECT: readonly Aspect[] = ["target", "metrics", "scaling", "resources"];
 
 export const ASPECTS: Readonly<Record<Edit["field"], readonly Aspect[]>> = {

@@ -6,7 +6,7 @@ import { patchOf } from "./patch.ts";
 import { ASPECTS, premisesOf } from "./premises.ts";
 import { editTemplate } from "./template.ts";
 
-/** Puts an edit to the object that a person must change. Every command's changes and patches come from here. */
+/** Addresses an edit to the object that a person must change. Every command's changes and patches come from here. */
 export function remedyOf(autoscaled: Autoscaled, edit: Edit | undefined): Remedy & { readonly patch?: Patch } {
   const remedy = edit ? addressed(autoscaled, edit) : {};
   return { ...remedy, patch: remedy.revision && patchOf(remedy.revision) };

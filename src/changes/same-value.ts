@@ -21,7 +21,7 @@ const DEFAULTS: Readonly<Record<string, unknown>> = {
 };
 
 export interface Disagreement {
-  /** From the field that was compared. */
+  /** The path below the field that was compared. */
   readonly within: Path;
   readonly inFile: unknown;
   readonly inReport: unknown;

@@ -1,4 +1,4 @@
-// Other settings, as changes of an HPA or of a ScaledObject.
+// Turns new autoscaling settings into changes of an HPA or of a ScaledObject.
 import type { Hpa, Metric } from "../autoscaling/objects.ts";
 import type { ScaledObject } from "../autoscaling/owners.ts";
 import { isResource } from "../autoscaling/pod-groups.ts";
@@ -28,7 +28,10 @@ export function reviseSettings(autoscaled: Autoscaled, source: Source, to: Setti
   return reviseObject(source, parts.flat(), spec);
 }
 
-/** As it is written. Undefined in the operator, which does not keep that, and for a ScaledObject that was not read. */
+/**
+ * The spec as it is written. Undefined in the operator, which does not keep it, and for a ScaledObject that was not
+ * read.
+ */
 export function specOf({ hpa, owners }: Autoscaled, { kind }: Source): Mapping | undefined {
   if (kind === "ScaledObject") return owners.scaledObject?.asWritten?.spec;
   const spec = hpa.asWritten?.spec;

@@ -1,4 +1,4 @@
-// Puts new requests to the object that holds the target's pod template.
+// Applies new requests to the object that holds the target's pod template.
 import type { Container, PodSpec } from "../autoscaling/objects.ts";
 import { PRIMARY_SUFFIX, type Rollout } from "../autoscaling/owners.ts";
 import { isResource } from "../autoscaling/pod-groups.ts";

@@ -64,7 +64,7 @@ export class ClusterCache {
     return this.#unreadable.get(kind) ?? this.#unreadable.get(`${kind}/${namespace}`);
   }
 
-  /** Gives the target of an HPA for which `workloadKindOf` finds no cached kind, or takes it back. */
+  /** Sets or clears the target of an HPA for which `workloadKindOf` finds no cached kind. */
   setScaleTarget(hpa: Hpa, target: TargetLookup | undefined): void {
     this.#namespaces.get(hpa.namespace)?.setScaleTarget(hpa, target);
   }

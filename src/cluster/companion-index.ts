@@ -25,7 +25,7 @@ export function concerns(companion: Companion, target: Workload, labels: Labels 
 
 type Identity = Pick<Companion, "name"> & { readonly kind: string };
 
-/** Where the kinds are filed that any target may have to do with. A namespace has few of those. */
+/** The index key for the kinds that may concern any target. A namespace has few of those. */
 const ANY_TARGET = "";
 
 /** The companions of one namespace, indexed so that the time to find a target's does not grow with their number. */

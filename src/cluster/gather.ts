@@ -118,7 +118,7 @@ function rivalsOf(cache: ClusterCache, hpa: Hpa, labelSets: readonly Labels[]): 
   const others = cache.in(hpa.namespace).rivalsOf(hpa, labelSets).sort(byName);
   return others.flatMap((other) => {
     const target = cache.targetOf(other);
-    // A kind in the wrong case, such as DEPLOYMENT, has the same key and yet names nothing.
+    // A kind in the wrong case, such as DEPLOYMENT, has the same key and yet does not refer to any object.
     if (target?.state === "unknown-kind") return [];
     const sameTarget = targetKey(other.targetRef) === targetKey(hpa.targetRef);
     return { hpa: other, sameTarget, asked: valueOf(target)?.asked };

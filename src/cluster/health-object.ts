@@ -12,7 +12,7 @@ export const QUIET_ANNOTATION = "argocd.argoproj.io/ignore-resource-updates";
 /** Names the labels that were copied, so that they can be told from anyone else's and removed. */
 const COPIED_ANNOTATION = "hpahealth.dev/copied-labels";
 
-/** Null for one that somebody has removed. */
+/** A value is null if somebody has removed that label. */
 export type CopiedLabels = Readonly<Record<string, string | null>>;
 
 export function copiedLabelsOn({ metadata }: KubeObject): CopiedLabels | undefined {
@@ -20,9 +20,9 @@ export function copiedLabelsOn({ metadata }: KubeObject): CopiedLabels | undefin
   return keys && Object.fromEntries(keys.map((key) => [key, metadata?.labels?.[key] ?? null]));
 }
 
-/** What an HpaHealth's metadata takes from the objects around its HPA. */
+/** The labels and the owner that an HpaHealth takes from the objects around its HPA. */
 export interface HealthMetadata {
-  /** Those to copy. */
+  /** The labels to copy. */
   readonly labels?: Labels;
   readonly scaledObject?: Pick<ScaledObject, "name" | "uid">;
 }
@@ -42,8 +42,8 @@ function labelsToCopy({ hpa, target, owners }: Snapshot): Labels | undefined {
 }
 
 /**
- * An HPA's HpaHealth, less its status; with `before`, as a merge patch. It gets no label but those that were asked for:
- * GitOps tools would claim and prune it.
+ * An HPA's HpaHealth without its status, or with `before` a merge patch for it. It gets only the labels that were asked
+ * for, since GitOps tools would claim and prune it if it had theirs.
  */
 export function healthObjectFor(
   hpa: Hpa,
@@ -66,7 +66,7 @@ export function healthObjectFor(
   };
 }
 
-/** Of an HPA's HpaHealth and its HpaReview. */
+/** The ownerReferences of an HPA's HpaHealth and HpaReview. */
 export function ownersFor(
   hpa: Hpa,
   scaledObject: HealthMetadata["scaledObject"],

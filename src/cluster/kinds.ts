@@ -53,7 +53,7 @@ export interface ClusterWide {
   readonly APIService: ApiService;
 }
 
-/** They are more than half of a pod. */
+/** These fields make up more than half of a pod's JSON. */
 const UNREAD_IN_POD_SPEC = ["env", "volumeMounts", "tolerations"];
 
 function workloadRow(kind: string, plural: string): KindRow & { readonly ingest: Ingest } {
@@ -133,7 +133,7 @@ const TABLE = {
   ),
   PersistentVolumeClaim: companionRow({ group: "", version: "v1", plural: "persistentvolumeclaims" }, projectClaim),
   LimitRange: companionRow({ group: "", version: "v1", plural: "limitranges" }, projectLimitRange),
-  // In a cluster, their pods speak for themselves.
+  // In a cluster their pods are read directly, so the Jobs are not needed.
   Job: { ...companionRow({ group: "batch", version: "v1", plural: "jobs" }, projectJob), filesOnly: true },
   CronJob: { ...companionRow({ group: "batch", version: "v1", plural: "cronjobs" }, projectJob), filesOnly: true },
 

@@ -66,7 +66,9 @@ export class PodIndex {
     return this.#byName.values();
   }
 
-  /** Takes the pod over: its labels are replaced by its cohort's equal ones, so that they are held once. */
+  /**
+   * Takes ownership of the pod: its labels are replaced by its cohort's equal ones, so that they are in memory once.
+   */
   set(pod: Pod): void {
     this.delete(pod.name);
     const key = JSON.stringify(pod.labels);
@@ -96,14 +98,14 @@ export class PodIndex {
   }
 }
 
-/** Where selectors with no `In` requirement are filed. Every lookup has to try them. */
+/** The index key for selectors with no `In` requirement. Every lookup has to try them. */
 const UNANCHORED = "";
 
 export class SelectorIndex {
   readonly #entries = new Map<string, { readonly selector: Selector; readonly pairs: readonly string[] }>();
   readonly #byPair = new Multimap<string>();
 
-  /** Files a selector under a name, in place of any earlier one. */
+  /** Indexes a selector under a name, replacing any earlier one. */
   set(name: string, selector: Selector | undefined): void {
     for (const pair of this.#entries.get(name)?.pairs ?? []) this.#byPair.delete(pair, name);
     this.#entries.delete(name);

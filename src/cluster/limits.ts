@@ -1,4 +1,4 @@
-// A diagnosis takes time in proportion to metrics × containers. These limits keep one HPA from taking that of all.
+// A diagnosis takes time in proportion to metrics × containers. These limits keep one HPA from delaying all others.
 import type { Hpa, PodSpec, Selector } from "../autoscaling/objects.ts";
 
 const LIMITS = { metrics: 64, containersInPod: 64, selectorTerms: 64, measurements: 100_000 };

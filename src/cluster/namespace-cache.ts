@@ -14,7 +14,7 @@ import { targetKey, type TargetRef, workloadKindOf } from "./target-ref.ts";
 
 /** Told of changes as they are made. It must not read the cache until the change has returned. */
 export interface CacheListener {
-  /** Finding the HPAs that a change touches takes time, so it is done only while this says yes. */
+  /** Finding the HPAs that a change affects takes time, so it is done only while this returns true. */
   followsTouches?(namespace: string): boolean;
   /** Something that this HPA's Snapshot holds has changed. */
   touched?(hpa: Hpa): void;
@@ -110,7 +110,7 @@ export class NamespaceCache {
     const before = this.hpas.get(name);
     setOrDelete(this.#realHpas, name, after);
     this.#review(name);
-    // An HPA has another name than its ScaledObject asks for while KEDA has yet to follow a change of that.
+    // An HPA's name differs from the one in its ScaledObject until KEDA has applied a rename.
     for (const hpa of [before, after]) this.#review(this.scaledObjectOf(hpa)?.hpaName);
   }
 
@@ -199,7 +199,7 @@ export class NamespaceCache {
     this.#putHpa(name, contestedBy(claimants) ?? this.#realHpas.get(name) ?? this.#standInAmong(claimants));
   }
 
-  /** What takes their HPA's name while no real HPA has it. */
+  /** The placeholder that has their HPA's name while no real HPA does. */
   #standInAmong(claimants: readonly ScaledObject[]): Hpa | undefined {
     const hasOtherHpa = ({ name, hpaName }: ScaledObject): boolean =>
       this.hpasOwnedBy({ ...SCALED_OBJECT, name }).some((hpa) => !hpa.standIn && hpa.name !== hpaName);
@@ -218,7 +218,7 @@ export class NamespaceCache {
     if (after?.owner) this.#byOwner.add(targetKey(after.owner), name);
     if (before && after && before.uid === after.uid && isDeepStrictEqual(before.targetRef, after.targetRef)) {
       this.hpas.set(name, after);
-      // Of an HPA, its rivals' verdicts hold only the name, the target and the owner.
+      // The verdicts of its rivals depend only on an HPA's name, target and owner.
       if (isDeepStrictEqual(before.owner, after.owner)) this.#touch([after]);
       else this.#touchWithRivals(after);
     } else {
@@ -243,7 +243,7 @@ export class NamespaceCache {
     this.#index(hpa.name, undefined);
   }
 
-  /** Rivals are touched on both sides of the change, since a new selector may have other ones. */
+  /** Rivals are notified before and after the change, since a new selector may have different ones. */
   #changeTarget(hpas: readonly Hpa[], change: () => void): void {
     for (const hpa of hpas) this.#touchWithRivals(hpa);
     change();
@@ -284,8 +284,8 @@ export class NamespaceCache {
 }
 
 /**
- * KEDA rewrites an HPA that several ScaledObjects name for each in turn, owner and target too, several times a second.
- * One steady stand-in takes its place. A paused ScaledObject writes no HPA.
+ * If several ScaledObjects name one HPA, KEDA rewrites it for each in turn, including its owner and target, several
+ * times a second. One stable placeholder replaces it here. A paused ScaledObject writes no HPA.
  */
 function contestedBy(claimants: readonly ScaledObject[]): Hpa | undefined {
   const writers = claimants.filter((claimant) => !fullPauseOf(claimant));

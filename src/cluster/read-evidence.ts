@@ -17,7 +17,7 @@ import type { Raw } from "../kube/raw.ts";
 import { projectReplicaSet } from "./project/workload.ts";
 
 export const READ_TIMEOUT_MS = 10_000;
-/** Room for the samples of 10,000 pods. */
+/** Enough for the samples of 10,000 pods. */
 const READ_LIMITS = { timeoutMs: READ_TIMEOUT_MS, maxBytes: 8 * 2 ** 20 };
 const MOST_EVENTS = 5000;
 const SHARED_FOR_MS = 1000;

@@ -12,13 +12,13 @@ const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
 /** Go's own limit, about 292 years. */
 const MAX_DURATION_MS = 2 ** 63 / 1e6;
 
-/** Milliseconds from a duration as Go and kubectl write it, such as 90s or 1h30m; undefined if it is none. */
+/** Milliseconds from a duration as Go and kubectl write it, such as 90s or 1h30m; undefined if it is not valid. */
 export function parseDuration(text: string): number | undefined {
   const ms = parseExactDuration(text);
   return ms && Math.round(ms);
 }
 
-/** With the fraction of a millisecond, which is all the time that some messages take. */
+/** Keeps fractions of a millisecond, since some messages take less than one. */
 export function parseExactDuration(text: string): number | undefined {
   if (text === "0") return 0;
   const parts = [...text.matchAll(DURATION_PART)];

@@ -1,4 +1,4 @@
-// A series over time with fewer points, each the peak of those that it stands for.
+// Downsamples a time series, keeping the peak of each group of points.
 
 /** Null where nothing is known. */
 export type Points = readonly (number | null)[];

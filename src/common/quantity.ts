@@ -6,7 +6,9 @@ const MAX_INT64 = 2n ** 63n - 1n;
 /** Far past what 64 bits hold either way. The bound keeps `1e999999999` from exhausting memory. */
 const MAX_EXPONENT = 1000;
 
-/** A Kubernetes quantity in milli-units, rounded away from zero as the controller does; undefined if it is none. */
+/**
+ * A Kubernetes quantity in milli-units, rounded away from zero as the controller does; undefined if it is not valid.
+ */
 export function parseMilli(quantity: string | number): bigint | undefined {
   const match = QUANTITY.exec(String(quantity).trim());
   if (!match) return undefined;

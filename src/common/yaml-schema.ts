@@ -22,7 +22,7 @@ const integer = new Type("tag:yaml.org,2002:int", {
 
 const merge = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text: string) => text === "<<" });
 
-/** Other tools' tags, such as `!Ref` or `!vault`, turn up in folders of manifests and are no error. */
+/** Other tools' tags, such as `!Ref` or `!vault`, turn up in folders of manifests and are not an error. */
 const anyTag = (["scalar", "sequence", "mapping"] as const).map((kind) => new Type("", { kind, multi: true }));
 
 export const KUBERNETES_SCHEMA = CORE_SCHEMA.extend({ implicit: [boolean, integer, merge], explicit: anyTag });

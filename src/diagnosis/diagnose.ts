@@ -21,7 +21,7 @@ import { shortageOf, signalsOf } from "./verdict/signals.ts";
 import { statusOf } from "./verdict/status.ts";
 import type { Verdict } from "./verdict/verdict.ts";
 
-/** The one rule for a ScaledObject that has no HPA of its own. All others are about what an HPA does. */
+/** The only rule that runs for a ScaledObject without an HPA of its own. All other rules are about what an HPA does. */
 function standInReason({ claimedBy }: Hpa): FindingReason {
   return claimedBy ? "ConflictingAutoscalers" : "ScalerRefused";
 }
@@ -40,7 +40,7 @@ export function diagnose(given: Snapshot, { withArithmetic = false } = {}): Verd
   const findings = rankedFindings(facts, results);
   const shortage = shortageOf(facts, history, findings);
   const status = statusOf(facts, history, findings);
-  // As it was given, since the faults of an earlier target belong in the record too.
+  // This takes the original snapshot, since the faults of an earlier target belong in the episodes too.
   const { ended: episodes, worst } = episodesOf(given, status);
   const changesAt = recheckTime(facts, history, [shortage?.endsAt, ...findings.map((finding) => finding.changesAt)]);
   return {

@@ -40,7 +40,7 @@ export interface RecentlyReady {
   readonly fewerSince?: number;
 }
 
-/** Of a target that sleeps at zero: no pod has been seen Ready since then. */
+/** For a target that scales to zero: since when no pod has been seen Ready. */
 export interface NoneReady {
   readonly since: number;
   /** When its pods were last seen to crash, to wait with an error, or to be refused. */
@@ -55,33 +55,33 @@ export interface Trend {
   readonly flatAt?: number;
   /** The fewest pods that were seen to use all the CPU that they can. */
   readonly saturatedFrom?: number;
-  /** It was found flat at that level, so it is still a lower bound of the load. */
+  /** It was found flat while the pods were saturated, so it is still a lower bound of the load. */
   readonly flatAtLimit?: boolean;
-  /** Of a total, with the number of times that it has risen without a rest. */
+  /** The last change of a total, and how many times in a row it has risen. */
   readonly lastMove?: { readonly at: number; readonly level: number; readonly rises: number };
 }
 
 /**
- * A finding appears, waits out its grace, is confirmed, goes, is held over in case it comes back, and clears. Only
+ * A finding appears, waits out its grace period, is confirmed, disappears, is held in case it returns, and clears. Only
  * `since` and whether it is confirmed are stored.
  */
 export interface FindingMemory {
   readonly since: number;
   /** The finding's subject, as JSON. */
   readonly subject?: string;
-  /** The rule itself called it `info`. If it turns serious, its grace starts then. */
+  /** The rule itself rated it `info`. If it becomes more severe, its grace period starts then. */
   readonly dormant?: boolean;
   /** Since when the rule has called a critical finding a warning. */
   readonly milderSince?: number;
-  /** Set for a failure, and not for a warm-up: when it began, or the earlier failure that it carries on. */
+  /** Set for a failure, and not for a warm-up: when it began, or when the earlier failure that it continues began. */
   readonly failingSince?: number;
   /** It was confirmed by outlasting a grace, so it does not clear at once either. */
   readonly waited?: boolean;
-  /** When it went, or when a failure in its grace turned into a warm-up. */
+  /** When it disappeared, or when a failure in its grace period turned into a warm-up. */
   readonly absentSince?: number;
-  /** It has gone, and its sentences are those of an earlier verdict. */
+  /** The rule no longer finds it, and its text is that of an earlier verdict. */
   readonly held?: boolean;
-  /** It has gone and come back before, so only a whole sound spell clears it. */
+  /** It has returned before, so it clears only after a whole recovery period. */
   readonly returns?: boolean;
 }
 

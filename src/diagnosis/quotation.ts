@@ -1,5 +1,5 @@
-// The cluster says one thing in ever new words: with another address, duration or id, or by two Events in turn.
-// Each change of a finding's text is a write, so a stored line is kept for as long as it says what the cluster says.
+// The cluster reports one fault in changing words: with another address, duration or id, or in two alternating Events.
+// Each change of a finding's text is a write, so a stored line is kept for as long as it means the same.
 import type { Finding } from "../api/hpa-health.ts";
 import type { ClusterEvent } from "../autoscaling/objects.ts";
 import { plainText } from "../common/plain-text.ts";
@@ -8,7 +8,7 @@ import { earliest } from "../common/times.ts";
 export interface Quotation {
   /** Our own introduction, such as which container is meant. It may be empty, and is compared exactly. */
   readonly lead: string;
-  /** Empty where the cluster says no more just now, as between two tries. */
+  /** The cluster's own words. Empty if it gives none at the moment, as between two retries. */
   readonly words: string;
 }
 
@@ -16,7 +16,7 @@ export interface Quotation {
 const KEPT = { head: 110, tail: 190 };
 /** The characters at each end that are compared. Where the middle was cut depends on the length of its numbers. */
 const COMPARED = 70;
-/** A kubelet that has much to say of one pod sends an Event only every five minutes. */
+/** A kubelet rate-limits the Events of one pod to one every five minutes. */
 const RECURS_WITHIN_MS = 10 * 60_000;
 
 /** The first of these quotations as a line of evidence, unless the previous finding has a line for any of them. */
@@ -82,7 +82,7 @@ function excerpt(words: string): string {
   return plainText(`${text.slice(0, KEPT.head)}…${text.slice(-KEPT.tail)}`, Infinity);
 }
 
-/** Without each word that has a digit in it. */
+/** The two ends of the text, without the words that have a digit in them. */
 function gistOf(text: string): string {
   const gist = text.replace(/[\w.:-]+/g, (word) => (/\d/.test(word) ? "#" : word));
   return gist.slice(0, COMPARED) + gist.slice(-COMPARED);

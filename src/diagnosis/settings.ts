@@ -17,7 +17,7 @@ export const DEFAULT_SETTINGS: Settings = {
   controller: DEFAULT_CONTROLLER_SETTINGS,
 };
 
-/** A scale-up that `behavior` holds back for longer than this is starved, not paced. */
+/** A scale-up that `behavior` holds back for longer than this is reported as blocked. */
 export const LONGEST_SCALE_UP_SECONDS = 300;
 
 /** How long after a pod has turned Ready, or has gone, the reading can be relied on to show it. */

@@ -12,7 +12,7 @@ import type { Written } from "./written.ts";
 export interface Snapshot {
   readonly now: number;
   readonly settings: Settings;
-  /** The 34 of 1.34, where known. */
+  /** The server's minor version, such as 34 for 1.34, if it is known. */
   readonly serverMinor?: number;
   /**
    * `watch`: the operator, which diagnoses again when asked to. `once`: a single check of a cluster or a dump of one.
@@ -68,7 +68,7 @@ export type TargetLookup =
   /** The kind exists and has no `/scale`. */
   | { readonly state: "not-scalable" };
 
-/** For a reader to which an input that is absent, unreadable or not yet read is all the same. */
+/** The value, for a caller that treats an absent, unreadable and not yet read input alike. */
 export function valueOf<T>(input: Input<T> | Exclude<TargetLookup, Input<Workload>> | undefined): T | undefined {
   return input?.state === "found" ? input.value : undefined;
 }

@@ -1,4 +1,4 @@
-// What a Prometheus, or whatever stands before it, meant by its reply.
+// Interprets the response of a Prometheus, or of a proxy in front of it.
 import type { IncomingHttpHeaders } from "node:http";
 import * as v from "valibot";
 import { plainText } from "../common/plain-text.ts";
@@ -18,7 +18,7 @@ export interface Series {
 
 export interface Answer {
   readonly result: readonly Series[];
-  /** With any, the result may lack series. */
+  /** If there are any, the result may be incomplete. */
   readonly warnings: readonly string[];
 }
 
@@ -32,7 +32,7 @@ export interface QueryFault {
    * - wrong-call: the path or the credentials are wrong
    */
   readonly kind: "passing" | "silent" | "too-much" | "refused" | "unreachable" | "wrong-call";
-  /** It follows "Prometheus at NAME", but for an unreachable one, where it stands alone. */
+  /** Completes the sentence "Prometheus at NAME …". For an unreachable store it is the whole sentence. */
   readonly cause: string;
   readonly fix: string;
   readonly retryAfterMs?: number;
@@ -55,7 +55,7 @@ const SUCCESS = v.object({
   }),
 });
 
-/** As Prometheus, Google and Kubernetes each explain a failure. */
+/** The error formats of Prometheus, Google and Kubernetes. */
 const EXPLANATION = v.union([
   v.pipe(
     v.object({ error: v.string() }),

@@ -27,7 +27,9 @@ const MAX_BYTES = 128 * 2 ** 20;
 const STATUS = v.object({ kind: v.literal("Status") });
 const CHECK_SERVICE = "check that Service and its port, or give --prometheus a URL";
 
-/** `api` is called only if the way leads through the API server, so a URL never meets the kubeconfig. */
+/**
+ * `api` is called only if the request goes through the API server, so a URL never gets the kubeconfig's credentials.
+ */
 export async function connect(
   address: string | undefined,
   headersFile: string | undefined,

@@ -6,7 +6,7 @@ import { CPU_SECONDS, WORKING_SET } from "./loads.ts";
 import { type Grid, PAGE_STEPS, promDuration, timeAt, timesOf, valuesOn } from "./promql.ts";
 import type { SeriesReader } from "./series-reader.ts";
 
-/** Four minutes each in two weeks, which is short enough to set a pod's memory against its load. */
+/** Over two weeks this makes windows of four minutes, which is short enough to relate a pod's memory to its load. */
 const MOST_WINDOWS = 5000;
 /** A series that covers less of the time in which pods ran may have missed the peak. */
 const LEAST_COVERAGE = 0.8;

@@ -76,7 +76,7 @@ function readLoadColumns(table: CsvTable, metrics: readonly Metric[], timeline: 
   });
 }
 
-/** What all of the series cover of the period. */
+/** The part of the time range that all of the series cover. */
 function spanOf(
   file: string,
   series: readonly LoadSeries[],

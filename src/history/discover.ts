@@ -28,7 +28,7 @@ const WELL_KNOWN: readonly { readonly selector: string; readonly path?: string; 
   })),
   { selector: "app.kubernetes.io/name=thanos-query" },
   { selector: "app.kubernetes.io/name=thanos,app.kubernetes.io/component=query" },
-  // The chart's gateway files whatever comes without a tenant under this one.
+  // The chart's gateway stores requests without a tenant under this one.
   {
     selector: "app.kubernetes.io/name=mimir,app.kubernetes.io/component=query-frontend",
     path: "/prometheus",

@@ -13,7 +13,7 @@ const ALL_PODS = ["status_replicas"];
 export interface RecordedLoad {
   /** In the metric's own unit. */
   readonly values: Float64Array;
-  /** Present where it is cAdvisor's: the time that each value spans. */
+  /** Present if the values come from cAdvisor: the time that each value spans. */
   readonly cadvisorMs?: number;
 }
 
@@ -52,7 +52,7 @@ export function readUsage(context: LoadContext, metric: Metric): Promise<Recorde
   return bestCoveredOf(context, sourcesInCadvisor(context, metric));
 }
 
-/** What the loads are made of where the store has the HPA's own readings. */
+/** The queries for the loads, if the store has the HPA's own readings. */
 export function loadQueries(reader: SeriesReader, metrics: readonly Metric[]): string[] {
   const means = metrics.map((metric) => reader.latest(reader.select.reading(metric, "average")));
   return metrics.every((metric) => isResource(metric)) ? means : [...means, ...podCountQueries(reader, ALL_PODS)];

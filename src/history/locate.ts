@@ -13,12 +13,12 @@ export interface Location {
   /** For any series of that cluster, and for those of kube-state-metrics in the HPA's namespace. */
   readonly cluster: Matchers;
   readonly state: Matchers;
-  /** Without `honor_labels`, this is put before the labels that the scrape has too. */
+  /** Without `honor_labels`, Prometheus puts this before each label that the scrape target also has. */
   readonly prefix: "" | "exported_";
   readonly start: number;
   readonly end: number;
   readonly scrapeMs: number;
-  /** Its series are there more than once, as from the replicas of a Prometheus. */
+  /** The HPA's series exist more than once, as from the replicas of a Prometheus. */
   readonly hasCopies: boolean;
   /** Present where two of its metrics differ only in their container. */
   readonly containerLabel?: string;

@@ -17,7 +17,7 @@ export interface ReadHistory {
   readonly notes: readonly string[];
 }
 
-/** The history of this HPA is not there, or cannot be told from another's. Other HPAs may fare better. */
+/** This HPA's history is missing, or cannot be told from another's. Other HPAs may still have theirs. */
 export class NoHistory extends UsageError {
   /** The message for a command that cannot take the load from a file. */
   readonly withoutLoadFile: string;

@@ -20,7 +20,8 @@ export async function readPodStarts(reader: SeriesReader): Promise<PodStarts> {
   const { select, scrapeMs, wideWindowMs, queries } = reader;
   const created = select.ofPods("kube_pod_created");
   const isNew = `on (pod) (time() - ${created} < ${NEW_MS / 1000})`;
-  // The last two samples give the finest rate there is. It is of the time before, so readiness is taken from then too.
+  // The last two samples give the finest rate there is. That rate describes the previous scrape interval, so readiness
+  // is read from then too.
   const cores = `sum by (pod) (${select.usage(CPU_SECONDS, (selector) => `irate(${selector}[${promDuration(wideWindowMs)}])`)})`;
   const earlier = (selector: string): string => `${selector} offset ${promDuration(scrapeMs)}`;
   const coresOfReady = `${cores} and on (pod) (${select.ofPods("kube_pod_status_ready", { condition: "true" }, earlier)} == 1)`;
@@ -46,7 +47,7 @@ export async function readPodStarts(reader: SeriesReader): Promise<PodStarts> {
   };
 }
 
-/** What fits into one request. The latest starts are those of the latest revision. */
+/** The latest time range that fits into one request, since the latest starts are those of the latest revision. */
 async function gridUpToNewestPod({ select, grid, queries }: SeriesReader): Promise<Grid | undefined> {
   const last = timeAt(grid, grid.length - 1);
   const probe = probeGrid(grid.start, last);

@@ -1,4 +1,4 @@
-// Asks a Prometheus with patience: it retries what passes, and gives up on a store that stays down.
+// Queries a Prometheus, retries transient failures, and gives up on a store that stays down.
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
@@ -43,7 +43,7 @@ export interface Store {
   ask(endpoint: Endpoint, parameters: Parameters): Promise<Answer>;
 }
 
-/** One for a whole run, so that what one HPA's queries have learnt spares the next. */
+/** One instance serves a whole run, so that what is learnt from one HPA's queries applies to the next. */
 export class PrometheusServer implements Store {
   readonly name: string;
   readonly #connection: PrometheusConnection;
@@ -86,7 +86,10 @@ export class PrometheusServer implements Store {
     }
   }
 
-  /** The query itself may be what was refused, so the guards go for good only once it has passed without them. */
+  /**
+   * The refusal may be of the query itself, so the extra parameters are dropped permanently only once it succeeds
+   * without them.
+   */
   async #askGuarded(endpoint: Endpoint, parameters: Parameters): Promise<Answer | QueryFault> {
     const guards = this.#guards;
     const guarded = await this.#askOnce(endpoint, { ...parameters, ...guards });
@@ -103,7 +106,7 @@ export class PrometheusServer implements Store {
     return this.#connection.get(endpoint, parameters, timeoutMs).finally(() => clearTimeout(notice));
   }
 
-  /** A store that was in reach before is probably restarting. */
+  /** A store that was reachable before is probably restarting. */
   #mayPass({ kind }: QueryFault): boolean {
     return kind === "passing" || (kind === "unreachable" && this.#hasAnswered);
   }

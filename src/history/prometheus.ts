@@ -81,7 +81,8 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     maySleep,
   );
   if (countKnown(usable.replicas) < 2) {
-    const fix = usable.blind > 0 ? "the HPA could not read its metrics, and hpa-health check says why" : "try another --since";
+    const fix =
+      usable.blind > 0 ? "the HPA could not read its metrics, and hpa-health check says why" : "try another --since";
     throw lack("no usable data", { fix });
   }
 
@@ -111,7 +112,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   return { history, notes };
 }
 
-/** What the HPA's own series hold. */
+/** Reads the HPA's own series. */
 async function readHpa(
   reader: SeriesReader,
   hpa: Hpa,
@@ -203,7 +204,8 @@ function notesOnStandIns(
 
 function notesOnLeftOut({ grid, queries: { warnings } }: SeriesReader, { blind, missing }: UsableSteps): string[] {
   return [
-    blind > 0 && `Left out ${formatSpan(blind * grid.stepMs)} in which the HPA could not read its metrics or was switched off.`,
+    blind > 0 &&
+      `Left out ${formatSpan(blind * grid.stepMs)} in which the HPA could not read its metrics or was switched off.`,
     missing > 0 && `Left out ${formatSpan(missing * grid.stepMs)} of missing data.`,
     warnings.size > 0 && `Prometheus warned, and those answers count as missing: ${list([...warnings])}.`,
   ].filter((note) => note !== false);

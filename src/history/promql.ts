@@ -83,13 +83,13 @@ export class Queries {
     return joined(answers);
   }
 
-  /** Asks several queries in one, and gives the series of each. Nothing comes of an answer that may be partial. */
+  /** Asks several queries in one, and gives the series of each. An answer that may be partial is discarded. */
   async several(queries: readonly string[], grid: Grid): Promise<Series[][]> {
     const { result, warnings } = await this.range(inOne(queries), grid);
     return partsOf(queries, warnings.length === 0 ? result : []);
   }
 
-  /** For series that the replay rests on: the times of an answer that may be partial become `partialRanges`. */
+  /** For series that the replay rests on: the times of an answer that may be partial are added to `partialRanges`. */
   async essential(query: string, grid: Grid): Promise<readonly Series[]> {
     const answers: Answer[] = [];
     for await (const { answer } of this.#essentialPages(query, grid)) answers.push(answer);

@@ -41,7 +41,7 @@ export async function readBacklog(
   for (const step of holes) messages[step] = ofHpa[step] ?? NaN;
   if (countKnown(messages) === 0) return undefined;
 
-  // Had messages waited for long, the scaler would have started a pod.
+  // If messages had waited for long, the scaler would have started a pod.
   const asleep = holes.filter((step) => Number.isNaN(messages[step]) && (replicas[step] === 0 || asked[step] === 0));
   for (const step of asleep) messages[step] = 0;
   const span = formatSpan(asleep.length * reader.grid.stepMs);
@@ -58,7 +58,7 @@ async function backlogOfHpa(
   const readings = await reader.values(reader.latest(reader.select.reading(metric, isMean ? "average" : "value")));
   return readings.map((reading, step) => {
     if (failing[step] === 1) return NaN;
-    // A mean over no pods is no number at all.
+    // A mean over zero pods is undefined.
     const pods = Number.isNaN(asked[step]) ? replicas[step] : asked[step];
     return isMean ? reading * (pods || NaN) : reading;
   });

@@ -48,7 +48,7 @@ export function podCountQueries(reader: SeriesReader, suffixes: readonly string[
   return suffixes.flatMap((suffix) => reader.select.ofWorkload(suffix)).map((selector) => reader.latest(selector));
 }
 
-/** From the first of the workload's series that is kept. */
+/** The number of pods, from the first of the workload's series that the store keeps. */
 export async function countOfPods(
   reader: SeriesReader,
   suffixes: readonly string[],
@@ -94,7 +94,7 @@ export function usableSteps(
   return { first, last, replicas, ...leftOut };
 }
 
-/** Whether the HPA followed no metric. Where it `maySleep`, having no replicas is its normal work. */
+/** Whether the HPA could not read its metrics or was switched off. With `maySleep`, zero replicas are normal. */
 function isBlind({ replicas, asked, ready, failing }: Recording, step: number, maySleep: boolean): boolean {
   if (replicas[step] !== 0) return failing[step] === 1;
   // An HPA that has never had a reading reports no replicas too, while its pods run.

@@ -9,7 +9,10 @@ import { Selectors } from "./selectors.ts";
 /** The label is renamed where the scrape has a `container` of its own. */
 const CONTAINER_LABELS = ["container", "exported_container"];
 
-/** With the label that tells them apart, and from the time that it does. kube-state-metrics has it since 2.19. */
+/**
+ * Adds the label that tells such metrics apart, and starts the history when that label appears. kube-state-metrics has
+ * it since 2.19.
+ */
 export async function withContainerLabel(queries: Queries, hpa: Hpa, location: Location): Promise<Location> {
   const sameNamed = hpa.metrics.filter((metric) => hpa.metrics.some((other) => hasSameName(metric, other)));
   const [first] = sameNamed;

@@ -49,7 +49,10 @@ export class SeriesReader {
     return this.#readAhead.get(query)?.slice() ?? valuesOn(this.grid, await this.queries.essential(query, this.grid));
   }
 
-  /** Of the first source that covers most of the `wanted` steps, or else of the one that covers the most. */
+  /**
+   * Reads the sources in order, and returns the first that covers most of the `wanted` steps, or else the one that
+   * covers the most.
+   */
   async bestCovered<Found extends { readonly values: Float64Array }>(
     sources: readonly (() => Promise<Found>)[],
     wanted: number,

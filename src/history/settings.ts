@@ -13,9 +13,9 @@ export interface RecordedSettings {
   readonly requests: readonly (Float64Array | undefined)[];
 }
 
-/** Settings seldom change, so they are looked at this often, and closely only where they did. */
+/** Settings seldom change, so they are sampled at this many points, and read in full only around a change. */
 const COARSE_SAMPLES = 1000;
-/** While pods are replaced, their median request may go to and fro. */
+/** While pods are replaced, their median request may alternate. */
 const ROLLOUT_MS = 300_000;
 /** From this percentage up, the fraction that the controller cuts off is a small part of it. */
 const PRECISE_PERCENT = 20;
@@ -24,7 +24,7 @@ const REQUEST_TOLERANCE = 0.1;
 export async function readSettings(reader: SeriesReader, metrics: readonly Metric[]): Promise<RecordedSettings> {
   const { select, grid, queries } = reader;
   const stride = Math.ceil(grid.length / COARSE_SAMPLES);
-  // The last look falls after the last step, if not on it.
+  // The last sample falls on the last step, or after it.
   const coarse = { ...grid, stepMs: stride * grid.stepMs, length: Math.ceil((grid.length - 1) / stride) + 1 };
   const bounds = ["spec_min_replicas", "spec_max_replicas"].map((suffix) => `max(${select.ofHpa(suffix)})`);
   const targets = metrics.map((metric) => `max(${select.target(metric)})`);
@@ -85,7 +85,7 @@ function dividedBy(divisors: Float64Array): (value: number, index: number) => nu
   return (value, index) => value / (divisors[index] ?? NaN);
 }
 
-/** From the look before the first change to the look after the last. Nothing where it never changed. */
+/** The span from the sample before the first change to the sample after the last. Undefined if nothing changed. */
 function spanOfChanges(samples: Float64Array): { from: number; to: number } | undefined {
   const known = [...samples.keys()].filter((sample) => !Number.isNaN(samples[sample]));
   const changes = known
@@ -115,7 +115,7 @@ function milli(value: number | undefined): number | undefined {
   return value === undefined ? undefined : Math.round(1000 * value);
 }
 
-/** Of the steps from `first` to `last`, each of which is `syncsEach` syncs. */
+/** The periods of unchanged settings over the steps from `first` to `last`, each of which is `syncsEach` syncs. */
 export function settingsPeriodsOf(
   { min, max, targets, requests }: RecordedSettings,
   metrics: readonly Metric[],

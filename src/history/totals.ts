@@ -1,4 +1,4 @@
-// From a mean over pods back to the total.
+// Turns a mean over pods back into the total.
 import { SlidingMin } from "../simulation/sliding-min.ts";
 
 /**
@@ -13,9 +13,9 @@ export function lagOf(times: Record<"syncPeriodMs" | "sampleWindowMs" | "scrapeM
 
 /**
  * A reading may be up to `lag` steps older than the count of pods beside it. `asked` is the count at its own sync, so
- * pods that went since are no riddle. Where pods came, it may be of any of those counts, and the one whose total lies
- * best between its neighbours is taken, so that scaling leaves no spike in the load. It is a whole count, since the
- * neighbours' own mean would cut the top off a peak.
+ * pods that were removed since cause no ambiguity. If pods were added, the reading may belong to any of those counts,
+ * and the one whose total lies best between its neighbours is taken, so that scaling leaves no spike in the load. It is
+ * a whole count, since the neighbours' own mean would cut the top off a peak.
  */
 export function totalsOf(
   means: Float64Array,

@@ -31,7 +31,7 @@ export interface Request {
   /** For a request, its deadline, retries included. For a stream, the longest silence. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
-  /** A longer answer is given up on. */
+  /** A longer response is aborted. */
   readonly maxBytes?: number;
   /** Called at the last moment before each attempt. It stops the request by throwing. */
   readonly beforeSend?: () => void;
@@ -60,7 +60,7 @@ interface Patience {
 
 /** JSON over kept-alive connections. The client library's generated clients open a TLS connection for each request. */
 export class KubeClient implements Api {
-  /** The server's address without any credential, for messages. */
+  /** The server's address without any credentials, for messages. */
   readonly server: string;
   readonly clock = new ServerClock();
   readonly #url: URL;

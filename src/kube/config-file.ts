@@ -6,13 +6,13 @@ import { ConfigError } from "./errors.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
-/** Those that are not empty. */
+/** The file's YAML documents, without the empty ones. */
 export function readDocuments(what: "kubeconfig" | "kuberc", path: string): Fields[] {
   const written = readNamedFile(what, path);
   try {
     return configList(loadAll(written, null, { schema: KUBERNETES_SCHEMA, json: true }).filter(Boolean));
   } catch (error) {
-    // Only the position is told, since the parser's message quotes the line.
+    // Only the position is reported, since the parser's message quotes the line, which may hold a token.
     const position = error instanceof YAMLException ? ` at line ${error.mark.line + 1}` : "";
     throw new ConfigError(`the ${what} ${path} is not valid YAML${position}; fix it or name another`);
   }

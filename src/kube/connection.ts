@@ -17,7 +17,7 @@ export interface Connection {
 /** The certificates to trust, given in base64 or as a file. */
 export type Authority = Pick<library.Cluster, "caData" | "caFile">;
 
-/** The client library's, and what it leaves out. */
+/** The client library's type, plus the fields that it leaves out. */
 export interface KubeconfigCluster extends Partial<library.Cluster> {
   readonly server: string;
   readonly disableCompression?: boolean;
@@ -25,7 +25,7 @@ export interface KubeconfigCluster extends Partial<library.Cluster> {
   readonly pluginConfig?: unknown;
 }
 
-/** The client library's, and what it leaves out or does otherwise than kubectl. */
+/** The client library's type, plus the fields that it leaves out or handles differently from kubectl. */
 export interface User extends Omit<library.User, "exec" | "authProvider" | "impersonateUser"> {
   readonly tokenFile?: string;
   /** The Impersonate-* headers. */

@@ -11,7 +11,9 @@ import { trustOf } from "./proxy.ts";
 /** As in client-go. The kubelet replaces a projected token long before the old one expires. */
 const REREAD_AFTER_MS = 60_000;
 
-/** All contexts of a user share one login: a second would prompt again, or spend a refresh token that is spent. */
+/**
+ * All contexts of a user share one login: a second would prompt again, or reuse a refresh token that is already spent.
+ */
 const logins = new Map<string, Expiring<Issued>>();
 
 export interface Authentication {

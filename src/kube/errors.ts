@@ -15,12 +15,12 @@ interface Answer {
   readonly text: string;
 }
 
-/** The server answered, and said no. */
+/** The server answered with an error. */
 export class ApiError extends Error {
   readonly code: number;
   readonly causes: readonly string[];
   readonly retryAfterMs: number;
-  /** As it came, since a Service behind the proxy explains itself in its own way. */
+  /** The raw response, since a Service behind the proxy has its own error format. */
   readonly answer?: Answer;
 
   constructor({ code = 500, message, details }: FailureStatus, answer?: Answer) {

@@ -18,7 +18,7 @@ interface ExecCredential {
   };
 }
 
-/** A person may have to fetch a phone. */
+/** Long enough for a person to complete a second factor. */
 const LONGEST_LOGIN_MS = 10 * 60_000;
 
 export async function runPlugin(plugin: ExecPlugin, cluster: KubeconfigCluster): Promise<Issued> {

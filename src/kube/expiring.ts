@@ -20,7 +20,7 @@ export class Expiring<T extends { readonly validUntil: number }> {
     return reading;
   }
 
-  /** Makes the next `get` start afresh. False if another who got the same value has already seen to that. */
+  /** Makes the next `get` read the value again. Returns false if another caller has already discarded this value. */
   discard(rejected: Promise<T>): boolean {
     if (this.#current !== rejected) return false;
     this.#current = undefined;

@@ -27,13 +27,16 @@ export interface InformerOptions {
   /** As in a Request. */
   readonly unread?: readonly string[];
   readonly store: ObjectStore;
-  /** The others can do without it, so any lasting failure makes it `refused`, whatever it was before. */
+  /**
+   * The operator can work without this resource, so any lasting failure makes the informer `refused`, whatever its
+   * state was.
+   */
   readonly optional?: boolean;
   readonly maxBackoffMs: () => number;
   readonly onState: (state: InformerState) => void;
   /** A failed list or watch, which will be retried. */
   readonly onFailure: (error: unknown) => void;
-  /** The store threw. That object is passed over. */
+  /** The store threw. That object is skipped. */
   readonly onBadObject: (error: unknown, object: KubeObject) => void;
 }
 
@@ -41,13 +44,13 @@ type WatchEvent =
   | { readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; readonly object: KubeObject }
   | { readonly type: "ERROR"; readonly object: FailureStatus };
 
-// Bookmarks are not promised, but the end of a watch is. Short watches thus turn silence into proof of a dead
-// connection, at the price of one cheap request each.
+// The server need not send bookmarks, but it must end a watch at its timeout. So with short watches, silence proves a
+// dead connection, at the cost of one cheap request each.
 const WATCH_SECONDS = { least: 20, spread: 10 };
 const SILENCE_MARGIN_MS = 5000;
 
-// Nothing marks the end of the backlog that a resumed watch replays. A brief watch that runs to its end, and was not
-// busy throughout, has delivered it.
+// Nothing marks the end of the missed events that a resumed watch replays. A brief watch that ends normally, and was
+// not busy throughout, has delivered them all.
 const CATCH_UP = { seconds: 1, busyEvents: 1000 };
 const SHORTEST_WATCH_MS = 500;
 const FAILURES_OF_AN_OPTIONAL = 2;
@@ -92,7 +95,7 @@ export class Informer {
     this.#enter("behind");
   }
 
-  /** Cuts a back-off short, for when there is reason to think that the fault has ended. A refusal is then in doubt. */
+  /** Ends a back-off early, for when the fault has probably ended. An earlier refusal is then checked again. */
   retryNow(): void {
     if (!this.#backoff) return;
     if (this.state === "refused") this.#enter("starting");

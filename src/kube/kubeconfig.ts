@@ -44,7 +44,7 @@ export function inCluster(root = ""): Connection {
   };
 }
 
-/** As it stands in the file now. */
+/** Reads the login from the file again, since kubectl may have changed it. */
 export function readOidcLogin(file: string, userName: string): OidcLogin {
   return toOidc(findEntry([readKubeconfig(file)], "user", userName));
 }

@@ -86,7 +86,7 @@ export class Election {
       this.#announce();
     }
     if (lease && holder && holder !== this.#options.identity) this.#observeRival(lease);
-    // A Lease that was deleted under its holder still binds, as the holder may not have noticed.
+    // A Lease that was deleted while held still counts until it expires, since the holder may not have noticed.
     else if (lease) this.#rival = undefined;
     if (!this.#rival || performance.now() >= this.#rival.expiresAt) await this.#claim(lease);
   }
@@ -117,7 +117,7 @@ export class Election {
           path: apiPathOf(LEASES, { namespace }),
           body: { metadata: { name }, spec },
         });
-    // A lapse has to be told even if it ends here, since work was dropped during it.
+    // A lapse must be announced even if it ends here, since work was dropped during it.
     this.#announce();
     this.#held = claimed;
     this.#rival = undefined;

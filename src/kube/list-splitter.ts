@@ -9,18 +9,18 @@ const CLOSE_OBJECT = 0x7d;
 const ITEMS_DEPTH = 2;
 
 /**
- * Cuts the JSON of a list into its items as the bytes arrive. Parsed one by one, they are garbage before the collector
- * comes by; a page that is parsed whole survives it, and so costs far more memory.
+ * Cuts the JSON of a list into its items as the bytes arrive. Items that are parsed one by one are freed in the young
+ * generation, while a page that is parsed whole is promoted, and so costs far more memory.
  */
 export class ListSplitter {
   readonly #onItem: (json: string) => void;
   readonly #unread: readonly Buffer[];
   #depth = 0;
   #inString = false;
-  /** 1 if the last chunk ended in a backslash, whose character is still to be passed over. */
+  /** 1 if the last chunk ended in a backslash, whose character is still to be skipped. */
   #escaped = 0;
   #inItems = false;
-  /** The depth of the unread array that is being passed over. */
+  /** The depth of the unread array that is being skipped. */
   #skippedDepth?: number;
   /** What has been kept of the current item, or of the stretch outside `items`. One buffer serves them all. */
   #kept = Buffer.allocUnsafe(1024);

@@ -3,7 +3,7 @@ import type { Api, Request } from "./client.ts";
 import type { Raw } from "./raw.ts";
 import type { KubeObject } from "./resource.ts";
 
-/** As kubectl's. It bounds the server's memory; ours does not depend on it. */
+/** The same as kubectl's. It bounds the server's memory, while ours does not depend on it. */
 const PAGE_SIZE = 500;
 
 interface Page {

@@ -1,4 +1,4 @@
-// The way to a server: straight, or through the proxy that the kubeconfig or the environment names.
+// How to reach a server: directly, or through the proxy that the kubeconfig or the environment names.
 import http from "node:http";
 import https from "node:https";
 import { BlockList, isIP } from "node:net";
@@ -62,14 +62,17 @@ export function agentFor(server: URL, proxyUrl: string | undefined, trust: Conne
   );
 }
 
-/** Whom to believe. As in Go, any certificate among `ca` is an anchor: a root, an intermediate or the server's own. */
+/**
+ * The TLS trust options. As in Go, any certificate in `ca` is a trust anchor: a root, an intermediate or the server's
+ * own.
+ */
 export function trustOf(server: URL, ca?: string, name?: string, skipVerify = false): ConnectionOptions {
   return {
     ca,
     allowPartialTrustChain: true,
     ...(skipVerify && { rejectUnauthorized: false }),
     ...(name !== undefined && !isIP(name) && { servername: name }),
-    // Through a proxy, Node would hold a server's certificate against the proxy's name where the server has none.
+    // Through a proxy, Node would check the certificate against the proxy's name if the server is addressed by IP.
     checkServerIdentity: (_, certificate) => checkServerIdentity(name ?? hostOf(server), certificate),
   };
 }

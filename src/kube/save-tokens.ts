@@ -32,7 +32,7 @@ async function rewrite(file: string, change: Rewrite): Promise<void> {
 function withTokens(bytes: Buffer, spent: string, { idToken, refreshToken }: OidcTokens): Buffer | undefined {
   const before = legacyHookDecode(bytes);
   const edits: { start: number; end: number; token: string }[] = [];
-  // This parser takes no lone CR for a line's end. The stand-in leaves each position as it is.
+  // This parser does not accept a lone CR as a line break. Replacing it with LF keeps every position the same.
   visit(parseDocument(before.replace(/\r(?!\n)/g, "\n"), { schema: "failsafe" }), {
     Map(_, config) {
       if (config.get("refresh-token") !== spent) return;

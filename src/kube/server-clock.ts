@@ -1,4 +1,7 @@
-/** The API server's time. The timestamps in its objects are held against this, so our own clock may be wrong. */
+/**
+ * The API server's time. The timestamps in its objects are compared with this, so it does not matter if our own clock
+ * is wrong.
+ */
 export class ServerClock {
   #offsetMs = 0;
 

@@ -48,7 +48,7 @@ export class ApiRefusals {
     return this.msUntilOwnFault(key) === Infinity;
   }
 
-  /** How long until it is known that others are spared this HPA's refusal. Infinity while none is. */
+  /** How long until it is certain that other HPAs are not refused too. Infinity while all of them are. */
   msUntilOwnFault(key: string): number {
     const waits = this.#tallies.flatMap(([, tally]) => {
       const refusedAt = tally.refused.get(key);

@@ -26,7 +26,7 @@ export function warningOf({ reason, message, findings }: HpaHealthStatus): Notic
   return { type: "Warning", reason, message: fix ? `${message.replace(/\.$/, "")}. Fix: ${fix}` : message };
 }
 
-/** Those of the reasons that are no longer a fault. */
+/** The reasons among these that are no longer a warning or worse. */
 export function endedAmong(reasons: readonly string[], { findings }: HpaHealthStatus): string[] {
   return reasons.filter((ended) => !findings.some(({ reason, severity }) => reason === ended && severity !== "info"));
 }

@@ -32,7 +32,7 @@ interface Entry {
 /** Enough that reads which hang on one adapter leave room for the others. */
 const CONCURRENCY = 32;
 
-/** A file is a few KiB. By default, zlib would set up hundreds for each call. */
+/** An entry is a few KiB. By default, zlib would allocate hundreds of KiB for each call. */
 const ZLIB = { windowBits: 10, memLevel: 3, chunkSize: 2048 };
 
 /** Reads the evidence that verdicts ask for, and keeps it for each HPA. */
@@ -48,7 +48,7 @@ export class EvidenceStore {
     this.#queue = new KeyedQueue({ concurrency: CONCURRENCY, work: this.#read.bind(this), onError: options.onError });
   }
 
-  /** Drops what no longer bears on this Snapshot, and returns the rest. */
+  /** Drops the evidence that no longer applies to this Snapshot, and returns the rest. */
   evidenceFor({ hpa, target, pods }: Snapshot): Evidence {
     const entry = this.#entries.get(keyOf(hpa));
     if (!entry) return {};

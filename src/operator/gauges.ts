@@ -127,13 +127,13 @@ const REVIEW_GAUGES = [
   reviewGauge("timestamp_seconds", "timestampSeconds", "When the HPA was last reviewed."),
 ];
 
-/** A review is of the past, so it holds while the caches are stale. */
+/** A review describes the past, so it stays valid while the caches are stale. */
 function reviewGauge(suffix: string, figure: keyof ReviewFigures, help: string): HpaGauge {
   const samplesOf = ({ review }: FleetEntry): readonly Sample[] => plain(review?.[figure]);
   return { name: `hpa_health_review_${suffix}`, help, samples: (_, entry) => samplesOf(entry), whileStale: samplesOf };
 }
 
-/** Small enough to be young garbage, and to keep the event loop turning. */
+/** Small enough to be freed in the young generation, and not to block the event loop. */
 const HPAS_PER_CHUNK = 250;
 
 /** The Prometheus text format, in chunks. */

@@ -7,7 +7,8 @@ const FLAGS = [
   "--semi-space-growth-factor=1",
   // The old one is collected when it has grown by a fifth, not when it has doubled or more.
   "--heap-growing-percent=20",
-  // What a list makes and drops at once must die young, even if earlier objects from the same line were kept.
+  // Objects that a list allocates and drops at once must stay in the young generation, even if earlier ones from the
+  // same site were kept.
   "--no-allocation-site-pretenuring",
   // The mid-tier compiler's working memory is not given back to the system.
   "--no-maglev",

@@ -21,9 +21,9 @@ export async function serve(address: ListenAddress, endpoints: Endpoints): Promi
     switch (request.url?.split("?")[0]) {
       case "/metrics":
         response.setHeader("Content-Type", prometheusContentType);
-        // A scraper that hangs up is no fault of ours, and the failed scrape is its own record.
+        // A scraper that disconnects is not our fault, and Prometheus records the failed scrape itself.
         return void pipeline(endpoints.metrics(), response).catch(() => {});
-      // A restart fixes no outage of the API server, so this shows only that the event loop turns.
+      // A restart does not fix an outage of the API server, so this only shows that the event loop is running.
       case "/healthz":
         return answer(response, 200, "ok");
       case "/readyz": {

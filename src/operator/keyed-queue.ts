@@ -38,12 +38,13 @@ const MAX_BACKOFF_MS = 30_000;
 /** A timer set for longer fires at once. Running early does no harm. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
-/** The workers that a namespace has to itself, and for how long, after one of its runs was slow. */
+/** After one of its runs was slow, a namespace is limited to this many workers of its own, for this long. */
 const QUARANTINE = { concurrency: 2, forMs: 60_000 };
 
 /**
  * Runs work by key: never twice at once, once for any number of waiting requests, and again after a failure. A key
- * begins with a namespace and a slash. A namespace whose runs hang gives the shared workers back, and gets its own.
+ * begins with a namespace and a slash. A namespace whose runs hang is quarantined: it releases the shared workers, and
+ * gets a few of its own.
  */
 export class KeyedQueue {
   readonly #options: KeyedQueueOptions;

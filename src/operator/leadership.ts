@@ -10,7 +10,7 @@ import type { ProblemLog } from "./problem-log.ts";
 export interface Leadership {
   readonly role: Role;
   unreadiness(): string[];
-  /** Ends when `signal` aborts, after handing over. */
+  /** Ends when `signal` aborts, after releasing the Lease. */
   run(signal: AbortSignal): Promise<void>;
 }
 

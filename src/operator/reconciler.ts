@@ -41,9 +41,9 @@ export interface ReconcilerOptions {
 
 export interface Tracked {
   hpa: Hpa;
-  /** The last one that was not provisional. */
+  /** The last verdict that was not provisional. */
   verdict?: Verdict;
-  /** Those to copy. */
+  /** The labels to copy. */
   labels?: Labels;
 }
 
@@ -61,7 +61,9 @@ const COALESCE = { leastMs: 20, perPodMs: 0.2, mostMs: 1000 };
 const QUOTA_COALESCE_MS = 1000;
 /** How long diagnoses may run back to back before the event loop gets a turn. */
 const TIME_SLICE_MS = 10;
-/** Read for each HPA alone. One list for a namespace saves only a quarter of the CPU at rest, and raises the peak memory. */
+/**
+ * Samples are read separately for each HPA, since one list for a namespace would raise the peak memory for little gain.
+ */
 const ROUTINE_SAMPLES = { kind: "samples", essential: false } as const;
 
 /** Diagnoses each HPA whenever its inputs change or its verdict says so, and holds the verdicts. */

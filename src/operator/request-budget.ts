@@ -20,7 +20,7 @@ export const PRIORITY = {
 
 const SHORTEST_INTERVAL_MS = 10;
 const SLOW_MS = 750;
-/** Routine requests save up their turns and go together. Waking for each one alone takes far more CPU. */
+/** Routine requests are sent in batches, since waking up for each one takes far more CPU. */
 const ROUTINE_BATCH = 20;
 
 /** One limit for all requests but lists, watches and the Lease. */

@@ -37,7 +37,7 @@ const CONCURRENCY = 8;
 const AFTER_POD_CHANGE_MS = 500;
 /** The controller writes the scale first and its own status a moment later. */
 const STATUS_LAG_MS = 5000;
-/** A failure that may pass does not replace a good read at once. */
+/** For this long, a transient failure does not replace the last good read. */
 const PATIENCE_MS = 45_000;
 
 /** Follows the targets that have no informer, by reading their `/scale`. */

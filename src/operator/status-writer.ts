@@ -38,12 +38,14 @@ interface Publication {
   storedSubjects: string;
   /** The alarm of the last status that was written, whose Event has been sent. */
   announced: string | undefined;
-  /** The faults that have had a Warning Event, and are owed a Normal one. */
+  /** The faults that have had a Warning Event, and need a Normal one when they end. */
   warned: readonly string[];
   healthMetadata: HealthMetadata;
   statusWrittenAt: number;
   numbersWrittenAt: number;
-  /** The status that this copy last wrote, and when it has had to write that very one again. */
+  /**
+   * The status that this copy last wrote. `repairs` holds the times at which it had to write that same status again.
+   */
   written?: HpaHealthStatus;
   repairs: readonly number[];
 }
@@ -53,7 +55,10 @@ const WRITE_TIMEOUT_MS = 10_000;
 /** How long a namespace that was found terminating is left alone. One of the same name may follow it. */
 const TERMINATING_PAUSE_MS = 10_000;
 
-/** An object that is changed back again and again has a second writer, whom answering at once would only spur on. */
+/**
+ * An object that keeps being changed back has a second writer. Answering at once would make the two write in a tight
+ * loop.
+ */
 const REPAIRS = { atOnce: 3, withinMs: 5 * 60_000, thenEveryMs: 60_000 };
 /** For how many number intervals after any write a Healthy HPA's activity waits. The gauges show it at once. */
 const ACTIVITY_INTERVALS = 2;
@@ -99,7 +104,7 @@ export class StatusWriter {
     const key = keyOf(hpa);
     const publication = this.#publications.get(key);
     if (publication) {
-      // A write for new labels or owners is no repair.
+      // A write for new labels or owners does not count as a repair.
       const isSame = publication.hpa.uid === hpa.uid && isSameData(publication.healthMetadata, healthMetadata);
       if (!isSame) Object.assign(publication, { written: undefined, repairs: [] });
       Object.assign(publication, { hpa, status, subjects, healthMetadata });
@@ -228,7 +233,7 @@ export class StatusWriter {
     try {
       await this.#store(api, publication);
     } catch (error) {
-      // A quota or a webhook may refuse the HpaHealth for good. The Event is then all that the HPA's owner gets.
+      // A quota or a webhook may refuse the HpaHealth permanently. The Event is then all that the HPA's owner gets.
       const isPermanent = hasCode(error, 400, 403, 413, 422, 500) && !error.causes.includes("NamespaceTerminating");
       if (isPermanent) await this.#announceIfDue(api, publication, status);
       throw error;

@@ -58,7 +58,7 @@ export class StoredHealths {
     return {
       put: (object, watched) => {
         const key = keyOf(object.metadata ?? {});
-        // A list is believed even if it is older, as it is after etcd has been restored.
+        // A list is trusted even if it is older, as it is after etcd has been restored.
         if (!watched && this.#entries.get(key)?.resourceVersion !== versionOf(object)) this.#entries.delete(key);
         if (this.record(object)) this.#onChange(key);
       },

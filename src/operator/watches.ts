@@ -39,7 +39,7 @@ const STALE_AFTER_MS = 5000;
 const MAX_BACKOFF_MS = 8000;
 const EXPECTED_REFUSAL_BACKOFF_MS = 300_000;
 
-/** Runs the informers, and knows whether the caches can be believed. */
+/** Runs the informers, and knows whether the caches are current. */
 export class Watches {
   serverMinor?: number;
   readonly #options: WatchesOptions;
@@ -141,7 +141,7 @@ export class Watches {
         `the permission to list and watch ${[watch.resource.plural, watch.resource.group].filter(Boolean).join(".")}`,
       );
     } else if (!(KINDS[watch.kind].optional && hasCode(error, 404))) problems.report(explain(watch));
-    // The other watches use the same network. One that is dead but still believed would make for a false finding.
+    // The other watches use the same network. One that is dead but still trusted would cause a false finding.
     if (state === "current" && error instanceof ConnectionError) {
       for (const other of this.#watches) if (other !== watch) other.informer.reconnect();
     }
@@ -152,7 +152,7 @@ export class Watches {
     if (isCachedKind(kind) && (state === "refused" || state === "current")) {
       this.#options.cache.setUnreadable(kind, state === "refused" ? stableCause(failure) : undefined, namespace);
     }
-    // The verdicts were made without that kind, or with it, and no object of it need change.
+    // The kind has become readable or unreadable, which changes verdicts even if none of its objects changes.
     if (KINDS[kind].optional && (state === "refused" || (state === "current" && failure)))
       this.#options.onCurrent(namespace);
     if (state === "current") {

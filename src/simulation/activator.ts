@@ -1,6 +1,6 @@
 import type { Activation } from "./model.ts";
 
-/** KEDA's own loop, which wakes a workload and puts it to rest. */
+/** KEDA's own polling loop, which scales a workload up from its idle count and back. */
 export class Activator {
   readonly #activation: Activation;
   readonly #min: number;
@@ -24,7 +24,7 @@ export class Activator {
       this.#lastActiveAt = now;
       return Math.max(asked, this.#min);
     }
-    // It goes there from any count, whatever `behavior` says.
+    // KEDA scales to the idle count from any count, whatever `behavior` says.
     return now - this.#lastActiveAt >= cooldownMs ? Math.min(asked, idleReplicas) : asked;
   }
 }

@@ -1,6 +1,6 @@
 import type { Queue, Replay } from "./model.ts";
 
-/** Whole messages, from a rate that need not be whole. A worker can go to zero only between two of them. */
+/** Turns a fractional arrival rate into whole messages, since a worker can scale to zero only between two messages. */
 export class Arrivals {
   readonly #rates: Float64Array;
   readonly #syncSeconds: number;
@@ -11,7 +11,7 @@ export class Arrivals {
     this.#syncSeconds = settings.syncPeriodMs / 1000;
   }
 
-  /** From this sync to the next. Ask for each in turn. */
+  /** The messages that arrive between this sync and the next. Call it for each sync in order. */
   after(sync: number): number {
     const due = this.#fraction + ((this.#rates[sync] ?? 0) * this.#syncSeconds) / 1000;
     const whole = Math.floor(due + 1e-9);
@@ -20,7 +20,7 @@ export class Arrivals {
   }
 }
 
-/** A queue as a fluid. Each Ready pod works on one message at a time. */
+/** A fluid model of a queue. Each Ready pod works on one message at a time. */
 export class Backlog {
   /** Messages a second, since the sync before. */
   throughput = 0;
@@ -41,12 +41,12 @@ export class Backlog {
     return Math.max(0, Math.round(this.#messages) - Math.min(ready, this.#queue.partitions));
   }
 
-  /** As the broker tells it. */
+  /** The queue's length as the broker reports it. */
   length(ready: number): number {
     return this.#queue.countsInFlight ? Math.round(this.#messages) : this.waiting(ready);
   }
 
-  /** As the HPA gets it, in milli-units like the target. */
+  /** The reading as the HPA gets it, in milli-units like the target. */
   reading(ready: number, target: number): number {
     const { isClipped, isEven, partitions } = this.#queue;
     const reading = Math.min(1000 * this.length(ready), isClipped ? partitions * target : Infinity);

@@ -1,11 +1,12 @@
-// What the closed loop takes and gives. Each series has one value for each sync.
+// The input and output of the simulation. Each series has one value for each sync.
 import type { ControllerSettings } from "../autoscaling/controller.ts";
 import type { PlainTarget } from "../autoscaling/proposal.ts";
 import type { Limits } from "../autoscaling/sync.ts";
 
 /**
- * How a metric answers to the replicas. A `shared` load divides over the pods; a `perPod` one, such as memory, is the
- * same for each however many there are; a `backlog` grows by its arrivals and shrinks by what the Ready pods work off.
+ * How a metric responds to the replicas. A `shared` load is divided over the pods. A `perPod` load, such as memory, is
+ * the same for each however many there are. A `backlog` grows by its arrivals and shrinks by what the Ready pods
+ * process.
  */
 export type Response = "shared" | "perPod" | "backlog";
 
@@ -16,7 +17,7 @@ export interface ReplayedMetric extends PlainTarget {
   /** For CPU, whose samples count only from pods that have been Ready for a while, and stop at the pod's limit. */
   readonly cpu?: {
     readonly limit: number;
-    /** Beside a backlog it follows the work that is done: this many millicores for each message a second. */
+    /** For a queue worker, CPU follows the throughput: this many millicores for each message a second. */
     readonly perMessage?: number;
     /** It measures the container that burns CPU while it warms up. */
     readonly seesBurn?: boolean;
@@ -27,7 +28,7 @@ export interface ReplayedMetric extends PlainTarget {
 
 /** The queue behind a `backlog` metric. */
 export interface Queue {
-  /** A Ready pod works off one message in this time. */
+  /** The time in which a Ready pod processes one message. */
   readonly serviceMs: number;
   /** A message that waits longer is late. */
   readonly maxWaitMs: number;
@@ -53,7 +54,7 @@ export interface Activation {
 
 export interface Replay {
   readonly settings: ControllerSettings;
-  /** The 34 of Kubernetes 1.34, where it is known. */
+  /** The server's minor version, such as 34 for 1.34, if it is known. */
   readonly serverMinor?: number;
   readonly limits: Limits;
   readonly metrics: readonly ReplayedMetric[];
@@ -64,7 +65,7 @@ export interface Replay {
   readonly burn?: { readonly extraMilli: number; readonly ms: number };
   /** The millicores at which a pod's threads are taken to stop, whatever its limit. */
   readonly mostCpuMilli?: number;
-  /** The stretches in which every load is known. A run begins anew in each. */
+  /** The ranges of syncs in which every load is known. The simulation starts again in each. */
   readonly stretches: readonly Stretch[];
   /** Each pod is created only once the one before it is Ready. */
   readonly startsInTurn?: boolean;
@@ -79,7 +80,7 @@ export interface Replay {
 export interface Stretch {
   readonly from: number;
   readonly to: number;
-  /** At its start, all Ready. */
+  /** The replicas at its start, which are all Ready. */
   readonly replicas: number;
   /** They have only just become Ready, as at the end of a rollout. */
   readonly isRolledOut?: true;
@@ -87,7 +88,7 @@ export interface Stretch {
   readonly backlog?: number;
 }
 
-/** What each sync left. All are zero outside the stretches. */
+/** The state after each sync. All values are zero outside the stretches. */
 export interface Run {
   readonly replicas: Int32Array;
   readonly ready: Int32Array;

@@ -7,7 +7,7 @@ export class OrderedStarts {
   readonly #startupMs: number;
   readonly #horizonMs: number;
 
-  /** The loop takes a pod for Ready a whole number of syncs after it was started, which is `horizonMs`. */
+  /** The simulation counts a pod as Ready a whole number of syncs after its start. `horizonMs` is that time. */
   constructor(pods: number, startupMs: number, horizonMs: number) {
     this.#pods = pods;
     this.#startupMs = startupMs;

@@ -1,4 +1,4 @@
-// The closed loop for pods that are all alike. It keeps counts and not pods, and so runs a week in a few milliseconds.
+// Simulates an HPA and its identical pods. It tracks counts instead of pods, and so runs a week in a few milliseconds.
 import { featuresOf } from "../autoscaling/controller.ts";
 import { proposeForAlikePods } from "../autoscaling/proposal.ts";
 import { EMPTY_MEMORY, enforceBounds, moveTowards, stabilize, windowsOf } from "../autoscaling/sync.ts";
@@ -20,7 +20,10 @@ export function emptyRun({ stretches, queue }: Replay): Run {
   };
 }
 
-/** A `run` of the same stretches may be given to write over, which spares a search most of its garbage. */
+/**
+ * Pass the `run` of an earlier call with the same stretches to reuse its arrays, which saves a search most of its
+ * allocations.
+ */
 export function replay(input: Replay, run = emptyRun(input)): Run {
   for (const stretch of input.stretches) {
     const loop = new Loop(input, stretch);
@@ -33,7 +36,7 @@ export function replay(input: Replay, run = emptyRun(input)): Run {
 }
 
 class Loop {
-  /** These two are what a proposal is judged against. */
+  /** These two are public so that the loop can be passed as the context of a proposal. */
   asked: number;
   readonly tolerance: Tolerance;
   /** Fewer than were asked for, where some wait for their turn. */
@@ -45,7 +48,8 @@ class Loop {
   #burning = 0;
   #memory = EMPTY_MEMORY;
   readonly #input: Replay;
-  // The newest pods are the first to go, so the fewest that were asked for during a time have lived through it.
+  // The newest pods are removed first, so the minimum of the replicas over a window is the number of pods at least that
+  // old.
   readonly #readyPods: SlidingMin;
   readonly #countedPods: SlidingMin;
   readonly #warmPods?: SlidingMin;
@@ -57,7 +61,7 @@ class Loop {
   readonly #orderedStarts?: OrderedStarts;
   readonly #backlog?: Backlog;
   readonly #activator?: Activator;
-  /** By the count of pods. Absent where more than the loads can move that count. */
+  /** Cached by the number of pods. Absent if a queue or a schedule can also change that number. */
   readonly #restingRanges?: Map<number, readonly RestingRange[]>;
 
   constructor(input: Replay, stretch: Stretch) {
@@ -84,7 +88,7 @@ class Loop {
     this.#backlog = input.queue && new Backlog(input, input.queue, stretch.backlog ?? 0);
     this.#activator = activation && new Activator(activation, limits.min, stretch.from * settings.syncPeriodMs);
     this.#restingRanges = input.queue || input.scheduled ? undefined : new Map();
-    // At its first sync the controller takes the present count for a proposal too.
+    // At its first sync the controller also records the present count as a proposal.
     if (upMs > 0) this.#lows.include(this.asked);
     if (downMs > 0) this.#highs.include(this.asked);
   }
@@ -109,7 +113,10 @@ class Loop {
     }
   }
 
-  /** Most syncs change nothing. This fills in those from `from` on, and returns the first that may. */
+  /**
+   * Most syncs change nothing. This fills in the unchanged ones starting at `from`, and returns the first that may
+   * change something.
+   */
   skipRest(from: number, to: number, run: Run): number {
     const { asked } = this;
     if (!this.#restingRanges || !this.#isAtRest()) return from;
@@ -184,7 +191,7 @@ class Loop {
     return proposeForAlikePods(metric, this.#meanCpu(cpu, total / this.#ready), this.#counted, this);
   }
 
-  /** Of the pods whose sample counts. */
+  /** The mean CPU usage of the pods whose sample counts. */
   #meanCpu({ limit, seesBurn }: NonNullable<ReplayedMetric["cpu"]>, share: number): number {
     const { burn, mostCpuMilli = Infinity } = this.#input;
     const warm = Math.min(limit, mostCpuMilli, share);

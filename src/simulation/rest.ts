@@ -1,12 +1,13 @@
-// The loads under which settled pods stay as many as they are. More load never proposes fewer pods, so they are a range.
+// The range of loads under which a steady replica count does not change. It is a range because more load never proposes
+// fewer pods.
 import type { ReplayedMetric } from "./model.ts";
 
-/** Each end lies just inside the true one. A load beyond it only takes the slower way through the whole loop. */
+/** Each end lies slightly inside the true one. A load outside it is simulated step by step, with the same result. */
 export interface RestingRange {
   readonly load: Float64Array;
-  /** From here up, the metric keeps the pods from going. Infinity where no load does. */
+  /** At this load or more, the metric prevents a scale-down. Infinity if no load does. */
   readonly least: number;
-  /** Up to here, it asks for no more. */
+  /** Up to this load, the metric asks for no more pods. */
   readonly most: number;
 }
 
@@ -40,7 +41,10 @@ function furthest(start: number, end: number, holds: (load: number) => boolean):
   return inside;
 }
 
-/** The first sync from `from` on at which the metric that holds the count lets go of it, or any asks for more. */
+/**
+ * The first sync, starting at `from`, at which the metric that holds the count allows a scale-down, or any metric asks
+ * for more.
+ */
 export function endOfRest(ranges: readonly RestingRange[], from: number, to: number): number {
   const holding = ranges.find(({ load, least }) => (load[from] ?? NaN) >= least);
   if (!holding) return from;

@@ -11,7 +11,7 @@ export interface Score {
    * the oldest message had waited too long.
    */
   readonly hoursAboveCeiling: number;
-  /** How deep the worst overload was: the most load that a Ready pod had, as a multiple of its ceiling. Not for a queue. */
+  /** The worst overload: the highest load of a Ready pod, as a multiple of its ceiling. Absent for a queue. */
   readonly peakOfCeiling?: number;
   readonly hoursAtMax: number;
   /** Changes of the replicas that went the other way than the one before. */
@@ -30,7 +30,7 @@ export function scoreOf(input: Replay, run: Run, from = 0, to = Infinity): Score
     let before = first > stretch.from ? (run.replicas[first - 1] ?? 0) : stretch.replicas;
     let direction = 0;
     const settled = settledFrom(metrics, run, stretch);
-    // Span by span, in each of which the counts stay the same.
+    // Each iteration covers a span of syncs in which the counts stay the same.
     for (let sync = first, next; sync < end; sync = next) {
       next = endOfSameCounts(run, sync, end);
       const [replicas = 0, ready = 0] = [run.replicas[sync], run.ready[sync]];
@@ -66,8 +66,8 @@ function costsOf(
 }
 
 /**
- * A run may begin with too few pods, as from a manifest's `replicas`. The settings are not to blame for that overload,
- * and its depth would excuse any later one. One that never ends counts.
+ * A run may begin with too few pods, as from a manifest's `replicas`. That overload is not caused by the settings, and
+ * its depth would hide any later one, so it is skipped unless it never ends.
  */
 function settledFrom(metrics: readonly ReplayedMetric[], run: Run, { from, to }: Stretch): number {
   for (let sync = from; sync < to; sync++) if (strainAt(metrics, run, sync) <= 1) return sync;

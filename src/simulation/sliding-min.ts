@@ -19,7 +19,7 @@ export class SlidingMin {
     this.#numbers = new Int32Array(this.#mask + 1);
   }
 
-  /** Counts a value in the place of the next one that is pushed, beside it. */
+  /** Adds a value to the same position of the window as the next one that is pushed. */
   include(value: number): void {
     this.push(value);
     this.#pushed--;

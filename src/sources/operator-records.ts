@@ -1,4 +1,4 @@
-// What the operator has stored, and how far a single check may believe it.
+// What the operator has stored, and how far a single check can trust it.
 import { type HpaHealthStatus, LEASE_NAME } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import type { ScaledObject } from "../autoscaling/owners.ts";
@@ -35,7 +35,7 @@ export function previousOf(records: OperatorRecords, hpa: Hpa, scaledObject?: Sc
   return status && { status: isStale(records) ? historyAlone(status) : status };
 }
 
-/** What happened stays true. A finding may have ended and begun again since the operator last ran. */
+/** The history stays valid, but a finding may have ended and begun again since the operator last ran. */
 function historyAlone(status: HpaHealthStatus): HpaHealthStatus {
   return { ...status, reason: "", findings: [], metrics: [], conditions: [], overshoot: undefined };
 }

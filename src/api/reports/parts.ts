@@ -7,7 +7,7 @@ import { PATCH_TYPES } from "../hpa-health.ts";
 export const FIGURE = v.nullable(v.union([v.number(), v.nan()]));
 export const TEXTS = v.array(v.string());
 
-/** For the fields that are only for people and their scripts, which `fix` does not miss. */
+/** For the fields that only people and their scripts read, and that `fix` does not need. */
 export function allOptional<const Entries extends v.ObjectEntries>(
   entries: Entries,
 ): v.SchemaWithPartial<v.ObjectSchema<Entries, undefined>, undefined>["entries"] {
@@ -34,7 +34,7 @@ const ITEM = v.object({
 const FIELD = v.pipe(
   v.array(v.union([v.string(), ITEM])),
   v.check(
-    // No change of ours renames an object, or touches more of it than this.
+    // Our changes only touch a spec or an annotation, and never rename an object.
     ([first, second, third]) =>
       first === "spec" ? second !== undefined : first === "metadata" && second === "annotations" && third !== undefined,
     "it is neither a field of a spec nor an annotation",

@@ -1,5 +1,5 @@
-// Projection turns the JSON of an API server, or of a file, into the slim types of autoscaling/objects.ts.
-// Any field may be absent or null, and unknown ones are passed over.
+// Projection turns the JSON of an API server, or of a file, into the slim types of autoscaling/objects.ts. Any field
+// may be absent or null, and unknown ones are skipped.
 import type { V1Condition } from "@kubernetes/client-node";
 import type { ObjectCondition, Owner, Resources, Workload } from "../../autoscaling/objects.ts";
 import { parseMilli } from "../../common/quantity.ts";

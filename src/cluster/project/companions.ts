@@ -40,7 +40,7 @@ interface RawVerticalAutoscaler extends KubeObject {
 /** Finished pods that go within this time disturb an HPA no longer than its scale-down window does. */
 const SHORT_STAY_SECONDS = 300;
 
-/** Where an empty selector matches everything, and an absent one nothing. */
+/** For fields in which an empty selector matches everything, and an absent one matches nothing. */
 export function projectLabelSelector(raw: Raw<V1LabelSelector> | undefined): Selector | undefined {
   const selector = raw ? projectSelector(raw) : undefined;
   return selector === "missing" ? [] : typeof selector === "string" ? undefined : selector;
@@ -94,7 +94,7 @@ export function projectLimitRange({ metadata, spec }: RawLimitRange): LimitRange
     max: projectResources(max),
     maxLimitRequestRatio: projectResources(maxLimitRequestRatio),
   }));
-  // One that sets only a bound still hands that out as a default.
+  // A LimitRange that sets only a bound uses that bound as the default too.
   const defaults = (spec?.limits ?? [])
     .filter(({ type }) => type === "Container")
     .map((item) => {
@@ -116,7 +116,7 @@ export function projectJob({ metadata, spec }: Raw<V1Job> & Raw<V1CronJob>): Job
     spec?.successfulJobsHistoryLimit === 0 ||
     annotation("helm.sh/hook-delete-policy").includes("hook-succeeded") ||
     annotation("argocd.argoproj.io/hook-delete-policy").includes("HookSucceeded") ||
-    // These hooks are no part of an install.
+    // These hooks do not run in an install.
     /^(test(-success)?|(pre|post)-delete)$/.test(annotation("helm.sh/hook"));
   return {
     kind: spec?.jobTemplate ? "CronJob" : "Job",

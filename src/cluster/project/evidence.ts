@@ -7,7 +7,7 @@ import type { Raw } from "../../kube/raw.ts";
 
 export type RawPodMetrics = Raw<PodMetric>;
 
-/** In core v1, which also shows those written through events.k8s.io. */
+/** A core/v1 Event. That API also shows the Events written through events.k8s.io. */
 export type RawEvent = Raw<CoreV1Event>;
 
 export function projectSample({ metadata, timestamp, window, containers }: RawPodMetrics): PodSample {

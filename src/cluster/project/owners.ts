@@ -123,7 +123,7 @@ function failingMetricsOf({ spec, status }: RawScaledObject): string[] {
 
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/;
 
-/** KEDA can make no HPA of a name that Kubernetes refuses, and we no HpaHealth, so the usual name is used then. */
+/** Neither an HPA nor an HpaHealth can have a name that Kubernetes refuses, so the default name is used then. */
 function hpaNameOf({ metadata, spec }: RawScaledObject): string {
   const chosen = projectName(spec?.advanced?.horizontalPodAutoscalerConfig?.name);
   return OBJECT_NAME.test(chosen) ? chosen : `keda-hpa-${metadata?.name}`;

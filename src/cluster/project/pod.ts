@@ -113,7 +113,10 @@ function stageOf(status: RawStatus, containers: readonly RawContainerStatus[]): 
   return hasRun && findCondition(status.conditions, "Initialized")?.status === "False" ? "initializing" : "creating";
 }
 
-/** The node controller takes Ready from the pods of a node that stops reporting, and leaves the rest as it was. */
+/**
+ * When a node stops reporting, the node controller sets its pods' Ready condition to False and leaves the rest of their
+ * status.
+ */
 function hasLostNode(status: RawStatus): boolean {
   const ready = findCondition(status.conditions, "Ready");
   return ready?.status === "False" && ready.reason !== "ReadinessGatesNotReady" && isTrue(status, "ContainersReady");

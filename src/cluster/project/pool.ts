@@ -1,6 +1,6 @@
-/** Room for the owners of the largest cluster's pods, with a rollout of each under way. */
+/** Enough for the owners of the largest cluster's pods, with a rollout of each under way. */
 const LIMITS = { values: 20_000, keyCharacters: 8 * 2 ** 20 };
-/** A value with a longer key is a freak, which would stay long after its object had gone. */
+/** A value with a longer key is unlikely to be shared, and would stay in memory long after its object had gone. */
 const LONGEST_KEY = 8192;
 
 /**
@@ -36,7 +36,7 @@ export function internText(text: string): string {
 /** Longer than a timestamp, of which there are too many for the pool. */
 const SHORTEST_SENTENCE = 21;
 
-/** Replaces each sentence in plain data by the pool's equal one. Most HPAs have the same few said of them. */
+/** Interns each long string in plain data. Most HPAs have the same few messages. */
 export function internSentences(data: object): void {
   const fields = data as Record<string, unknown>;
   for (const key in fields) {

@@ -15,7 +15,7 @@ export interface StoredStatus {
   readonly status?: HpaHealthStatus;
 }
 
-/** A stored status may have been edited by hand. What is sound in it is kept, above all its history. */
+/** A stored status may have been edited by hand. Its valid parts are kept, above all its history. */
 export function projectStoredStatus({ metadata, status }: RawHpaHealth): StoredStatus {
   const uidOf = (kind: string): string | undefined => metadata?.ownerReferences?.find((one) => one.kind === kind)?.uid;
   const owners = { ownerUid: uidOf("HorizontalPodAutoscaler"), scaledObjectUid: uidOf("ScaledObject") };
@@ -26,7 +26,10 @@ export function projectStoredStatus({ metadata, status }: RawHpaHealth): StoredS
   return { ...owners, status: { ...v.parse(HEADLINE, status), ...parts.output, history, episodes } };
 }
 
-/** Not one that was written for an earlier HPA of the same name, unless both were made for one ScaledObject. */
+/**
+ * The stored status, unless it was written for an earlier HPA of the same name. HPAs of the same ScaledObject do share
+ * it.
+ */
 export function statusFor(
   stored: StoredStatus | undefined,
   hpa: Hpa,
@@ -47,7 +50,7 @@ const time = v.pipe(
 
 const json = v.pipe(text, v.parseJson(), v.stringifyJson());
 
-/** A list without the items that are unsound. */
+/** A list without its invalid items. */
 function validItems<Item extends object>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> {
   const items = v.optional(v.fallback(v.array(v.fallback(v.optional(item), undefined)), []), []);
   return v.pipe(

@@ -64,7 +64,7 @@ export function projectWorkload(raw: RawWorkload, { group, kind }: GroupKind): W
   };
 }
 
-/** Few have these, and even an undefined field takes memory. */
+/** Few workloads have these fields, and even an undefined field takes memory. */
 function rareTraitsOf({ metadata, spec, status }: RawWorkload, kind: string): Partial<Workload> {
   const { replicas = 1, minReadySeconds, updateStrategy } = spec ?? {};
   const isUpdating = status?.currentRevision !== status?.updateRevision;

@@ -1,4 +1,4 @@
-// What the API server says of a workload's next pod, and of a higher count in its `/scale`.
+// Asks the API server, by dry runs, whether it admits a workload's next pod and a higher count in its `/scale`.
 import type { PlacedPod, Placement } from "../../autoscaling/scheduling.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { projectPod, type RawPod } from "../../cluster/project/pod.ts";
@@ -15,11 +15,11 @@ import { readNextPod, nextPodTemplateHolder } from "../../sources/live/next-pod.
 
 export interface Admission {
   readonly pod: DryRunOutcome<PlacedPod>;
-  /** A refusal is of `most` + 1 replicas. */
+  /** If it is refused, `most` is the highest count that is admitted. */
   readonly scale: DryRunOutcome<unknown> & { readonly most?: number };
-  /** Refusals that the controllers and the scheduler may not meet, since they are other users. */
+  /** Refusals that may apply only to our user, and not to the controllers or the scheduler. */
   readonly doubts: readonly string[];
-  /** What the template asks of a node, where no live pod and no dry run shows that. */
+  /** The template's scheduling constraints, if neither a live pod nor a dry run shows them. */
   readonly templatePlacement?: Placement;
 }
 
@@ -43,13 +43,15 @@ export class AdmissionReader {
     ]);
     const doubts = [
       ...[pod, scale, binding].flatMap((one) => (one?.state === "not-tried" && one.isInconclusive ? one.cause : [])),
-      ...(binding?.state === "refused" ? [`admission may refuse to let the scheduler bind its pods: ${binding.message}`] : []),
+      ...(binding?.state === "refused"
+        ? [`admission may refuse to let the scheduler bind its pods: ${binding.message}`]
+        : []),
     ];
     const templatePlacement = pod.state === "admitted" ? undefined : await this.#placementOf(facts);
     return { pod, scale, doubts, templatePlacement };
   }
 
-  /** A binding says next to nothing of its pod, so one stands for a namespace. */
+  /** A Binding holds almost nothing of its pod, so one dry run is enough for a namespace. */
   async #tryBinding({ pods: { typical } }: Facts): Promise<DryRunOutcome<unknown> | undefined> {
     const [dryRuns, node] = [this.#dryRuns, typical?.node];
     if (!dryRuns || !typical || !node) return undefined;
@@ -94,7 +96,7 @@ export class AdmissionReader {
     return served.find((one) => one.kind === kind && one.scalable);
   }
 
-  /** A StatefulSet may have no pod of its template for good, as under OnDelete. */
+  /** A StatefulSet may never get a pod of its current template, as under OnDelete, so the template itself is read. */
   async #placementOf(facts: Facts): Promise<Placement | undefined> {
     const { target, pods } = facts;
     const holder = nextPodTemplateHolder(facts);
@@ -109,7 +111,7 @@ export class AdmissionReader {
 
 const SWITCHED_OFF = { state: "not-tried", cause: "--no-dry-run was given" } as const;
 
-/** Of a pod that no scheduler has seen, so that a nodeName is the template's own. */
+/** The pod has not been scheduled, so a nodeName can only come from its template. */
 function placed(raw: RawPod): PlacedPod {
   const placement = projectPlacement(raw.spec);
   const unmodelled = [...placement.unmodelled, ...(raw.spec?.nodeName ? ["its fixed nodeName"] : [])];

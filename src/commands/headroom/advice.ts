@@ -1,4 +1,4 @@
-// The bounds to set beforehand for an HPA that lacks nothing else, or why none are offered.
+// The minReplicas and maxReplicas to set ahead of the load, or why changing them would not help.
 import type { Patch } from "../../api/hpa-health.ts";
 import { adviceSettingsOf, whyFixed } from "../../autoscaling/annotations.ts";
 import type { Result } from "../../capacity/forecast.ts";
@@ -27,7 +27,8 @@ export function adviceOf(facts: Facts, { needed, lacks, obstacle }: Result, { ra
   const { min, max } = facts.hpa;
   const raised = lacks.includes("max") ? advisedMaximum({ needed, max, maxCap: settings.maxCap }) : { replicas: max };
   const advisedMax = raised.replicas > max ? raised.replicas : undefined;
-  // All that it needs, and not the least that would be in time: the pods are then there when the load comes.
+  // The floor is the whole need, and not the least that would scale up in time, so that the pods are there when the
+  // load comes.
   const floor = lacks.includes("min") ? Math.min(needed, raised.replicas) : min;
   const advisedMin = floor > min ? floor : undefined;
   if (!advisedMin && !advisedMax) return { note: raised.capNote };

@@ -11,17 +11,17 @@ import { startupOf } from "../../tuning/model/startup.ts";
 
 export interface Step {
   readonly factor: number;
-  /** The time that the pods have to be Ready in. */
+  /** How soon the pods must be Ready. */
   readonly withinMs: number;
 }
 
-/** With no limit on replicas, quota or nodes. It is empty where the demand is in doubt. */
+/** How the HPA responds if replicas, quota and nodes are unlimited. It is empty if the demand is uncertain. */
 export interface ScaleUpResponse {
   /** From the load's arrival until enough pods are Ready. Absent for never. */
   readonly ms?: number;
-  /** Where it stays for good, short of its need. */
+  /** The count at which it stops, below its need. */
   readonly stalls?: Cap;
-  /** Where it is when the time is up, if it gets there only later. */
+  /** The count when the time is up, if it reaches its need only later. */
   readonly tooSlow?: Cap;
 }
 
@@ -40,7 +40,8 @@ export function responseOf(facts: Facts, demand: Demand, { factor, withinMs }: S
   if (stalls) return { stalls };
 
   const { syncPeriodMs } = facts.context.settings;
-  // The load shows in a reading only once a sample has covered it. The last pod serves without its wait for the next.
+  // The load shows in a reading only after one sample window. The last pod of a StatefulSet serves without waiting out
+  // minReadySeconds.
   const lagMs = sampleWindowOf(facts) - waitBetweenPodsOf(facts);
   const syncsInTime = Math.max(0, Math.floor((withinMs - lagMs) / syncPeriodMs) + 1);
   const run = (syncs: number): Int32Array => readyPods(facts, demand, { factor, start, needed, syncs });
@@ -74,7 +75,7 @@ function stallOf({ hpa }: Facts, { loads, tolerance, doubt, unmoved = 0 }: Deman
   return { replicas: Math.max(replicas, unmoved), limit: { kind: "Behavior", name: "metrics", message } };
 }
 
-/** At each sync from the first that sees the whole load. */
+/** The Ready pods at each sync, starting with the first sync that sees the whole load. */
 function readyPods(
   facts: Facts,
   { loads }: Demand,

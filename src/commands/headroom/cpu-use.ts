@@ -1,4 +1,4 @@
-// At what use of CPU a workload's pods are throttled. One busy container at its own limit is enough.
+// The CPU usage at which a workload's pods are throttled. One busy container at its own limit is enough.
 import type { Metric } from "../../autoscaling/objects.ts";
 import { usageByPod, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
 import { limitOf, measuredContainers, sum } from "../../autoscaling/requests.ts";
@@ -7,7 +7,10 @@ import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { measuredPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 
-/** Of the containers that a metric of CPU measures. Without samples the total is zero, and the limit that of them all. */
+/**
+ * The usage of the containers that a CPU metric measures. Without samples the total is zero, and the limit is the sum
+ * of their limits.
+ */
 export function cpuUseOf(facts: Facts, metric: Metric): CpuUse {
   const spec = measuredPodSpec(facts);
   const containers = containerUses(facts, metric);
@@ -22,7 +25,7 @@ export function sidecarUsesOf(facts: Facts): ContainerCpuUse[] {
   return containerUses(facts, WHOLE_POD_CPU).slice(1);
 }
 
-/** Over the Ready pods, the busiest first. */
+/** Each container's usage over all Ready pods, the busiest container first. */
 function containerUses(facts: Facts, metric: Metric): ContainerCpuUse[] {
   const spec = measuredPodSpec(facts);
   const ready = new Set(facts.pods.ready.map(({ name }) => name));

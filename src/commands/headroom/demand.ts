@@ -1,4 +1,4 @@
-// An HPA's load: what its metrics read, their peak, or for a manifest what fills its minReplicas.
+// An HPA's load: its present readings, their peak, or for a manifest the load that puts minReplicas on target.
 import { headroomEffectOf } from "../../api/reasons.ts";
 import type { Metric, PodSpec } from "../../autoscaling/objects.ts";
 import { isPerPod, isResource, WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
@@ -50,7 +50,7 @@ export function demandOf(facts: Facts, verdict: Verdict, request: LoadRequest, p
   const measuresCpu = facts.hpa.metrics.some((metric) => isResource(metric, "cpu") && metric.container === undefined);
   return {
     loads: parts.flatMap(({ load }) => load ?? []),
-    // A metric that is in doubt may yet bring the pods that their CPU needs.
+    // An uncertain metric may still add the pods that the CPU usage needs.
     unmeasuredCpu: measuresCpu || doubt ? undefined : cpuUseOf(facts, WHOLE_POD_CPU),
     sidecars: sidecarUsesOf(facts),
     unmoved: unmoved.length > 0 ? Math.max(...unmoved) : undefined,
@@ -87,7 +87,7 @@ function cronFloor({ owners, hpa }: Facts, metric: Metric): Part | undefined {
     : undefined;
 }
 
-/** Whether its history can tell more than its present does. */
+/** Whether the HPA has a metric that follows traffic, so that its history is worth reading. */
 export function hasSharedLoad(facts: Facts, request: Pick<LoadRequest, "rates">): boolean {
   const rates = ratesOf(facts, request);
   return facts.hpa.metrics.some((metric) => !whyNotShared(metric, rates) && !isResource(metric, "memory"));
@@ -159,7 +159,7 @@ function sharedLoad(facts: Facts, { metric, index }: MetricFacts, load: Load | u
       : { target: Number(target.milli) };
   const present = Math.round((load?.demand ?? 0) * perPodTarget(plain));
   const cpu = isResource(metric, "cpu") ? { limit: cpuUseOf(facts, metric).limit } : undefined;
-  // A limit says nothing against a request that is not known.
+  // A limit cannot be compared with a request that is not known.
   if (request === undefined) return { ...plain, cpu: plain.request ? undefined : cpu, total: Math.max(present, peak) };
 
   // The status rounds a percentage down, which a factor would magnify. Its average usage is exact.

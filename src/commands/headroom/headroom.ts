@@ -25,7 +25,7 @@ import { reviewedPeaks } from "./peaks.ts";
 import { workloadOf } from "./workload.ts";
 
 export interface HeadroomRequest extends LoadRequest, Step {
-  /** Without a value, each in turn. */
+  /** The nodes to lose. Without `value`, each value of the label is tried in turn. */
   readonly lose?: { readonly label: string; readonly value?: string };
   readonly fixedNodes: boolean;
 }
@@ -38,17 +38,17 @@ export interface Eviction {
   readonly pods: number;
 }
 
-/** Null stands for what cannot be told. */
+/** A field is null where it cannot be told. */
 export interface HeadroomItem extends BoundsAdvice {
   readonly namespace: string;
   readonly name: string;
   readonly holds: boolean | null;
   readonly message?: string;
-  /** The part of that which no shortage says. */
+  /** The message without the shortages, which the report lists separately. */
   readonly ownMessage?: string;
-  /** What the load that was multiplied is. */
+  /** The load that the factor was applied to. */
   readonly basis: "present" | "peak" | "minReplicas";
-  /** Where the peak is that of its HpaReview. */
+  /** Set if the peak comes from the HPA's HpaReview. */
   readonly reviewedAt?: string;
   readonly replicas: number;
   readonly maxReplicas: number;
@@ -61,7 +61,7 @@ export interface HeadroomItem extends BoundsAdvice {
   /** The label of the nodes whose loss is the worst for it. */
   readonly lost?: string;
   readonly admission: "Admitted" | "Refused" | "NotTried";
-  /** Null too where it never gets enough pods. */
+  /** Also null if it never gets enough pods. */
   readonly secondsToHold: number | null;
   readonly evicts: readonly Eviction[];
   readonly destination: Destination;
@@ -79,7 +79,7 @@ export interface HeadroomShortage {
 }
 
 export interface Headroom {
-  /** Of the cluster that was read, if it was one. */
+  /** The kubeconfig context, if a cluster was read. */
   readonly context?: string;
   /** The scenario, in words. */
   readonly title: string;
@@ -155,7 +155,7 @@ function itemOf(
     hasPeak,
     review,
   } = member;
-  // The loop knows of no limit but the HPA's rules, and of no pod that is lost.
+  // The simulation models only the HPA's own rules, so its time is invalid under another limit or after lost pods.
   const isTimed = ms !== undefined && !result.isHit && (result.holds === true || result.isOnlySlow);
   return {
     namespace: workload.namespace,
@@ -182,7 +182,7 @@ function itemOf(
   };
 }
 
-/** A write to `/scale` that is refused only beyond the need is no refusal of what is asked about. */
+/** A write to `/scale` that is refused only above the needed count does not matter here. */
 function admissionOf({ admission }: Member, needed: number): HeadroomItem["admission"] {
   const { pod, scale } = admission ?? {};
   if (pod?.state === "refused" || needed > (scale?.most ?? Infinity)) return "Refused";

@@ -1,4 +1,4 @@
-// The highest load of each HPA in a stretch of its past.
+// Each HPA's peak load, from Prometheus or from its HpaReview.
 import PQueue from "p-queue";
 import type { Hpa } from "../../autoscaling/objects.ts";
 import { NoHistory, StoreFailure } from "../../history/period.ts";
@@ -9,11 +9,11 @@ import type { Peaks } from "./demand.ts";
 
 export type PeakRequest = Pick<PrometheusRequest, "server" | "match" | "period" | "syncPeriodMs">;
 
-/** They only say which count of pods a reading belongs to, so the usual ones will do. */
+/** These only match a reading to its count of pods, so typical values are good enough. */
 const TIMING = { sampleWindowMs: 15_000, startupMs: 60_000 };
 const HPAS_AT_ONCE = 4;
 
-/** Undefined where its review has none for the metrics that it has now. */
+/** Undefined if the HpaReview has no peak for the HPA's current metrics. */
 export function reviewedPeaks({ snapshot: { hpa }, review }: HpaResult): Peaks | undefined {
   const peaks = hpa.metrics.map(({ type, name, container }) => {
     const load = review?.peakLoads?.find(

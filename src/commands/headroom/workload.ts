@@ -1,4 +1,4 @@
-// From an HPA's diagnosis to what the forecast takes.
+// Turns an HPA's diagnosis into the input of the forecast.
 import { headroomEffectOf } from "../../api/reasons.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
 import { WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
@@ -16,10 +16,12 @@ import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import type { Admission } from "./admission.ts";
 import type { ScaleUpResponse } from "./closed-loop.ts";
 
-/** What stands between an HPA and its new pods, as far as its source shows it. */
+/**
+ * The quotas, scheduling constraints and admission results that apply to an HPA's new pods, as far as they were read.
+ */
 export interface Surroundings {
   readonly quotas: Input<GrowingWorkload["quotas"]>;
-  /** Absent for files, of which no answer on nodes is asked. */
+  /** Absent for files, which have no nodes. */
   readonly placements?: Input<ReadonlyMap<Pod, Placement>>;
   /** Absent for files, and for an HPA that will get no new pod. */
   readonly admission?: Admission;
@@ -78,10 +80,10 @@ function stuckPodsOf({ status }: Verdict): string | undefined {
   return stuck && `its new pods do not come up today (${stuck.reason}): see hpa-health check`;
 }
 
-/** These apply their manifests again and again. Helm does so only in an upgrade. */
+/** These field managers reapply their manifests continuously. Helm does so only in an upgrade. */
 const GITOPS_MANAGER = /^(argocd-(application-)?controller|kustomize-controller)$/;
 
-/** Where it is told to leave the count alone, the field passes to the HPA with the first scaling and stays there. */
+/** If the tool is set to ignore the replicas, the HPA takes that field over at its first scaling and keeps it. */
 function resetByGitOps({ target }: Facts): string | undefined {
   const manager = target?.asWritten?.replicasManagers.find((name) => GITOPS_MANAGER.test(name));
   // Whoever creates an object also owns the count that it got by default.
@@ -89,10 +91,12 @@ function resetByGitOps({ target }: Facts): string | undefined {
   return `${manager} sets spec.replicas of ${named(target)}, and may undo a scale-up; remove that field from the manifest`;
 }
 
-/** A request or a limit that moves by less, as under a VPA, leaves the count of pods about the same. */
+/**
+ * A request or limit that changes by less than this factor, as under a VPA, leaves the number of pods about the same.
+ */
 const ALIKE_WITHIN = 1.25;
 
-/** The demand is counted in pods like those that are measured. */
+/** The demand is counted in pods of the measured size, so it does not hold if the next pod's size differs. */
 function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
   const measured = measuredPodSpec(facts);
   const sizesOf = (spec: PodSpec): number[] => [
@@ -111,7 +115,7 @@ function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
     : undefined;
 }
 
-/** Only admission turns a template's PriorityClass into a priority, so that is the live pod's. */
+/** Only admission resolves a PriorityClass to a priority, so the priority is taken from the live pod. */
 function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surroundings): GrowingWorkload["model"] {
   const live = newest && valueOf(placements)?.get(newest);
   if (!newest || !live) return undefined;
@@ -128,7 +132,8 @@ function podRefusalOf(facts: Facts, spec: PodSpec, { admission, quotas }: Surrou
   const isRefused = outcome?.state === "refused";
   const message = isRefused ? outcome.message : limitRangeRefusal(limitRangesOf(facts), spec);
   const isFullQuota = isRefused && outcome.message.includes("exceeded quota:");
-  // Quotas are the last to be asked, and for a full one that was read the forecast can also say how much it lacks.
+  // Quota admission runs last, so all other checks passed. If the full quota was read, the forecast reports it with the
+  // amount that it lacks.
   if (!message || (isFullQuota && freeQuotaFor(valueOf(quotas) ?? [], spec)?.more === 0)) return undefined;
   return { limit: { kind: "Admission", name: "pod", message }, isFullQuota };
 }

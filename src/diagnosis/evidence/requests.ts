@@ -36,7 +36,7 @@ export const ROUTINE_REFRESH_MS = 10 * 60_000;
 /** For evidence of a state that lasts. */
 export const SLOW_REFRESH_MS = 60_000;
 
-/** For evidence that is timing a grace period: a read that is out of date must never be what confirms a finding. */
+/** For evidence of a finding in its grace period, which an outdated read must never confirm. */
 export function quickRefreshMs({ gracePeriodMs, controller }: Settings): number {
   return Math.max(1000, Math.min(controller.syncPeriodMs, gracePeriodMs / 3));
 }

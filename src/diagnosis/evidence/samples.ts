@@ -24,7 +24,10 @@ function toCountPods(facts: Facts): EvidenceRequirement[] {
     : [{ kind: "samples", essential: true, maxAgeMs: SLOW_REFRESH_MS }];
 }
 
-/** Pods without a sample show as a replica count that does not follow the reading, in either direction. */
+/**
+ * Whether the replica count fails to follow the reading, in either direction. That is the sign of pods without a
+ * sample.
+ */
 function leavesDoubt({ metrics, hpa, report, context: { asked }, damped }: Facts): boolean {
   const asks = metrics.flatMap(({ load }) => (load ? [load.needed] : []));
   if (asks.length === 0 || hpa.min === hpa.max) return false;

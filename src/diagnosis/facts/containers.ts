@@ -35,12 +35,12 @@ export function injectorOf(containerName: string): Injector | undefined {
   return INJECTORS.get(containerName);
 }
 
-/** The names that helper containers go by, injected or not. */
+/** Common names of sidecars, injected or not. */
 const HELPER_NAME = /(^|-)(proxy|sidecar|agent|exporter|collector|reloader|envoy|fluent-?bit|fluentd|filebeat)$/;
 
 /**
- * The container that does the workload's job, where something says which that is. The order of the containers says
- * nothing: a proxy is often listed first, so that it starts first.
+ * The workload's main container, if something identifies it. The order of the containers does not: a proxy is often
+ * listed first, so that it starts first.
  */
 export function mainContainer({ containers, defaultContainer }: PodSpec, workloadName: string): Container | undefined {
   const regular = containers.filter(({ role, name }) => role === "regular" && !injectorOf(name));
@@ -57,14 +57,14 @@ export function mainContainer({ containers, defaultContainer }: PodSpec, workloa
   return candidates.find((found) => found.length === 1)?.[0];
 }
 
-/** The main container or, where nothing says which that is, each that is not known to be a helper. */
+/** The main container or, if nothing identifies it, every container that is not a known sidecar. */
 export function possibleMainContainers(spec: PodSpec, workloadName: string): Container[] {
   const main = mainContainer(spec, workloadName);
   if (main) return [main];
   return spec.containers.filter(({ role, name }) => role === "regular" && !injectorOf(name) && !HELPER_NAME.test(name));
 }
 
-/** By its name, a helper through which the workload's traffic passes. kube-rbac-proxy guards only its metrics. */
+/** Whether the name is that of a proxy for the workload's traffic. kube-rbac-proxy only guards its metrics. */
 export function carriesTraffic({ name, role }: Container): boolean {
   return role !== "init" && /(^|-)(proxy|envoy|daprd)$/.test(name) && !name.endsWith("rbac-proxy");
 }

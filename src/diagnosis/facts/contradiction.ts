@@ -1,5 +1,5 @@
-// The HPA's status has no heartbeat, but the controller rewrites it whenever a reading moves. So samples that say
-// something else than a status which stays as it is show that nothing syncs the HPA.
+// The HPA's status has no heartbeat, but the controller rewrites it whenever a reading changes. So if the samples
+// disagree with a status that does not change, nothing is syncing the HPA.
 import type { Hpa, Metric } from "../../autoscaling/objects.ts";
 import { isResource, usageByPod } from "../../autoscaling/pod-groups.ts";
 import { type Pass, proposeFromSamples, replicasFor, type ScalingContext } from "../../autoscaling/proposal.ts";
@@ -12,13 +12,13 @@ import type { PodFacts } from "./pods.ts";
 
 export interface Contradiction {
   readonly metric: Metric;
-  /** The status's level: a percentage, or milli-units. */
+  /** The value in the status: a percentage, or milli-units. */
   readonly reported: number | bigint;
   readonly samplesAre: "higher" | "lower";
   readonly since: number;
-  /** Samples that were read more than a sync later still show it, so it is no step in the load between two syncs. */
+  /** Samples read more than a sync later still disagree, so this is not just a change of load between two syncs. */
   readonly outlastedSync: boolean;
-  /** It has outlasted the grace too, so the status is known to be frozen. */
+  /** The disagreement has also outlasted the grace period, so the status is known to be frozen. */
   readonly frozen: boolean;
 }
 
@@ -27,7 +27,7 @@ export function statusLagMs({ settings }: ScalingContext): number {
   return 1.5 * settings.syncPeriodMs;
 }
 
-/** As a share of the target, or of a reading above it. */
+/** The smallest disagreement that counts, as a share of the target or of the reading, whichever is higher. */
 const LEAST_GAP = 0.1;
 
 export function contradictionOf(
@@ -48,7 +48,7 @@ export function contradictionOf(
   return hpa.metrics.flatMap((metric, index): Contradiction | [] => {
     const reading = readings[index];
     if (!isResource(metric) || typeof reading !== "object") return [];
-    // An absurd sample overflows the controller's integers, so a status that is in sync differs from it too.
+    // An absurd sample overflows the controller's integers, so even a current status would disagree with it.
     if ([...usageByPod(samples.value, metric).values()].some(({ milli }) => isImplausibleUsage(metric.name, milli)))
       return [];
     const [reported, ratio] = [levelOf(metric, reading), ratioOf(metric, reading)];
@@ -65,7 +65,7 @@ export function contradictionOf(
   })[0];
 }
 
-/** The stored finding stands in for the memory that a restart has lost. */
+/** After a restart, the stored finding replaces the lost memory. */
 function rememberedSince({ previous }: Snapshot, reported: Contradiction["reported"]): number | undefined {
   const { contradiction } = previous?.memory ?? {};
   if (previous?.memory) return contradiction?.reported === reported ? contradiction.since : undefined;
@@ -73,7 +73,7 @@ function rememberedSince({ previous }: Snapshot, reported: Contradiction["report
   return finding && Date.parse(finding.since);
 }
 
-/** Whether the samples are clearly off the reading, and call for another count than it does. */
+/** Whether the samples clearly differ from the reading, and call for a different replica count. */
 function matters({ min }: Hpa, context: ScalingContext, reported: number, sampled: Pass): boolean {
   const calledFor = (ratio: number): number => Math.max(min, replicasFor({ ratio, pods: sampled.pods }, context));
   const clear = Math.abs(sampled.ratio - reported) > LEAST_GAP * Math.max(1, reported);

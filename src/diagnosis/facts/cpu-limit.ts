@@ -22,7 +22,7 @@ export interface LimitUse extends CpuLimit {
   readonly share: number;
 }
 
-/** Those that can hold the workload's job back. Of the sidecars, only a proxy's is known to. */
+/** The CPU limits that can slow the workload down. Among sidecars, only a proxy's limit is known to. */
 export function cpuLimitsOf(spec: PodSpec, workloadName: string): CpuLimit[] {
   const working = possibleMainContainers(spec, workloadName);
   const proxies = spec.containers.filter((container) => carriesTraffic(container) && !working.includes(container));
@@ -34,14 +34,14 @@ export function cpuLimitsOf(spec: PodSpec, workloadName: string): CpuLimit[] {
   return limits.flatMap(({ milli, ...rest }) => (milli ? { ...rest, milli } : []));
 }
 
-/** The HPA's cpu metrics in which the usage under this limit shows. */
+/** The HPA's cpu metrics that include the usage under this limit. */
 export function metricsOver({ metrics }: Facts, { container }: CpuLimit): MetricFacts[] {
   return metrics.filter(({ metric }) => isResource(metric, "cpu") && [undefined, container].includes(metric.container));
 }
 
 /**
- * The limits at which the pods may be running unseen. The HPA's own readings rule one out where a cpu metric would ask
- * for more pods at that limit, or reads too little for the pods to be at it.
+ * The limits at which the pods may be throttled without the HPA noticing. A limit is ruled out if a cpu metric would
+ * ask for more pods at that limit, or reads too low for the pods to be at it.
  */
 export function unwatchedLimits(facts: Facts): CpuLimit[] {
   const { pods, hpa, context } = facts;
@@ -52,14 +52,14 @@ export function unwatchedLimits(facts: Facts): CpuLimit[] {
   return cpuLimitsOf(spec, hpa.targetRef.name).filter((limit) =>
     metricsOver(facts, limit).every(({ metric, load }) => {
       const atLimit = ratioAt(limit, metric);
-      // A percentage is rounded down, so beside a huge request it reads zero whatever the pods use.
+      // A percentage is rounded down, so with a huge request it reads zero whatever the pods use.
       const cutOff = metric.target.type === "Utilization" ? 1 / metric.target.percent : 0;
       return !isAbove(context.tolerance, atLimit) && load !== undefined && 2 * (load.ratio + cutOff) > atLimit;
     }),
   );
 }
 
-/** Of the limit that the pods are nearest to. Undefined without a limit, or without samples. */
+/** The usage of the limit that the pods are closest to. Undefined without a limit, or without samples. */
 export function highestLimitUse({ pods, hpa, snapshot }: Facts): LimitUse | undefined {
   const samples = valueOf(snapshot.evidence.samples);
   const limits = samples && pods.typical ? cpuLimitsOf(specInForce(pods.typical), hpa.targetRef.name) : [];
@@ -74,7 +74,7 @@ export function highestLimitUse({ pods, hpa, snapshot }: Facts): LimitUse | unde
   return uses.sort((a, b) => b.share - a.share)[0];
 }
 
-/** Of the pod's own limit, which in a rollout may differ from that of the others. */
+/** The share of the pod's own limit, which in a rollout may differ from that of the other pods. */
 function shareOf(pod: Pod, sample: PodSample | undefined, { container }: CpuLimit): number {
   const spec = specInForce(pod);
   const limits = container === undefined ? spec.podLimits : spec.containers.find((c) => c.name === container)?.limits;

@@ -6,7 +6,7 @@ import type { Snapshot } from "../snapshot.ts";
 
 export type CrashingPod = Pod & { readonly crash: Crash };
 
-/** One run of a loop may be this many times as long as another. */
+/** One run of a crash loop may last this many times as long as another. */
 const RUNS_VARY = 1.5;
 
 /** When a run that began at `from` has clearly outlasted the earlier ones. */
@@ -19,7 +19,7 @@ export function loopEndsAt({ runningSince = Infinity, ranMs }: Crash, settings: 
   return outlastedAt(runningSince, ranMs, settings);
 }
 
-/** One kill is no loop, unless the pods that this one replaced were in one. */
+/** One kill is not a crash loop, unless the pods that this one replaced were in one. */
 export function crashLoops({ now, settings, previous }: Snapshot, live: readonly Pod[]): CrashingPod[] {
   const goesOn = previous?.status.findings.some(
     ({ reason, severity }) => reason === "PodsRestarting" && severity !== "info",
@@ -33,7 +33,7 @@ export function crashLoops({ now, settings, previous }: Snapshot, live: readonly
   );
 }
 
-/** When each of the pods that ran out of memory within the flap window stops counting as one. */
+/** The containers that were OOM-killed within the flap window, and when each kill leaves that window. */
 export function recentOomKills(
   { now, settings }: Pick<Snapshot, "now" | "settings">,
   live: readonly Pod[],
@@ -51,8 +51,8 @@ export function recentOomKills(
 export function loopingSince({ crash, createdAt }: CrashingPod, probeFailsSince = Infinity): number {
   const { exit, ranMs, kills, backOffMs } = crash;
   const doublings = Math.round(Math.log2(Math.max(1, backOffMs / FIRST_BACK_OFF_MS)));
-  // A count of restarts may be months old. What shows that they came in a row is the back-off, which a kill by a probe
-  // may not get; or the probe's Event; or a pod too young for any run to have been much longer.
+  // A restart count may be months old. Three things show that the restarts were consecutive: the back-off, which a kill
+  // by a probe may not get; the probe's Event; or a pod too young for any run to have been much longer.
   const byProbe = Math.floor((exit.at - probeFailsSince) / Math.max(1, ranMs)) - 1;
   const byAge = exit.at - createdAt <= RUNS_VARY * kills * ranMs ? kills : 0;
   const rounds = Math.max(0, Math.min(kills - 2, Math.max(doublings, byProbe, byAge)));

@@ -10,16 +10,16 @@ import { type Facts, previousFinding } from "./facts.ts";
 interface Eviction {
   readonly pod: string;
   readonly at: number;
-  /** The kubelet's. */
+  /** The kubelet's message. */
   readonly message: string;
 }
 
 export interface EvictionSeries {
   /** Newest first. */
   readonly evictions: readonly Eviction[];
-  /** The time of the second. */
+  /** The time of the second eviction. */
   readonly since: number;
-  /** Unless another comes. */
+  /** When the series ends, unless there is another eviction. */
   readonly endsAt: number;
   /** The live pods that replaced the latest ones, and may be next. */
   readonly replacements: readonly Pod[];
@@ -28,7 +28,10 @@ export interface EvictionSeries {
 /** A node that runs short once may evict two pods, one after the other. */
 const LEAST_EVICTIONS = 3;
 
-/** A pod that exits with 0 when it is evicted is Succeeded, and a StatefulSet deletes it. Only an Event tells then. */
+/**
+ * A pod that exits with 0 when it is evicted is Succeeded, and a StatefulSet deletes it. Only an Event then shows the
+ * eviction.
+ */
 export function evictionsRequirement(facts: Facts): EvidenceRequirement[] {
   const { pods, target, now } = facts;
   const lastCreation = latest(pods.live.map(({ createdAt }) => createdAt)) ?? 0;
@@ -46,7 +49,7 @@ export function evictionSeries(facts: Facts): EvictionSeries | undefined {
   const evictions = all.slice(0, gaps.findIndex((gap) => gap >= CRASH_LOOP_MS) + 1);
   const [last, second] = [evictions[0], evictions.at(-2)];
   if (!last || !second || evictions.length < LEAST_EVICTIONS) return undefined;
-  // Several replicas go in waves, so the pace is that of the longest pause of late.
+  // Replicas are evicted in waves, so the longest recent gap is taken as the interval.
   const recentGaps = gaps.filter(
     (gap, index) => gap < CRASH_LOOP_MS && (evictions[index]?.at ?? 0) > last.at - CRASH_LOOP_MS,
   );
@@ -57,7 +60,7 @@ export function evictionSeries(facts: Facts): EvictionSeries | undefined {
 }
 
 function evictionsOf({ pods, snapshot }: Facts): Eviction[] {
-  // A pod's name is its owner's and a suffix, which is how the Events of pods that are gone are known.
+  // A pod's name is its owner's name plus a suffix, which identifies the Events of pods that are gone.
   const stemOf = (name: string): string => name.slice(0, name.lastIndexOf("-"));
   const names = new Set(pods.own.map(({ name }) => name));
   const owners = new Set(pods.own.map(({ owner }) => owner?.name));

@@ -14,7 +14,7 @@ export interface ExtraPods {
   readonly pods: readonly Pod[];
 }
 
-/** The last two are what the controller asks for, within its bounds. */
+/** `withThem` and `without` are the replicas that the controller asks for, within its bounds. */
 export interface Distortion extends ExtraPods {
   readonly withThem: number;
   readonly without: number;
@@ -29,8 +29,8 @@ export function distortionOf(facts: Facts): Distortion | undefined {
   const bounded = (replicas: number): number => Math.min(hpa.max, Math.max(hpa.min, replicas));
   for (const extra of needed === undefined ? [] : extraPodsOf(facts)) {
     const withThem = proposalWithout(facts, [], "goes");
-    // Where their work would go is not known, so the difference has to hold either way. The middle one of the three is
-    // the nearer outcome where both lie on one side, and else no difference at all.
+    // It is not known whether their load would move to the other pods, so the difference must hold either way. The
+    // median of the three is the smaller difference if both point the same way, and otherwise no difference.
     const outcomes = [proposalWithout(facts, extra.pods, "goes"), proposalWithout(facts, extra.pods, "moves")];
     const without = median([withThem, ...outcomes]) ?? withThem;
     const matters = Math.max(withThem, without) >= LEAST_FACTOR * Math.min(withThem, without);
@@ -41,7 +41,7 @@ export function distortionOf(facts: Facts): Distortion | undefined {
   return undefined;
 }
 
-/** The ways to divide the pods into governed and extra ones, the likeliest first. */
+/** The possible sets of extra pods, the likeliest first. */
 export function extraPodsOf(facts: Facts): ExtraPods[] {
   return [...stillReady(facts), ...beyondTheCount(facts)].filter(({ pods }) => pods.length > 0);
 }
@@ -70,7 +70,7 @@ function beyondTheCount(facts: Facts): ExtraPods[] {
   const sets = [...groupBy(pods.live, revisionOf).values()].sort((a, b) => bornAt(b) - bornAt(a));
   const distance = (set: readonly Pod[]): number => Math.abs(set.length - asked);
   const nearest = sets.filter((set) => distance(set) === Math.min(...sets.map(distance))).slice(0, 2);
-  // A Rollout keeps its stable version at the count, and anything else its latest.
+  // A Rollout keeps its stable version at the replica count, and any other kind keeps its latest version there.
   return (target.kind === "Rollout" ? nearest.toReversed() : nearest).map((governed) => {
     const extra = sets.flatMap((set) => (set === governed ? [] : set.filter(isReady))).slice(0, surplus);
     const isCanary = target.kind === "Rollout" && bornAt(extra) > bornAt(governed);

@@ -22,11 +22,11 @@ import { isTooNewForSample, podFacts, type PodFacts, readySince } from "./pods.t
 import { creationRefusal, type Refusal } from "./refusal.ts";
 
 export interface Facts {
-  /** Without its source, since what follows from that is settled here. */
+  /** `source` and `rivals` are left out, since the fields below hold what follows from them. */
   readonly snapshot: Omit<Snapshot, "source" | "rivals">;
   /** False for manifests: they have never been applied, so their lack of pods and of a status is no fault. */
   readonly deployed: boolean;
-  /** Whether the HPA is followed over time, so that a doubt can be settled by waiting. */
+  /** Whether the operator watches the HPA, so that waiting can settle an uncertain finding. */
   readonly watched: boolean;
   readonly now: number;
   /** When the HPA was created, last scaled or last had a pod change its readiness. */
@@ -34,12 +34,12 @@ export interface Facts {
   readonly hpa: Hpa;
   readonly target?: Workload;
   readonly owners: OwnerFacts;
-  /** What its annotations say of advice. */
+  /** The settings from its hpahealth.dev annotations. */
   readonly declared: DeclaredSettings;
-  /** What the model of the controller takes. Its counts are zero without a target. */
+  /** The input of the controller's model. Its counts are zero without a target. */
   readonly context: ScalingContext;
   readonly report: ControllerReport;
-  /** Present where the samples say something else than a status that has not changed since. */
+  /** Present if the samples disagree with a status that has not changed since they were taken. */
   readonly contradiction?: Contradiction;
   /** Whether the last sync saw the replica count that the target has now, or wrote it, and its readings still hold. */
   readonly statusIsCurrent: boolean;
@@ -58,9 +58,12 @@ export interface Facts {
   readonly needed?: number;
   /** The pods run at their CPU limit, so `demand` and `needed` are only lower bounds. */
   readonly throttled: boolean;
-  /** The load is above target, no limit applies, and yet the controller asks for no more: it counts some pods as idle. */
+  /**
+   * The load is above target and no limit applies, yet the controller asks for no more replicas, because it counts some
+   * pods as idle.
+   */
   readonly damped: boolean;
-  /** The samples cannot be read, and only pods without one can explain why the controller is damped. */
+  /** The samples cannot be read, and only pods without a sample can explain `damped`. */
   readonly samplesSeemMissing: boolean;
   /** The target is at zero replicas and the HPA will not wake it. */
   readonly switchedOff: boolean;
@@ -172,7 +175,7 @@ function activeRivals({ rivals, target }: Snapshot, { scalingActive }: Controlle
   // Two HPAs that name the same missing target have no pods to fight over.
   if (target.state !== "found" && target.state !== "unreadable") return [];
   const accused = hpasNamedAsAmbiguous(scalingActive?.message ?? "");
-  // The controller stops before it learns the selector of an HPA whose target is at zero, so that one harms nobody.
+  // The controller never reads the selector of an HPA whose target is at zero, so that HPA conflicts with none.
   return rivals.filter(({ sameTarget, asked, hpa }) => sameTarget || asked !== 0 || accused.includes(hpa.name));
 }
 

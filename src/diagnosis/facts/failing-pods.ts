@@ -13,7 +13,10 @@ export function extentOf(failing: readonly Pod[], serving: readonly Pod[]): Exte
   return failing.every(({ createdAt }) => createdAt > firstServing) ? "added" : "some";
 }
 
-/** `haveRun`: their containers ran and failed, and so may have used something up. */
+/**
+ * Says whether scaling may have caused the failure. `haveRun` means that the containers ran before they failed, and so
+ * may have exhausted a shared resource.
+ */
 export function notesOnHpaRole(extent: Extent, haveRun: boolean): string[] {
   if (extent === "revision") return ["The HPA is not the cause."];
   if (extent === "some" || !haveRun) return [];
@@ -22,7 +25,10 @@ export function notesOnHpaRole(extent: Extent, haveRun: boolean): string[] {
   ];
 }
 
-/** The revision, or else the node, that all of them have and no pod that serves has. One pod shares no node. */
+/**
+ * The revision, or else the node, that all failing pods have and no serving pod has. A node counts only for several
+ * pods.
+ */
 export function sharedBy(failing: readonly Pod[], serving: readonly Pod[]): string | undefined {
   if (serving.length === 0) return undefined;
   const revision = exclusiveRevision(failing, serving);

@@ -9,7 +9,7 @@ import type { MetricFacts } from "./metrics.ts";
 
 export interface KedaWarning {
   readonly since?: number;
-  /** It must be among the finding's evidence, where the next diagnosis looks for it. */
+  /** The quoted Event. It must go into the finding's evidence, where the next diagnosis looks for it. */
   readonly line?: string;
 }
 
@@ -35,7 +35,7 @@ export function kedaEventsRequirement(facts: Facts, reason: FindingReason): Evid
   return { kind: "ownerEvents", essential: true, maxAgeMs: isNew ? quickRefreshMs(settings) : SLOW_REFRESH_MS };
 }
 
-/** Those that KEDA serves, and that fail although its adapter is up. */
+/** The metrics that KEDA serves, and that fail although its adapter is up. */
 export function failedTriggerMetrics({ metrics }: Facts): MetricFacts[] {
   return metrics.filter(({ metric, state, apiDown }) => metric.type === "External" && state === "failed" && !apiDown);
 }

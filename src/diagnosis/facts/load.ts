@@ -9,7 +9,7 @@ import { settlingMs } from "../settings.ts";
 import { readySince } from "./pods.ts";
 
 export interface Load {
-  /** The reading over its target. */
+  /** The reading divided by its target. */
   readonly ratio: number;
   /** How many pods the controller is taken to have counted. */
   readonly pods: number;
@@ -71,15 +71,15 @@ function perPodLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs):
   const allCounted =
     counted.length >= asked && grouped.every(({ group }) => group === "counted" || group === "ignored");
   const demand = steadyDemand(ratio, counted, inputs);
-  // A reading may be on target only thanks to pods that have since gone.
+  // A reading may be on target only because of pods that have since gone.
   const aboveWithoutThem = demand > ratio * counted.length && isAbove(context.tolerance, demand / counted.length);
   const onTarget = isWithin(context.tolerance, ratio) && !aboveWithoutThem;
   return { ratio, pods: counted.length, demand, needed: allCounted && onTarget ? asked : Math.ceil(demand) };
 }
 
 /**
- * Samples trail the pods. For a while after a pod has come or gone, the load in the reading may have been shared with
- * or without it, so the reading only gives a range. As long as the previous demand lies in that range, it stands.
+ * Samples lag behind the pods. For a while after a pod has come or gone, the reading may or may not include it, and so
+ * only gives a range for the demand. The previous demand is kept while it lies in that range.
  */
 function steadyDemand(ratio: number, counted: readonly Pod[], inputs: LoadInputs): number {
   const { previousDemand, mostSharing, throttled, readingAt, context } = inputs;

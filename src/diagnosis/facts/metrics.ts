@@ -24,15 +24,15 @@ export interface MetricFacts {
   readonly group?: MetricsApiGroup;
   /** Absent where APIServices are unreadable. */
   readonly api?: ApiAvailability;
-  /** By the APIService, or failing that by the controller's message. */
+  /** From the APIService, or failing that from the controller's message. */
   readonly apiDown?: "absent" | "unavailable";
   /** As of the last sync. `asleep`: it has no pods to measure at zero replicas, and another metric wakes the target. */
   readonly state: "working" | "failed" | "asleep" | "unreported";
-  /** The controller's words on a failed metric, where they could be found. */
+  /** The controller's error for a failed metric, if it could be found. */
   readonly error?: { readonly kind: MetricErrorKind; readonly text: string };
   readonly failingSince?: number;
   readonly load?: Load;
-  /** A reading that is a mistake. No load is drawn from it. */
+  /** A reading that cannot be right. No load is computed from it. */
   readonly implausibleReading?: MetricReading;
   /** The pods run at their CPU limit, so `load` is only a lower bound. */
   readonly throttled?: boolean;
@@ -96,7 +96,7 @@ function previousDemandOf(snapshot: Snapshot, index: number): number | undefined
   return wasEdited(snapshot, "metrics") ? undefined : snapshot.previous?.memory?.demands?.[index];
 }
 
-/** KEDA makes up its readings in a fallback, and a ratio to a mistyped target measures nothing. */
+/** In a fallback KEDA serves synthetic readings, and a ratio to a mistyped target means nothing. */
 function isMeaningless(metric: Metric, { inFallback }: OwnerFacts): boolean {
   return (inFallback && metric.type === "External") || hasMistypedTarget(metric);
 }
@@ -161,7 +161,7 @@ function failureOf(
   const described = condition && readings.indexOf("failed") === index && isErrorOf(metric, condition);
   const text = described ? condition.message : event?.message;
   const since = earliest([condition?.changedAt, event?.firstAt]);
-  // The Event goes back to when the target went to sleep, and the failure was harmless until it had pods again.
+  // The Event dates from when the target was scaled to zero, but the failure was harmless until it had pods again.
   const wokeAt = hpa.min === 0 && isPerPod(metric) ? earliest(own.map(({ createdAt }) => createdAt)) : undefined;
   return {
     error: text === undefined ? undefined : { kind: classifyMetricError(text), text },
@@ -185,7 +185,7 @@ export function indexesOf(metrics: readonly MetricFacts[]): number[] {
   return metrics.map(({ index }) => index);
 }
 
-/** The indexes of the metrics that fail because no pod serves. While one does, a shortage of pods blinds none. */
+/** The indexes of the metrics that fail because no pod serves. One serving pod is enough for them to work. */
 export function blindedByNoPods(metrics: readonly MetricFacts[], serving: readonly Pod[]): number[] {
   return serving.length === 0 ? indexesOf(metrics.filter(failsWithoutSamples)) : [];
 }

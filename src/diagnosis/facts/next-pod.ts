@@ -1,4 +1,4 @@
-// The two meanings of "the workload's pod": the one that its metrics measure, and the one that it will create next.
+// "The workload's pod" has two meanings: the pod that its metrics measure, and the pod that it will create next.
 import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { PodSpec, Resources } from "../../autoscaling/objects.ts";
 import { withDefaults } from "../../autoscaling/pod-defaults.ts";
@@ -6,14 +6,14 @@ import { isInfeasible } from "../../autoscaling/pod-groups.ts";
 import { asPodSpec } from "../../autoscaling/requests.ts";
 import type { Facts } from "./facts.ts";
 
-/** What a reading is divided by and throttled at: the newest Ready pod, or else the template's. */
+/** The spec whose requests and limits apply to the readings: that of the newest Ready pod, or else the template. */
 export function measuredPodSpec({ pods, target }: Pick<Facts, "pods" | "target">): PodSpec | undefined {
   return pods.typical?.spec ?? (target?.template && asPodSpec(target.template.spec));
 }
 
 /**
- * What a quota and the nodes will be asked to take. The template may be newer than any live pod, as under OnDelete, while
- * only a live pod shows what admission adds. A LimitRange may be newer than both.
+ * The spec that quotas and nodes will have to admit. The template may be newer than any live pod, as under OnDelete,
+ * while only a live pod shows what admission adds. A LimitRange may be newer than both.
  */
 export function nextPodSpec(facts: Pick<Facts, "pods" | "target" | "snapshot" | "overrides">): PodSpec | undefined {
   const { newest } = facts.pods;

@@ -11,7 +11,7 @@ export function overridesOf({ companions = [] }: Snapshot, target: Workload | un
   return requestOverrides({ target, companions, pod: pods.newest?.spec, current: specs });
 }
 
-/** The pods of an earlier template differ from this one for no other reason. */
+/** Pods of an earlier template differ from the current one without any override, so they are left out. */
 function isOfPresentTemplate(
   pod: Pod,
   { updateRevision, rolledOutAt, paused }: Workload,

@@ -19,9 +19,9 @@ export interface OwnerFacts {
   readonly canary?: Canary;
   /** The annotation by which KEDA has stopped all scaling. */
   readonly pausedBy?: string;
-  /** KEDA has given up on its triggers, and sets the count or makes up their readings. */
+  /** KEDA's fallback is active: it sets the count itself, or serves synthetic readings. */
   readonly inFallback: boolean;
-  /** The HPA is KEDA's, and keda-operator answers for none of its kind. */
+  /** The HPA is KEDA's, and keda-operator answers for none of KEDA's HPAs. */
   readonly kedaSilent: boolean;
 }
 

@@ -7,7 +7,10 @@ const CORE = 1000n;
 
 /** No process runs in less. */
 const LEAST_MEMORY_TARGET = MIB;
-/** So many cores for each pod are a percentage or millicores without their unit, unless the pods ask for as many. */
+/**
+ * A target of this many cores per pod is a percentage or millicores without the unit, unless the pods request about as
+ * many.
+ */
 const SUSPECT_CPU_TARGET = 50n * CORE;
 /** Well above the largest machine. */
 const MOST_USAGE: Readonly<Record<string, bigint>> = { cpu: 4096n * CORE, memory: 2n ** 28n * MIB };

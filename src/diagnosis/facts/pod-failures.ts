@@ -18,7 +18,7 @@ import { hasServed, unreadySince } from "./pods.ts";
 export type FailureCause = keyof typeof FIXES;
 
 export interface PodFailure {
-  /** Absent where the pods are merely starting. */
+  /** Absent if the pods are only starting. */
   readonly cause?: FailureCause;
   /** In kubectl's words, such as CrashLoopBackOff. */
   readonly state?: string;
@@ -51,20 +51,24 @@ const FIXES = {
 const STATUS = "the pods' status says: ";
 const EVENT = "the pods' newest Warning Event says: ";
 
-/** A pod goes round each of these sets of states while its fault stays the same, so the first stands for them all. */
+/**
+ * A pod cycles through the states of each list while its fault stays the same, so the first state represents them all.
+ */
 const PULLING = ["ImagePullBackOff", "ErrImagePull"];
 const CRASHING = ["CrashLoopBackOff", "RunContainerError"];
 const [PULL_BACK_OFF, CRASH_BACK_OFF] = [PULLING[0], CRASHING[0]];
 const NODE_LOST = "NodeNotReady";
 const GATED = "ReadinessGatesNotReady";
 
-/** How a container ends when the kubelet stops it: in good order, by SIGKILL or by SIGTERM. */
+/** The exit codes of a container that the kubelet stops: after a clean shutdown, by SIGKILL, or by SIGTERM. */
 const STOPPED_CODES = new Set([0, 137, 143]);
-/** What makes a pod unready is reported a little before it is. */
+/** The Event for what makes a pod unready may come this long before the pod is unready. */
 const EVENT_LEAD_MS = 60_000;
 const MOST_NODES = 3;
 
-/** The pods' Events are read only once a pod is past merely starting, so that an ordinary scale-up costs no request. */
+/**
+ * The pods' Events are read only once a pod is no longer just starting, so that an ordinary scale-up costs no request.
+ */
 export function podEventsRequirement(facts: Facts): EvidenceRequirement[] {
   const troubled = troubledAmong(facts, facts.pods.live);
   const uids = troubled.flatMap((pod) => uidOf(pod) ?? []);
@@ -74,7 +78,7 @@ export function podEventsRequirement(facts: Facts): EvidenceRequirement[] {
   return [{ kind: "podEvents", uids, essential: true, maxAgeMs: SLOW_REFRESH_MS, notBefore }];
 }
 
-/** Of those among the pods that are in the commonest state. */
+/** Why these pods fail. If they are in different states, the most common state is described. */
 export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Pod[]): PodFailure {
   const previous = previousFinding(facts, reason);
   const troubled = troubledAmong(facts, pods);
@@ -85,7 +89,7 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   const alike = troubled.filter((_, index) => states[index] === state);
   if (state === NODE_LOST) return { cause: "node-lost", state, status: lostNodesText(alike) };
 
-  // An exit is quoted for the pods that ended in the commonest way, so that the words and the fix agree.
+  // The most common kind of exit is quoted, so that the message and the fix agree.
   const exitKinds = alike.map((pod) => exitKindOf(relevantExit(pod, state)));
   const exitKind = commonest(exitKinds.filter((kind) => kind !== undefined));
   const examples = alike.filter((_, index) => exitKinds[index] === exitKind);
@@ -104,7 +108,7 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   return { cause: causeOf(state, status, event), state, status, event };
 }
 
-/** An Event expires after an hour, so its line is kept for as long as the pods' status says the same. */
+/** An Event expires after an hour, so its quotation is kept for as long as the pods' status says the same. */
 function storedEvent(previous: Finding | undefined, status: string | undefined): string | undefined {
   return storedQuotes(STATUS, previous)[0] === status ? storedQuotes(EVENT, previous)[0] : undefined;
 }
@@ -142,13 +146,15 @@ export function probesFailSince({ pods, snapshot }: Facts): Map<string, number |
   );
 }
 
-/** By the kubelet's words. */
+/** Which probe failed, according to the kubelet's message. */
 function probeIn(text: string): "liveness-probe" | "startup-probe" | undefined {
   if (/Liveness probe (failed|errored)/.test(text)) return "liveness-probe";
   return /Startup probe (failed|errored)/.test(text) ? "startup-probe" : undefined;
 }
 
-/** In a long loop the kubelet sends few of its Events, so one that has recurred need not be from the last run. */
+/**
+ * In a long crash loop the kubelet rate-limits its Events, so a recurring one counts even if it predates the last run.
+ */
 function mayHaveKilled({ message, firstAt, lastAt }: ClusterEvent, pod: Pod, exit: Exit | undefined): boolean {
   const probe = probeIn(message);
   if (!probe || !exit) return false;
@@ -190,7 +196,7 @@ function eventsOn(
   return events.map((event) => ({ ...event, message: withoutNames(event.message) }));
 }
 
-/** The most telling of it, for the end of a message. */
+/** The most informative quotation, for the end of a message. */
 export function failureText({ cause, container, status, event }: PodFailure): string {
   if (cause === "liveness-probe") return `: ${container} is killed by its liveness probe (${event})`;
   if (cause === "startup-probe") return `: ${container} is killed by its startup probe (${event})`;
@@ -206,7 +212,7 @@ export function failureFix({ cause }: PodFailure): string {
   return cause ? FIXES[cause] : "Nothing to do yet: the pods are starting.";
 }
 
-/** Those that do not serve, and are past merely starting. */
+/** The pods that do not serve, and are no longer just starting. */
 function troubledAmong({ now, snapshot: { settings }, pods }: Facts, among: readonly Pod[]): Pod[] {
   const patienceMs = Math.min(settlingMs(settings.controller), settings.gracePeriodMs);
   const looping = new Set<Pod>(pods.looping);
@@ -290,7 +296,7 @@ function repeatsStatus({ reason, message }: ClusterEvent): boolean {
   return reason === "BackOff" || /^Error: \w+$|^0\/\d+ nodes are available/.test(message);
 }
 
-/** The same words come from each pod, with its own name in them. */
+/** Each pod's message has its own name in it. Without the names, the messages of all pods are equal. */
 export function nameRemover({ pods }: Facts): (text: string) => string {
   const names = new Set(pods.selected.map(({ name }) => name));
   return (text) => text.replace(/[a-z0-9-]+/g, (word) => (names.has(word) ? "<pod>" : word));

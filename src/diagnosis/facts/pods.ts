@@ -29,7 +29,7 @@ export interface PodFacts {
   readonly existing: number;
   /** The newest live pod of the latest revision. */
   readonly newest?: Pod;
-  /** The newest Ready pod, whose spec stands for those that are measured. */
+  /** The newest Ready pod, whose spec represents the measured pods. */
   readonly typical?: Pod;
   /** Whether own pods of more than one revision exist. */
   readonly rolling: boolean;
@@ -74,7 +74,10 @@ function recentlyReady({ previous, now, settings }: Snapshot, ready: number): Re
   return most > ready && now < fewerSince + settlingMs(settings.controller) ? { most, fewerSince } : { most: ready };
 }
 
-/** The one that began last. The newest pod may be of another: a scale-up in a rollout adds pods to both. */
+/**
+ * The pods of the revision that began last. The newest pod may belong to another, since a scale-up in a rollout adds
+ * pods to both.
+ */
 function latestRevision(pods: readonly Pod[]): readonly Pod[] {
   const revisions = groupBy(pods, revisionOf);
   const firstPods = [...revisions.values()].map((own) => own.reduce((a, b) => (isNewer(a, b) ? b : a)));
@@ -99,7 +102,7 @@ function ownershipTest(snapshot: Snapshot, target: Workload, selected: readonly 
   return target.group === "apps" || selected.some(provablyOwn) ? provablyOwn : (pod) => pod.owner?.kind !== "Job";
 }
 
-/** The pod's top-level owner. A ReplicaSet's name gives its owner away, which saves reading it. */
+/** The pod's top-level owner. A ReplicaSet's name reveals its owner, which saves reading the ReplicaSet. */
 export function topOwnerOf(
   snapshot: Pick<Snapshot, "evidence">,
   pod: Pod,
@@ -153,7 +156,7 @@ export function unreadySince(pod: Pod): number {
   return Math.max(pod.createdAt, readySince(pod));
 }
 
-/** For a pod that is not Ready now. */
+/** Whether a pod that is not Ready now has been Ready before. */
 export function hasServed(pod: Pod, { controller }: Settings): boolean {
   return readySince(pod) > (pod.startedAt ?? Infinity) + controller.initialReadinessDelayMs;
 }

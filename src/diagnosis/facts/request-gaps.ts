@@ -1,4 +1,4 @@
-// Where a missing request has to be put right. The HPA reads live pods, and those can differ from the template.
+// Where a missing request has to be fixed. The HPA reads live pods, and those can differ from the template.
 import type { Container, Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
 import { asPodSpec, requestOf } from "../../autoscaling/requests.ts";
 import { earliest } from "../../common/times.ts";

@@ -19,7 +19,10 @@ export function graceStartOf(facts: Facts, pod: Pod): number {
   return unreadySince(pod) + (starting ? Math.min(pod.spec.startupBudgetMs ?? 0, LONGEST_STARTUP_MS) : 0);
 }
 
-/** Whether a lack of pods is only a warning. Between a change of the replicas and the next sync, it stays what it was. */
+/**
+ * Whether a lack of pods is only a warning. Between a change of the replicas and the next sync, the previous severity
+ * is kept.
+ */
 export function isMildShortage(facts: Facts, reason: FindingReason, serving = facts.pods.ready.length): boolean {
   const { statusIsCurrent, demand, context } = facts;
   if (serving === 0) return false;
@@ -27,7 +30,7 @@ export function isMildShortage(facts: Facts, reason: FindingReason, serving = fa
   return demand !== undefined && !isAbove(context.tolerance, demand / serving);
 }
 
-/** Whether so many pods carry the load or, where there is no reading to judge it by, are nearly all that were asked for. */
+/** Whether this many pods carry the load or, without a reading, are nearly all of the requested pods. */
 export function enoughServe(facts: Facts, reason: FindingReason, serving: number): boolean {
   const { demand, context } = facts;
   const nearlyAll = demand === undefined && serving > 0 && serving * (1 + context.tolerance.up) >= context.asked;
@@ -46,7 +49,7 @@ export function podsAreFailing(facts: Facts): boolean {
   return refusal !== undefined || neverCame || failing;
 }
 
-/** What to say in place of a fix that adds pods, while some that were asked for do not serve. */
+/** The advice that replaces a fix which adds pods, while some of the requested pods do not serve. */
 export function adviceInsteadOfMorePods(facts: Facts, change: string): string | undefined {
   const { pods, context, refusal } = facts;
   if (refusal || pods.live.some(({ unscheduled }) => unscheduled)) {

@@ -20,7 +20,7 @@ type Unsized = Omit<SizedRequest, "quantity">;
 /** Coarse steps, so that the advice does not change with each sample. */
 const STEPS = [1, 1.5, 2, 3, 4, 5, 7.5, 10];
 
-/** The least is for pods that are idle just now: a request of what they use would turn any load into a stampede. */
+/** `least` is for pods that are idle right now: with a request that small, any load would cause a huge scale-up. */
 const SCALES: Readonly<Record<string, { unit: bigint; suffix: string; least: number; leastForHelper: number }>> = {
   cpu: { unit: 1n, suffix: "m", least: 100, leastForHelper: 10 },
   memory: { unit: 2n ** 20n * 1000n, suffix: "Mi", least: 100, leastForHelper: 20 },
@@ -37,8 +37,9 @@ export function samplesForSizing({ metrics, pods, snapshot }: Facts): EvidenceRe
 }
 
 /**
- * Requests that put the present usage at or a little under the target. Undefined where one of them has no usage to go
- * by, or where the model says that the controller would still have no reading, or with `mustRelieve` one above target.
+ * Requests that put the present usage at or a little under the target. Undefined if one of them has no usage to size it
+ * by, or if the model says that the controller would still have no reading. With `mustRelieve`, also if the reading
+ * would stay above target.
  */
 export function sizeRequests(
   facts: Facts,

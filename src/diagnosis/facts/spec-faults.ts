@@ -1,4 +1,4 @@
-// What in a pod's spec makes the controller give up on a whole metric. One selected pod is enough.
+// What in a pod's spec makes a whole metric fail. One selected pod is enough.
 import type { Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
 import type { ScalingContext } from "../../autoscaling/proposal.ts";
 import { measuredContainers, requestOf } from "../../autoscaling/requests.ts";

@@ -8,7 +8,7 @@ import type { Facts } from "./facts.ts";
 import type { Load } from "./load.ts";
 import { allowanceOf } from "./pod-loads.ts";
 
-/** Whether the work of the pods that are left out goes with them, or falls to the others. */
+/** Whether the load of the removed pods disappears with them, or moves to the other pods. */
 export type TheirWork = "goes" | "moves";
 
 /** The largest of the metrics' proposals, before any bound. */
@@ -37,7 +37,7 @@ function perPodProposal(facts: Facts, metric: Metric, load: Load, change: Change
   const usageOf = ({ name, spec }: Pod): bigint =>
     sampled.get(name)?.milli ??
     BigInt(Math.round(load.ratio * allowanceOf(metric.target, requestOf(spec, metric, context.features))));
-  // Memory is no work: a pod needs its own however many others there are.
+  // Memory does not move to other pods: each needs its own, however many there are.
   const handedOver = isResource(metric, "memory") ? 0n : sum(change.handingOver.map(usageOf));
   const share = handedOver / BigInt(Math.max(1, change.remaining.filter(isReady).length));
 

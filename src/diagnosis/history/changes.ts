@@ -8,7 +8,10 @@ const CONTROLLER_MANAGER = "kube-controller-manager";
 /** How far apart two records of one change may be dated: by two processes, or by us and the controller. */
 const SAME_CHANGE_MS = 10_000;
 
-/** The stored history with what has happened since. A change that nobody saw happen is by `Unknown`. */
+/**
+ * The stored history, extended by what has happened since. A change that no copy of the operator saw is attributed to
+ * `Unknown`.
+ */
 export function extendChanges(facts: Facts): readonly ReplicaChange[] {
   const {
     snapshot,

@@ -11,18 +11,19 @@ import type { History } from "./history.ts";
 import { isTotal } from "./trends.ts";
 
 /**
- * `measured`: nothing speaks against it. `flat`: it did not fall as pods came. `stuck`: a total that idle pods do not
- * work off. `backlog`: a total that may be a queue's length, which shows that pods are lacking but not how many.
+ * `measured`: the reading is a usable measure. `flat`: it did not fall as pods were added. `stuck`: a total that stays
+ * high while the pods are idle. `backlog`: a total that may be a queue's length, which shows that pods are lacking but
+ * not how many.
  */
 export type DemandKind = "measured" | "flat" | "stuck" | "backlog";
 
-/** No plan for a rate of work is out by this factor. */
+/** A demand of this many times maxReplicas is assumed to be a backlog, since no rate is misjudged that badly. */
 const BACKLOG_FACTOR = 10;
-/** In millicores, or as a share of the request. */
+/** The CPU usage of an idle pod, in millicores or as a share of the request. */
 const IDLE = { milli: 10, share: 0.05 };
 
 export function demandKind(facts: Facts, { trends }: History, { metric, index, load }: MetricFacts): DemandKind {
-  // A cron trigger reads a constant on idle pods, and is no stuck consumer.
+  // A cron trigger reads a constant on idle pods, which must not be mistaken for a stuck consumer.
   if (isCronTrigger(facts.hpa, metric)) return "measured";
   const shape = trends[index]?.shape;
   if (!isTotal(metric)) return shape === "Flat" && !trends[index]?.flatAtLimit ? "flat" : "measured";

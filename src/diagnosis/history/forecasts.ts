@@ -8,7 +8,10 @@ import { isUp } from "./swings.ts";
 export interface ScalingForecast {
   /** Infinity for never. */
   readonly reachedAt: number;
-  /** The whole time, counted from the last step where that still bears on the next. So it does not tick down. */
+  /**
+   * The whole duration, counted from the last scaling if that still limits the next, so that the figure does not count
+   * down.
+   */
   readonly takesMs: number;
 }
 
@@ -46,7 +49,7 @@ function memoryOf({ hpa, context }: Facts, changes: readonly ReplicaChange[], go
       removed: own.filter((change) => !isUp(change)).map(timed),
     };
   }
-  // Without a history, the last step is taken to have used up all that the policies allow.
+  // Without a history, the last scaling is assumed to have used up all that the policies allow.
   const step = [{ at: lastScaleAt, replicas: hpa.max }];
   return { proposals: [], added: goal > context.asked ? step : [], removed: goal > context.asked ? [] : step };
 }

@@ -26,7 +26,7 @@ export interface History {
   readonly trends: readonly (Trend | undefined)[];
   readonly behaviorSince?: number;
   readonly noneReady?: NoneReady;
-  /** Those since a pod was last Ready. */
+  /** The activations from zero since a pod was last Ready. */
   readonly wakes: readonly Wake[];
 }
 

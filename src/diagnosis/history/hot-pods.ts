@@ -10,13 +10,13 @@ import { isAtLimit } from "../facts/throttling.ts";
 
 export interface HotPods {
   readonly metric: Metric;
-  /** `since` is when the samples first showed the pod hot, with none in between that did not. */
+  /** `since` is the start of the unbroken run of samples that show the pod as hot. */
   readonly hot: readonly { readonly pod: Pod; readonly since: number }[];
   readonly others: readonly Pod[];
   readonly readAt: number;
 }
 
-/** How many times as busy as the typical other pod a hot one is. The lower factor keeps a finding that has begun. */
+/** How many times the typical pod's load a hot pod has. The lower factor keeps an existing finding from flapping. */
 const FACTOR = { toBegin: 2.5, toStay: 2 };
 
 /** The CPU metrics for which one pod's load could hide among the others'. */
@@ -32,7 +32,7 @@ export function hotPodsOf(facts: Facts): HotPods | undefined {
   const readAt = evidence.samples?.readAt ?? 0;
   const finding = previousFinding(facts, "UnevenLoad");
   const confirmed = isConfirmed(facts, "UnevenLoad");
-  // The stored finding stands in for the memory that a restart has lost.
+  // After a restart, the stored finding replaces the lost memory.
   const unremembered = finding && confirmed && !previous?.memory ? Date.parse(finding.since) : readAt;
 
   for (const metric of cpuMetricsOverSeveralPods(facts)) {

@@ -1,5 +1,6 @@
-// Follows a series of scale-ups step by step, and keeps apart what the load called for and what something else added.
-// The two can be told apart only at the moment of a step: afterwards a real burst and an overshoot look the same.
+// Follows a series of scale-ups step by step, and separates the replicas that the load called for from those that
+// something else added. That is possible only at the moment of a step: afterwards a real burst and an overshoot look
+// the same.
 import type { Overshoot, ReplicaChange } from "../../api/hpa-health.ts";
 import { isResource } from "../../autoscaling/pod-groups.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
@@ -16,7 +17,7 @@ type Step = NonNullable<ControllerReport["rescale"]>;
 const OPEN_SYNCS = 20;
 
 export function advanceSeries(facts: Facts, changes: readonly ReplicaChange[]): ScaleUpSeries | undefined {
-  // That finding accounts for the climb, also once its pods have gone.
+  // That finding explains the scale-ups, even after its pods have gone.
   if (isConfirmed(facts, "ExtraPodsCounted")) return undefined;
   const before = previousSeries(facts);
   const step = newStep(facts);
@@ -99,10 +100,10 @@ function causeOfStep(facts: Facts, series: ScaleUpSeries, step: Step): StepCause
 }
 
 /**
- * What the replicas that a series added can be held against.
+ * What evidence there is for the replicas that a series added.
  * - `checked`: each step was checked against the load, at the time or by a later reading.
  * - `unchecked`: some step could have been real growth, so the present reading decides.
- * - `may-last`: a new revision that uses more for good looks like a start-up spike, until its first pods come down.
+ * - `may-last`: a new revision that permanently uses more looks like a start-up spike, until its first pods come down.
  * - `too-early`: until the newest pods show in it, a low reading may be that of the pods which they replaced.
  */
 type Proof = "checked" | "unchecked" | "may-last" | "too-early";
@@ -139,12 +140,13 @@ function calledForNow(facts: Facts, proof: Proof, open: boolean, spike: StartupS
   }
 }
 
-/** Where nothing tells what the load calls for, an overshoot can end but not begin. */
+/** If the demand is not known, an overshoot can end but not begin. */
 function judge({ context }: Facts, series: ScaleUpSeries, calledFor: number | undefined): ScaleUpSeries {
   const justified = Math.max(series.justified, Math.ceil(calledFor ?? 0));
   const excess = series.mechanism !== undefined && isExcess(Math.min(context.asked, series.peak), justified);
   if (calledFor === undefined) return { ...series, overshot: excess && series.overshot };
-  // Once a reading has borne it out, the steps count as checked: the pods that they added will raise it again.
+  // Once a reading has confirmed it, the steps count as checked, since the pods that they added will raise the reading
+  // again.
   const isConfirmedByReading = excess && isByStartup(series) && !series.stepsChecked;
   return isConfirmedByReading
     ? { ...series, justified, stepsChecked: true, overshot: true }
@@ -173,7 +175,7 @@ function presentDemand({ metrics, context, pods, demand }: Facts, spike: Startup
   return Math.max(...demands);
 }
 
-/** By half or more, and by at least two. */
+/** Whether the replicas exceed the demand by half or more, and by at least two. */
 export function isExcess(replicas: number, calledFor: number): boolean {
   return replicas >= 1.5 * calledFor && replicas >= calledFor + 2;
 }

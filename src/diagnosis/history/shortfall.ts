@@ -42,7 +42,10 @@ function blockageFound(facts: Facts): Finding | undefined {
   return wasReal ? previousFinding(facts, "ScaleUpBlocked") : undefined;
 }
 
-/** Since when the controller has been damped, with the same pods and no lack of samples to explain it. */
+/**
+ * Since when the controller has asked for no more replicas above target, with the same pods and no missing samples to
+ * explain it.
+ */
 export function dampedSince({ damped, needed, snapshot, steadySince, now }: Facts): number | undefined {
   if (!damped || needed === undefined) return undefined;
   const memory = snapshot.previous?.memory;

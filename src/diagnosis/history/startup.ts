@@ -1,4 +1,4 @@
-// Tells start-up from load: real load raises the usage of every pod, start-up only that of the young ones.
+// Tells start-up from load: real load raises the usage of every pod, while start-up raises only that of the young ones.
 import type { Pod } from "../../autoscaling/objects.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";

@@ -21,8 +21,8 @@ export function isUp({ from, to }: { readonly from: number; readonly to: number 
 }
 
 /**
- * Each time since `from` that the HPA turned round by itself. A rest at zero starts the count anew: a worker that wakes,
- * grows, shrinks and sleeps once for each batch does what it is for.
+ * Each time since `from` that the HPA reversed its own direction. Reaching zero restarts the count, since a worker that
+ * scales from zero and back for each batch is working as intended.
  */
 export function reversalsSince(history: readonly ReplicaChange[], from: number): Reversal[] {
   const sinceRest = history.slice(history.findLastIndex(({ to }) => to === 0) + 1);
@@ -36,7 +36,10 @@ export function reversalsSince(history: readonly ReplicaChange[], from: number):
   });
 }
 
-/** The HPA's changes, split wherever someone else or a moved bound stepped in, and without those that merely undid that. */
+/**
+ * The HPA's own changes, split wherever another writer or a changed bound set the count, and without the changes that
+ * only undid that.
+ */
 function ownRuns(history: readonly ReplicaChange[]): Swing[][] {
   const runs: Swing[][] = [[]];
   let undoing: ReplicaChange | undefined;
@@ -62,7 +65,10 @@ function joinSameDirection(swings: readonly Swing[]): Swing[] {
   return joined;
 }
 
-/** Changes by another writer since `from` that the HPA then undid. Going to or from zero is a switch, not a fight. */
+/**
+ * Changes by another writer since `from` that the HPA then undid. A change to or from zero turns the workload off or
+ * on, and is not a conflict.
+ */
 export function overwritesSince(history: readonly ReplicaChange[], from: number): ReplicaChange[] {
   return history.filter((change, index) => {
     const next = history[index + 1];

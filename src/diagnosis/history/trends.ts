@@ -1,5 +1,5 @@
-// What each reading has done, as pods came, since it was last at its target. "More pods will lower it" is an
-// assumption of the HPA's, and this is the evidence against it.
+// How each reading has changed as pods were added, since it was last on target. The HPA assumes that more pods lower a
+// reading, and this collects the evidence against that.
 import type { Metric } from "../../autoscaling/objects.ts";
 import { isPerPod, isResource } from "../../autoscaling/pod-groups.ts";
 import { isAbove } from "../../autoscaling/tolerance.ts";
@@ -10,7 +10,7 @@ import type { MetricFacts } from "../facts/metrics.ts";
 import { ratioAtLimit } from "../facts/throttling.ts";
 import type { Trend } from "../memory.ts";
 
-/** A reading has not followed the pods where they grew by this factor, and it hardly moved. */
+/** A reading counts as flat if it hardly moved while the pods grew by this factor. */
 const GROWTH_TO_TELL = 1.5;
 /** Pods at their limit read the same under any load that is too much for them, so it takes more growth to tell. */
 const GROWTH_AT_LIMIT = 3;
@@ -28,8 +28,8 @@ export function trendsOf(facts: Facts): (Trend | undefined)[] {
     const { load } = metric;
     if (!load) return before;
     if (!isAbove(context.tolerance, load.ratio)) return undefined;
-    // Pods that the reading leaves out may carry load all the same, so it does not show how many shared it.
-    // Those that its own scale-up brought have no sample yet either, but they were not there when it was taken.
+    // Pods that the reading leaves out may still carry load, so it does not show how many pods shared the load. Pods
+    // from the reading's own scale-up have no sample either, but they did not exist when it was taken.
     const { rescale } = facts.report;
     const unsampled = metric.unsampled.some(({ createdAt }) => createdAt < (rescale?.at ?? Infinity));
     const leavesPodsOut = unsampled || (!rescale && metric.sampledTooEarly === true) || facts.damped;
@@ -72,15 +72,15 @@ function withFlatness(
     const stays = flatAtLimit ? isNearLimit(facts, metric) : staysFlat(metric.metric, level, flatAt);
     if (stays) return { ...trend, shape: "Flat", flatAt, flatAtLimit };
   }
-  // Samples trail the pods, so any reading looks flat for a while after new ones have come.
+  // Samples lag behind the pods, so any reading looks flat for a while after new ones have started.
   const settled = facts.pods.settled.length >= pods;
   const isFlat = saturated ? pods >= GROWTH_AT_LIMIT * (saturatedFrom ?? pods) : ignoresPods(trend.levels);
   return settled && isFlat ? { ...trend, shape: "Flat", flatAt: level, flatAtLimit: saturated } : trend;
 }
 
 /**
- * Once found, flatness stands through the noise of later readings, until the reading has clearly moved. One that then
- * rises follows the load after all, unless it is a total: that is what a stuck consumer's lag does.
+ * A reading stays flat through noise, until it has clearly moved. If it then rises it follows the load after all,
+ * unless it is a total: a stuck consumer's lag rises too.
  */
 function staysFlat(metric: Metric, level: number, flatAt: number): boolean {
   return level * GROWTH_TO_TELL > flatAt && (isTotal(metric) || level < flatAt * GROWTH_TO_TELL);
@@ -92,7 +92,10 @@ function withLevel(levels: Trend["levels"], pods: number, level: number): Trend[
   return [...fewer, { pods, low: Math.min(low, level), high: Math.max(high, level) }].slice(-COUNTS_KEPT);
 }
 
-/** Load that is shared falls in proportion to the pods. A quarter of that, or any rise as large, is taken for noise. */
+/**
+ * A shared load falls in proportion to the pods. A change of up to the fourth root of that proportion, up or down,
+ * counts as noise.
+ */
 function ignoresPods(levels: Trend["levels"]): boolean {
   const most = levels.at(-1)?.pods ?? 0;
   return levels.some(({ pods }, index) => {

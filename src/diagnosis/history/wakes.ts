@@ -1,4 +1,4 @@
-// The times that a target was woken from zero, and put back before any of its pods was Ready.
+// The times that a target was scaled up from zero, and back to zero before any of its pods was Ready.
 import type { ReplicaChange } from "../../api/hpa-health.ts";
 import { restsAtZero } from "../../autoscaling/keda.ts";
 import { type Facts, isConfirmed, previousFinding } from "../facts/facts.ts";
@@ -9,13 +9,13 @@ export interface Wake {
   readonly to: number;
 }
 
-/** A wake from before yesterday no longer says how the workload fares. */
+/** An activation that is over a day old no longer says how the workload behaves. */
 export const WAKES_COUNT_FOR_MS = 24 * 60 * 60_000;
 
 /** The history's times are whole seconds, and ours are not KEDA's. */
 const TIME_ERROR_MS = 2000;
 
-/** Undefined while a pod is Ready, and for a target that never sleeps. */
+/** Undefined while a pod is Ready, and for a target that never scales to zero. */
 export function noneReadyOf(facts: Facts): NoneReady | undefined {
   const { pods, snapshot, now, refusal } = facts;
   if (!pods.known || pods.ready.length > 0 || cooldownMsOf(facts) === undefined) return undefined;
@@ -24,13 +24,13 @@ export function noneReadyOf(facts: Facts): NoneReady | undefined {
   return { since: before?.since ?? now, failedAt: isFailing || refusal ? now : before?.failedAt };
 }
 
-/** The stored finding stands in for the memory that a restart has lost. It dates from the first of its wakes. */
+/** After a restart, the stored finding replaces the lost memory. It dates from the first of its wakes. */
 function stored(facts: Facts): NoneReady | undefined {
   const finding = isConfirmed(facts, "CooldownTooShort") && previousFinding(facts, "CooldownTooShort");
   return finding ? { since: Date.parse(finding.since) } : undefined;
 }
 
-/** How long a target stays awake once its work is gone. Undefined for one that is never taken to zero. */
+/** How long a target stays above zero once its work is gone. Undefined for one that never scales to zero. */
 export function cooldownMsOf({ hpa, owners: { scaledObject }, context }: Facts): number | undefined {
   if (scaledObject) return restsAtZero(scaledObject) ? 1000 * scaledObject.cooldownSeconds : undefined;
   if (hpa.min > 0) return undefined;
@@ -38,7 +38,10 @@ export function cooldownMsOf({ hpa, owners: { scaledObject }, context }: Facts):
   return seconds === undefined ? context.settings.downscaleStabilizationMs : 1000 * seconds;
 }
 
-/** Oldest first. One that was shorter than today's cooldown was ended by something else, or by an earlier setting. */
+/**
+ * Oldest first. An activation shorter than today's cooldown is left out, since something else ended it, or an earlier
+ * setting did.
+ */
 export function wakesWithoutReadyPod(
   facts: Facts,
   changes: readonly ReplicaChange[],

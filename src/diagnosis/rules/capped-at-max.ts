@@ -30,11 +30,11 @@ type Cause =
 type Subject = Cause & { readonly metric: string; readonly target: string; readonly max: number };
 
 interface Numbers {
-  /** Absent where the reading is no measure of it. */
+  /** Absent if the reading does not measure the needed replicas. */
   readonly needed?: number;
   readonly throttled: boolean;
   readonly newMax: number;
-  /** Where max-cap keeps that below the need. */
+  /** Present if the max-cap annotation keeps `newMax` below the need. */
   readonly capNote?: string;
   readonly requests?: readonly SizedRequest[];
   /** Absent where the quotas could not be read. The sentence is empty where none limits these pods. */

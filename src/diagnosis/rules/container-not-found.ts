@@ -58,7 +58,7 @@ export const containerNotFound: Rule<Subject> = {
 };
 
 function isInNoPod({ pods, podSpecs, deployed }: Facts, { metric, error }: MetricFacts): boolean {
-  // An injected container is in no manifest.
+  // An injected container does not appear in a manifest.
   if (!deployed && injectorOf(metric.container ?? "")) return false;
   if (podSpecs.length === 0) return !pods.known && error?.kind === "container-not-found";
   return podSpecs.every((spec) => lacksContainer(spec, metric));
@@ -70,7 +70,7 @@ function correction(
   present: readonly string[],
 ): { container: string; insteadOf: string } | undefined {
   const [insteadOf, another] = missing;
-  // A name of an injector's is more likely right, and its injection switched off.
+  // The name of an injected sidecar is probably right, with its injection switched off.
   if (!spec || insteadOf === undefined || another !== undefined || injectorOf(insteadOf)) return undefined;
   const container = nearest(insteadOf, present, (name) => name)[0] ?? mainContainer(spec, hpa.targetRef.name)?.name;
   const isMeasuredAlready = hpa.metrics.some((metric) => metric.container === container);

@@ -27,7 +27,7 @@ const FIX =
   "slow metrics adapters can also tie up all its workers. On a managed cluster, ask the provider.";
 
 export const controllerStalled: Rule<Subject, Numbers> = {
-  // The samples that other rules ask for raise the doubt, so nothing is read while all is well.
+  // The suspicion comes from samples that other rules asked for, so this rule reads nothing while all is well.
   requires(facts) {
     const { contradiction, snapshot, hpa } = facts;
     const forgotten = !snapshot.previous?.memory && previousFinding(facts, "ControllerStalled") !== undefined;

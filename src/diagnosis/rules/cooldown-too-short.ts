@@ -55,7 +55,10 @@ export const cooldownTooShort: Rule<Subject> = {
   },
 };
 
-/** A backlog stays until a pod has worked it off, and a schedule until its end. */
+/**
+ * A backlog stays active until a pod has processed it, and a schedule until its end. Other triggers may turn inactive
+ * by themselves.
+ */
 function mayGoIdleUnserved({ owners: { scaledObject } }: Facts): boolean {
   const wakers = scaledObject?.triggers.filter(({ type }) => !["cpu", "memory", "cron"].includes(type));
   return wakers?.some(({ reads }) => reads !== "backlog") ?? true;

@@ -30,7 +30,7 @@ export const EXPLANATIONS: readonly Explanation[] = [
   { cause: "ConflictingAutoscalers", symptom: "ReplicasOverwritten" },
   { cause: "ConflictingAutoscalers", symptom: "Flapping" },
   { cause: "ReplicasOverwritten", symptom: "Flapping" },
-  // A rival that only enforces its bounds is unknown to the controller, which then gets through a sync now and then.
+  // The controller does not notice a rival that only enforces its bounds, so some syncs still succeed.
   { cause: "ConflictingAutoscalers", symptom: "CappedAtMax" },
   { cause: "PodCreationRefused", symptom: "NoReadyPods", case: "not-created" },
   // A StatefulSet waits for an unschedulable pod before it creates the next.
@@ -53,8 +53,8 @@ export const EXPLANATIONS: readonly Explanation[] = [
 ];
 
 /**
- * These causes lead to a symptom that is worth reporting beside them, though not before them: its fix would be the
- * wrong one. So the symptom waits while one of them is in its grace.
+ * These causes lead to a symptom that is worth reporting with them, but not before them, since its fix would be the
+ * wrong one. So the symptom waits while one of them is in its grace period.
  */
 export const AWAITED_CAUSES: Readonly<Partial<Record<FindingReason, readonly FindingReason[]>>> = {
   Overshoot: ["ExtraPodsCounted"],
@@ -70,5 +70,5 @@ export const AWAITED_CAUSES: Readonly<Partial<Record<FindingReason, readonly Fin
   ],
 };
 
-/** Any finding that blinds a metric explains its failure. This reason's rule is shown only the other metrics. */
+/** A finding that makes a metric fail explains that failure. This reason's rule is shown only the remaining metrics. */
 export const UNEXPLAINED_FAILURE: FindingReason = "MetricFetchFailed";

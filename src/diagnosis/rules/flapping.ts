@@ -124,8 +124,8 @@ function thresholdNote({ hpa, metrics }: Backlog): string {
 }
 
 /**
- * Replicas go down one scale-down window after the load does, and up one scale-up window after it. So the time that
- * they stayed down or up gives the length of the lull or the burst, and a window just longer than that bridges it.
+ * Replicas fall one scale-down window after the load does, and rise one scale-up window after it. So the time that they
+ * stayed low or high gives the length of the lull or the burst, and a slightly longer window bridges it.
  */
 function adviceFor({ now, snapshot, context }: Facts, reversals: readonly Reversal[], { up, down }: Windows): Advice {
   const inWindow = reversals.filter(({ before }) => before.startedAt >= now - snapshot.settings.flapWindowMs);

@@ -79,7 +79,10 @@ function isNonServing({ now, context }: Facts, pod: Pod): boolean {
   return pod.phase === "Succeeded" || !justStarting;
 }
 
-/** What the controller would ask for, within its bounds, if its selector matched the serving pods and these. */
+/**
+ * The replicas that the controller would ask for, within its bounds, if its selector matched only the serving pods and
+ * `extra`.
+ */
 function replicasWith(facts: Facts, extra: readonly Pod[]): number {
   const { pods, metrics, context, hpa } = facts;
   const serving = pods.selected.filter((pod) => isReady(pod) && pod.terminatingSince === undefined);
@@ -92,7 +95,7 @@ function replicasWith(facts: Facts, extra: readonly Pod[]): number {
   return Math.min(hpa.max, Math.max(hpa.min, ...proposals));
 }
 
-/** Each pod's sample. A serving pod that has none yet is taken to be at the level of the reading. */
+/** Each pod's sample. A serving pod that has none yet is assumed to be at the level of the reading. */
 function usageOf(
   { snapshot, context }: Facts,
   { metric, load }: MetricFacts,

@@ -15,7 +15,7 @@ type Subject = Missing | WrongAdapter;
 
 interface WrongAdapter {
   readonly case: "wrong-adapter";
-  /** Whether it is KEDA's metric that goes to another adapter, and not the other way round. */
+  /** True if KEDA's metric goes to another adapter, and false if another adapter's metric goes to KEDA. */
   readonly ofKeda: boolean;
   readonly service?: string;
   readonly metrics: readonly string[];
@@ -175,7 +175,7 @@ function serviceOf({ api }: MetricFacts): string | undefined {
 function goesToWrongAdapter({ hpa }: Facts, metric: MetricFacts): boolean {
   if (metric.metric.type !== "External" || metric.state !== "failed" || metric.apiDown) return false;
   if (!isKeda(hpa)) return metric.error?.kind === "no-scaled-object";
-  // KEDA's adapter answers with errors of its own, so a Service with another name that does so may still be KEDA's.
+  // KEDA's adapter has recognizable errors, so a Service with another name that returns them may still be KEDA's.
   const fromKeda = /rpc error|scaler|scaledobject/i.test(
     metric.error?.text.replace(/&LabelSelector\{.*?,\}: /, "") ?? "",
   );

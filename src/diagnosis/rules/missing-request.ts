@@ -19,7 +19,7 @@ interface Subject {
   readonly groups: readonly Group[];
   readonly readFrom: "pods" | "template" | "message";
   readonly paused: boolean;
-  /** KEDA's webhook asks for the request, whatever the type of the target. */
+  /** KEDA's webhook requires the request, whatever the type of the target. */
   readonly kedaAsks: boolean;
   /** The main container, where it is known and has its request. */
   readonly mainWithRequest?: string;

@@ -32,7 +32,7 @@ interface NotReady {
   readonly shared?: string;
   /** Their containers have crashed, or have run for the whole grace without turning Ready. */
   readonly haveRun: boolean;
-  /** No pod serves, after some did: the HPA will take that for idleness. */
+  /** No pod serves, although some did before. The HPA will read that as no load. */
   readonly readsAsIdle: boolean;
   /** The pod that a StatefulSet waits for before it creates the rest. */
   readonly holdsUp?: string;
@@ -150,7 +150,7 @@ function lackingSince({ statusIsCurrent, steadySince, target, pods, now }: Facts
 /** Pods are lacking for a moment in each scale-up, so the target's Events are read only once the grace is over. */
 function targetEventsRequirement(facts: Facts): EvidenceRequirement[] {
   const { target, pods, context, refusal, now, snapshot } = facts;
-  // A Deployment has it all in its conditions.
+  // A Deployment's conditions already hold the cause.
   if (target?.group === "apps" && target.kind === "Deployment") return [];
   const unexplained = !refusal && pods.existing < context.asked && pods.ready.length === pods.existing;
   return unexplained && now >= lackingSince(facts) + snapshot.settings.gracePeriodMs

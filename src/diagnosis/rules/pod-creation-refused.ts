@@ -23,7 +23,7 @@ type Cause =
   | Exclude<RefusalCause, QuotaFull>
   | { readonly case: "quota-full"; readonly quota: string; readonly resources: readonly string[] }
   | { readonly case: "oversized"; readonly request: string }
-  /** The refusal is from before the quota had room. */
+  /** The refusal is older than the change that freed the quota. */
   | { readonly case: "room-now"; readonly quota: string };
 
 type Subject = Cause & {
@@ -69,7 +69,7 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
       edit: "quota" in cause ? raiseQuota(cause.quota, shortfalls) : undefined,
       severity: isMildShortage(facts, "PodCreationRefused") ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, pods.ready),
-      // A pod that is on its way out still holds its share of a quota, as in any rollout under a tight one.
+      // A terminating pod still counts against a quota, which happens in any rollout under a tight quota.
       waitsOutGrace: pods.own.some(({ terminatingSince }) => terminatingSince !== undefined),
       warmUp: true,
       began: refusal.since,
@@ -106,7 +106,7 @@ function byQuotas(facts: Facts, refused: QuotaFull): { cause: Cause; shortfalls:
   return { cause: { case: "quota-full", quota: free.quota, resources: [free.resource] }, shortfalls };
 }
 
-/** By the refusal's own amounts, which also cover what is not the pod's, such as a StatefulSet's claims. */
+/** This uses the amounts in the refusal, which also cover more than the pod, such as a StatefulSet's claims. */
 function stillRefuses({ name, hard, used }: ResourceQuota, { quota, requested }: QuotaFull): boolean {
   const exceeds = ([resource, amount]: [string, bigint]): boolean =>
     hard[resource] !== undefined && (used?.[resource] ?? 0n) + amount > hard[resource];
@@ -117,7 +117,7 @@ function creatorOf({ kind }: Workload): string {
   return kind === "StatefulSet" ? kind : "ReplicaSet";
 }
 
-/** It gives no command, since a stored text cannot know the reader's context and so the cluster that it would reach. */
+/** The text has no kubectl command, since a stored text cannot know which context the reader's kubectl uses. */
 function retryText({ creator }: Subject): string {
   return `The ${creator} waits up to 17 minutes between tries, and any change to it, such as a new annotation, makes it try at once.`;
 }

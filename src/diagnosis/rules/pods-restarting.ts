@@ -44,7 +44,7 @@ export const podsRestarting: Rule<Subject, Numbers> = {
     const series = evictionSeries(facts);
     const cause = pods.looping.length > 0 ? killed(facts, pods.looping) : series && evicted(facts, series);
     if (!cause) return PASS;
-    // The pods that will be killed again count as lost all the time, or the severity would swing with them.
+    // Pods that will be killed again always count as lost, or the severity would change with each restart.
     const next = new Set(series?.replacements);
     const lasting = pods.serving.filter((pod) => !next.has(pod));
     const enough = lasting.length >= context.asked || enoughServe(facts, "PodsRestarting", lasting.length);

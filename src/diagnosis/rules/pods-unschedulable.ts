@@ -38,7 +38,7 @@ interface Subject {
   readonly awaited: boolean;
   /** The pod that a StatefulSet waits for before it creates the rest. */
   readonly holdsUp?: string;
-  /** What another than the scheduler says, such as Karpenter. */
+  /** A Warning Event from something other than the scheduler, such as Karpenter. */
   readonly event?: string;
 }
 
@@ -115,7 +115,7 @@ function remedy(obstacle: SchedulingObstacle, size: SizeDoubt | undefined): stri
   }
 }
 
-/** Nodes are not read here. That a node can hold such a pod is shown only by one that has a node. */
+/** Nodes are not read here, so only a scheduled pod of the same size proves that a node can hold such a pod. */
 function sizeDoubt({ pods }: Facts, stuck: readonly Pod[], words: string): SizeDoubt | undefined {
   const lacking = [...words.matchAll(/Insufficient ([\w./-]*\w)/g)].map(([, resource = ""]) => resource);
   if (lacking.length === 0) return { case: "pod-count" };

@@ -26,7 +26,7 @@ interface Conflict {
   readonly flapWindowMs: number;
 }
 
-/** One or two may be a person at work. */
+/** One or two overwrites may be a person scaling by hand. */
 const OVERWRITES_TO_REPORT = 3;
 
 const REMOVE = "Remove replicas from the manifest";
@@ -35,7 +35,7 @@ interface Tool {
   readonly manager: RegExp;
   readonly tool: string;
   readonly fix: string;
-  /** How it is told to replace an object. */
+  /** The option that makes it replace an object instead of patching it. */
   readonly replaces?: string;
 }
 
@@ -79,7 +79,7 @@ export const replicasOverwritten: Rule<Subject, { times: number; sizes: readonly
       return fault({ subject, numbers, edit: { field: "scaleTargetRef", to: target.owner } });
     }
     const idle = idleCountConflict(owners);
-    // There is no fight while there is work.
+    // KEDA and the HPA do not conflict while the ScaledObject is active.
     const isActive = owners.scaledObject?.active?.status === "True";
     if (idle) return fault({ subject: idle, numbers, severity: isActive ? "info" : undefined });
     if (!history.recorded) return NO_HISTORY;
@@ -129,7 +129,7 @@ function idleCountConflict({ scaledObject, pausedBy }: OwnerFacts): Idle | undef
   return idle > 0 && idle < min ? { case: "idle", scaledObject: named(scaledObject), idle, min } : undefined;
 }
 
-/** The fix names no tool but the writer. */
+/** Names the writer, with a fix for that tool alone. */
 function identify(writeConflict: Conflict): { writer: string; fix: string } {
   const { manager, owner } = writeConflict;
   const known = TOOLS.find((tool) => tool.manager.test(manager ?? ""));

@@ -106,7 +106,7 @@ function isUngranted(pod: Pod, metric: Metric, features: ControllerFeatures): bo
   return inForce > 0n && inForce !== requestOrZero(pod.spec, metric, features);
 }
 
-/** The status has the usage beside the percentage, and so gives away the request that the controller divided by. */
+/** The status has both the usage and the percentage, which reveals the request that the controller divided by. */
 function predatesResize(facts: Facts, { metric, index }: MetricFacts, waiting: readonly Pod[]): boolean {
   const { hpa, report, pods, context, now } = facts;
   const resizedAt = latest(waiting.map(({ resize }) => resize?.since)) ?? -Infinity;

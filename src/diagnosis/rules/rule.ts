@@ -9,7 +9,10 @@ export interface Rule<Subject extends object = object, Numbers extends object = 
   /** Puts a fault into words. It gets nothing else, so all that a sentence says is in the fault's data. */
   describe(subject: Subject, numbers: Numbers): Sentences;
   requires?(facts: Facts, history: History): readonly EvidenceRequirement[];
-  /** What to say in place of its fix and patch while those would do harm. It applies to a finding that is held over too. */
+  /**
+   * Advice that replaces its fix and patch while those would do harm. It also applies to a finding that is waiting to
+   * clear.
+   */
   withholds?(facts: Facts): string | undefined;
 }
 
@@ -36,7 +39,7 @@ export const LOAD_UNKNOWN = cannotTell("the replicas that the load needs are not
 export const NO_HISTORY = cannotTell("there is no history of the replicas");
 export const NO_SAMPLES = cannotTell("the pods' samples are not known");
 
-/** What a rule saw, before grace, ranking and the ignore annotations are applied. */
+/** What a rule found, before the grace period, the ranking and the ignore annotations are applied. */
 export interface Fault<Subject extends object = object, Numbers extends object = object> {
   /**
    * What the fault is about, as JSON data: names, and in `case` which of the rule's cases it is. It must stay the same
@@ -48,15 +51,15 @@ export interface Fault<Subject extends object = object, Numbers extends object =
   readonly edit?: Edit;
   /** Where this case is milder than its reason. */
   readonly severity?: "warning" | "info";
-  /** A sound workload may look the same. So it is no alarm, and yet the HPA cannot be called Healthy. */
+  /** A healthy workload may look the same. So this raises no alarm, but the HPA cannot be called Healthy either. */
   readonly inconclusive?: boolean;
-  /** The indexes of the metrics that this leaves unknown. */
+  /** The indexes of the metrics that this fault makes fail. */
   readonly blinds?: readonly number[];
-  /** The indexes of the metrics that should not be there. Nobody is told to repair those. */
+  /** The indexes of the metrics that should not be in the HPA. No finding asks for those to be repaired. */
   readonly unwanted?: readonly number[];
   /** It also accounts for errors of those metrics that we do not recognize. */
   readonly explainsErrors?: boolean;
-  /** Overrides the reason's row. */
+  /** Overrides the setting of that name in api/reasons.ts. */
   readonly waitsOutGrace?: boolean;
   /** When it began, by the objects' own timestamps. Without it, a single check gives no age. */
   readonly began?: number;
@@ -67,13 +70,19 @@ export interface Fault<Subject extends object = object, Numbers extends object =
    * that stays stuck for the whole grace is a fault.
    */
   readonly graceFrom?: number;
-  /** An ordinary start looks the same, so it does not run on the autoscaler's clock, even where it is `Pending`. */
+  /**
+   * An ordinary start looks the same, so this does not count towards the autoscaler's shared grace period, even if it
+   * is `Pending`.
+   */
   readonly warmUp?: boolean;
   /** When the rule stops finding it, if no object changes. */
   readonly endsAt?: number;
   /** Added to the grace period, where evidence that would settle the cause is still to come. */
   readonly extraGraceMs?: number;
-  /** Set where the HPA is blind or short during the grace, which makes it Pending: as WarmingUp, or by this reason. */
+  /**
+   * Set if the HPA lacks a metric or pods during the grace period, which makes it Pending, either as WarmingUp or with
+   * this reason.
+   */
   readonly meanwhile?: "WarmingUp" | "Pending";
 }
 

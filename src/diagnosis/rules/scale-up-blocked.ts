@@ -20,7 +20,7 @@ type Obstacle =
   | { readonly case: "policies"; readonly rules: ScalingRules };
 
 interface Numbers {
-  /** Absent where the reading is no measure of it, as at zero replicas. */
+  /** Absent if the reading does not measure the needed replicas, as at zero replicas. */
   readonly needed?: number;
   readonly asked: number;
   readonly throttled: boolean;
@@ -46,7 +46,7 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
     return result.outcome === "pass" ? underSupposedLoad(facts, behavior) : result;
   },
 
-  // Under a slow policy some pod is always starting, so only pods that fail speak against a quicker one.
+  // Under a slow policy some pod is always starting, so only failing pods are a reason not to speed it up.
   withholds: (facts) => (podsAreFailing(facts) ? adviceInsteadOfMorePods(facts, "A quicker scale-up") : undefined),
 
   describe(obstacle, numbers) {
@@ -107,7 +107,10 @@ function blocked(
   });
 }
 
-/** It may be meant, so it is only info. The example is a load that doubles, and needs more than one step. */
+/**
+ * Checks the rules against a load that doubles and needs more than one step. A slow pace may be intended, so this is
+ * only `info`.
+ */
 function underSupposedLoad(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
   const { hpa, context } = facts;
   const asked = Math.max(1, hpa.min);
@@ -140,7 +143,7 @@ function atZero(facts: Facts, history: History, behavior: Behavior): RuleResult<
   });
 }
 
-/** The first of ever larger edits with which the model reaches `goal` quickly enough. */
+/** The smallest of several edits with which the model reaches `goal` quickly enough. */
 function quickerRules(
   facts: Facts,
   { changes }: History,

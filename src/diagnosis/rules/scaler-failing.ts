@@ -103,7 +103,7 @@ function signOfFailure({ owners, metrics, deployed }: Facts): "reported" | "heal
   return scaledObject.failingMetrics.length > 0 ? "health" : undefined;
 }
 
-/** The HPA reads the first two by itself, and a schedule asks nobody. */
+/** These triggers query no external source: the HPA reads cpu and memory itself, and cron is a schedule. */
 const WITHOUT_SOURCE = ["cpu", "memory", "cron"];
 
 function failingTriggers(

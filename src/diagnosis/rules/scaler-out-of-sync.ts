@@ -17,7 +17,7 @@ export const scalerOutOfSync: Rule<Subject> = {
   check({ hpa, owners, target, deployed, metrics }) {
     const { scaledObject } = owners;
     if (!scaledObject) return owners.scaledObjectUnread ? cannotTell("the ScaledObject could not be read") : PASS;
-    // A manifest's HPA is our own making, and a refusal is why KEDA leaves an HPA as it was.
+    // For a manifest we generated the HPA ourselves, and after a refusal KEDA is expected to leave the HPA as it was.
     const drift = deployed && troubleOf(scaledObject) !== "refused" ? driftOf(hpa, scaledObject) : [];
     if (drift.length === 0) return PASS;
     if (owners.kedaSilent) return cannotTell("keda-operator does not answer, so it cannot apply any edit");

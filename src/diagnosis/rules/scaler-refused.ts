@@ -36,7 +36,8 @@ export const scalerRefused: Rule<Subject, { says?: string }> = {
     if (!isRefused(facts)) {
       if (!hpa.standIn || owners.kedaSilent || owners.pausedBy) return PASS;
       const subject = { case: "unanswered", scaledObject: named(scaledObject) } as const;
-      // KEDA writes its conditions as soon as it looks, so one without any has waited since it was made.
+      // KEDA writes conditions as soon as it sees a ScaledObject, so one without any has been waiting since it was
+      // created.
       const began = scaledObject.ready ? undefined : scaledObject.createdAt;
       return fault({ subject, numbers: {}, began, meanwhile: "WarmingUp" });
     }
@@ -81,7 +82,7 @@ export const scalerRefused: Rule<Subject, { says?: string }> = {
   },
 };
 
-/** Where there is no HPA and no pause, whatever KEDA complains of is why. */
+/** If there is no HPA and no pause, any problem that KEDA reports is the cause. */
 function isRefused({ hpa, owners }: Facts): boolean {
   const trouble = troubleOf(owners.scaledObject);
   return trouble === "refused" || (hpa.standIn === true && !owners.pausedBy && trouble === "other");

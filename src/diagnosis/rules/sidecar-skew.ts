@@ -91,7 +91,10 @@ function skewOf(facts: Facts, metric: Metric, samples: readonly PodSample[]): Su
   return undefined;
 }
 
-/** One container's level beside its pod's. Unless it is the main one, it counts only where it is most of the pod. */
+/**
+ * One container's utilization and its pod's. A container other than the main one counts only if it makes up most of the
+ * pod.
+ */
 interface Levels {
   readonly own: Pass;
   readonly pod: Pass;

@@ -30,7 +30,7 @@ export const stuckAtZero: Rule<Subject, { says: readonly string[] }> = {
       numbers: { says: [condition, line].filter((said) => said !== undefined) },
       began: since,
       meanwhile: "Pending",
-      // Until KEDA says that its write fails, any wake may look like this for a moment.
+      // Until KEDA reports that its write fails, any scale-up from zero may look like this for a moment.
       warmUp: !condition && !line,
     });
   },

@@ -18,7 +18,7 @@ export const thresholdUnreachable: Rule<{ target: string; atLimit: boolean }, { 
           subject: { target: targetText(metric), atLimit },
           numbers: { threshold: 1 + context.tolerance.up, ceiling },
           edit: { field: "metrics" },
-          // Where nothing else can add a pod, a manifest need not wait for the load that would prove it.
+          // If this is the only metric, the fault is certain from the manifest alone.
           severity: atLimit || (!facts.deployed && metrics.length === 1) ? undefined : "info",
         });
       }

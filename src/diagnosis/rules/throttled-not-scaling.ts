@@ -41,7 +41,7 @@ export const throttledNotScaling: Rule<Subject> = {
     const { settings, previous } = facts.snapshot;
     const use = highestLimitUse(facts);
     if (isAtLimit(facts, use) && !mayBeWorkers(facts)) {
-      // Under a fault that explains it, no grace ever starts, and the quick reads would never end.
+      // If another fault explains it, no grace period starts, and the frequent reads would never end.
       const hasFault = previous?.status.findings.some(({ severity }) => severity !== "info");
       const maxAgeMs = hasFault ? SLOW_REFRESH_MS : quickRefreshMs(settings);
       return [{ kind: "samples", essential: true, maxAgeMs }];
@@ -50,9 +50,9 @@ export const throttledNotScaling: Rule<Subject> = {
     const graces = (use?.share ?? 0) < FAR_FROM_LIMIT ? 3 : 1;
     const intervalMs = graces * Math.max(settings.gracePeriodMs, settings.controller.syncPeriodMs);
     const maxAgeMs = Math.min(intervalMs, ROUTINE_REFRESH_MS);
-    // After a restart, a stored finding must not be taken back for want of samples.
+    // After a restart, a stored finding must not be cleared only because the samples have not been read yet.
     const essential = !use && previousFinding(facts, "ThrottledNotScaling") !== undefined;
-    // A busy operator may never get round to a routine read, and Healthy must not rest on old samples for ever.
+    // A busy operator may postpone a routine read indefinitely, and Healthy must not rest on old samples.
     const overdue = { kind: "samples", essential: true, maxAgeMs: 2 * maxAgeMs } as const;
     return [{ kind: "samples", essential, maxAgeMs }, ...(use ? [overdue] : [])];
   },
@@ -127,7 +127,7 @@ function mayBeBacklog(facts: Facts, { metric }: MetricFacts): boolean {
   return !isPerPod(metric) && !isCronTrigger(facts.hpa, metric) && workKindOf(facts, metric) === undefined;
 }
 
-/** A backlog wanders, so half its target is still on it. */
+/** A backlog fluctuates, so it counts as on target from half its target up. */
 function mayBeWorkers(facts: Facts): boolean {
   const holdsCount = ({ load }: MetricFacts): boolean =>
     load !== undefined && load.ratio > 0 && (load.ratio >= 0.5 || load.needed >= facts.context.asked);

@@ -44,12 +44,12 @@ export const unevenLoad: Rule<Subject, { hot: number; sampled: number }> = {
     if (lasting.length > 0) {
       const { culprit, numbers } = report(lasting);
       const observedSince = earliest(lasting.map(({ since }) => since));
-      // The grace has been waited out here, pod by pod, so that load which wanders is never named.
+      // The grace period was applied here to each pod, so that load which moves between pods is never reported.
       return fault({ subject: { ...culprit, target, unproven: false }, numbers, observedSince, waitsOutGrace: false });
     }
     if (watched) return cannotTell("some pods are far busier than the rest, but not for long yet");
 
-    // A single check has one sample of each pod. Only load that follows a revision cannot be a passing one.
+    // A single check has one sample of each pod. Only load that is tied to a revision cannot be a brief spike.
     const { culprit, numbers } = report(hotPods.hot);
     const unproven = culprit.case !== "revision";
     const began = unproven ? now : latest(hotPods.hot.map(({ pod }) => readySince(pod)));

@@ -1,4 +1,4 @@
-// Works out when a finding that is no longer there clears. Until then it is held over, since that may be only a gap.
+// Works out when a finding that is no longer there clears. Until then it stays in the status, since it may return.
 import { type FindingReason, isIntermittent, traitsOf } from "../../api/reasons.ts";
 import { wasSpecEdited } from "../facts/edits.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
@@ -32,7 +32,7 @@ export function holdOver(
   return {
     ...finding,
     reason,
-    // A report's patch comes with the edit that it was made from, which the status does not hold.
+    // A report needs the edit behind each patch, and the stored status does not hold that.
     patch: watched ? finding.patch : undefined,
     memory: { ...memory, absentSince, held: true },
     meanwhile: isIntermittent(reason) || snapshot.previous?.status.reason === reason ? "Pending" : undefined,
@@ -42,8 +42,8 @@ export function holdOver(
 }
 
 /**
- * A failure in its grace, or one that has come back before, is held for a whole sound spell. Others clear sooner, so that
- * a fix shows. If one of those comes back within the spell, its episode goes on.
+ * A failure in its grace period, or one that has returned before, is held for a whole recovery period. Others clear
+ * sooner, so that a fix shows. If one of those returns within the recovery period, its episode continues.
  */
 function failureClearsAt(facts: Facts, reason: FindingReason, past: PreviousFinding): number {
   const { snapshot, watched, owners, now } = facts;
@@ -69,7 +69,10 @@ function loadFindingHoldMs(
   return watched && past.confirmed ? clearAfterMs : 0;
 }
 
-/** A failure that is only held over gives way to a new one, or to a critical cause that has just been confirmed. */
+/**
+ * A failure that is only waiting to clear is replaced by a new one, or by a critical cause that has just been
+ * confirmed.
+ */
 export function withoutReplaced(facts: Facts, findings: readonly DatedFinding[]): DatedFinding[] {
   const successors = findings.filter(({ reason, severity, memory, inGrace }) => {
     if (isConfirmed(facts, reason) || muting(facts, reason) || memory.absentSince !== undefined) return false;

@@ -1,6 +1,7 @@
-// The failures of one autoscaler share a clock. It starts with the first of them, runs on through moments of health and
-// from one reason to the next, and is reset only by a sound spell. A warm-up is no failure, and is timed by itself.
-// grace.ts confirms a finding by this clock, and clearing.ts ends one. FindingMemory says what is kept of it.
+// The failures of one autoscaler share one grace period. Its clock starts with the first failure, keeps running through
+// moments of health and changes of reason, and is reset only by a recovery period without any failure. A warm-up is not
+// a failure, and is timed separately. grace.ts confirms a finding by this clock, and clearing.ts ends one.
+// FindingMemory says what is kept of it.
 import type { Episode, Finding } from "../../api/hpa-health.ts";
 import { type FindingReason, isIntermittent, traitsOf } from "../../api/reasons.ts";
 import { earliest } from "../../common/times.ts";
@@ -22,11 +23,14 @@ export function pastOf(facts: Facts, reason: FindingReason): PreviousFinding | u
   const memory = facts.snapshot.previous?.memory?.findings[reason] ?? fromStatus(facts, reason, finding);
   const past = { ...memory, finding, confirmed };
   if (confirmed || facts.now < recoveryPeriodEnd(facts, past)) return past;
-  // The spell has reset the clock of a failure in its grace. What is left of it is a warm-up, or nothing.
+  // The recovery period has reset the clock of a failure that was never confirmed. What is left is a warm-up, or
+  // nothing.
   return past.held ? undefined : { ...past, failingSince: undefined, absentSince: undefined, returns: undefined };
 }
 
-/** After a restart. A failure in its grace is known by being the reason of the Pending status. */
+/**
+ * Rebuilds the memory after a restart. A failure in its grace period is recognized as the reason of the Pending status.
+ */
 function fromStatus({ snapshot }: Facts, reason: FindingReason, finding: Finding): FindingMemory {
   const since = Date.parse(finding.since);
   const isFailure =
@@ -43,7 +47,7 @@ export function recoveryPeriodEnd(
   return absentSince + Math.max(settings.clearAfterMs, Math.min(settings.gracePeriodMs, absentSince - failingSince));
 }
 
-/** The failures that have cleared, and whose sound spell is still running. */
+/** The failures that have cleared, and whose recovery period is still running. */
 export function recentEpisodes(facts: Facts): Episode[] {
   return (facts.snapshot.previous?.status.episodes ?? []).filter(
     ({ reason, start, end }) =>
@@ -53,8 +57,8 @@ export function recentEpisodes(facts: Facts): Episode[] {
 }
 
 /**
- * The start of the failures that have only just gone, which the next one carries on. One that is still there hands
- * nothing on, or a lasting fault would take the grace from every blip beside it.
+ * The start of the failures that have only just gone, which the next failure inherits. A failure that is still there
+ * passes nothing on, or a lasting fault would take the grace period away from every brief one.
  */
 export function clockStart(facts: Facts, results: RuleResults): number | undefined {
   const gone = [...results].flatMap(([reason, { outcome }]) => (outcome === "fault" ? [] : reason));

@@ -1,4 +1,4 @@
-// The record of faults that have ended. It changes only with the write that ends one, or that takes one up again.
+// The record of faults that have ended. It changes only in the write that ends a fault or resumes one.
 import { type Episode, EPISODE_LIMIT, type HpaHealthStatus, toTimestamp } from "../../api/hpa-health.ts";
 import { groupBy } from "../../common/group-by.ts";
 import type { Memory, Shortfall } from "../memory.ts";
@@ -29,7 +29,7 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
       message,
       start: since,
       end: toTimestamp(previous.memory?.findings[reason]?.absentSince ?? now),
-      // What a blind HPA has missed shows only once it sees again.
+      // The shortfall of an HPA whose metrics failed shows only once they work again.
       ...worseOf(soFar, previous.status.replicas.needed === undefined ? shortfallOf(status, message) : undefined),
     });
   }
@@ -62,7 +62,10 @@ function worseOf(one: Shortfall | undefined, other: Shortfall | undefined): Shor
   return !one || (other && other.needed - other.ready > one.needed - one.ready) ? other : one;
 }
 
-/** The oldest of the commonest reason goes first, so that a fault that comes and goes does not wipe out the others. */
+/**
+ * The oldest episode of the most common reason is dropped first, so that an intermittent fault does not push out the
+ * others.
+ */
 function withinLimit(episodes: readonly Episode[]): readonly Episode[] {
   if (episodes.length <= EPISODE_LIMIT) return episodes;
   const [commonest] = [...groupBy(episodes, ({ reason }) => reason).values()].sort((a, b) => b.length - a.length);

@@ -67,7 +67,7 @@ const TUNED_BY: Partial<Record<Edit["field"], TunableField>> = {
   resources: "request",
 };
 
-/** Undefined where they allow its patch. */
+/** The fix under the HPA's annotations, or undefined if they allow its patch. */
 function fixUnderAnnotations({ declared }: Facts, { edit, patch, fix }: DatedFinding): string | undefined {
   const field = edit && TUNED_BY[edit.field];
   const why = patch && field && whyFixed(declared, field);

@@ -29,7 +29,7 @@ interface Times extends Pick<FindingMemory, "since" | "failingSince" | "absentSi
   readonly undated?: boolean;
 }
 
-/** `clock` is the start of the failures that went before it, if their sound spell is still running. */
+/** `clock` is the start of the failures that went before it, if their recovery period is still running. */
 export function dateFinding(facts: Facts, fault: DescribedFault, past?: PreviousFinding, clock?: number): DatedFinding {
   const { reason } = fault;
   const severity = fault.severity ?? traitsOf(reason).severity;
@@ -61,10 +61,11 @@ function graceMs({ snapshot }: Facts, { extraGraceMs = 0 }: Fault): number {
   return snapshot.settings.gracePeriodMs + extraGraceMs;
 }
 
-/** By this finding alone. */
+/** The times of this finding alone, without the shared clock. */
 function ownTimes(facts: Facts, fault: DescribedFault, past: PreviousFinding | undefined): Times {
   const seen = past?.since ?? firstSeen(facts, fault);
-  // A single check cannot wait. It takes a state for as old as the last change, but a failure may be seconds old.
+  // A single check cannot wait. It assumes that a state is as old as the last change, but a failure may be only seconds
+  // old.
   const from = seen ?? (isIntermittent(fault.reason) ? facts.now : facts.steadySince);
   const graceEnd = Math.max(from, fault.graceFrom ?? 0) + graceMs(facts, fault);
   return { since: seen ?? facts.now, graceEnd, undated: seen === undefined };
@@ -92,7 +93,7 @@ function failureTimes(
   const failingSince = Math.min(start, clock, now);
   const clockEnd = failingSince + graceMs(facts, fault);
   const episode = recentEpisodes(facts).find(({ reason }) => reason === fault.reason);
-  // An inherited grace has to be in `since` to outlive a restart. One that is over need not be.
+  // An inherited grace period must be stored in `since` to survive a restart, unless it is already over.
   const inherited = now < clockEnd && !past?.confirmed ? failingSince : Infinity;
   const since = episode ? Date.parse(episode.start) : Math.min(own.since, inherited);
   return {
@@ -104,7 +105,7 @@ function failureTimes(
   };
 }
 
-/** Where a failure has turned into a warm-up, as when its pods are replaced, its sound spell runs. */
+/** Where a failure has turned into a warm-up, as when its pods are replaced, its recovery period runs. */
 function warmUpTimes({ now }: Facts, own: Times, past: PreviousFinding | undefined): Times {
   if (past?.failingSince === undefined) return own;
   return { ...own, failingSince: past.failingSince, absentSince: past.absentSince ?? now, returns: past.returns };
@@ -120,12 +121,14 @@ function confirmedFailure(
 
 function withAgeNote(finding: DatedFinding): DatedFinding {
   const { undated, inGrace, message } = finding;
-  return undated && inGrace ? { ...finding, message: `${message}; nothing shows when this began, so check again later` } : finding;
+  return undated && inGrace
+    ? { ...finding, message: `${message}; nothing shows when this began, so check again later` }
+    : finding;
 }
 
 /**
- * A critical finding turns into a warning as slowly as a finding clears. Under a load that wanders near the target it
- * would otherwise go to and fro, and each turn starts the alerts' timers again.
+ * A critical finding is downgraded to a warning only after --clear-after. Under a load near the target the severity
+ * would otherwise alternate, and each change restarts the alerts' timers.
  */
 function delayDowngrade(
   { snapshot, now, watched }: Facts,

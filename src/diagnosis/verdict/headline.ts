@@ -47,7 +47,7 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
     inconclusive(findings);
   if (unusual) return { ...unusual, message: [unusual.message, ...ignoring].join("; ") };
   const healthy = quiet(...activityOf(facts, history));
-  // The sentences of a healthy HPA assume that nothing is wrong, so an ignored fault speaks in their place.
+  // The messages for a healthy HPA assume that nothing is wrong, so an ignored fault's message replaces them.
   return ignored.length > 0 ? { ...healthy, message: ignoring.join("; ") } : healthy;
 }
 
@@ -72,7 +72,9 @@ function paused(facts: Facts, findings: readonly RankedFinding[]): Headline | un
   return quiet("Paused", `paused by the annotation ${annotation} on ${named(owners.scaledObject)}; ${advice}`);
 }
 
-/** At zero, or without an HPA, all depends on KEDA. So any doubt about KEDA is one about the autoscaler. */
+/**
+ * At zero, or without an HPA, scaling depends on KEDA alone. So if KEDA's health is uncertain, so is the autoscaler's.
+ */
 function leftToKeda(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline | undefined {
   const { hpa, switchedOff } = facts;
   if (!isKeda(hpa) || !(switchedOff || hpa.standIn)) return undefined;
@@ -89,7 +91,8 @@ function doubtAboutKeda({ hpa, owners: { kedaSilent, scaledObject } }: Facts): s
   if (kedaSilent) return "keda-operator does not answer for other HPAs, and nothing scales this target without it";
   if (!scaledObject) return hpa.standIn && "there is no HPA, and the ScaledObject can no longer be read";
   const { ready, failingMetrics } = scaledObject;
-  if (failingMetrics.length > 0) return "status.health lists a trigger as Failing, but no Event confirms that it still fails";
+  if (failingMetrics.length > 0)
+    return "status.health lists a trigger as Failing, but no Event confirms that it still fails";
   return ready && troubleOf(scaledObject) && `KEDA says: ${quote(`${ready.reason}: ${ready.message}`)}`;
 }
 

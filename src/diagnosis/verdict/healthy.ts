@@ -1,4 +1,4 @@
-// What an HPA with no fault is doing. Each sentence about the future is said only where the controller will bear it out.
+// What an HPA with no fault is doing. A message predicts something only if the controller will really do it.
 import type { QuietReason } from "../../api/reasons.ts";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../../autoscaling/controller.ts";
 import { restsAtZero } from "../../autoscaling/keda.ts";
@@ -27,7 +27,7 @@ export function activityOf(facts: Facts, history: History): Activity {
   return [reason, [message, ...caveats(facts)].join("; ")];
 }
 
-/** What the metrics do not show of how the pods cope. */
+/** Signs of strain on the pods that the metrics do not show. */
 function caveats(facts: Facts): string[] {
   const { snapshot, pods } = facts;
   const killed = recentOomKills(snapshot, pods.live).map(({ container }) => container);
@@ -57,7 +57,8 @@ function activityByMetrics(facts: Facts, history: History): Activity {
 /** For a target that is meant to rest at zero. */
 export function asleep(facts: Facts, { wakes, noneReady }: History): Activity {
   if (wakes.length > 1 && lastWakeFailed(wakes, noneReady)) {
-    const why = "its pods failed, and were scaled back to zero before one was Ready; keep one replica running to see why";
+    const why =
+      "its pods failed, and were scaled back to zero before one was Ready; keep one replica running to see why";
     return ["InputUnreadable", `cannot tell whether it serves when woken: ${why}`];
   }
   const lastWake = wakes.length > 0 ? "; its last activation ended before a pod was Ready" : "";
@@ -96,12 +97,15 @@ function atRest(facts: Facts): Activity {
   return ["OnTarget", held ?? (needed === undefined ? "no fault is reported" : "following its load")];
 }
 
-/** Such pods are not idle, whatever their average says. A queue's workers may be at their limit and sound. */
+/**
+ * Pods that are throttled or were OOM-killed are not idle, whatever their average says. A queue's workers may be at
+ * their limit and still be healthy.
+ */
 function isStrained(facts: Facts): boolean {
   return recentOomKills(facts.snapshot, facts.pods.live).length > 0 || (highestLimitUse(facts)?.share ?? 0) >= AT_LIMIT;
 }
 
-/** Said only beyond the usual tolerance, inside which every sound HPA's load wanders. */
+/** This is reported only beyond the default tolerance, within which the load of every healthy HPA moves. */
 function heldByTolerance({ hpa, demand, context: { asked, tolerance } }: Facts): string | undefined {
   if (demand === undefined) return undefined;
   const ratio = demand / asked;
@@ -115,7 +119,10 @@ function heldByTolerance({ hpa, demand, context: { asked, tolerance } }: Facts):
 
 const NO_MORE_ASKED = "the reading is above target, yet the controller's last sync asked for no more replicas";
 
-/** New pods and a trailing status pass within the grace. What damps the controller for longer is no warming up. */
+/**
+ * New pods and a lagging status resolve within the grace period. Whatever holds the controller back for longer is not a
+ * warm-up.
+ */
 function dampedBeyondGrace(facts: Facts, { dampedSince = Infinity }: History): Activity | undefined {
   const { now, snapshot, metrics, pods, needed = 0, context, hpa } = facts;
   const leading = leadingMetric(metrics);
@@ -123,7 +130,7 @@ function dampedBeyondGrace(facts: Facts, { dampedSince = Infinity }: History): A
     return undefined;
   const plainly = leading.load.ratio >= CLEARLY_ABOVE_TARGET;
   if (!plainly && context.asked >= hpa.max) return atRest(facts);
-  // Pods that do not serve, or are not the target's, are a cause that the findings speak of.
+  // Pods that do not serve, or are not the target's, are already covered by findings.
   const counted = pods.selected.filter(
     ({ phase, terminatingSince }) => phase !== "Failed" && terminatingSince === undefined,
   );
@@ -154,7 +161,7 @@ function unreadyText({ pods, snapshot }: Facts): string {
   return unready.some((pod) => hasServed(pod, snapshot.settings)) ? "others no longer are" : "the rest are starting";
 }
 
-/** Samples that were missing and have come back are in our read before they are in the controller's. */
+/** When missing samples return, we may read them before the controller does. */
 function trailsSamples({ damped, needed = 0, context, pods }: Facts): boolean {
   return damped && needed >= CLEARLY_ABOVE_TARGET * context.asked && pods.settled.length === pods.selected.length;
 }

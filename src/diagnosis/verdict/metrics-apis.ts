@@ -19,7 +19,7 @@ export interface ApiDependency {
 /** An HPA that is pinned, switched off or told to ignore the outage is no reason to page anyone for it. */
 export function dependenciesOf(facts: Facts): ApiDependency[] {
   return METRICS_API_GROUPS.flatMap((group) => {
-    // A metric that does without an APIService does not depend on one.
+    // A metric that is served without an APIService does not depend on one.
     const served = facts.metrics.filter(
       (metric) => metric.group === group && (metric.api?.state !== "absent" || metric.apiDown),
     );
@@ -35,7 +35,7 @@ function failureOf({ apiDown, error }: MetricFacts): ApiFailure | undefined {
   return error?.kind === "api-forbidden" ? "MetricsAPIForbidden" : undefined;
 }
 
-/** From numbers of HPAs. One whose sync stops before it reaches the API, for lack of a target say, is in neither. */
+/** Takes numbers of HPAs. An HPA whose sync stops before it reaches the API, as for lack of a target, is in neither. */
 export function refusesAll({ refused, answered }: Readonly<Record<"refused" | "answered", number>>): boolean {
   return refused > 0 && answered === 0;
 }

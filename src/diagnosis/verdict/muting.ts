@@ -31,7 +31,7 @@ export interface Misspelling {
 /** Enough to correct an annotation with, and a bound on the work that a long one causes. */
 const MOST_HINTS = 3;
 
-/** The names in the annotation that are no finding's reason, and so ignore nothing. */
+/** The names in the annotation that are not the reason of any finding, and so ignore nothing. */
 export function misspellings(hpa: Hpa): Misspelling[] {
   const unknown = ignoredNames(hpa).filter((name) => !FINDING_REASONS.some((reason) => reason === name));
   return unknown.slice(0, MOST_HINTS).map((name) => {

@@ -8,7 +8,7 @@ import { closesAt } from "../history/scale-up-series.ts";
 import { settlingMs } from "../settings.ts";
 import { ignoredUntil } from "./muting.ts";
 
-/** The next moment at which the passing of time alone may change the verdict, given those that others know of. */
+/** The next moment at which time alone may change the verdict. `known` holds such moments from the other steps. */
 export function recheckTime(
   facts: Facts,
   { reversals, overwrites, scaleUps, trends, dampedSince }: History,
@@ -24,7 +24,7 @@ export function recheckTime(
     ...facts.metrics.map(({ error, failingSince: since = 0 }) =>
       error?.kind === "no-recommendation" ? since + gracePeriodMs : undefined,
     ),
-    // A total that has stopped moving is no backlog.
+    // A total that has stopped changing no longer counts as a growing backlog.
     ...trends.map((trend) => (trend?.shape === "Growing" ? (trend.lastMove?.at ?? 0) + gracePeriodMs : undefined)),
     ...recentOomKills(snapshot, pods.live).map(({ endsAt }) => endsAt),
     dampedSince && dampedSince + gracePeriodMs,

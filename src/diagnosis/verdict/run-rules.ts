@@ -18,7 +18,7 @@ export function runRules(facts: Facts, history: History): RuleResults {
     else results.set(reason, reason === UNEXPLAINED_FAILURE ? PASS : RULES[reason].check(facts, history));
   }
 
-  // An error of a kind that we do not know is a cause of its own, even where another would blind the metric too.
+  // An unrecognized error is a cause of its own, even if another cause would also make the metric fail.
   const blinded = blindedMetrics(results);
   const accounted = blindedMetrics(results, ({ explainsErrors }) => explainsErrors === true);
   const metrics = facts.metrics.filter(
@@ -37,7 +37,7 @@ export function runRules(facts: Facts, history: History): RuleResults {
   return results;
 }
 
-/** The faults that only blind metrics which another fault says should not be there. */
+/** The faults that affect only metrics which, according to another fault, should not be in the HPA. */
 function aboutUnwantedMetrics(results: RuleResults): FindingReason[] {
   const faults = [...results].flatMap(([reason, result]) => (result.outcome === "fault" ? { ...result, reason } : []));
   const unwanted = faults.flatMap((fault) => fault.unwanted ?? []);

@@ -24,7 +24,7 @@ export function shortageOf(facts: Facts, history: History, findings: readonly Ra
   if (worst === "info" || !pods.known) return undefined;
   const ready = pods.serving.length;
   const needed = neededForWork(facts, history);
-  // A target at zero replicas is short only of a fault that keeps it from waking.
+  // A target at zero replicas is short of pods only if a fault keeps it from scaling up.
   if (ready === 0 ? context.asked > 0 || worst === "critical" : (needed ?? 0) > SHORT_FACTOR * ready) return {};
 
   const before = snapshot.previous?.memory ? snapshot.previous.memory.shortage : storedShortage(facts, needed);
@@ -34,7 +34,7 @@ export function shortageOf(facts: Facts, history: History, findings: readonly Ra
   return before && now < endsAt ? { absentSince, endsAt } : undefined;
 }
 
-/** After a restart, the stored numbers say whether there was a shortage, though not whether it was one of work. */
+/** After a restart, the stored numbers show whether there was a shortage, but not whether memory alone caused it. */
 function storedShortage({ snapshot, pods }: Facts, needed: number | undefined): Memory["shortage"] {
   const { replicas, findings = [] } = snapshot.previous?.status ?? {};
   const wasShort = (replicas?.needed ?? 0) > SHORT_FACTOR * (replicas?.ready ?? Infinity);

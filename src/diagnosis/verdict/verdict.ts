@@ -8,7 +8,7 @@ import type { ApiDependency } from "./metrics-apis.ts";
 /** All that is decided about one HPA. The resource, the gauges and the reports only render it. */
 export interface Verdict {
   readonly status: HpaHealthStatus;
-  /** What the status's sentences are about. While it stays the same, they differ only in their numbers. */
+  /** What the status's messages are about. While this stays the same, the messages differ only in their numbers. */
   readonly subjects: string;
   /** By reason: where each finding is fixed. */
   readonly edits: Readonly<Record<string, Edit | undefined>>;

@@ -27,7 +27,10 @@ export function readDates(cells: Cells): { times: Float64Array; zoneless: boolea
     const parts = partsOf(text);
     const time = parts ? parseISO(`${isoDay(parts, dayFirst)}T${isoClock(parts)}`).getTime() : NaN;
     if (Number.isNaN(time))
-      throw new FileError(place, `${quoted(text)} is not a time. Write it as 2030-01-31T12:00:00Z, or in epoch seconds.`);
+      throw new FileError(
+        place,
+        `${quoted(text)} is not a time. Write it as 2030-01-31T12:00:00Z, or in epoch seconds.`,
+      );
     zoneless ||= parts?.zone === undefined;
     return time;
   });
@@ -38,7 +41,10 @@ function partsOf(text: string): Parts | undefined {
   return DATE.exec(text.replace(WEEKDAY, "").replace(MONTH_NAME_FIRST, "$2 $1 "))?.groups as Parts | undefined;
 }
 
-/** As in 01/02/2030. With points, or with the month's name, the day comes first. */
+/**
+ * Whether the day or the month may come first, as in 01/02/2030. With dots, or with the month's name, the day comes
+ * first.
+ */
 function hasEitherOrder({ first, mark, second }: Parts): boolean {
   return first.length < 4 && mark !== "." && /^\d/.test(second);
 }

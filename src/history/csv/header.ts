@@ -1,7 +1,7 @@
 // The parts of a column's header.
 
 const BRACKETED = /[([]([^)\]]*)[)\]]/g;
-/** Such as Grafana puts above a column. Its brackets hold no unit. */
+/** A PromQL query, which Grafana uses as a column's header. Its brackets hold no unit. */
 const QUERY = /\{|\([^)]*[([]|^(sum|avg|max|min|count)( by)? ?\(/;
 
 export function isQuery(header: string): boolean {

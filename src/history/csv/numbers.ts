@@ -64,7 +64,7 @@ function notationOf(cells: Cells, delimiter: string): Notation {
   if (!either) return POINT;
 
   const usual = NOTATION_BY_DELIMITER[delimiter];
-  // Whatever pads 3.51 to 3.510 would also write 890 as 890.000.
+  // A program that pads 3.51 to 3.510 would also write 890 as 890.000.
   const looksGrouped =
     findCell(cells, (text) => /^[1-9]\d{0,2}$/.test(text)) &&
     findCell(cells, (text) => EITHER.test(text) && text.endsWith("0"));

@@ -6,7 +6,7 @@ import { isMissing, startsAsNumber } from "./numbers.ts";
 
 /** In a regular series, a stretch of this many steps without a row is missing data. */
 const GAP_STEPS = 10;
-/** Odd rows happen, as when clocks go back. More than this share of them means several series. */
+/** A few irregular rows are normal, as when clocks go back. More than this share of them means several series. */
 const TOLERATED_SHARE = 1 / 4;
 const SERIES_NAME = /^(pod|instance|container|host|node)( name| id)?$/;
 /** A column with more different values holds no names of series. It bounds the memory. */
@@ -35,7 +35,7 @@ export function timelineOf(times: Float64Array): Timeline {
   return { times, order: rows.sort((a, b) => (times[a] ?? 0) - (times[b] ?? 0)) };
 }
 
-/** Refuses a column of names that take turns, as those of pods do when each has its own rows. */
+/** Refuses a column of alternating names, as when each pod has its own rows. */
 export function refuseSeveralSeries(column: CsvColumn, { order }: Timeline): void {
   const isNamedSo = SERIES_NAME.test(wordsOf(column.header ?? ""));
   if (!isNamedSo && startsAsNumber(column.sample)) return;

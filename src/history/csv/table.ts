@@ -86,7 +86,10 @@ function layoutOf(source: Source): Layout {
   return { delimiter: best.delimiter, header, first, width };
 }
 
-/** The last row that is no title. Where that is a row of units, each joins the name above it: "cpu (millicores)". */
+/**
+ * The header is the last row that is not a title. If that is a row of units, each is joined to the name above it: "cpu
+ * (millicores)".
+ */
 function headerIn(above: readonly Row[]): readonly string[] | undefined {
   // A title has only its first cell filled.
   const [last, names] = above
@@ -134,7 +137,10 @@ function isHeaderOrSummary(cells: readonly string[], header: readonly string[] |
   return cells.join() === header?.join() || SUMMARY.test(cells.find(Boolean) ?? "");
 }
 
-/** The first date; else the first number whose header says that it is the time; else the first that is no index. */
+/**
+ * The first column with a date; else the first numeric one whose header names a time; else the first that is not a row
+ * index.
+ */
 function timeColumnOf(header: readonly string[], first: readonly string[]): number {
   const dated = first.findIndex(looksLikeDate);
   const named = first.findIndex((cell, index) => looksLikeTime(cell) && namesTime(header[index] ?? ""));

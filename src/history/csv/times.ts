@@ -86,7 +86,7 @@ function fromNumbers(cells: Cells, first: CsvCell, header: string): Times {
   return counted(cells, numbers, unit ?? SECONDS);
 }
 
-/** Why small numbers under no telling header may be something else than seconds from zero. */
+/** Why small numbers under an uninformative header may not be seconds from zero. */
 function doubtAboutElapsed(numbers: Float64Array): string | undefined {
   const steps = numbers.subarray(1).map((number, before) => number - (numbers[before] ?? number));
   if (steps.length > 0 && steps.every((step) => Math.abs(step) === 1)) return "counts the rows";

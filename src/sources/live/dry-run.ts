@@ -1,4 +1,5 @@
-// Asks the API server whether it would take a write. Every request that is no read goes through `#send`, and is a dry run.
+// Asks the API server whether it would take a write. Every request that is not a read goes through `#send`, and is a
+// dry run.
 import type { V1SelfSubjectAccessReview } from "@kubernetes/client-node";
 import { KINDS } from "../../cluster/kinds.ts";
 import type { RawPod } from "../../cluster/project/pod.ts";
@@ -11,9 +12,12 @@ import { apiPathOf, type ApiResource } from "../../kube/resource.ts";
 
 export type DryRunOutcome<T> =
   | { readonly state: "admitted"; readonly value: T }
-  /** In the API server's own words. */
+  /** `message` is the API server's own. */
   | { readonly state: "refused"; readonly message: string }
-  /** The cause completes "it was not tried, since". It is inconclusive where we were refused, and a controller may not be. */
+  /**
+   * The cause completes "it was not tried, since". It is inconclusive if our user was refused, but a controller might
+   * not be.
+   */
   | { readonly state: "not-tried"; readonly cause: string; readonly isInconclusive?: true };
 
 interface Permission extends ApiResource {
@@ -71,7 +75,7 @@ export class DryRuns {
   async #try<T>(permission: Permission, namespace: string, write: () => Promise<T>): Promise<DryRunOutcome<T>> {
     const { verb, plural, subresource } = permission;
     try {
-      // One review for the whole cluster spares one for each namespace.
+      // One cluster-wide access review saves one for each namespace.
       if ((await this.#may(permission)) || (await this.#may(permission, namespace))) {
         return { state: "admitted", value: await write() };
       }
@@ -85,7 +89,7 @@ export class DryRuns {
     }
   }
 
-  /** A dry run is made as its user, and the real write by a controller. */
+  /** Whether the policy depends on the user. A dry run is made as our user, while a controller makes the real write. */
   #dependsOnUser(name: string): Promise<boolean> {
     return remembered(this.#policies, name, () =>
       this.#api.request<{ spec?: unknown }>({ path: apiPathOf(POLICIES, { name }) }).then(

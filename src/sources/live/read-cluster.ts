@@ -1,4 +1,4 @@
-// One look at a cluster.
+// Reads a cluster once.
 import PQueue from "p-queue";
 import { ClusterCache } from "../../cluster/cache.ts";
 import { CACHED_KINDS, type CachedKind, KINDS, type ListScope, scopesOf } from "../../cluster/kinds.ts";
@@ -67,7 +67,7 @@ export async function listKind(
   await Promise.all(scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope)));
 }
 
-/** There is something to say without any one kind, except the HPAs. */
+/** A diagnosis is still possible if any one kind cannot be listed, except the HPAs. */
 async function listInto(cache: ClusterCache, api: Api, kind: CachedKind, namespace: string | undefined): Promise<void> {
   const path = apiPathOf(KINDS[kind], { namespace });
   try {

@@ -39,7 +39,7 @@ export async function readKedaSilence(
   }
 }
 
-/** Their names. A cluster may lack the kind or not let us read it, and no verdict rests on it. */
+/** The names of the ScaledJobs. A cluster may lack the kind or not let us read it, and no verdict depends on it. */
 export async function readScaledJobs(api: Api, scopes: readonly ListScope[], selector: Selector): Promise<string[]> {
   const names: string[] = [];
   const query = { labelSelector: formatSelector(selector) };

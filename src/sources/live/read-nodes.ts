@@ -1,4 +1,4 @@
-// One look at a cluster, with its Nodes and with what every pod asks of them.
+// Reads a cluster once, including its Nodes and every pod's scheduling constraints.
 import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import type { Node, NodeView, PlacedPod } from "../../autoscaling/scheduling.ts";
 import { podSize } from "../../capacity/pod-size.ts";

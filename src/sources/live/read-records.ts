@@ -37,7 +37,7 @@ async function readStatuses(api: Api, scopes: readonly ListScope[]): Promise<Ope
   }
 }
 
-/** The operator may run in any namespace. Without the right to search them all, the likely ones are tried. */
+/** The operator may run in any namespace. Without the permission to search them all, the likely ones are tried. */
 async function readLeases(api: Api, scopes: readonly ListScope[]): Promise<OperatorRecords["leases"]> {
   const value: Lease[] = [];
   try {
