@@ -180,7 +180,7 @@ const REFUSES: Record<string, [() => Row | Promise<Row>, RegExp]> = {
   "a plugin that fails": [() => ({ user: plugin("false") }), /Enter the code WXYZ\n.*exit code 3/],
   "a plugin that must have a terminal": [
     () => ({ user: plugin("true", { interactiveMode: "Always" }) }),
-    /no terminal/,
+    /not a terminal/,
   ],
   "a plugin that is not installed": [
     () => ({ user: plugin("true", { command: "./absent", installHint: "Ask your team" }) }),

@@ -64,7 +64,7 @@ describe.concurrent("under a short cooldown", () => {
   it("a pod that starts slowly is reported, by check too, until the cooldown is raised", async () => {
     const stage = await asleep("slow-start", 120);
     await wake(stage, { ready: 0 });
-    await stage.reaches({ ...ASLEEP, names: ["last wake ended before a pod was Ready"] });
+    await stage.reaches({ ...ASLEEP, names: ["last activation ended before a pod was Ready"] });
     await wake(stage, { ready: 0 });
     await stage.reaches({ state: "Degraded", reason: "CooldownTooShort", fixNames: ["cooldownPeriod"] });
 
@@ -80,7 +80,7 @@ describe.concurrent("under a short cooldown", () => {
     const stage = await asleep("quick-start", 0);
     await wake(stage, { ready: 1 });
     await wake(stage, { ready: 1 });
-    await stage.reaches({ ...ASLEEP, omits: ["last wake"] });
+    await stage.reaches({ ...ASLEEP, omits: ["last activation"] });
     expect(stage.alarms()).toEqual([]);
   });
 });

@@ -134,7 +134,7 @@ test.concurrent("a refusal that the controller or the scheduler may not meet lea
   const unknown = (words: string) => ({ holds: null, message: expect.stringContaining(words) });
   const pods = { apiGroups: [""], resources: ["pods"], operations: ["CREATE"] };
   await enforce("personal", pods, "request.userInfo.username.endsWith('-controller')");
-  await foretells("personal", { ...unknown("may let the controller pass"), admission: "NotTried" });
+  await foretells("personal", { ...unknown("may allow the controller"), admission: "NotTried" });
   await enforce("personal", { ...pods, resources: ["pods/binding"] }, "false");
   await foretells("personal", unknown("admission may refuse to let the scheduler bind its pods"));
 });

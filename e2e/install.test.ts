@@ -176,7 +176,7 @@ describe("the Helm chart", () => {
     await cluster.metrics.setOutage("resource", false);
     const warnings = operator.logs().filter(({ level }) => level === "warn");
     expect(warnings).toMatchObject([
-      { msg: expect.stringContaining("working without the right to list and watch apiservices") },
+      { msg: expect.stringContaining("working without the permission to list and watch apiservices") },
     ]);
   });
 

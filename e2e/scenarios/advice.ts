@@ -74,7 +74,7 @@ export const ADVICE: Scenario[] = [
     ],
     load: (pod, pods) => ({ web: { cpu: Math.min(100, shareOf(540, pod, pods)) } }),
     hpaShows: "TooManyReplicas",
-    expected: { state: "Degraded", reason: "CappedAtMax", names: ["at least 5"], fixNames: ["room to spare"] },
+    expected: { state: "Degraded", reason: "CappedAtMax", names: ["at least 5"], fixNames: ["a large margin"] },
     fix: byItsPatch,
     recoversTo: 8,
   },

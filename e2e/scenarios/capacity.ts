@@ -51,7 +51,7 @@ async function makeItRetry(s: Stage) {
     const { state, message, findings } = s.status()!;
     // Its own next try may have come first.
     if (state === "Healthy") return undefined;
-    assert.match(message, /has room now/);
+    assert.match(message, /has free capacity now/);
     return /The (\w+) waits .* such as a new annotation/.exec(findings[0].fix)![1];
   });
   if (creator) await s.kubectl("annotate", creator, "--all", "--overwrite", "hpahealth.dev/retry=1");
@@ -245,7 +245,7 @@ export const CAPACITY: Scenario[] = [
   {
     name: "capped-under-ample-quota",
     objects: [quota({ "requests.cpu": "500m" }), deployment(), hpa({ max: 3 })],
-    expected: { state: "Degraded", reason: "CappedAtMax", fixNames: ["The quota has room"] },
+    expected: { state: "Degraded", reason: "CappedAtMax", fixNames: ["The quota allows that many"] },
     fix: byItsPatch,
   },
   {

@@ -263,7 +263,7 @@ const RESIZES: Scenario[] = [
     state: "Degraded",
     reason: "ResizePending",
     names: ["request of 400m", "still have 100m", "Node didn't have enough capacity"],
-    fixOmits: ["Make room"],
+    fixOmits: ["Free up capacity"],
   }),
   resized("resize-granted", "granted", { state: "Healthy" }),
 ];

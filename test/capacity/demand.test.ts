@@ -12,7 +12,7 @@ it("doubts a reading while a resize of its own resource is not granted, and not 
     const snapshot = aSnapshot({ selected: [resized, aPod("web-1")] });
     return demandOf(factsOf(snapshot), diagnose(snapshot), { factor: 3 }).doubt;
   };
-  expect(doubtWith({ cpu: "500", memory: "100Mi" })).toContain("has not granted");
+  expect(doubtWith({ cpu: "500", memory: "100Mi" })).toContain("resize is still pending");
   expect(doubtWith({ cpu: "100m", memory: "500Gi" })).toBeUndefined();
 });
 

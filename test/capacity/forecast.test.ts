@@ -378,7 +378,7 @@ describe("what is not modelled", () => {
     expect(at(2)).toMatchObject({
       holds: undefined,
       isUpperBound: true,
-      message: expect.stringContaining(`leaves out ${what}`),
+      message: expect.stringContaining(`does not account for ${what}`),
     });
     expect([at(1).holds, at(30).holds]).toEqual([true, false]);
   });

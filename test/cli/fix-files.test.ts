@@ -265,7 +265,7 @@ describe.concurrent("fix on plain files", () => {
   it.each<[string, string[], string]>([
     ["", ["-f", "."], "<stdin> is empty"],
     [HPA, ["-f", "."], "is not one report"],
-    [JSON.stringify(tuneReport(renaming)), ["-f", "."], "changeSet.changes[0].field: it is no field of a spec"],
+    [JSON.stringify(tuneReport(renaming)), ["-f", "."], "changeSet.changes[0].field: it is neither a field of a spec"],
     [JSON.stringify(checkReport(health(renaming))), ["-f", "."], "hpahealth.dev/changes.CappedAtMax in <stdin>"],
     [JSON.stringify({ ...retargeted, kind: undefined }), ["-f", "."], "has no kind"],
     [JSON.stringify(capped()), ["--goal", "safer", "-f", "."], "is not its report"],

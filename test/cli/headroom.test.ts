@@ -77,7 +77,9 @@ describe.concurrent("on manifests", () => {
       "--factor=3",
     );
     expect([capped.holds, capped.patch, other.holds]).toEqual([false, undefined, true]);
-    expect(capped.note).toBe('No patch is offered: even with a higher minReplicas or maxReplicas, quota "compute" is too small.');
+    expect(capped.note).toBe(
+      'No patch is offered: even with a higher minReplicas or maxReplicas, quota "compute" is too small.',
+    );
     expect(shortages).toMatchObject([{ resource: "pods", short: "3", hpas: ["default/capped"] }]);
   });
 
@@ -300,7 +302,11 @@ it("starts from the peak with --since, and cannot tell for an HPA without a past
     ask([...app("web"), ...app("new")], "--factor=2", `--since=${when}`, `--prometheus=${url}`);
   expect(await since("1d")).toMatchObject({
     web: { basis: "peak", needed: 15, holds: false },
-    new: { basis: "minReplicas", holds: null, message: expect.stringContaining("its peak is not known") },
+    new: {
+      basis: "minReplicas",
+      holds: null,
+      message: expect.stringMatching(/^its peak is not known: .*; check that it scrapes kube-state-metrics$/),
+    },
   });
   expect((await since("2h")).web).toMatchObject({ basis: "peak", needed: 5, holds: true });
 }, 120_000);

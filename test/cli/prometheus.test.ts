@@ -111,11 +111,11 @@ async function replayed(name: string, ...args: string[]) {
 describe("a history", () => {
   it.each([
     ["web", [], /5d, from/],
-    ["paired", [], /today's is taken for the past/],
+    ["paired", [], /today's settings are assumed for the past/],
     ["shared", ["--prometheus-match=cluster=east"], /from Prometheus/],
     ["exported", [], /from Prometheus/],
     ["managed", [], /cAdvisor/],
-    ["blind", [], /Left out 2h in which the HPA was blind/],
+    ["blind", [], /Left out 2h in which the HPA could not read its metrics/],
     ["gap", [], /Left out 11\dm of missing data/],
     ["queue", ["--rate=jobs"], /from Prometheus/],
   ])("of %s is reproduced", async (name, args, note) => {

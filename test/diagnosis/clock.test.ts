@@ -81,7 +81,9 @@ describe("a confirmed failure", () => {
   it("clears after a minute, and its episode ends when it did", () => {
     const statuses = run(400, during(TIMEOUT, [0, 300]));
     expect(story(statuses).at(-1)).toBe("360 Healthy/OnTarget");
-    expect(statuses[359].message).toBe(`${statuses[299].message}; it is absent for now, and clears if it does not return`);
+    expect(statuses[359].message).toBe(
+      `${statuses[299].message}; it is absent for now, and clears if it does not return`,
+    );
     expect(statuses.at(-1).episodes).toMatchObject([{ start: toTimestamp(NOW), end: toTimestamp(at(300)) }]);
   });
 
@@ -263,7 +265,7 @@ describe("a single check invents no age", () => {
     const samples = samplesOf(pods(1), () => ({ web: { cpu: "140m" } }));
     const { status, dated } = check({ levels: [140], evidence: { samples } });
     expect([headline(status), status.since, dated]).toEqual(["Pending/PodMetricsMissing", toTimestamp(NOW), false]);
-    expect(status.message).toContain("nothing shows since when");
+    expect(status.message).toContain("nothing shows when this began");
   });
 
   it("for a cap, which it reports all the same", () => {

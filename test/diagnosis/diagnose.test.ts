@@ -168,8 +168,8 @@ describe("the ignore annotations", () => {
     for (const text of [status.message, status.findings[0].fix]) expect(text).toContain("did you mean MissingRequest?");
   });
 
-  it("point out a name that is no reason, also on a healthy HPA", () => {
-    expect(statusOf({ hpa: { ignoreReasons: "Everything" } }).message).toMatch(/"Everything" in .* is no reason/);
+  it("point out a name that is not a reason, also on a healthy HPA", () => {
+    expect(statusOf({ hpa: { ignoreReasons: "Everything" } }).message).toMatch(/"Everything" in .* is not a reason/);
   });
 
   it("set no signal", () => {

@@ -63,21 +63,21 @@ it.each([
   ["an ambiguous date", withTimes("01/02/2030 13:00", "01/02/2030 13:01"), /:2: .*ambiguous: day or month/],
   ["an ambiguous number", 'time,load\n0,"1,234"\n60,"2,345"', /:2: "1,234" is ambiguous/],
   ["decimal commas between commas", "time,load\n0,1,5\n60,2,5", /:2: this row has more cells/],
-  ["a day that there is not", withTimes("2030-02-30", "2030-03-01"), /:2: "2030-02-30" is no time/],
-  ["a word in the first row", CLEAN.replace("1.5", "about 1.5"), /:2: "about 1.5" is no load/],
+  ["a day that there is not", withTimes("2030-02-30", "2030-03-01"), /:2: "2030-02-30" is not a time/],
+  ["a word in the first row", CLEAN.replace("1.5", "about 1.5"), /:2: "about 1.5" is not a load/],
   ["a negative load", `${CLEAN}2030-01-14T13:02:00Z,-1`, /:4: "-1" is negative/],
   ["formatted data", `${CLEAN}2030-01-14T13:02:00Z,1.2 req/s`, /:4: .*Grafana/],
   ["a column for each pod", "time,a,b\n0,1,2\n60,1,2", /needs one column named "cpu".*"a" and "b"/],
   ["a row for each pod", "time,load\n0,1\n0,2\n60,1\n60,2", /:3: this time has several loads/],
-  ["rows of pods at times of their own", "time,pod,cpu\n0,1,2\n7,2,2\n60,1,2\n67,2,2", /:4: .*"pod" take turns/],
-  ["one series after another over the same time", "time,app,cpu\n0,a,2\n60,a,2\n7,b,2\n67,b,2", /"app" take turns/],
-  ["pods with equal loads", "time,name,value\n0,a,2\n0,b,2\n60,a,2\n60,b,2", /"name" take turns/],
+  ["rows of pods at times of their own", "time,pod,cpu\n0,1,2\n7,2,2\n60,1,2\n67,2,2", /:4: .*"pod" alternate/],
+  ["one series after another over the same time", "time,app,cpu\n0,a,2\n60,a,2\n7,b,2\n67,b,2", /"app" alternate/],
+  ["pods with equal loads", "time,name,value\n0,a,2\n0,b,2\n60,a,2\n60,b,2", /"name" alternate/],
   ["thousands between semicolons", "time;load\n0;740\n60;2.625", /:3: "2.625" is ambiguous: its point/],
   ["thousands between tabs", "time\tload\n0\t1.125\n60\t2.625", /:2: "1.125" is ambiguous/],
   ["thousands between commas", "time,load\n0,740\n60,2.620", /:3: "2.620" is ambiguous/],
   ["English thousands between semicolons", "time;load\n0;740\n60;2,620", /:3: "2,620" is ambiguous: its comma/],
-  ["two kinds of decimal mark", "time;load\n0;1.5\n60;0,125", /:3: "0,125" is no load/],
-  ["a unit in both the header and a cell", "time,cpu (m)\n0,250m\n60,300m", /:2: "250m" is no load/],
+  ["two kinds of decimal mark", "time;load\n0;1.5\n60;0,125", /:3: "0,125" is not a load/],
+  ["a unit in both the header and a cell", "time,cpu (m)\n0,250m\n60,300m", /:2: "250m" is not a load/],
   ["the load of another resource", "time,memory\n0,1\n60,2", /needs one column named "cpu"/],
   ["a row index for a time", ",load\n0,4\n1,5\n2,4", /:2: "0" begins a column that counts the rows/],
   ["a load for a time", "1.5,1894626000\n3,1894626060\n2,1894626120", /both rises and falls/],
@@ -85,8 +85,8 @@ it.each([
   ["a date and time in digits", withTimes("203001141300", "203001141301"), /date without separators/],
   ["a date and hour in digits", withTimes("2030011413", "2030011414"), /date without separators/],
   ["a date in digits", withTimes("20300114", "20300115"), /date without separators/],
-  ["a number that is a time in no unit", withTimes("55000000000", "55000000060"), /:2: "55000000000" is no time/],
-  ["times in two units", withTimes("1894626000", "1894626060000"), /:3: .* is no time in epoch seconds/],
+  ["a number that is a time in no unit", withTimes("55000000000", "55000000060"), /:2: "55000000000" is not a time/],
+  ["times in two units", withTimes("1894626000", "1894626060000"), /:3: .* is not a time in epoch seconds/],
   ["an unknown unit of time", "time (ticks),load\n0,1\n60,2", /"ticks", which is not a unit of time/],
   ["dates of an unknown form", "time,load\nyesterday,1\ntoday,2", /no row of a time.*line 3 is "today,2"/],
   ["an open quote", `${CLEAN}"2030`, /Correct the quotes/],
@@ -194,7 +194,7 @@ it("asks for a queue's arrivals where it is given the change of its length", asy
 });
 
 it("names the right line far down a long file", async () => {
-  await expect(read(`${csvOf(() => 1, 5 * DAY, MINUTE)}\n2030-02-01,x`)).rejects.toThrow(':7204: "x" is no load');
+  await expect(read(`${csvOf(() => 1, 5 * DAY, MINUTE)}\n2030-02-01,x`)).rejects.toThrow(':7204: "x" is not a load');
 });
 
 it("takes a column for each metric, by its name", async () => {

@@ -440,7 +440,7 @@ describe("a queue", () => {
     expect(recording!.replicas).toEqual(worker(name).replicas);
     expect(loads[0]!.every(Number.isNaN)).toBe(true);
     expect(at(loads[1], 500, 1500, 2002, 2500)).toEqual([400, 0, 0, 400]);
-    expect(notes).not.toMatch(/Left out|taken as empty/);
+    expect(notes).not.toMatch(/Left out|assumed to have been empty/);
   });
 
   it("has the result of KEDA's formula, and not its first trigger's reading", async () => {
@@ -453,7 +453,7 @@ describe("a queue", () => {
     const { backlog, recording, notes } = await read("unscraped", [jobs], ofKeda("unscraped"));
     expect(at(backlog, 500, 1000, 1995, 2000, 2001)).toEqual([20, 0, 0, 9, 9]);
     expect(recording!.replicas.includes(NaN)).toBe(false);
-    expect(notes).toContain("for 8h at zero replicas, so it is taken as empty");
+    expect(notes).toContain("for 8h at zero replicas, so the queue is assumed to have been empty");
   });
 
   it("has a Value target's reading as it is, but not one that is left over", async () => {

@@ -198,7 +198,7 @@ it.each([
     cpuQuota("500m"),
     'allows only 5 of these 10 replicas: the rest need another 0.5 cores in ResourceQuota "compute"',
   ],
-  ["has room", cpuQuota("1"), "The quota has room"],
+  ["has room", cpuQuota("1"), "The quota allows that many"],
   ["does not exist", found([]), "checking that nodes and the workload's dependencies have the capacity. That assumes"],
   ["cannot be read", FORBIDDEN, "checking that quota, nodes"],
 ])("says what it knows of a quota that %s", (_, quotas, words) => {

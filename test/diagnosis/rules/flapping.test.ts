@@ -76,7 +76,10 @@ it("advises again where the swings go on under the new window", () => {
 it("offers no window where even the longest would not bridge the lulls", () => {
   const settings = { ...DEFAULT_SETTINGS, flapWindowMs: 600 * MINUTE };
   const status = statusOf({ ...withWindow(swinging({ up: 4000, down: 4000 }), 0), settings });
-  expect([fixOf(status), patchIn(status)]).toEqual([expect.stringContaining("no window can bridge"), undefined]);
+  expect([fixOf(status), patchIn(status)]).toEqual([
+    expect.stringContaining("longer than any stabilization window"),
+    undefined,
+  ]);
 });
 
 it.each([

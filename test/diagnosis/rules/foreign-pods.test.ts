@@ -83,7 +83,7 @@ it.each([
   ["which skews the metric", { levels: [100], status: { scalingLimited: condition("True", "ScaleUpLimit") } }],
   ["which skews the metric", { levels: [100], hpa: { min: 1, max: 2 } }],
   [
-    "whose lack of the metric's container blinds the HPA",
+    "whose lack of the metric's container keeps the HPA from computing the metric",
     { serverMinor: 35, metrics: [utilization(70, "cpu", "web")] },
   ],
 ])("says %j (case %#)", (effect, options) => {

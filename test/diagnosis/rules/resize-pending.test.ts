@@ -21,8 +21,8 @@ it("does not take pods that are throttled at their old size for idle", () => {
 });
 
 it("does not advise making room for a resize that can never be granted", () => {
-  expect(fixOf(resized())).toContain("Make room");
-  expect(fixOf(resized({ resize: { state: "Infeasible" } }))).not.toContain("Make room");
+  expect(fixOf(resized())).toContain("Free up capacity");
+  expect(fixOf(resized({ resize: { state: "Infeasible" } }))).not.toContain("Free up capacity");
 });
 
 it("finds a smaller request that is not in force too", () => {
