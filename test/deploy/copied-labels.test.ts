@@ -23,7 +23,7 @@ const labelRecordOf = (objects: any[]) => rulesOf(objects).find(({ record }) => 
 
 function alertsWith(labels: string, objects: any[]): string[] {
   const routed = rulesOf(objects).filter(({ expr }) => expr.includes(`group_left (${labels})`));
-  return routed.map(({ alert }) => alert).sort();
+  return routed.map(({ alert }): string => alert).sort();
 }
 
 function folderWithConfig(): string {
