@@ -180,7 +180,7 @@ const REFUSES: Record<string, [() => Row | Promise<Row>, RegExp]> = {
   "a plugin that fails": [() => ({ user: plugin("false") }), /Enter the code WXYZ\n.*exit code 3/],
   "a plugin that must have a terminal": [
     () => ({ user: plugin("true", { interactiveMode: "Always" }) }),
-    /no terminal/,
+    /not a terminal/,
   ],
   "a plugin that is not installed": [
     () => ({ user: plugin("true", { command: "./absent", installHint: "Ask your team" }) }),
@@ -246,7 +246,6 @@ describe("a kubeconfig", () => {
       "a pinned leaf",
       "an https proxy of the same authority",
       "a socks5 proxy",
-      "a socks5 proxy to an address",
       "HTTPS_PROXY",
       "https_proxy without a scheme",
       "a plugin that reads its input to the end",

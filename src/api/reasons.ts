@@ -14,7 +14,7 @@ export const STAGES = ["controller", "target", "metrics API", "pods", "requests"
 export type Stage = (typeof STAGES)[number];
 
 /** Where the cause lies. One outside the HPA hits many HPAs at once, and is reported once for all of them. */
-export type Scope = "hpa" | "namespace" | "metrics API" | "cluster";
+export type CauseScope = "hpa" | "namespace" | "metrics API" | "cluster";
 
 /**
  * What a finding that is a warning or worse means for `tune`.
@@ -36,7 +36,7 @@ interface Row {
   /** For the index of the runbooks. */
   readonly means: string;
   /** The HPA itself, unless given. */
-  readonly scope?: Scope;
+  readonly scope?: CauseScope;
 }
 
 /** A reason that a rule finds. */
@@ -50,9 +50,12 @@ export interface FindingTraits extends Row {
   readonly state?: State;
   /** It often heals by itself, so it is only `info` until it has lasted the grace period. */
   readonly waitsOutGrace?: true;
-  /** A failure that may seem gone for a moment while its cause stays. These share the autoscaler's one clock. */
-  readonly flickers?: true;
-  /** Its gaps are long by its nature, so only a whole sound spell clears it. */
+  /**
+   * A failure that may disappear for a moment while its cause remains. All such failures of an autoscaler share one
+   * grace period.
+   */
+  readonly isIntermittent?: true;
+  /** It has long gaps by nature, so it clears only after a whole recovery period. */
   readonly recurs?: true;
   /** It comes and goes with the load, so it clears only after it has been absent for a while. */
   readonly dependsOnLoad?: true;
@@ -100,7 +103,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   ScalerOutOfSync: {
@@ -117,7 +120,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
   },
   ScaleWriteRejected: {
     means: "The controller's write is refused",
@@ -143,7 +146,7 @@ const REASONS = {
     headroom: "stops-scaling",
     scope: "cluster",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     needsRoomToScale: true,
   },
   MetricsAPIForbidden: {
@@ -153,7 +156,7 @@ const REASONS = {
     headroom: "stops-scaling",
     scope: "metrics API",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     needsRoomToScale: true,
   },
   PodCreationRefused: {
@@ -164,7 +167,7 @@ const REASONS = {
     scope: "namespace",
     quotesQuota: true,
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
   },
   PodsUnschedulable: {
     means: "New pods find no node",
@@ -172,26 +175,26 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stuck-pods",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   PodsRestarting: {
-    means: "The pods keep being killed or evicted, even if they are Ready between",
+    means: "The pods keep being killed or evicted, even if they are Ready in between",
     stage: "pods",
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
     recurs: true,
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   NoReadyPods: {
-    means: "Replicas were asked for and do not serve",
+    means: "Requested replicas do not become Ready",
     stage: "pods",
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   HeldByNonServingPods: {
@@ -205,7 +208,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   ForeignPods: {
-    means: "The selector catches another owner's pods",
+    means: "The selector matches another workload's pods",
     stage: "pods",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -243,7 +246,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -253,7 +256,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
   },
   StuckAtZero: {
@@ -263,7 +266,7 @@ const REASONS = {
     headroom: "stops-scaling",
     severity: "critical",
     waitsOutGrace: true,
-    flickers: true,
+    isIntermittent: true,
   },
   MetricNotFound: {
     means: "The adapter has no such series",
@@ -271,7 +274,7 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
@@ -281,12 +284,12 @@ const REASONS = {
     tuning: "blocks",
     headroom: "stops-scaling",
     severity: "critical",
-    flickers: true,
+    isIntermittent: true,
     waitsOutGrace: true,
     needsRoomToScale: true,
   },
   ImplausibleTarget: {
-    means: "A target that no workload meets or misses",
+    means: "A target that no pod can reach, or that every pod exceeds",
     stage: "ratio",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -294,7 +297,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   ImplausibleReading: {
-    means: "A reading that no machine can give, or that overflows",
+    means: "A reading that is impossibly large, negative or overflows",
     stage: "ratio",
     tuning: "blocks",
     headroom: "none",
@@ -416,7 +419,7 @@ const REASONS = {
     needsRoomToScale: true,
   },
   CooldownTooShort: {
-    means: "The target is put back to zero before its pod is Ready, time after time",
+    means: "The target is repeatedly scaled back to zero before its pod is Ready",
     stage: "limits",
     tuning: "blocks",
     headroom: "stops-scaling",
@@ -438,7 +441,7 @@ const REASONS = {
     severity: "info",
   },
   FeatureGateNeeded: {
-    means: "A setting that only some clusters take; manifests only",
+    means: "A setting that only some clusters accept; manifests only",
     stage: "target",
     tuning: "none",
     headroom: "none",
@@ -459,7 +462,7 @@ const REASONS = {
     severity: "info",
   },
   SingleNodeVolume: {
-    means: "The replicas share a volume for one node",
+    means: "The replicas share a volume that only one node can mount",
     stage: "pods",
     tuning: "none",
     headroom: "none",
@@ -496,19 +499,19 @@ export function traitsOf(reason: Reason): FindingTraits | QuietTraits {
 }
 
 /** It takes any text, since a stored status may come from a release with other reasons. */
-export function scopeOf(reason: string): Scope {
+export function scopeOf(reason: string): CauseScope {
   const rows: Readonly<Record<string, Row | undefined>> = REASONS;
   return rows[reason]?.scope ?? "hpa";
 }
 
-/** Undefined for a reason that is no finding of this release. */
+/** Undefined for a reason that is not a finding in this release. */
 function findingTraits(reason: string): FindingTraits | undefined {
   const known = FINDING_REASONS.find((candidate) => candidate === reason);
   return known && traitsOf(known);
 }
 
-export function flickers(reason: string): boolean {
-  return findingTraits(reason)?.flickers ?? false;
+export function isIntermittent(reason: string): boolean {
+  return findingTraits(reason)?.isIntermittent ?? false;
 }
 
 export function quotesQuota(reason: string): boolean {

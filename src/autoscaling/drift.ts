@@ -1,20 +1,20 @@
 // Where an HPA is not what its ScaledObject declares.
 import { triggerIndexOf } from "./keda.ts";
 import type { Hpa, Metric } from "./objects.ts";
-import { fullPauseOf, type ScaledObject, type Trigger } from "./owners.ts";
+import { fullPauseOf, type ScaledObject, type TriggerSummary } from "./owners.ts";
 import { isResource } from "./pod-groups.ts";
 
 export type Drift =
   | { readonly in: "minReplicaCount" | "maxReplicaCount"; readonly declared: number; readonly inForce: number }
   | { readonly in: "scaleTargetRef"; readonly declared: Hpa["targetRef"]; readonly inForce: Hpa["targetRef"] }
   /** The HPA has no metric for the trigger, the metric has no trigger, or the two have different targets. */
-  | { readonly in: "missing"; readonly trigger: Trigger }
+  | { readonly in: "missing"; readonly trigger: TriggerSummary }
   | { readonly in: "extra"; readonly metric: Metric }
-  | { readonly in: "target"; readonly trigger: Trigger; readonly metric: Metric };
+  | { readonly in: "target"; readonly trigger: TriggerSummary; readonly metric: Metric };
 
 const COMPOSITE_METRIC = "composite-metric";
 
-/** Empty too where KEDA keeps no HPA up to date for it, or has never reported on it. */
+/** Also empty if KEDA does not maintain an HPA for the ScaledObject, or has never reported on it. */
 export function driftOf(hpa: Hpa, scaledObject: ScaledObject | undefined): Drift[] {
   if (!scaledObject?.ready || scaledObject.deleting || fullPauseOf(scaledObject) || hpa.standIn) return [];
   const { minReplicas, maxReplicas, targetRef } = scaledObject;
@@ -61,9 +61,9 @@ function isMetricOf({ triggers, triggerContainers, hasFormula }: ScaledObject, i
   return hasFormula ? metric.name === COMPOSITE_METRIC : triggerIndexOf(metric.name) === index;
 }
 
-function hasTargetOf({ targetMilli }: Trigger, { target }: Metric): boolean {
+function hasTargetOf({ targetMilli }: TriggerSummary, { target }: Metric): boolean {
   if (targetMilli === undefined) return true;
   const inForce = target.type === "Utilization" ? target.percent * 1000 : Number(target.milli);
-  // KEDA goes through a float and cuts off what is left over.
+  // KEDA converts the value to a float and truncates it, so it may be off by one.
   return Math.abs(inForce - Number(targetMilli)) <= 1;
 }

@@ -6,19 +6,35 @@ import { count, list } from "../common/phrases.ts";
 import { Cluster, type Loss } from "./cluster.ts";
 import { factorAt, mayHoldBack } from "./demand.ts";
 import { nodesText } from "./node-choice.ts";
-import { admissionCap, type Limit, neededBy, ownCap, reachOf, refusalCaps, stateOf, type Workload } from "./reach.ts";
-import { type Evictions, merged, quotaShortages, shareNodes, type Shortage, type WorkloadDemand } from "./shortages.ts";
+import {
+  admissionCap,
+  type Limit,
+  neededBy,
+  ownCap,
+  reachOf,
+  refusalCaps,
+  stateOf,
+  type GrowingWorkload,
+} from "./reach.ts";
+import {
+  type Evictions,
+  mergeShortages,
+  quotaShortages,
+  shareNodes,
+  type Shortage,
+  type WorkloadDemand,
+} from "./shortages.ts";
 
 export interface Scenario {
   readonly factor: number;
-  /** Each in turn, and the worst counts. */
+  /** Each loss is simulated separately, and the worst result counts. */
   readonly losses: readonly Loss[];
   readonly fixedNodes: boolean;
 }
 
 export interface Result {
-  readonly workload: Workload;
-  /** A lower bound where its demand has a doubt. */
+  readonly workload: GrowingWorkload;
+  /** Only a lower bound if the workload's demand has a `doubt`. */
   readonly needed: number;
   readonly reachable: number;
   readonly isUpperBound: boolean;
@@ -28,17 +44,19 @@ export interface Result {
   readonly holds?: boolean;
   /** Why it does not hold, or why that cannot be told. */
   readonly message?: string;
-  /** The part of that which no shortage says. */
+  /** The message without the shortages, which the report lists separately. */
   readonly ownMessage?: string;
-  /** The bounds of the HPA that are too low: a minimum is where its rules do not get it to `needed` in time. */
+  /**
+   * The bounds of the HPA that are too low. The minimum is too low if the scale-up rules do not reach `needed` in time.
+   */
   readonly lacks: readonly ("min" | "max")[];
-  /** Why raising those would not make it hold. */
+  /** Why raising those bounds would not be enough. */
   readonly obstacle?: string;
   /** The pods that would be preempted for it. */
   readonly evicts: readonly Pod[];
-  /** It fails only in that its pods come late. */
+  /** Its only failure is that its pods become Ready too late. */
   readonly isOnlySlow: boolean;
-  /** It loses pods with the nodes. */
+  /** Some of its pods are on the lost nodes. */
   readonly isHit: boolean;
   readonly loss?: Loss;
 }
@@ -48,9 +66,13 @@ export interface Forecast {
   readonly shortages: readonly Shortage[];
 }
 
-/** Without a view of the nodes, it goes by maxima and quotas alone. The results come worst first. */
-export function forecast(workloads: readonly Workload[], view: NodeView | undefined, scenario: Scenario): Forecast {
-  const worst = new Map<Workload, Result>();
+/** Without a view of the nodes, only maxReplicas and quotas are checked. The results are sorted worst first. */
+export function forecast(
+  workloads: readonly GrowingWorkload[],
+  view: NodeView | undefined,
+  scenario: Scenario,
+): Forecast {
+  const worst = new Map<GrowingWorkload, Result>();
   const shortages: Shortage[] = [];
   for (const loss of view && scenario.losses.length > 0 ? scenario.losses : [undefined]) {
     const one = forecastAt(workloads, view && new Cluster(view, loss), scenario);
@@ -60,19 +82,19 @@ export function forecast(workloads: readonly Workload[], view: NodeView | undefi
       if (!before || compare(result, before) < 0) worst.set(result.workload, result);
     }
   }
-  return { results: [...worst.values()].sort(byHoldingAndMargin), shortages: merged(shortages) };
+  return { results: [...worst.values()].sort(byHoldingAndMargin), shortages: mergeShortages(shortages) };
 }
 
 /** What the others' growth means for one workload. */
 interface Competition {
-  /** As the HPAs are set, so that none asks for more than it can be given pods. */
+  /** The shortages under today's settings, where each HPA stops at its own limits. */
   readonly today: readonly Shortage[];
-  /** If each asked for all that it needs. */
+  /** The shortages if every HPA got all the replicas that it needs. */
   readonly unlimited: readonly Shortage[];
   readonly evictions?: Evictions;
 }
 
-function forecastAt(workloads: readonly Workload[], cluster: Cluster | undefined, scenario: Scenario): Forecast {
+function forecastAt(workloads: readonly GrowingWorkload[], cluster: Cluster | undefined, scenario: Scenario): Forecast {
   const needs = workloads.map((workload): WorkloadDemand => ({
     ...stateOf(workload, cluster),
     replicas: neededBy(workload, scenario.factor),
@@ -103,11 +125,14 @@ function forecastAt(workloads: readonly Workload[], cluster: Cluster | undefined
   };
 }
 
-function byWorkload(shortages: readonly Shortage[]): (workload: Workload) => Shortage[] {
+function byWorkload(shortages: readonly Shortage[]): (workload: GrowingWorkload) => Shortage[] {
   const pairs = shortages.flatMap((shortage) => shortage.workloads.map((workload) => ({ workload, shortage })));
   const groups = groupBy(pairs, ({ workload }) => workload);
   return (workload) => (groups.get(workload) ?? []).map(({ shortage }) => shortage);
 }
+
+/** A shortage that a workload shares with others, or a sentence about the workload alone. */
+type Cause = Shortage | string;
 
 function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competition, scenario: Scenario): Result {
   const { workload, replicas: needed } = need;
@@ -118,18 +143,16 @@ function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competi
   const own = ownCap(need);
   const { lost, mayLose } = preemptionOf(need, evictions);
   const lasting = [...lastingLimits(need).map(({ message }) => message), ...lost];
-  const failures = [
+  const failures: Cause[] = [
     ...(needed > own.replicas ? [own.limit.message] : []),
     ...(tooSlow ? [tooSlow.limit.message] : []),
     ...lasting,
-    ...today.filter(isFinal).map(shortageMessage),
+    ...today.filter(isFinal),
   ];
   const bounds = boundsOf(need);
-  const shared = today.map(shortageMessage);
-  const doubts = [doubtOf(need, scenario), mayLose, shared, mustAddPods(need) ? bounds : []].flat();
-  const reasons = [failures, doubts, mustAddPods(need) && workload.newPodsDoubt ? [workload.newPodsDoubt] : []].find(
-    ({ length }) => length > 0,
-  );
+  const doubts: Cause[] = [...doubtOf(need, scenario), ...mayLose, ...today, ...(mustAddPods(need) ? bounds : [])];
+  const ofNewPods: Cause[] = mustAddPods(need) && workload.newPodsDoubt ? [workload.newPodsDoubt] : [];
+  const causes = [failures, doubts, ofNewPods].find(({ length }) => length > 0);
   return {
     workload,
     needed,
@@ -137,9 +160,9 @@ function resultOf(need: WorkloadDemand, { today, unlimited, evictions }: Competi
     isUpperBound: bounds.length > 0,
     limit,
     factor: demand.doubt === undefined ? factorAt(demand, reachable) : undefined,
-    holds: failures.length > 0 ? false : !reasons || undefined,
-    message: reasons?.join("; "),
-    ownMessage: reasons?.filter((reason) => !shared.includes(reason)).join("; "),
+    holds: failures.length > 0 ? false : !causes || undefined,
+    message: causes?.map((cause) => (typeof cause === "string" ? cause : shortageMessage(cause))).join("; "),
+    ownMessage: causes?.filter((cause) => typeof cause === "string").join("; "),
     lacks: lackingBounds(workload, needed),
     obstacle: obstacleOf(workload, [...lasting, ...unlimited.filter(isFinal).map(shortageMessage)]),
     evicts: evictions?.victims ?? [],
@@ -152,40 +175,40 @@ function doubtOf({ workload, replicas }: WorkloadDemand, { factor }: Scenario): 
   const { doubt, loads, sidecars = [] } = workload.demand;
   if (doubt) return [doubt];
   if (factor <= 1) return [];
-  if (loads.length === 0) return ["none of its metrics follows traffic, so more of it brings no more pods"];
+  if (loads.length === 0) return ["none of its metrics follows traffic, so more traffic would not add pods"];
   return sidecars
     .filter((sidecar) => mayHoldBack(workload.demand, sidecar, factor, replicas))
     .map(({ name }) => `container "${name}" would be throttled at its cpu limit if its use grows with traffic`);
 }
 
-function lackingBounds({ max, freeze, tooSlow }: Workload, needed: number): Result["lacks"] {
+function lackingBounds({ max, freeze, tooSlow }: GrowingWorkload, needed: number): Result["lacks"] {
   const lacksMin = tooSlow !== undefined || (freeze?.limit.kind === "Behavior" && needed > freeze.replicas);
   return [...(lacksMin ? ["min" as const] : []), ...(needed > max ? ["max" as const] : [])];
 }
 
-function obstacleOf({ demand, freeze, max }: Workload, [otherLimit]: readonly string[]): string | undefined {
+function obstacleOf({ demand, freeze, max }: GrowingWorkload, [otherLimit]: readonly string[]): string | undefined {
   if (freeze && freeze.limit.kind !== "Behavior") return freeze.limit.message;
   if (demand.doubt) return demand.doubt;
   if ((demand.unmoved ?? 0) > max)
-    return "a metric that does not follow traffic asks for the pods, and more would not lower it";
-  return otherLimit && `even with other bounds, ${otherLimit}`;
+    return "a metric that does not follow traffic is what asks for more pods, and more pods would not lower it";
+  return otherLimit && `even with a higher minReplicas or maxReplicas, ${otherLimit}`;
 }
 
-/** Pods that it has beyond its need may go. */
+/** Preemption is a failure only if it leaves the workload with fewer pods than it needs. */
 function preemptionOf(
   { replicas, placed }: WorkloadDemand,
   evictions: Evictions | undefined,
 ): Record<"lost" | "mayLose", string[]> {
   const { lost = 0, exposed = 0, preemptors = [] } = evictions ?? {};
   const isShortWithout = (pods: number): boolean => pods > 0 && placed - pods < replicas;
-  const cause = `preempted for ${list(preemptors)}, of a higher priority`;
+  const cause = `preempted for ${list(preemptors)}, whose priority is higher`;
   return {
     lost: isShortWithout(lost) ? [`${lost} of its ${count(placed, "pod")} would be ${cause}`] : [],
     mayLose: isShortWithout(lost + exposed) ? [`its pods may be ${cause}`] : [],
   };
 }
 
-/** What keeps it from its need whatever is added to the quotas and the nodes. */
+/** The limits that remain however much quota and however many nodes are added. */
 function lastingLimits(need: WorkloadDemand): Limit[] {
   const { simulation, replicas, placed } = need;
   const refusals = refusalCaps(need).filter((cap) => replicas > cap.replicas);
@@ -198,7 +221,8 @@ function mustAddPods({ workload, replicas, placed }: WorkloadDemand): boolean {
 }
 
 function boundsOf({ workload, unmodelled }: WorkloadDemand): string[] {
-  const leftOut = unmodelled.length > 0 ? [`the count is an upper bound, which leaves out ${list(unmodelled)}`] : [];
+  const leftOut =
+    unmodelled.length > 0 ? [`the count is an upper bound, since it does not account for ${list(unmodelled)}`] : [];
   return [...workload.unknowns, ...leftOut];
 }
 
@@ -213,7 +237,7 @@ function byHoldingAndMargin(a: Result, b: Result): number {
   return WORST_FIRST.indexOf(a.holds) - WORST_FIRST.indexOf(b.holds) || share(a) - share(b);
 }
 
-/** Of two results of one HPA. */
+/** Orders two results of one HPA, worst first. */
 function compare(a: Result, b: Result): number {
   return byHoldingAndMargin(a, b) || Number(!a.obstacle) - Number(!b.obstacle) || b.evicts.length - a.evicts.length;
 }

@@ -6,7 +6,7 @@ import type { Resources } from "../autoscaling/objects.ts";
 export interface Preemption {
   readonly placed: number;
   readonly victims: readonly BoundPod[];
-  /** Pods on other nodes that are no more important, and that the scheduler may take in their place. */
+  /** Pods of no higher priority on other nodes, which the scheduler might preempt instead. */
   readonly alternatives: readonly BoundPod[];
 }
 
@@ -18,14 +18,14 @@ export interface Preemptor {
   readonly filters: readonly Filter[];
 }
 
-/** Places up to `wanted` pods, and takes their victims off `capacity`. */
+/** Places up to `wanted` pods by preemption, and frees their victims' share of `capacity`. */
 export function preempt(cluster: Cluster, capacity: SharedCapacity, preemptor: Preemptor, wanted: number): Preemption {
   const { priority, requests, nodes, filters } = preemptor;
   const lower = cluster.podsBelow(priority);
   const candidates = new Map<ClusterNode, readonly BoundPod[]>();
   const consider = (node: ClusterNode): void => {
-    const doomed = capacity.victimsOn(node, requests, lower.get(node) ?? []);
-    if (doomed) candidates.set(node, doomed);
+    const nodeVictims = capacity.victimsOn(node, requests, lower.get(node) ?? []);
+    if (nodeVictims) candidates.set(node, nodeVictims);
     else candidates.delete(node);
   };
   // Nodes without a victim matter too, once a pod elsewhere has let the placement rules admit them.
@@ -39,20 +39,22 @@ export function preempt(cluster: Cluster, capacity: SharedCapacity, preemptor: P
       .filter(([node]) => filters.every((filter) => filter.admits(node)))
       .sort(([, a], [, b]) => byHarm(a, b));
     if (!best) break;
-    const [node, doomed] = best;
-    for (const victim of doomed) capacity.evict(victim);
+    const [node, nodeVictims] = best;
+    for (const victim of nodeVictims) capacity.evict(victim);
     for (const filter of all) filter.add(node);
-    victims.push(...doomed);
+    victims.push(...nodeVictims);
     consider(node);
   }
   const highest = highestPriority(victims);
-  const alternatives = [...candidates].flatMap(([node, doomed]) =>
-    highestPriority(doomed) <= highest && victims.some((victim) => victim.node !== node) ? doomed : [],
+  const alternatives = [...candidates].flatMap(([node, nodeVictims]) =>
+    highestPriority(nodeVictims) <= highest && victims.some((victim) => victim.node !== node) ? nodeVictims : [],
   );
   return { placed, victims, alternatives };
 }
 
-/** The scheduler prefers the node whose victims are the least important, then the fewest, then the youngest. */
+/**
+ * The scheduler prefers the node whose victims have the lowest priority, then the fewest victims, then the youngest.
+ */
 function byHarm(a: readonly BoundPod[], b: readonly BoundPod[]): number {
   return (
     highestPriority(a) - highestPriority(b) ||

@@ -1,12 +1,12 @@
-// How many more of a pod the ResourceQuotas of its namespace admit. One whose usage is not known is passed over.
+// How many more of a pod the ResourceQuotas of its namespace admit. A quota whose usage is not known is skipped.
 import type { PodSpec, Requirement, Resources } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { matches } from "../autoscaling/selector.ts";
 import { list } from "../common/phrases.ts";
-import { amountText } from "./amounts.ts";
+import { resourceAmountText } from "./amounts.ts";
 import { ONE, plus, type PodSize, podSize } from "./pod-size.ts";
 
-export interface QuotaRoom {
+export interface FreeQuota {
   /** Pods beyond those that exist, Pending ones included. */
   readonly more: number;
   /** The quota that admits the fewest, and its key that runs out. */
@@ -29,17 +29,17 @@ export interface QuotaShortfall {
 }
 
 /** Undefined where no quota limits this pod. */
-export function quotaRoom(quotas: readonly ResourceQuota[], spec: PodSpec): QuotaRoom | undefined {
-  const rooms = inOrder(quotas).flatMap((quota) =>
+export function freeQuotaFor(quotas: readonly ResourceQuota[], spec: PodSpec): FreeQuota | undefined {
+  const perResource = inOrder(quotas).flatMap((quota) =>
     Object.entries(chargeTo(quota, spec)).map(([resource, each]) => {
       const more = Math.max(0, Number(freeIn(quota, resource) / each));
       return { more, quota: quota.name, resource };
     }),
   );
-  return rooms.sort((a, b) => a.more - b.more)[0];
+  return perResource.sort((a, b) => a.more - b.more)[0];
 }
 
-/** Each key that is too small for all of these pods together. */
+/** Each quota key that is too small for all of these pods together. */
 export function quotaShortfalls(quotas: readonly ResourceQuota[], growths: readonly Growth[]): QuotaShortfall[] {
   const growing = growths.filter(({ more }) => more > 0);
   return inOrder(quotas).flatMap((quota) => {
@@ -54,21 +54,21 @@ export function quotaShortfalls(quotas: readonly ResourceQuota[], growths: reado
 /** `14 cores and 3Gi of memory in ResourceQuota "compute"`. */
 export function shortfallText(shortfalls: readonly QuotaShortfall[]): string {
   const amountsIn = (name: string): string[] =>
-    shortfalls.filter(({ quota }) => quota === name).map(({ short, resource }) => amountText(short, resource));
+    shortfalls.filter(({ quota }) => quota === name).map(({ short, resource }) => resourceAmountText(short, resource));
   const names = [...new Set(shortfalls.map(({ quota }) => quota))];
   return names.map((name) => `${list(amountsIn(name))} in ResourceQuota "${name}"`).join(", and ");
 }
 
-/** The sentence that goes with a higher maximum. Undefined where the quotas have room for it. */
+/** The sentence that goes with a higher maximum. Undefined if the quotas allow that many pods. */
 export function quotaNote(
   quotas: readonly ResourceQuota[],
   spec: PodSpec,
   { existing, max }: { readonly existing: number; readonly max: number },
 ): string | undefined {
-  const room = quotaRoom(quotas, spec);
-  if (!room || existing + room.more >= max) return undefined;
+  const free = freeQuotaFor(quotas, spec);
+  if (!free || existing + free.more >= max) return undefined;
   const lacking = shortfallText(quotaShortfalls(quotas, [{ spec, more: max - existing }]));
-  return `The quota allows only ${existing + room.more} of these ${max} replicas: the rest need another ${lacking}.`;
+  return `The quota allows only ${existing + free.more} of these ${max} replicas: the rest need another ${lacking}.`;
 }
 
 /** A workload's pods, and the quotas that they are charged to. */
@@ -80,7 +80,7 @@ export interface Charged {
   readonly next?: PodSpec;
 }
 
-/** The quotas once its present pods have given back their charge, as they do when they are replaced. */
+/** The quotas without the usage of the workload's present pods, as after those are replaced. */
 export function freedOf({ quotas, spec, existing }: Charged): ResourceQuota[] {
   return quotas.map((quota) => without(quota, [{ spec, more: existing }]));
 }
@@ -101,7 +101,10 @@ export function chargeTo({ hard, scopes }: ResourceQuota, spec: PodSpec): Resour
   return Object.fromEntries(charges.filter(([, amount]) => amount > 0n));
 }
 
-/** A key of CPU or memory that some container does not set. The quota then refuses the pod, however much room it has. */
+/**
+ * A CPU or memory key of the quota that some container does not set. The quota then refuses the pod, however much is
+ * free.
+ */
 export function unspecifiedKey({ hard, scopes }: ResourceQuota, spec: PodSpec): string | undefined {
   const isPodLevel = Object.keys({ ...spec.podRequests, ...spec.podLimits }).length > 0;
   if (isPodLevel || !isInScope(scopes, spec)) return undefined;

@@ -1,4 +1,4 @@
-// How many more pods of one workload the nodes take, if nothing else grows.
+// Simulates how many more pods of one workload fit on the nodes, if nothing else scales up.
 import type { Pod } from "../autoscaling/objects.ts";
 import type { NodeChoice, PlacedPod } from "../autoscaling/scheduling.ts";
 import { matches } from "../autoscaling/selector.ts";
@@ -6,18 +6,18 @@ import { count } from "../common/phrases.ts";
 import { accepts, acceptsNew, nodesName, nodesText, tolerates, UNREACHABLE } from "./node-choice.ts";
 import {
   type Constraint,
-  constraintsOf,
+  placementConstraintsOf,
   firstOfEachDomain,
   hasSpreadLabels,
   HOSTNAME,
   repels,
   spreadLabels,
-  spreadOut,
+  spreadConstraints,
 } from "./placement.ts";
 import { podSize } from "./pod-size.ts";
 import { preempt, type Preemption } from "./preemption.ts";
 import { type Filter, capacityAlone, type SharedCapacity } from "./free-capacity.ts";
-import { type ClusterNode, looksBeyond, type Cluster } from "./cluster.ts";
+import { type ClusterNode, coversOtherNamespaces, type Cluster } from "./cluster.ts";
 
 export interface NodeLimit {
   readonly kind: "Nodes" | "Placement";
@@ -26,15 +26,15 @@ export interface NodeLimit {
 }
 
 /** `limit` is absent where all that were wanted fit. */
-export interface Fit {
+export interface SchedulingFit {
   readonly more: number;
   readonly limit?: NodeLimit;
 }
 
-/** Kubernetes runs no more in one cluster. It bounds the work where a maximum or a need is absurd. */
+/** The most pods that Kubernetes supports in a cluster. It bounds the work if a maximum or a need is absurd. */
 const MOST_PODS = 150_000;
 
-/** A workload that asks the scheduler for more pods like `next`. */
+/** Simulates the scheduling of more pods like `next`. */
 export class SchedulingSimulation {
   readonly next: PlacedPod;
   /** The nodes that it accepts. */
@@ -45,7 +45,7 @@ export class SchedulingSimulation {
   constructor(cluster: Cluster, next: PlacedPod) {
     this.next = next;
     this.#cluster = cluster;
-    this.#constraints = constraintsOf(cluster, next);
+    this.#constraints = placementConstraintsOf(cluster, next);
     this.nodes = this.#nodesThat("accepted", accepts);
   }
 
@@ -53,7 +53,7 @@ export class SchedulingSimulation {
     return this.next.placement.priority;
   }
 
-  /** Pods below this priority make way for it. */
+  /** It can preempt pods below this priority. */
   get rank(): number {
     const { preempts, priority } = this.next.placement;
     return preempts ? priority : -Infinity;
@@ -63,7 +63,7 @@ export class SchedulingSimulation {
     return nodesName(this.next.placement.choice);
   }
 
-  /** Places up to `wanted` pods on nodes that others share, from the `first` of its nodes on, and preempts for the rest. */
+  /** Places up to `wanted` pods on shared nodes, starting at index `first`, and preempts for those that do not fit. */
   placeIn(capacity: SharedCapacity, wanted: number, first: number): Preemption {
     const { nodes, rank: priority } = this;
     const { requests } = podSize(this.next.pod.spec);
@@ -75,35 +75,40 @@ export class SchedulingSimulation {
     return { ...rest, placed: placed + rest.placed };
   }
 
-  fitAlone(wanted: number): Fit {
+  fitAlone(wanted: number): SchedulingFit {
     const { requests } = podSize(this.next.pod.spec);
     const withCapacity = (constraints: readonly Constraint[]): number =>
       schedule(this.nodes, [...opened(constraints), capacityAlone(this.#cluster, this.rank, requests)], wanted);
-    const more = Math.min(...certainSets(this.#constraints).map(withCapacity));
+    const more = Math.min(...exactlyCountableSets(this.#constraints).map(withCapacity));
     if (more >= wanted) return { more };
-    const limit = withCapacity([]) > more ? this.#blame(this.#constraints, withCapacity) : this.#full();
+    const limit = withCapacity([]) > more ? this.#tightestLimit(this.#constraints, withCapacity) : this.#full();
     return { more, limit };
   }
 
-  /** With any number of new nodes like those that are left. What binds even then, no node autoscaler lifts. */
-  fitWithNewNodes(wanted: number): Fit {
+  /**
+   * How many fit with any number of new nodes like the remaining ones. A node autoscaler cannot lift a limit that this
+   * finds.
+   */
+  fitWithNewNodes(wanted: number): SchedulingFit {
     const lasting = this.#constraints.filter(({ topologyKey }) => topologyKey !== HOSTNAME);
     const keys = lasting.map(({ topologyKey }) => topologyKey);
-    // With no limit on its capacity, one node stands for all of its domain.
+    // Capacity is unlimited here, so one node can represent its whole topology domain.
     const isFirst = firstOfEachDomain(keys);
     const nodes = this.#nodesThat(`new in ${keys.join()}`, (choice, node) => acceptsNew(choice, node) && isFirst(node));
     if (nodes.length === 0) return this.#isTiedToLoss() ? { more: 0, limit: this.#full() } : { more: wanted };
     const withNodes = (constraints: readonly Constraint[]): number =>
       constraints.length === 0 ? wanted : schedule(nodes, opened(constraints), wanted);
-    const more = Math.min(...certainSets(lasting).map(withNodes));
-    return more >= Math.min(wanted, MOST_PODS) ? { more: wanted } : { more, limit: this.#blame(lasting, withNodes) };
+    const more = Math.min(...exactlyCountableSets(lasting).map(withNodes));
+    return more >= Math.min(wanted, MOST_PODS)
+      ? { more: wanted }
+      : { more, limit: this.#tightestLimit(lasting, withNodes) };
   }
 
-  /** What may keep the real count below the one that is worked out here. */
+  /** The constraints that are not simulated, and that may keep the real count below the computed one. */
   unmodelled(own: ReadonlySet<Pod>): string[] {
     const { pod, placement } = this.next;
     const isOther = (other: { readonly pod: Pod }): boolean => !own.has(other.pod);
-    const looksFurther = placement.antiAffinity.some((term) => !repels(term, pod, pod) || looksBeyond(term));
+    const looksFurther = placement.antiAffinity.some((term) => !repels(term, pod, pod) || coversOtherNamespaces(term));
     const isRepelled = this.#cluster
       .repelling(pod.namespace)
       .some(
@@ -115,7 +120,7 @@ export class SchedulingSimulation {
     const present = {
       "anti-affinity to other pods": looksFurther || isRepelled,
       "placement rules that count other pods": this.#constraints.some(({ counted }) => counted.some(isOther)),
-      "several placement rules at once": certainSets(this.#constraints).length > 1,
+      "several placement rules at once": exactlyCountableSets(this.#constraints).length > 1,
       "devices that a DeviceClass serves": Object.keys(podSize(pod.spec).requests).some(
         (resource) =>
           resource.includes("/") && this.nodes.some((node) => this.#cluster.isServedByDevices(resource, node)),
@@ -135,7 +140,9 @@ export class SchedulingSimulation {
     );
   }
 
-  /** A pool without nodes may only be scaled to zero, unless the pod asks for the very label that is lost. */
+  /**
+   * An empty node pool may just be scaled to zero. It cannot come back if the pod requires the very label that is lost.
+   */
   #isTiedToLoss(): boolean {
     const { loss } = this.#cluster;
     return this.next.placement.choice.terms.every(({ labels }) =>
@@ -149,12 +156,14 @@ export class SchedulingSimulation {
   #full(): NodeLimit {
     const name = this.nodesName;
     const message =
-      this.nodes.length > 0 ? `${nodesText(name)} have no room for more` : `none of ${nodesText(name)} takes its pods`;
+      this.nodes.length > 0
+        ? `${nodesText(name)} have no capacity for more pods`
+        : `none of ${nodesText(name)} accepts its pods`;
     return { kind: "Nodes", name, message };
   }
 
-  /** Names the constraint that alone lets the fewest in. */
-  #blame(constraints: readonly Constraint[], fit: (constraints: readonly Constraint[]) => number): NodeLimit {
+  /** Names the constraint that admits the fewest pods on its own. */
+  #tightestLimit(constraints: readonly Constraint[], fit: (constraints: readonly Constraint[]) => number): NodeLimit {
     const [tightest] = constraints
       .map((constraint) => ({ constraint, more: fit([constraint]) }))
       .sort((a, b) => a.more - b.more);
@@ -163,23 +172,24 @@ export class SchedulingSimulation {
     if (!spread) return { kind: "Placement", name, message: `its anti-affinity allows one pod for each ${name}` };
 
     const helps = (change: Partial<typeof spread>): boolean =>
-      fit(spreadOut(this.#cluster, this.next, { ...spread, ...change })) > tightest.more;
-    const cap = `no other takes more than ${count(spread.maxSkew, "pod")} (maxSkew) beyond it`;
+      fit(spreadConstraints(this.#cluster, this.next, { ...spread, ...change })) > tightest.more;
+    const cap = `no other may be more than ${count(spread.maxSkew, "pod")} (maxSkew) ahead of it`;
     const honor = "set nodeTaintsPolicy: Honor in its topologySpreadConstraints";
     const message = helps({ honorsTaints: true })
-      ? `a ${name} whose nodes are unreachable or tainted still counts for its spread, so ${cap}: ${honor}`
+      ? `a ${name} whose nodes are unreachable or tainted still counts for its topology spread, so ${cap}: ${honor}`
       : helps({ honorsTaints: true, minDomains: 1 })
         ? `its spread over ${name} has fewer usable domains than minDomains: lower that${helps({ minDomains: 1 }) ? "" : `, and ${honor}`}`
-        : `one ${name} of its spread takes no more pods, so ${cap}`;
+        : `one ${name} of its topology spread has no capacity left, so ${cap}`;
     return { kind: "Placement", name, message };
   }
 }
 
 /**
- * Under one constraint, the number of pods that fit does not depend on where each goes. One pod to a node does not
- * change that. Under more it does, so each is tried alone, and the least result is an upper bound.
+ * Under one constraint, the number of pods that fit does not depend on where each goes, and one-pod-per-node
+ * anti-affinity does not change that. Under several constraints it does, so each is simulated alone, and the lowest
+ * result is an upper bound.
  */
-function certainSets(constraints: readonly Constraint[]): Constraint[][] {
+function exactlyCountableSets(constraints: readonly Constraint[]): Constraint[][] {
   const onePerNode = constraints.filter(({ topologyKey, spread }) => topologyKey === HOSTNAME && !spread);
   const others = constraints.filter((constraint) => !onePerNode.includes(constraint));
   return others.length === 0 ? [onePerNode] : others.map((other) => [...onePerNode, other]);
@@ -189,7 +199,7 @@ function opened(constraints: readonly Constraint[]): Filter[] {
   return constraints.map((constraint) => constraint.open());
 }
 
-/** Goes round the nodes and gives each a pod that it admits, until a whole round has placed none. */
+/** Places pods on the nodes round-robin, until a whole round has placed none. */
 function schedule(nodes: readonly ClusterNode[], filters: readonly Filter[], wanted: number, first = 0): number {
   const most = Math.min(wanted, MOST_PODS);
   let placed = 0;

@@ -1,4 +1,4 @@
-// The quotas and the sets of nodes that are too small for all that grow into them at once.
+// Finds the quotas and sets of nodes that are too small when all workloads scale up at once.
 import type { Pod, Resources } from "../autoscaling/objects.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { groupBy } from "../common/group-by.ts";
@@ -7,7 +7,7 @@ import { remembered } from "../common/remembered.ts";
 import type { Cluster } from "./cluster.ts";
 import { type Packing, type PodDemand, replacements, sharePools } from "./pools.ts";
 import { chargeTo, quotaShortfalls, without } from "./quota.ts";
-import type { Workload, WorkloadState } from "./reach.ts";
+import type { GrowingWorkload, WorkloadState } from "./reach.ts";
 
 export interface Shortage {
   readonly kind: "Quota" | "Nodes";
@@ -15,7 +15,7 @@ export interface Shortage {
   readonly quota?: ResourceQuota;
   /** By the quota's key, or by the resource. */
   readonly lacks: Resources;
-  readonly workloads: readonly Workload[];
+  readonly workloads: readonly GrowingWorkload[];
 }
 
 /** The replicas that a workload asks for. */
@@ -47,38 +47,41 @@ export function quotaShortages(demands: readonly WorkloadDemand[]): Shortage[] {
   });
 }
 
-/** A workload's part in the preemptions. */
+/** The preemptions that a workload causes and suffers. */
 export interface Evictions {
-  /** The pods that make way for it. */
+  /** The pods that are preempted for it. */
   readonly victims: Pod[];
-  /** How many of its own pods make way, and how many more the scheduler might pick instead of others'. */
+  /** `lost` of its own pods are preempted, and the scheduler might pick `exposed` more instead of other victims. */
   lost: number;
   exposed: number;
-  /** For whom, each as namespace/name. */
+  /** The workloads that preempt its pods, each as namespace/name. */
   readonly preemptors: string[];
 }
 
-/** The shortages are of pods that more nodes would give a place. Those that none would are their own HPA's matter. */
+/**
+ * A shortage counts only the pods that more nodes would help. Pods that fit on no new node either are reported for
+ * their own HPA.
+ */
 export function shareNodes(
   cluster: Cluster,
   demands: readonly WorkloadDemand[],
-): { shortages: Shortage[]; evictions: ReadonlyMap<Workload, Evictions> } {
+): { shortages: Shortage[]; evictions: ReadonlyMap<GrowingWorkload, Evictions> } {
   const growing = demands.flatMap(({ simulation, replicas, placed }): PodDemand | [] =>
     simulation && replicas > placed ? { simulation, more: simulation.fitWithNewNodes(replicas - placed).more } : [],
   );
   if (growing.length === 0 && cluster.evicted.length === 0) return { shortages: [], evictions: new Map() };
 
-  const owners = new Map<Pod, Workload>();
+  const owners = new Map<Pod, GrowingWorkload>();
   for (const { workload, simulation } of demands) {
     for (const pod of workload.pods) owners.set(pod, workload);
     if (simulation) owners.set(simulation.next.pod, workload);
   }
-  // A pod that makes way for every one of these takes nothing from them.
+  // An evicted pod that all of these workloads can preempt takes no capacity from them.
   const lowestRank = demands.reduce((least, { simulation }) => Math.min(least, simulation?.rank ?? least), Infinity);
   const others = cluster.evicted.filter(({ pod, placement }) => !owners.has(pod) && placement.priority >= lowestRank);
   const { shortages, preemptions } = sharePools(cluster, [...growing, ...replacements(cluster, others)], owners);
   const evictions = evictionsOf(preemptions, owners);
-  // Nothing is lacking where the pods that make way are beyond a workload's need.
+  // A workload is not short if it loses only pods that it does not need.
   const short = new Set(
     demands.flatMap(({ workload, replicas, placed }) =>
       replicas > placed - (evictions.get(workload)?.lost ?? 0) ? workload : [],
@@ -101,9 +104,9 @@ export function shareNodes(
 
 function evictionsOf(
   preemptions: Packing["preemptions"],
-  owners: ReadonlyMap<Pod, Workload>,
-): Map<Workload, Evictions> {
-  const evictions = new Map<Workload, Evictions>();
+  owners: ReadonlyMap<Pod, GrowingWorkload>,
+): Map<GrowingWorkload, Evictions> {
+  const evictions = new Map<GrowingWorkload, Evictions>();
   const of = (pod: Pod): Evictions | undefined => {
     const workload = owners.get(pod);
     return workload && remembered(evictions, workload, () => ({ victims: [], lost: 0, exposed: 0, preemptors: [] }));
@@ -122,8 +125,8 @@ function evictionsOf(
   return evictions;
 }
 
-/** One for each quota or name of nodes, with the largest amounts and all of the workloads. */
-export function merged(shortages: readonly Shortage[]): Shortage[] {
+/** One shortage for each quota or set of nodes, with the largest amounts and all of the workloads. */
+export function mergeShortages(shortages: readonly Shortage[]): Shortage[] {
   const groups = groupBy(shortages, ({ quota, name }) => quota ?? name).values();
   return [...groups].map((alike) =>
     alike.reduce((a, b) => {

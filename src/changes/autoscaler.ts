@@ -1,11 +1,19 @@
-// Puts an edit of the HPA's spec to the object that it is generated from, since a generated HPA is overwritten.
+// Applies an edit of the HPA's spec to the object that generates the HPA, since a change to a generated HPA is
+// overwritten.
 import { driftOf } from "../autoscaling/drift.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../autoscaling/owners.ts";
 import { mappingOf } from "../common/mapping.ts";
 import { named } from "../common/phrases.ts";
 import { apiVersionOf } from "./change.ts";
-import { type Autoscaled, type Remedy, type Revision, revisionOf, type SettingsChange, type SpecEdit } from "./edit.ts";
+import {
+  type Autoscaled,
+  type Remedy,
+  type Revision,
+  reviseObject,
+  type SettingsChange,
+  type SpecEdit,
+} from "./edit.ts";
 import { fieldAt, withAssignments } from "./fields.ts";
 import { reviseSettings, specOf } from "./settings.ts";
 
@@ -28,7 +36,7 @@ export function editAutoscaler(autoscaled: Autoscaled, wanted: SpecEdit): Remedy
   const { owner, knative } = hpa;
   if (owners.scaledObject && driftOf(hpa, owners.scaledObject).length > 0) {
     return {
-      note: `No patch is offered while the HPA is not what ${named(owners.scaledObject)} declares: mend that first.`,
+      note: `No patch is offered while the HPA is not what ${named(owners.scaledObject)} declares: fix that first.`,
     };
   }
   const generated: Source = isKeda(hpa) && owner ? owner : { kind: "HorizontalPodAutoscaler", name: hpa.name };
@@ -62,7 +70,7 @@ function underFlagger(autoscaled: Autoscaled, edit: SpecEdit, owner: Source, cop
     return {
       note: `Flagger takes this HPA's maximum from ${named(owner)} (spec.autoscalerRef.primaryScalerReplicas): change it there. ${later}`,
       revision:
-        edit.to === undefined ? undefined : revisionOf(owner, [{ field, from: autoscaled.hpa.max, to: edit.to }]),
+        edit.to === undefined ? undefined : reviseObject(owner, [{ field, from: autoscaled.hpa.max, to: edit.to }]),
     };
   }
 
@@ -75,7 +83,7 @@ function underFlagger(autoscaled: Autoscaled, edit: SpecEdit, owner: Source, cop
   const unless = mayBeOverridden ? `, unless ${named(owner)} sets spec.autoscalerRef.primaryScalerReplicas` : "";
   return {
     note: `Flagger copies this HPA from the autoscalerRef of ${named(owner)}: make any change in ${named(original)}${unless}. ${later}`,
-    // The copy's target is Flagger's own, so the original's is another.
+    // The copy targets Flagger's primary workload, so its target does not apply to the original.
     revision: mayBeOverridden || edit.field === "scaleTargetRef" ? undefined : reviseSpec(autoscaled, original, edit),
   };
 }
@@ -92,7 +100,7 @@ function underKnative(hpa: Hpa, { service, maxScaleAnnotation }: NonNullable<Hpa
     from: hpa.asWritten?.annotations[maxScaleAnnotation],
     to: String(edit.to),
   };
-  return { note, revision: revisionOf({ kind: "Service", name: service }, [change]) };
+  return { note, revision: reviseObject({ kind: "Service", name: service }, [change]) };
 }
 
 function reviseSpec(autoscaled: Autoscaled, source: Source, edit: SpecEdit): Revision | undefined {
@@ -107,7 +115,7 @@ function reviseSpec(autoscaled: Autoscaled, source: Source, edit: SpecEdit): Rev
         from: fieldAt(written, [key]),
         to,
       }));
-      return apiVersion === undefined ? undefined : revisionOf(source, changes);
+      return apiVersion === undefined ? undefined : reviseObject(source, changes);
     }
     case "maxReplicas":
       return reviseSettings(autoscaled, source, { maxReplicas: edit.to });
@@ -133,5 +141,5 @@ function reviseContainer(
   const changes = containers.flatMap((name, index) =>
     name === insteadOf ? { field: ["spec", list, { index, match }, ...within], from: insteadOf, to: container } : [],
   );
-  return changes.length > 0 ? revisionOf(source, changes) : undefined;
+  return changes.length > 0 ? reviseObject(source, changes) : undefined;
 }

@@ -15,7 +15,7 @@ export interface Override {
   readonly change?: { readonly declared: string; readonly inForce: string };
 }
 
-export interface Surroundings {
+export interface OverrideInputs {
   readonly target?: Workload;
   readonly companions: readonly Companion[];
   /** The newest pod, which also has the injected containers. */
@@ -24,7 +24,7 @@ export interface Surroundings {
   readonly current: readonly PodSpec[];
 }
 
-export function requestOverrides({ target, companions, pod, current }: Surroundings): Override[] {
+export function requestOverrides({ target, companions, pod, current }: OverrideInputs): Override[] {
   const template = target?.template && asPodSpec(target.template.spec);
   const autoscalers = companions.filter((companion) => companion.kind === "VerticalPodAutoscaler");
   const names = new Set([template, pod].flatMap((spec) => spec?.containers ?? []).map(({ name }) => name));
@@ -34,7 +34,8 @@ export function requestOverrides({ target, companions, pod, current }: Surroundi
       const declared = requestsOf(template, container)?.[resource];
       const amounts = current.map((spec) => requestsOf(spec, container)?.[resource]);
       const [inForce] = amounts;
-      // A default fills in only what the template leaves out, and one pod as declared shows that the template counts.
+      // A default only fills in what the template leaves out, and one pod with the declared value shows that the
+      // template is in effect.
       const differs = declared !== undefined && inForce !== undefined && !amounts.includes(declared);
       const change = differs
         ? { declared: formatMilli(declared, resource), inForce: formatMilli(inForce, resource) }

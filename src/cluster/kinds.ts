@@ -6,7 +6,7 @@ import type { ApiService, Hpa, Pod, Workload } from "../autoscaling/objects.ts";
 import type { OwnerObject } from "../autoscaling/owners.ts";
 import type { ResourceQuota } from "../autoscaling/quota.ts";
 import { LEASES } from "../kube/lease.ts";
-import type { KubeObject, Resource } from "../kube/resource.ts";
+import type { KubeObject, ApiResource } from "../kube/resource.ts";
 import { projectApiService } from "./project/api-service.ts";
 import {
   projectBudget,
@@ -21,7 +21,7 @@ import { projectPod } from "./project/pod.ts";
 import { projectQuota } from "./project/quota.ts";
 import { projectWorkload } from "./project/workload.ts";
 
-export interface KindRow extends Resource {
+export interface KindRow extends ApiResource {
   readonly clusterScoped?: true;
   /** Nothing is diagnosed without it. Any other kind that cannot be read leaves only its own part unknown. */
   readonly essential?: true;
@@ -53,7 +53,7 @@ export interface ClusterWide {
   readonly APIService: ApiService;
 }
 
-/** They are more than half of a pod. */
+/** These fields make up more than half of a pod's JSON. */
 const UNREAD_IN_POD_SPEC = ["env", "volumeMounts", "tolerations"];
 
 function workloadRow(kind: string, plural: string): KindRow & { readonly ingest: Ingest } {
@@ -62,7 +62,7 @@ function workloadRow(kind: string, plural: string): KindRow & { readonly ingest:
 }
 
 function ownerRow(
-  resource: Resource,
+  resource: ApiResource,
   slim: (object: KubeObject) => OwnerObject,
 ): KindRow & { readonly ingest: Ingest } {
   return {
@@ -74,7 +74,7 @@ function ownerRow(
 }
 
 function companionRow(
-  resource: Resource,
+  resource: ApiResource,
   slim: (object: KubeObject) => Companion,
 ): KindRow & { readonly ingest: Ingest } {
   return { ...resource, optional: true, unread: ["managedFields"], ingest: { store: "companions", slim } };
@@ -133,7 +133,7 @@ const TABLE = {
   ),
   PersistentVolumeClaim: companionRow({ group: "", version: "v1", plural: "persistentvolumeclaims" }, projectClaim),
   LimitRange: companionRow({ group: "", version: "v1", plural: "limitranges" }, projectLimitRange),
-  // In a cluster, their pods speak for themselves.
+  // In a cluster their pods are read directly, so the Jobs are not needed.
   Job: { ...companionRow({ group: "batch", version: "v1", plural: "jobs" }, projectJob), filesOnly: true },
   CronJob: { ...companionRow({ group: "batch", version: "v1", plural: "cronjobs" }, projectJob), filesOnly: true },
 

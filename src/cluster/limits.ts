@@ -1,4 +1,4 @@
-// A diagnosis takes time in proportion to metrics × containers. These limits keep one HPA from taking that of all.
+// A diagnosis takes time in proportion to metrics × containers. These limits keep one HPA from delaying all others.
 import type { Hpa, PodSpec, Selector } from "../autoscaling/objects.ts";
 
 const LIMITS = { metrics: 64, containersInPod: 64, selectorTerms: 64, measurements: 100_000 };
@@ -11,7 +11,7 @@ export function excessOf(
 ): string | undefined {
   const past = (amount: number, limit: number, what: string): string | undefined =>
     amount > limit
-      ? `it has over ${limit.toLocaleString("en")} ${what}, which is past the limit of hpa-health`
+      ? `it has over ${limit.toLocaleString("en")} ${what}, which is more than hpa-health diagnoses`
       : undefined;
   const ofSpec =
     past(hpa.metrics.length, LIMITS.metrics, "metrics") ??

@@ -1,4 +1,4 @@
-// What a Prometheus, or whatever stands before it, meant by its reply.
+// Interprets the response of a Prometheus, or of a proxy in front of it.
 import type { IncomingHttpHeaders } from "node:http";
 import * as v from "valibot";
 import { plainText } from "../common/plain-text.ts";
@@ -18,11 +18,11 @@ export interface Series {
 
 export interface Answer {
   readonly result: readonly Series[];
-  /** With any, the result may lack series. */
+  /** If there are any, the result may be incomplete. */
   readonly warnings: readonly string[];
 }
 
-export interface Fault {
+export interface QueryFault {
   /**
    * - passing: the same query may well succeed in a moment
    * - silent: nothing came in time
@@ -32,7 +32,7 @@ export interface Fault {
    * - wrong-call: the path or the credentials are wrong
    */
   readonly kind: "passing" | "silent" | "too-much" | "refused" | "unreachable" | "wrong-call";
-  /** It follows "Prometheus at NAME", but for an unreachable one, where it stands alone. */
+  /** Completes the sentence "Prometheus at NAME …". For an unreachable store it is the whole sentence. */
   readonly cause: string;
   readonly fix: string;
   readonly retryAfterMs?: number;
@@ -55,7 +55,7 @@ const SUCCESS = v.object({
   }),
 });
 
-/** As Prometheus, Google and Kubernetes each explain a failure. */
+/** The error formats of Prometheus, Google and Kubernetes. */
 const EXPLANATION = v.union([
   v.pipe(
     v.object({ error: v.string() }),
@@ -85,7 +85,7 @@ export function bodyOf(text: string): unknown {
   }
 }
 
-export function readReply(reply: Reply): Answer | Fault {
+export function readReply(reply: Reply): Answer | QueryFault {
   const { success, output } = v.safeParse(SUCCESS, reply.body);
   if (!success || reply.code >= 300) return faultOf(reply);
   const warnings = output.warnings.filter((warning) => !STYLE_REMARK.test(warning));
@@ -93,7 +93,7 @@ export function readReply(reply: Reply): Answer | Fault {
   return { result: output.data.result, warnings: warnings.map((warning) => plainText(warning, 120)) };
 }
 
-function faultOf({ code, headers, body }: Reply): Fault {
+function faultOf({ code, headers, body }: Reply): QueryFault {
   const explanation = v.safeParse(EXPLANATION, body);
   const said = explanation.success ? plainText(explanation.output) : "";
   const cause = `answered HTTP ${code}${said.startsWith("<") ? " with an HTML page" : said && ` (${said})`}`;
@@ -113,13 +113,13 @@ function faultOf({ code, headers, body }: Reply): Fault {
   return faultOfQuery(code, said, cause, retryAfterMs(headers["retry-after"]));
 }
 
-function faultOfSuccess(said: string, cause: string): Fault {
+function faultOfSuccess(said: string, cause: string): QueryFault {
   if (said.startsWith('{"'))
-    return { kind: "passing", cause: "cut its answer short", fix: "check the limits of any proxy before it" };
+    return { kind: "passing", cause: "cut its answer short", fix: "check the limits of any proxy in front of it" };
   return { kind: "wrong-call", cause: said ? cause : "does not answer as a Prometheus does", fix: BASE_URL };
 }
 
-function faultOfQuery(code: number, said: string, cause: string, retryAfterMs?: number): Fault {
+function faultOfQuery(code: number, said: string, cause: string, retryAfterMs?: number): QueryFault {
   if (code === 429) return { kind: "passing", cause, fix: "try again later, or with fewer HPAs", retryAfterMs };
   if (code >= 500 || code === 408) return { kind: "passing", cause, fix: "check that it is up", retryAfterMs };
   if (OVER_A_LIMIT.test(said)) return { kind: "too-much", cause, fix: "raise that limit, or try a later --since" };

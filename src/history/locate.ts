@@ -13,12 +13,12 @@ export interface Location {
   /** For any series of that cluster, and for those of kube-state-metrics in the HPA's namespace. */
   readonly cluster: Matchers;
   readonly state: Matchers;
-  /** Without `honor_labels`, this is put before the labels that the scrape has too. */
+  /** Without `honor_labels`, Prometheus puts this before each label that the scrape target also has. */
   readonly prefix: "" | "exported_";
   readonly start: number;
   readonly end: number;
   readonly scrapeMs: number;
-  /** Its series are there more than once, as from the replicas of a Prometheus. */
+  /** The HPA's series exist more than once, as from the replicas of a Prometheus. */
   readonly hasCopies: boolean;
   /** Present where two of its metrics differ only in their container. */
   readonly containerLabel?: string;
@@ -83,9 +83,9 @@ function clusterOf(found: readonly Series[], hpa: string): Matchers {
   const labels = distinct(found.flatMap(({ metric }) => Object.keys(metric)));
   const valuesOf = (label: string): string[] => distinct(found.map(({ metric }) => metric[label] ?? ""));
   const differing = labels.filter((label) => valuesOf(label).length > 1);
-  const telling = differing.find((label) => CLUSTER_LABEL.test(label));
-  if (telling || disagree(found)) {
-    const label = telling ?? differing.find((other) => !/^(instance|pod)$|replica/.test(other)) ?? differing[0] ?? "";
+  const decisive = differing.find((label) => CLUSTER_LABEL.test(label));
+  if (decisive || disagree(found)) {
+    const label = decisive ?? differing.find((other) => !/^(instance|pod)$|replica/.test(other)) ?? differing[0] ?? "";
     const values = quotedList(valuesOf(label).map((value) => plainText(value, 60)));
     throw new NoHistory(
       `Prometheus has ${hpa} from several clusters, with ${label} ${values}; choose one with --prometheus-match ${label}=VALUE`,

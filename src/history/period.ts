@@ -6,7 +6,7 @@ import type { LoadHistory } from "../tuning/model/history.ts";
 /** A time, or a duration before the end of what there is. */
 export type Moment = { readonly at: number } | { readonly agoMs: number };
 
-export interface Period {
+export interface TimeRange {
   readonly since?: Moment;
   readonly until?: Moment;
 }
@@ -17,8 +17,28 @@ export interface ReadHistory {
   readonly notes: readonly string[];
 }
 
-/** The history of this HPA is not there, or cannot be told from another's. Other HPAs may fare better. */
-export class NoHistory extends UsageError {}
+/** This HPA's history is missing, or cannot be told from another's. Other HPAs may still have theirs. */
+export class NoHistory extends UsageError {
+  /** The message for a command that cannot take the load from a file. */
+  readonly withoutLoadFile: string;
+
+  constructor(problem: string, { fix, loadFileHelps = false }: Remedies = {}) {
+    const loadFile = loadFileHelps ? "give the load with --load" : undefined;
+    super(withFixes(problem, [fix, loadFile]));
+    this.withoutLoadFile = withFixes(problem, [fix]);
+  }
+}
+
+export interface Remedies {
+  /** What to do about Prometheus or the query. */
+  readonly fix?: string;
+  readonly loadFileHelps?: boolean;
+}
+
+function withFixes(problem: string, fixes: readonly (string | undefined)[]): string {
+  const offered = fixes.filter((fix) => fix !== undefined);
+  return offered.length > 0 ? `${problem}; ${offered.join(", or ")}` : problem;
+}
 
 /** The store failed, and went on failing when asked again. Nothing is known of this HPA, and the run is incomplete. */
 export class StoreFailure extends UsageError {}
@@ -26,7 +46,7 @@ export class StoreFailure extends UsageError {}
 /** Half a year at the default sync period. It bounds the memory and the time of a replay. */
 const MOST_SYNCS = 1_100_000;
 
-export function timeOf(moment: Moment, end: number): number {
+export function resolveMoment(moment: Moment, end: number): number {
   return "at" in moment ? moment.at : end - moment.agoMs;
 }
 

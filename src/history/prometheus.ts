@@ -6,11 +6,20 @@ import { keyOf } from "../common/object-key.ts";
 import { list } from "../common/phrases.ts";
 import type { LoadHistory } from "../tuning/model/history.ts";
 import { readContainers, readCpu } from "./containers.ts";
-import { type Past, startOfPods, withEarlierPods } from "./earlier-pods.ts";
-import { type Load, type LoadContext, loadQueries } from "./loads.ts";
+import { type RecordedHistory, startOfPods, withEarlierPods } from "./earlier-pods.ts";
+import { type RecordedLoad, type LoadContext, loadQueries } from "./loads.ts";
 import { HPA_SERIES, locate } from "./locate.ts";
 import { type MetricHistory, readMetric, zeroWithoutPods } from "./metrics.ts";
-import { NoHistory, type Period, type ReadHistory, spanText, StoreFailure, syncsBetween, timeOf } from "./period.ts";
+import {
+  NoHistory,
+  type TimeRange,
+  type ReadHistory,
+  type Remedies,
+  spanText,
+  StoreFailure,
+  syncsBetween,
+  resolveMoment,
+} from "./period.ts";
 import { readPodStarts } from "./pod-starts.ts";
 import type { Store } from "./prometheus-server.ts";
 import { countKnown, type Grid, type Matchers, partOf, Queries, timeAt } from "./promql.ts";
@@ -18,9 +27,9 @@ import type { QueueRequest } from "./queue.ts";
 import { readRecording, type Recording, type UsableSteps, usableSteps } from "./recording.ts";
 import { Selectors } from "./selectors.ts";
 import { SeriesReader } from "./series-reader.ts";
-import { periodsOf, readSettings, type Settings } from "./settings.ts";
+import { settingsPeriodsOf, readSettings, type RecordedSettings } from "./settings.ts";
 import { lagOf } from "./totals.ts";
-import { withTwinsApart } from "./twins.ts";
+import { withContainerLabel } from "./same-named-metrics.ts";
 
 export type { QueueRequest };
 
@@ -31,7 +40,7 @@ const MOST_STEPS = 45_000;
 export interface PrometheusRequest {
   readonly server: Store;
   readonly match: Matchers;
-  readonly period: Period;
+  readonly period: TimeRange;
   readonly syncPeriodMs: number;
   readonly sampleWindowMs: number;
   readonly startupMs: number;
@@ -40,7 +49,7 @@ export interface PrometheusRequest {
   readonly loadOnly?: boolean;
 }
 
-type Lack = (what: string, fix: string) => Error;
+type Lack = (what: string, remedies: Remedies) => Error;
 /** From the steps of the grid to the syncs of the history. */
 type BySync = (values: Float64Array, factor?: number) => Float64Array;
 
@@ -48,11 +57,11 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   const { server, syncPeriodMs, queue } = request;
   const { since, until } = spanOf(request.period);
   const queries = new Queries(server);
-  const lack: Lack = (what, fix) => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, fix);
+  const lack: Lack = (what, remedies) => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, remedies);
   const located = await locate(queries, hpa, request.match, since, until);
-  if (!located) throw lack("no series", "check that it scrapes kube-state-metrics, or give the load with --load");
+  if (!located) throw lack("no series", { fix: "check that it scrapes kube-state-metrics", loadFileHelps: true });
 
-  const location = await withTwinsApart(queries, hpa, located);
+  const location = await withContainerLabel(queries, hpa, located);
   const select = new Selectors(hpa, location);
   const podsStart = await startOfPods(queries, select, since, location.start);
   const grid = gridOf(podsStart ?? location.start, location.end, syncPeriodMs);
@@ -72,8 +81,9 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     maySleep,
   );
   if (countKnown(usable.replicas) < 2) {
-    const fix = usable.blind > 0 ? "the HPA was blind, and hpa-health check says why" : "try another --since";
-    throw lack("no usable data", fix);
+    const fix =
+      usable.blind > 0 ? "the HPA could not read its metrics, and hpa-health check says why" : "try another --since";
+    throw lack("no usable data", { fix });
   }
 
   const { first, last } = usable;
@@ -87,7 +97,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     rowMs: Math.max(location.scrapeMs, grid.stepMs, ...loads.map(({ cadvisorMs = 0 }) => cadvisorMs)),
     loads: loads.map(({ values }) => bySync(values, 1000)),
     recording: { replicas: bySync(usable.replicas), ready: bySync(recording.ready) },
-    periods: periodsOf(settings, hpa.metrics, { first, last, syncsEach }),
+    periods: settingsPeriodsOf(settings, hpa.metrics, { first, last, syncsEach }),
     hpaFrom: hpaStep > first ? (hpaStep - first) * syncsEach : undefined,
     backlog: backlog && bySync(backlog.messages),
     ...(!request.loadOnly && (await readPods({ reader, recording, lag }, hpa, bySync))),
@@ -102,13 +112,13 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   return { history, notes };
 }
 
-/** What the HPA's own series hold. */
+/** Reads the HPA's own series. */
 async function readHpa(
   reader: SeriesReader,
   hpa: Hpa,
   request: PrometheusRequest,
   lack: Lack,
-): Promise<Past & { settings: Settings; lag: number }> {
+): Promise<RecordedHistory & { settings: RecordedSettings; lag: number }> {
   const shared = hpa.metrics.filter((_, index) => index !== request.queue?.metric);
   const recording = await readRecording(reader, request.startupMs, loadQueries(reader, shared));
   const settings = await readSettings(reader, hpa.metrics);
@@ -116,8 +126,8 @@ async function readHpa(
   const metrics: MetricHistory[] = [];
   for (const [index, metric] of hpa.metrics.entries()) {
     const found = await readMetric({ reader, recording, lag }, metric, index, settings, request.queue);
-    const fix = `have it keep ${HPA_SERIES}status_target_metric, or give the load with --load`;
-    if (!found) throw lack(`no reading of "${metric.name}"`, fix);
+    const fix = `have it keep ${HPA_SERIES}status_target_metric`;
+    if (!found) throw lack(`no reading of "${metric.name}"`, { fix, loadFileHelps: true });
     metrics.push(found);
   }
   return { recording, metrics, settings, lag };
@@ -140,19 +150,19 @@ function firstStepFrom(time: number, grid: Grid, { replicas }: Recording): numbe
   return replicas.findIndex((count, step) => !Number.isNaN(count) && timeAt(grid, step) >= time);
 }
 
-function spanOf(period: Period): { since: number; until: number } {
+function spanOf(period: TimeRange): { since: number; until: number } {
   const now = Math.floor(Date.now() / 1000) * 1000;
-  const until = Math.min(now, period.until ? timeOf(period.until, now) : now);
-  const since = period.since ? timeOf(period.since, now) : until - DEFAULT_SPAN_MS;
+  const until = Math.min(now, period.until ? resolveMoment(period.until, now) : now);
+  const since = period.since ? resolveMoment(period.since, now) : until - DEFAULT_SPAN_MS;
   if (since >= until) throw new UsageError("--since is not before --until");
   return { since, until };
 }
 
 /** After a warning, what is not in the answers may yet be in the store. */
-function lackOf({ name }: Store, { warnings }: Queries, what: string, fix: string): Error {
-  if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time; ${fix}`);
+function lackOf({ name }: Store, { warnings }: Queries, what: string, remedies: Remedies): Error {
+  if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time`, remedies);
   return new StoreFailure(
-    `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; mend what it warns of`,
+    `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; fix the cause of that warning`,
   );
 }
 
@@ -170,7 +180,12 @@ function notesOnEarlierPods(spanMs: number): string[] {
   ];
 }
 
-function notesOnStandIns({ metrics }: Hpa, loads: readonly Load[], recording: Recording, settings: Settings): string[] {
+function notesOnStandIns(
+  { metrics }: Hpa,
+  loads: readonly RecordedLoad[],
+  recording: Recording,
+  settings: RecordedSettings,
+): string[] {
   const ofCadvisor = metrics.filter((_, index) => loads[index]?.cadvisorMs).map(({ name }) => name);
   const lacksRequest = metrics.some(({ target }, index) => target.type === "Utilization" && !settings.requests[index]);
   const unrecorded = [
@@ -183,13 +198,14 @@ function notesOnStandIns({ metrics }: Hpa, loads: readonly Load[], recording: Re
     ofCadvisor.length > 0 &&
       `It lacks the HPA's own reading, so the load is cAdvisor's usage of ${list(ofCadvisor)}, which is smoother and includes start-up.`,
     !recording.isReadyRecorded && "It has no count of Ready pods, so that is worked out from the start-up time.",
-    `It has no record of ${list(unrecorded)}, so today's is taken for the past, except where the replicas show another behavior.`,
+    `It has no record of ${list(unrecorded)}, so today's settings are assumed for the past, except where the replicas show another behavior.`,
   ].filter((note) => note !== false);
 }
 
 function notesOnLeftOut({ grid, queries: { warnings } }: SeriesReader, { blind, missing }: UsableSteps): string[] {
   return [
-    blind > 0 && `Left out ${formatSpan(blind * grid.stepMs)} in which the HPA was blind or off.`,
+    blind > 0 &&
+      `Left out ${formatSpan(blind * grid.stepMs)} in which the HPA could not read its metrics or was switched off.`,
     missing > 0 && `Left out ${formatSpan(missing * grid.stepMs)} of missing data.`,
     warnings.size > 0 && `Prometheus warned, and those answers count as missing: ${list([...warnings])}.`,
   ].filter((note) => note !== false);

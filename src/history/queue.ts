@@ -18,7 +18,7 @@ export interface QueueRequest {
   readonly scaledObject?: { readonly name: string; readonly triggerIndex?: number };
 }
 
-export interface Backlog {
+export interface RecordedBacklog {
   readonly messages: Float64Array;
   readonly notes: readonly string[];
 }
@@ -29,7 +29,7 @@ export async function readBacklog(
   recording: Recording,
   metric: Metric,
   scaledObject: QueueRequest["scaledObject"],
-): Promise<Backlog | undefined> {
+): Promise<RecordedBacklog | undefined> {
   const { replicas, asked } = recording;
   const triggers = scaledObject ? reader.select.ofTrigger(scaledObject.name, scaledObject.triggerIndex, metric) : [];
   const query = triggers.map((selector) => reader.latest(selector, reader.wideWindowMs)).join(" or ");
@@ -41,11 +41,11 @@ export async function readBacklog(
   for (const step of holes) messages[step] = ofHpa[step] ?? NaN;
   if (countKnown(messages) === 0) return undefined;
 
-  // Had messages waited for long, the scaler would have started a pod.
+  // If messages had waited for long, the scaler would have started a pod.
   const asleep = holes.filter((step) => Number.isNaN(messages[step]) && (replicas[step] === 0 || asked[step] === 0));
   for (const step of asleep) messages[step] = 0;
   const span = formatSpan(asleep.length * reader.grid.stepMs);
-  const note = `Nothing recorded the backlog for ${span} at zero replicas, so it is taken as empty then.`;
+  const note = `Nothing recorded the backlog for ${span} at zero replicas, so the queue is assumed to have been empty then.`;
   return { messages, notes: asleep.length > 0 ? [note] : [] };
 }
 
@@ -58,7 +58,7 @@ async function backlogOfHpa(
   const readings = await reader.values(reader.latest(reader.select.reading(metric, isMean ? "average" : "value")));
   return readings.map((reading, step) => {
     if (failing[step] === 1) return NaN;
-    // A mean over no pods is no number at all.
+    // A mean over zero pods is undefined.
     const pods = Number.isNaN(asked[step]) ? replicas[step] : asked[step];
     return isMean ? reading * (pods || NaN) : reading;
   });
@@ -69,13 +69,13 @@ export async function readArrivals({ queries, grid }: SeriesReader, query: strin
   const wrong = (what: string): UsageError => new UsageError(`--arrivals '${plainText(query, 200)}' ${what}`);
   const found = await queries.essential(query, grid).catch((error: unknown) => {
     const isRefused = error instanceof QueryFailure && error.fault.kind === "refused";
-    throw isRefused ? wrong(`is no valid query: Prometheus ${error.fault.cause}`) : error;
+    throw isRefused ? wrong(`is not a valid query: Prometheus ${error.fault.cause}`) : error;
   });
   if (found.length > 1)
     throw wrong(`gives ${found.length} series, and must give one; narrow it, or add them up with sum(...)`);
   const arrivals = valuesOn(grid, found);
   // After a warning, it may be the store that is at fault.
-  if (countKnown(arrivals) === 0 && queries.doubted.length === 0)
+  if (countKnown(arrivals) === 0 && queries.partialRanges.length === 0)
     throw wrong("gives no values in that time; check its names and labels, and the window of any rate(...)");
   const negative = arrivals.findIndex((value) => value < 0);
   if (negative >= 0) {

@@ -8,7 +8,7 @@ import { ConfigError } from "./errors.ts";
 export interface Connection {
   /** Its name in the kubeconfig. A pod's own account has none. */
   readonly context?: string;
-  readonly cluster: Cluster;
+  readonly cluster: KubeconfigCluster;
   readonly user: User;
   /** The context's namespace, or the pod's own. */
   readonly namespace: string;
@@ -17,15 +17,15 @@ export interface Connection {
 /** The certificates to trust, given in base64 or as a file. */
 export type Authority = Pick<library.Cluster, "caData" | "caFile">;
 
-/** The client library's, and what it leaves out. */
-export interface Cluster extends Partial<library.Cluster> {
+/** The client library's type, plus the fields that it leaves out. */
+export interface KubeconfigCluster extends Partial<library.Cluster> {
   readonly server: string;
   readonly disableCompression?: boolean;
   /** What the kubeconfig holds for credential plugins under this cluster. */
   readonly pluginConfig?: unknown;
 }
 
-/** The client library's, and what it leaves out or does otherwise than kubectl. */
+/** The client library's type, plus the fields that it leaves out or handles differently from kubectl. */
 export interface User extends Omit<library.User, "exec" | "authProvider" | "impersonateUser"> {
   readonly tokenFile?: string;
   /** The Impersonate-* headers. */

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { isatty } from "node:tty";
 import { load } from "js-yaml";
 import { KUBERNETES_SCHEMA } from "../common/yaml-schema.ts";
-import { type Cluster, type ExecPlugin, type Issued, readAuthority } from "./connection.ts";
+import { type KubeconfigCluster, type ExecPlugin, type Issued, readAuthority } from "./connection.ts";
 import { allowedProgram } from "./kuberc.ts";
 
 interface ExecCredential {
@@ -18,15 +18,15 @@ interface ExecCredential {
   };
 }
 
-/** A person may have to fetch a phone. */
+/** Long enough for a person to complete a second factor. */
 const LONGEST_LOGIN_MS = 10 * 60_000;
 
-export async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<Issued> {
+export async function runPlugin(plugin: ExecPlugin, cluster: KubeconfigCluster): Promise<Issued> {
   const program = allowedProgram(plugin);
   const { command, args, env, apiVersion, interactiveMode, provideClusterInfo, installHint } = plugin;
   const interactive = interactiveMode !== "Never" && isatty(0);
   if (interactiveMode === "Always" && !interactive) {
-    throw new Error("its plugin has interactiveMode Always, and standard input is no terminal");
+    throw new Error("its plugin has interactiveMode Always, and standard input is not a terminal");
   }
   const spec = { interactive, cluster: provideClusterInfo ? clusterInfo(cluster) : undefined };
   const child = spawn(program, args, {
@@ -45,7 +45,7 @@ export async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<I
   return credentialIn(output);
 }
 
-function clusterInfo(cluster: Cluster): object {
+function clusterInfo(cluster: KubeconfigCluster): object {
   const { server, skipTLSVerify, tlsServerName, proxyUrl, pluginConfig } = cluster;
   const pem = readAuthority(cluster);
   return {

@@ -15,7 +15,7 @@ export interface FleetEntry {
   readonly review?: ReviewFigures;
 }
 
-export interface Fleet {
+export interface ScrapedFleet {
   readonly hpas: readonly FleetEntry[];
   /** Absent while nothing can be said of the cluster as a whole. */
   readonly metricsApis?: readonly MetricsApiStatus[];
@@ -119,7 +119,7 @@ const HPA_GAUGES: readonly HpaGauge[] = [
 
 const REVIEW_GAUGES = [
   reviewGauge("at_risk", "atRisk", "1 if its pods were overloaded for over 1% of the reviewed time, else 0."),
-  reviewGauge("change_hurt", "changeHurt", "1 if the last change of its settings did harm, else 0."),
+  reviewGauge("change_hurt", "changeHurt", "1 if the last change of its settings made things worse, else 0."),
   reviewGauge("peak_factor", "peakFactor", "The multiple of the reviewed peak that it carries on target."),
   reviewGauge("requested_cores", "requestedCores", "The cores that its pods requested, on average."),
   reviewGauge("used_cores", "usedCores", "The cores that its pods used, on average."),
@@ -127,17 +127,17 @@ const REVIEW_GAUGES = [
   reviewGauge("timestamp_seconds", "timestampSeconds", "When the HPA was last reviewed."),
 ];
 
-/** A review is of the past, so it holds while the caches are stale. */
+/** A review describes the past, so it stays valid while the caches are stale. */
 function reviewGauge(suffix: string, figure: keyof ReviewFigures, help: string): HpaGauge {
   const samplesOf = ({ review }: FleetEntry): readonly Sample[] => plain(review?.[figure]);
   return { name: `hpa_health_review_${suffix}`, help, samples: (_, entry) => samplesOf(entry), whileStale: samplesOf };
 }
 
-/** Small enough to be young garbage, and to keep the event loop turning. */
+/** Small enough to be freed in the young generation, and not to block the event loop. */
 const HPAS_PER_CHUNK = 250;
 
 /** The Prometheus text format, in chunks. */
-export function* renderFleet(fleet: Fleet): Generator<string> {
+export function* renderFleet(fleet: ScrapedFleet): Generator<string> {
   const rows = fleet.hpas.map((entry) => ({
     // A join makes one string, where a template keeps its pieces and has them walked again for every gauge.
     identity: [`namespace="${escaped(entry.hpa.namespace)}"`, label("horizontalpodautoscaler", entry.hpa.name)].join(
@@ -160,7 +160,7 @@ export function* renderFleet(fleet: Fleet): Generator<string> {
   yield renderCluster(fleet);
 }
 
-function renderCluster({ metricsApis, scopes, evaluatedAt }: Fleet): string {
+function renderCluster({ metricsApis, scopes, evaluatedAt }: ScrapedFleet): string {
   let text = "";
   if (metricsApis) {
     const byGroup = (name: string, help: string, field: "available" | "dependents"): string =>

@@ -5,9 +5,9 @@ import { quotesQuota } from "../api/reasons.ts";
 import type { Hpa, Labels } from "../autoscaling/objects.ts";
 import type { ClusterCache } from "../cluster/cache.ts";
 import { gatherSnapshot } from "../cluster/gather.ts";
-import { belongingsOf } from "../cluster/health-object.ts";
+import { healthMetadataOf } from "../cluster/health-object.ts";
 import { Multimap } from "../cluster/multimap.ts";
-import { shareSentences } from "../cluster/project/pool.ts";
+import { internSentences } from "../cluster/project/pool.ts";
 import { keyOf } from "../common/object-key.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import type { Settings } from "../diagnosis/settings.ts";
@@ -41,9 +41,9 @@ export interface ReconcilerOptions {
 
 export interface Tracked {
   hpa: Hpa;
-  /** The last one that was not provisional. */
+  /** The last verdict that was not provisional. */
   verdict?: Verdict;
-  /** Those to copy. */
+  /** The labels to copy. */
   labels?: Labels;
 }
 
@@ -61,7 +61,9 @@ const COALESCE = { leastMs: 20, perPodMs: 0.2, mostMs: 1000 };
 const QUOTA_COALESCE_MS = 1000;
 /** How long diagnoses may run back to back before the event loop gets a turn. */
 const TIME_SLICE_MS = 10;
-/** Read for each HPA alone. One list for a namespace saves only a quarter of the CPU at rest, and raises the peak memory. */
+/**
+ * Samples are read separately for each HPA, since one list for a namespace would raise the peak memory for little gain.
+ */
 const ROUTINE_SAMPLES = { kind: "samples", essential: false } as const;
 
 /** Diagnoses each HPA whenever its inputs change or its verdict says so, and holds the verdicts. */
@@ -165,16 +167,16 @@ export class Reconciler {
     if (verdict.recheckAt !== undefined) this.#queue.add(key, { delayMs: verdict.recheckAt - snapshot.now });
     if (verdict.missingEvidence.some(({ essential }) => essential)) return;
 
-    shareSentences(verdict);
+    internSentences(verdict);
     entry.verdict = verdict;
     entry.resting = verdict.awaitsOnlySamples && !verdict.memory.scaleUps;
-    const belongings = belongingsOf(snapshot);
-    entry.labels = belongings.labels;
+    const healthMetadata = healthMetadataOf(snapshot);
+    entry.labels = healthMetadata.labels;
     this.#quotingQuota.delete(entry.hpa.namespace, key);
     if (status.findings.some(({ reason }) => quotesQuota(reason))) this.#quotingQuota.add(entry.hpa.namespace, key);
     changes.forget(key);
     apiRefusals.update(key, verdict.dependencies);
-    writer.publish(entry.hpa, verdict, priority, belongings);
+    writer.publish(entry.hpa, verdict, priority, healthMetadata);
     if (status.state !== previous?.state || status.reason !== previous.reason) {
       const level = isFault(status) || (previous && isFault(previous)) ? "info" : "debug";
       log[level]({ hpa: key, state: status.state, reason: status.reason, detail: status.message }, "verdict changed");

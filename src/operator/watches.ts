@@ -6,8 +6,8 @@ import { keyOf } from "../common/object-key.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { readServerMinor } from "../kube/discovery.ts";
 import { ConnectionError, explainFailure, hasCode, stableCause } from "../kube/errors.ts";
-import { Informer, type InformerState, type Store } from "../kube/informer.ts";
-import { pathOf, type Resource } from "../kube/resource.ts";
+import { Informer, type InformerState, type ObjectStore } from "../kube/informer.ts";
+import { apiPathOf, type ApiResource } from "../kube/resource.ts";
 import type { ProblemLog } from "./problem-log.ts";
 
 export const WATCHED_KINDS = [...CACHED_KINDS, "HpaHealth", "HpaReview"] as const;
@@ -18,7 +18,7 @@ export interface WatchesOptions {
   /** Empty for the whole cluster. */
   readonly namespaces: readonly string[];
   readonly cache: ClusterCache;
-  readonly storeFor: (kind: WatchedKind, namespace: string | undefined) => Store;
+  readonly storeFor: (kind: WatchedKind, namespace: string | undefined) => ObjectStore;
   /** The caches of one namespace, or of all, have become current. */
   readonly onCurrent: (namespace: string | undefined) => void;
   readonly log: Logger;
@@ -27,7 +27,7 @@ export interface WatchesOptions {
 
 interface Watch {
   readonly kind: WatchedKind;
-  readonly resource: Resource;
+  readonly resource: ApiResource;
   readonly namespace: string | undefined;
   readonly informer: Informer;
   /** Its last failure since it was last current. */
@@ -39,7 +39,7 @@ const STALE_AFTER_MS = 5000;
 const MAX_BACKOFF_MS = 8000;
 const EXPECTED_REFUSAL_BACKOFF_MS = 300_000;
 
-/** Runs the informers, and knows whether the caches can be believed. */
+/** Runs the informers, and knows whether the caches are current. */
 export class Watches {
   serverMinor?: number;
   readonly #options: WatchesOptions;
@@ -108,7 +108,7 @@ export class Watches {
     const resource = KINDS[kind];
     const informer = new Informer({
       client,
-      path: pathOf(resource, { namespace }),
+      path: apiPathOf(resource, { namespace }),
       unread: KINDS[kind].unread,
       store: storeFor(kind, namespace),
       optional: KINDS[kind].optional,
@@ -116,7 +116,7 @@ export class Watches {
       onState: (state) => this.#stateChanged(watch, state),
       onFailure: (error) => this.#failed(watch, error),
       onBadObject: (err, { metadata = {} }) =>
-        problems.report(`passed over a ${kind} that could not be read`, { err, object: keyOf(metadata) }),
+        problems.report(`skipped a ${kind} that could not be read`, { err, object: keyOf(metadata) }),
     });
     const watch: Watch = { kind, resource, namespace, informer };
     return watch;
@@ -138,10 +138,10 @@ export class Watches {
     if (hasCode(error, 410)) log.info({ resource: watch.resource.plural }, "the watch has expired, listing again");
     else if (this.#mayLack(watch.kind) && hasCode(error, 403)) {
       problems.lacks(
-        `the right to list and watch ${[watch.resource.plural, watch.resource.group].filter(Boolean).join(".")}`,
+        `the permission to list and watch ${[watch.resource.plural, watch.resource.group].filter(Boolean).join(".")}`,
       );
     } else if (!(KINDS[watch.kind].optional && hasCode(error, 404))) problems.report(explain(watch));
-    // The other watches use the same network. One that is dead but still believed would make for a false finding.
+    // The other watches use the same network. One that is dead but still trusted would cause a false finding.
     if (state === "current" && error instanceof ConnectionError) {
       for (const other of this.#watches) if (other !== watch) other.informer.reconnect();
     }
@@ -152,7 +152,7 @@ export class Watches {
     if (isCachedKind(kind) && (state === "refused" || state === "current")) {
       this.#options.cache.setUnreadable(kind, state === "refused" ? stableCause(failure) : undefined, namespace);
     }
-    // The verdicts were made without that kind, or with it, and no object of it need change.
+    // The kind has become readable or unreadable, which changes verdicts even if none of its objects changes.
     if (KINDS[kind].optional && (state === "refused" || (state === "current" && failure)))
       this.#options.onCurrent(namespace);
     if (state === "current") {

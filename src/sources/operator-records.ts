@@ -1,4 +1,4 @@
-// What the operator has stored, and how far a single check may believe it.
+// What the operator has stored, and how far a single check can trust it.
 import { type HpaHealthStatus, LEASE_NAME } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import type { ScaledObject } from "../autoscaling/owners.ts";
@@ -35,7 +35,7 @@ export function previousOf(records: OperatorRecords, hpa: Hpa, scaledObject?: Sc
   return status && { status: isStale(records) ? historyAlone(status) : status };
 }
 
-/** What happened stays true. A finding may have ended and begun again since the operator last ran. */
+/** The history stays valid, but a finding may have ended and begun again since the operator last ran. */
 function historyAlone(status: HpaHealthStatus): HpaHealthStatus {
   return { ...status, reason: "", findings: [], metrics: [], conditions: [], overshoot: undefined };
 }
@@ -61,7 +61,7 @@ export function historyNotes(
     const which = without < live.length ? ` for ${count(without, "HPA")}` : "";
     const cause = records.statuses.state === "unreadable" ? `HpaHealths: ${records.statuses.cause}` : "no HpaHealth";
     notes.push(
-      `Flapping cannot be judged${which}, nor overshoot or fights over replicas: they need the history that the operator keeps (${cause}).`,
+      `Flapping cannot be judged${which}, nor overshoot or overwritten replicas: they need the history that the operator keeps (${cause}).`,
     );
   }
   return notes;

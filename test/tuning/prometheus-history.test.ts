@@ -440,7 +440,7 @@ describe("a queue", () => {
     expect(recording!.replicas).toEqual(worker(name).replicas);
     expect(loads[0]!.every(Number.isNaN)).toBe(true);
     expect(at(loads[1], 500, 1500, 2002, 2500)).toEqual([400, 0, 0, 400]);
-    expect(notes).not.toMatch(/Left out|taken as empty/);
+    expect(notes).not.toMatch(/Left out|assumed to have been empty/);
   });
 
   it("has the result of KEDA's formula, and not its first trigger's reading", async () => {
@@ -453,7 +453,7 @@ describe("a queue", () => {
     const { backlog, recording, notes } = await read("unscraped", [jobs], ofKeda("unscraped"));
     expect(at(backlog, 500, 1000, 1995, 2000, 2001)).toEqual([20, 0, 0, 9, 9]);
     expect(recording!.replicas.includes(NaN)).toBe(false);
-    expect(notes).toContain("for 8h20m at zero replicas, so it is taken as empty");
+    expect(notes).toContain("for 8h20m at zero replicas, so the queue is assumed to have been empty");
   });
 
   it("has a Value target's reading as it is, but not one that is left over", async () => {
@@ -468,7 +468,7 @@ describe("a queue", () => {
   ])("is left out where %s", async (_, name, queue) => {
     const { recording, notes } = await read(name, [jobs], queue);
     expect(at(recording!.replicas, 500, 1500)).toEqual([4, NaN]);
-    expect(notes).toContain("Left out 8h20m in which the HPA was blind or off");
+    expect(notes).toContain("Left out 8h20m in which the HPA could not read its metrics or was switched off");
   });
 
   it("has the arrivals of the user's query", async () => {
@@ -478,8 +478,8 @@ describe("a queue", () => {
   });
 
   it.each([
-    ["rate(published_total", /is no valid query: .*parse error/],
-    ["published_total[5m]", /is no valid query: .*range vector/],
+    ["rate(published_total", /is not a valid query: .*parse error/],
+    ["published_total[5m]", /is not a valid query: .*range vector/],
     ["rate(published_total[2m])", /gives 2 series.*sum\(/],
     ["rate(unpublished_total[2m])", /gives no values/],
     ["0 / 0", /gives no values/],

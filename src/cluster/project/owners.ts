@@ -4,7 +4,7 @@ import {
   KEDA_ANNOTATIONS,
   type Rollout,
   type ScaledObject,
-  type Trigger,
+  type TriggerSummary,
 } from "../../autoscaling/owners.ts";
 import { targetField, workKindOfTrigger } from "../../autoscaling/triggers.ts";
 import type { KubeObject } from "../../kube/resource.ts";
@@ -105,7 +105,7 @@ export function projectScaledObject({ metadata, spec, status }: RawScaledObject)
   };
 }
 
-function projectTrigger({ type, name, metadata }: RawTrigger): Trigger {
+function projectTrigger({ type, name, metadata }: RawTrigger): TriggerSummary {
   const written = { type: projectName(type), metadata: metadata ?? {} };
   return {
     type: written.type,
@@ -123,7 +123,7 @@ function failingMetricsOf({ spec, status }: RawScaledObject): string[] {
 
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/;
 
-/** KEDA can make no HPA of a name that Kubernetes refuses, and we no HpaHealth, so the usual name is used then. */
+/** Neither an HPA nor an HpaHealth can have a name that Kubernetes refuses, so the default name is used then. */
 function hpaNameOf({ metadata, spec }: RawScaledObject): string {
   const chosen = projectName(spec?.advanced?.horizontalPodAutoscalerConfig?.name);
   return OBJECT_NAME.test(chosen) ? chosen : `keda-hpa-${metadata?.name}`;

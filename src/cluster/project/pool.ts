@@ -1,6 +1,6 @@
-/** Room for the owners of the largest cluster's pods, with a rollout of each under way. */
+/** Enough for the owners of the largest cluster's pods, with a rollout of each under way. */
 const LIMITS = { values: 20_000, keyCharacters: 8 * 2 ** 20 };
-/** A value with a longer key is a freak, which would stay long after its object had gone. */
+/** A value with a longer key is unlikely to be shared, and would stay in memory long after its object had gone. */
 const LONGEST_KEY = 8192;
 
 /**
@@ -29,19 +29,19 @@ export class Pool<T> {
 
 const texts = new Pool<string>();
 
-export function sharedText(text: string): string {
+export function internText(text: string): string {
   return texts.share(text, () => text);
 }
 
 /** Longer than a timestamp, of which there are too many for the pool. */
 const SHORTEST_SENTENCE = 21;
 
-/** Replaces each sentence in plain data by the pool's equal one. Most HPAs have the same few said of them. */
-export function shareSentences(data: object): void {
+/** Interns each long string in plain data. Most HPAs have the same few messages. */
+export function internSentences(data: object): void {
   const fields = data as Record<string, unknown>;
   for (const key in fields) {
     const value = fields[key];
-    if (typeof value === "string" && value.length >= SHORTEST_SENTENCE) fields[key] = sharedText(value);
-    else if (typeof value === "object" && value !== null) shareSentences(value);
+    if (typeof value === "string" && value.length >= SHORTEST_SENTENCE) fields[key] = internText(value);
+    else if (typeof value === "object" && value !== null) internSentences(value);
   }
 }

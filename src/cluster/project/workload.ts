@@ -20,7 +20,7 @@ import {
   type RawCondition,
 } from "./common.ts";
 import { projectTemplate, type RawPodTemplate } from "./pod-spec.ts";
-import { Pool, sharedText } from "./pool.ts";
+import { Pool, internText } from "./pool.ts";
 import type { Raw } from "../../kube/raw.ts";
 
 export type RawLabelSelector = Raw<V1LabelSelector>;
@@ -64,7 +64,7 @@ export function projectWorkload(raw: RawWorkload, { group, kind }: GroupKind): W
   };
 }
 
-/** Few have these, and even an undefined field takes memory. */
+/** Few workloads have these fields, and even an undefined field takes memory. */
 function rareTraitsOf({ metadata, spec, status }: RawWorkload, kind: string): Partial<Workload> {
   const { replicas = 1, minReadySeconds, updateStrategy } = spec ?? {};
   const isUpdating = status?.currentRevision !== status?.updateRevision;
@@ -118,7 +118,7 @@ export function projectSelector(raw: RawLabelSelector | undefined): Workload["se
   for (const { key, operator: written, values } of raw?.matchExpressions ?? []) {
     const operator = SET_OPERATORS.find((known) => known === written);
     if (!key || !operator) return "malformed";
-    requirements.push({ key: sharedText(key), operator, values: values ?? [] });
+    requirements.push({ key: internText(key), operator, values: values ?? [] });
   }
   return requirements.length > 0 ? requirements : "missing";
 }

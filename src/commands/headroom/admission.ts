@@ -1,4 +1,4 @@
-// What the API server says of a workload's next pod, and of a higher count in its `/scale`.
+// Asks the API server, by dry runs, whether it admits a workload's next pod and a higher count in its `/scale`.
 import type { PlacedPod, Placement } from "../../autoscaling/scheduling.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { projectPod, type RawPod } from "../../cluster/project/pod.ts";
@@ -9,17 +9,17 @@ import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { revisionOf } from "../../diagnosis/facts/pods.ts";
 import type { Api } from "../../kube/client.ts";
 import { Discovery } from "../../kube/discovery.ts";
-import type { Resource } from "../../kube/resource.ts";
-import { DryRuns, notTried, type Outcome } from "../../sources/live/dry-run.ts";
-import { readNextPod, templateHolderOf } from "../../sources/live/next-pod.ts";
+import type { ApiResource } from "../../kube/resource.ts";
+import { DryRuns, notTried, type DryRunOutcome } from "../../sources/live/dry-run.ts";
+import { readNextPod, nextPodTemplateHolder } from "../../sources/live/next-pod.ts";
 
 export interface Admission {
-  readonly pod: Outcome<PlacedPod>;
-  /** A refusal is of `most` + 1 replicas. */
-  readonly scale: Outcome<unknown> & { readonly most?: number };
-  /** Refusals that the controllers and the scheduler may not meet, since they are other users. */
+  readonly pod: DryRunOutcome<PlacedPod>;
+  /** If it is refused, `most` is the highest count that is admitted. */
+  readonly scale: DryRunOutcome<unknown> & { readonly most?: number };
+  /** Refusals that may apply only to our user, and not to the controllers or the scheduler. */
   readonly doubts: readonly string[];
-  /** What the template asks of a node, where no live pod and no dry run shows that. */
+  /** The template's scheduling constraints, if neither a live pod nor a dry run shows them. */
   readonly templatePlacement?: Placement;
 }
 
@@ -27,7 +27,7 @@ export class AdmissionReader {
   readonly #api: Api;
   readonly #discovery: Discovery;
   readonly #dryRuns?: DryRuns;
-  readonly #bindings = new Map<string, Promise<Outcome<unknown>>>();
+  readonly #bindings = new Map<string, Promise<DryRunOutcome<unknown>>>();
 
   constructor(api: Api, { dryRun }: { readonly dryRun: boolean }) {
     this.#api = api;
@@ -43,14 +43,16 @@ export class AdmissionReader {
     ]);
     const doubts = [
       ...[pod, scale, binding].flatMap((one) => (one?.state === "not-tried" && one.isInconclusive ? one.cause : [])),
-      ...(binding?.state === "refused" ? [`the scheduler may be refused its binding: ${binding.message}`] : []),
+      ...(binding?.state === "refused"
+        ? [`admission may refuse to let the scheduler bind its pods: ${binding.message}`]
+        : []),
     ];
     const templatePlacement = pod.state === "admitted" ? undefined : await this.#placementOf(facts);
     return { pod, scale, doubts, templatePlacement };
   }
 
-  /** A binding says next to nothing of its pod, so one stands for a namespace. */
-  async #tryBinding({ pods: { typical } }: Facts): Promise<Outcome<unknown> | undefined> {
+  /** A Binding holds almost nothing of its pod, so one dry run is enough for a namespace. */
+  async #tryBinding({ pods: { typical } }: Facts): Promise<DryRunOutcome<unknown> | undefined> {
     const [dryRuns, node] = [this.#dryRuns, typical?.node];
     if (!dryRuns || !typical || !node) return undefined;
     return remembered(this.#bindings, typical.namespace, () =>
@@ -60,7 +62,7 @@ export class AdmissionReader {
 
   async #tryPod(facts: Facts): Promise<Admission["pod"]> {
     if (!this.#dryRuns) return SWITCHED_OFF;
-    const holder = templateHolderOf(facts);
+    const holder = nextPodTemplateHolder(facts);
     if (!holder) return { state: "not-tried", cause: "the template of the next pod is not known" };
     const outcome = await this.#dryRuns.createPod(facts.hpa.namespace, () =>
       readNextPod(this.#api, facts, holder).catch(notTried),
@@ -74,7 +76,7 @@ export class AdmissionReader {
     if (!dryRuns) return SWITCHED_OFF;
     const resource = target && (await this.#resourceOf(target));
     if (!resource) return { state: "not-tried", cause: `${named(hpa.targetRef)} was not found` };
-    const write = (replicas: number): Promise<Outcome<unknown>> =>
+    const write = (replicas: number): Promise<DryRunOutcome<unknown>> =>
       dryRuns.scale(resource, hpa.namespace, target.name, replicas);
 
     let outcome = await write(hpa.max);
@@ -88,16 +90,16 @@ export class AdmissionReader {
     return outcome.state === "refused" ? { ...outcome, most } : outcome;
   }
 
-  async #resourceOf({ group, kind }: NonNullable<Facts["target"]>): Promise<Resource | undefined> {
+  async #resourceOf({ group, kind }: NonNullable<Facts["target"]>): Promise<ApiResource | undefined> {
     if (group === "apps" && (kind === "Deployment" || kind === "StatefulSet")) return KINDS[kind];
     const served = await this.#discovery.kindsOf(group).catch(() => []);
     return served.find((one) => one.kind === kind && one.scalable);
   }
 
-  /** A StatefulSet may have no pod of its template for good, as under OnDelete. */
+  /** A StatefulSet may never get a pod of its current template, as under OnDelete, so the template itself is read. */
   async #placementOf(facts: Facts): Promise<Placement | undefined> {
     const { target, pods } = facts;
-    const holder = templateHolderOf(facts);
+    const holder = nextPodTemplateHolder(facts);
     const isOutdated = target?.updateRevision && pods.newest && revisionOf(pods.newest) !== target.updateRevision;
     if (!holder || !isOutdated) return undefined;
     return readNextPod(this.#api, facts, holder).then(
@@ -109,7 +111,7 @@ export class AdmissionReader {
 
 const SWITCHED_OFF = { state: "not-tried", cause: "--no-dry-run was given" } as const;
 
-/** Of a pod that no scheduler has seen, so that a nodeName is the template's own. */
+/** The pod has not been scheduled, so a nodeName can only come from its template. */
 function placed(raw: RawPod): PlacedPod {
   const placement = projectPlacement(raw.spec);
   const unmodelled = [...placement.unmodelled, ...(raw.spec?.nodeName ? ["its fixed nodeName"] : [])];

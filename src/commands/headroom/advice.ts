@@ -1,4 +1,4 @@
-// The bounds to set beforehand for an HPA that lacks nothing else, or why none are offered.
+// The minReplicas and maxReplicas to set ahead of the load, or why changing them would not help.
 import type { Patch } from "../../api/hpa-health.ts";
 import { adviceSettingsOf, whyFixed } from "../../autoscaling/annotations.ts";
 import type { Result } from "../../capacity/forecast.ts";
@@ -9,7 +9,7 @@ import { changeSetOf, remedyOf } from "../../changes/remedy.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import type { LoadRequest } from "./demand.ts";
 
-export interface Advice {
+export interface BoundsAdvice {
   readonly advisedMin?: number;
   readonly advisedMax?: number;
   readonly patch?: Patch;
@@ -18,7 +18,7 @@ export interface Advice {
   readonly note?: string;
 }
 
-export function adviceOf(facts: Facts, { needed, lacks, obstacle }: Result, { rates }: LoadRequest): Advice {
+export function adviceOf(facts: Facts, { needed, lacks, obstacle }: Result, { rates }: LoadRequest): BoundsAdvice {
   if (lacks.length === 0) return {};
   const settings = adviceSettingsOf(facts, { rates });
   const cause = obstacle ?? lacks.map((bound) => whyFixed(settings, bound)).find(Boolean);
@@ -27,7 +27,8 @@ export function adviceOf(facts: Facts, { needed, lacks, obstacle }: Result, { ra
   const { min, max } = facts.hpa;
   const raised = lacks.includes("max") ? advisedMaximum({ needed, max, maxCap: settings.maxCap }) : { replicas: max };
   const advisedMax = raised.replicas > max ? raised.replicas : undefined;
-  // All that it needs, and not the least that would be in time: the pods are then there when the load comes.
+  // The floor is the whole need, and not the least that would scale up in time, so that the pods are there when the
+  // load comes.
   const floor = lacks.includes("min") ? Math.min(needed, raised.replicas) : min;
   const advisedMin = floor > min ? floor : undefined;
   if (!advisedMin && !advisedMax) return { note: raised.capNote };

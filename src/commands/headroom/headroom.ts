@@ -2,7 +2,7 @@
 import type { Patch } from "../../api/hpa-health.ts";
 import type { Hpa, Pod } from "../../autoscaling/objects.ts";
 import type { NodeView } from "../../autoscaling/scheduling.ts";
-import { amountText, quantityOf } from "../../capacity/amounts.ts";
+import { resourceAmountText, quantityOf } from "../../capacity/amounts.ts";
 import { forecast, type Result } from "../../capacity/forecast.ts";
 import { nodesText } from "../../capacity/node-choice.ts";
 import type { Limit } from "../../capacity/reach.ts";
@@ -15,17 +15,17 @@ import { groupBy } from "../../common/group-by.ts";
 import { keyOf, kindAndName } from "../../common/object-key.ts";
 import { count, distinct, list } from "../../common/phrases.ts";
 import type { Problem } from "../../common/place.ts";
-import { workloadOf as ownerOf } from "../../diagnosis/facts/pods.ts";
+import { topOwnerOf } from "../../diagnosis/facts/pods.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
-import { type Advice, adviceOf } from "./advice.ts";
-import { type Response, responseOf, type Step } from "./closed-loop.ts";
+import { type BoundsAdvice, adviceOf } from "./advice.ts";
+import { type ScaleUpResponse, responseOf, type Step } from "./closed-loop.ts";
 import { demandOf, type LoadRequest, type Peaks } from "./demand.ts";
 import type { Fleet, Member } from "./fleet.ts";
 import { reviewedPeaks } from "./peaks.ts";
 import { workloadOf } from "./workload.ts";
 
 export interface HeadroomRequest extends LoadRequest, Step {
-  /** Without a value, each in turn. */
+  /** The nodes to lose. Without `value`, each value of the label is tried in turn. */
   readonly lose?: { readonly label: string; readonly value?: string };
   readonly fixedNodes: boolean;
 }
@@ -38,17 +38,17 @@ export interface Eviction {
   readonly pods: number;
 }
 
-/** Null stands for what cannot be told. */
-export interface HeadroomItem extends Advice {
+/** A field is null where it cannot be told. */
+export interface HeadroomItem extends BoundsAdvice {
   readonly namespace: string;
   readonly name: string;
   readonly holds: boolean | null;
   readonly message?: string;
-  /** The part of that which no shortage says. */
+  /** The message without the shortages, which the report lists separately. */
   readonly ownMessage?: string;
-  /** What the load that was multiplied is. */
+  /** The load that the factor was applied to. */
   readonly basis: "present" | "peak" | "minReplicas";
-  /** Where the peak is that of its HpaReview. */
+  /** Set if the peak comes from the HPA's HpaReview. */
   readonly reviewedAt?: string;
   readonly replicas: number;
   readonly maxReplicas: number;
@@ -61,7 +61,7 @@ export interface HeadroomItem extends Advice {
   /** The label of the nodes whose loss is the worst for it. */
   readonly lost?: string;
   readonly admission: "Admitted" | "Refused" | "NotTried";
-  /** Null too where it never gets enough pods. */
+  /** Also null if it never gets enough pods. */
   readonly secondsToHold: number | null;
   readonly evicts: readonly Eviction[];
   readonly destination: Destination;
@@ -79,7 +79,7 @@ export interface HeadroomShortage {
 }
 
 export interface Headroom {
-  /** Of the cluster that was read, if it was one. */
+  /** The kubeconfig context, if a cluster was read. */
   readonly context?: string;
   /** The scenario, in words. */
   readonly title: string;
@@ -124,7 +124,7 @@ export function headroomOf(fleet: Fleet, request: HeadroomRequest, peaks?: Reado
   };
 }
 
-export function exitCodeOf({ items, errors }: Headroom): number {
+export function headroomExitCode({ items, errors }: Headroom): number {
   if (items.some(({ holds }) => holds === false)) return 1;
   return errors.length > 0 || items.some(({ holds }) => holds === null) ? 2 : 0;
 }
@@ -144,7 +144,7 @@ function lossesOf({ nodes }: NodeView, { label, value }: NonNullable<HeadroomReq
 
 function itemOf(
   result: Result,
-  member: Member & { readonly response: Response; readonly hasPeak: boolean },
+  member: Member & { readonly response: ScaleUpResponse; readonly hasPeak: boolean },
   request: LoadRequest,
 ): HeadroomItem {
   const { workload, needed, loss } = result;
@@ -155,7 +155,7 @@ function itemOf(
     hasPeak,
     review,
   } = member;
-  // The loop knows of no limit but the HPA's rules, and of no pod that is lost.
+  // The simulation models only the HPA's own rules, so its time is invalid under another limit or after lost pods.
   const isTimed = ms !== undefined && !result.isHit && (result.holds === true || result.isOnlySlow);
   return {
     namespace: workload.namespace,
@@ -182,7 +182,7 @@ function itemOf(
   };
 }
 
-/** A write to `/scale` that is refused only beyond the need is no refusal of what is asked about. */
+/** A write to `/scale` that is refused only above the needed count does not matter here. */
 function admissionOf({ admission }: Member, needed: number): HeadroomItem["admission"] {
   const { pod, scale } = admission ?? {};
   if (pod?.state === "refused" || needed > (scale?.most ?? Infinity)) return "Refused";
@@ -191,7 +191,7 @@ function admissionOf({ admission }: Member, needed: number): HeadroomItem["admis
 
 function evictionsOf(victims: readonly Pod[]): Eviction[] {
   const owned = victims.map((pod) => {
-    const { kind, name } = ownerOf({ evidence: {} }, pod) ?? { kind: "Pod", name: pod.name };
+    const { kind, name } = topOwnerOf({ evidence: {} }, pod) ?? { kind: "Pod", name: pod.name };
     return { namespace: pod.namespace, kind, name };
   });
   const groups = groupBy(owned, (owner) => `${owner.namespace}/${kindAndName(owner)}`);
@@ -201,7 +201,7 @@ function evictionsOf(victims: readonly Pod[]): Eviction[] {
 function describe({ kind, name, quota, lacks, workloads }: Shortage): HeadroomShortage {
   const all = Object.entries(lacks);
   const subject = quota ? `quota ${keyOf(quota)} lacks` : `${nodesText(name)} lack`;
-  const amounts = list(all.map(([resource, short]) => amountText(short, resource)));
+  const amounts = list(all.map(([resource, short]) => resourceAmountText(short, resource)));
   const shortfalls = all.map(([resource, short]) => ({
     quota: name,
     resource,

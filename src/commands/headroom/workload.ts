@@ -1,4 +1,4 @@
-// From an HPA's diagnosis to what the forecast takes.
+// Turns an HPA's diagnosis into the input of the forecast.
 import { headroomEffectOf } from "../../api/reasons.ts";
 import type { Pod, PodSpec } from "../../autoscaling/objects.ts";
 import { WHOLE_POD_CPU } from "../../autoscaling/pod-groups.ts";
@@ -6,20 +6,22 @@ import { limitOf, requestOrZero } from "../../autoscaling/requests.ts";
 import type { Placement } from "../../autoscaling/scheduling.ts";
 import type { Demand } from "../../capacity/demand.ts";
 import { limitRangeRefusal } from "../../capacity/limit-range.ts";
-import { quotaRoom } from "../../capacity/quota.ts";
-import type { Cap, Workload } from "../../capacity/reach.ts";
+import { freeQuotaFor } from "../../capacity/quota.ts";
+import type { Cap, GrowingWorkload } from "../../capacity/reach.ts";
 import { named } from "../../common/phrases.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { existingOf, limitRangesOf, measuredPodSpec, nextPodSpec } from "../../diagnosis/facts/next-pod.ts";
 import { type Input, valueOf } from "../../diagnosis/snapshot.ts";
 import type { Verdict } from "../../diagnosis/verdict/verdict.ts";
 import type { Admission } from "./admission.ts";
-import type { Response } from "./closed-loop.ts";
+import type { ScaleUpResponse } from "./closed-loop.ts";
 
-/** What stands between an HPA and its new pods, as far as its source shows it. */
+/**
+ * The quotas, scheduling constraints and admission results that apply to an HPA's new pods, as far as they were read.
+ */
 export interface Surroundings {
-  readonly quotas: Input<Workload["quotas"]>;
-  /** Absent for files, of which no answer on nodes is asked. */
+  readonly quotas: Input<GrowingWorkload["quotas"]>;
+  /** Absent for files, which have no nodes. */
   readonly placements?: Input<ReadonlyMap<Pod, Placement>>;
   /** Absent for files, and for an HPA that will get no new pod. */
   readonly admission?: Admission;
@@ -29,9 +31,9 @@ export function workloadOf(
   facts: Facts,
   verdict: Verdict,
   demand: Demand,
-  { stalls, tooSlow }: Response,
+  { stalls, tooSlow }: ScaleUpResponse,
   surroundings: Surroundings,
-): Workload {
+): GrowingWorkload {
   const { hpa, pods } = facts;
   const { quotas, admission } = surroundings;
   const admitted = admission?.pod.state === "admitted" ? admission.pod.value : undefined;
@@ -59,15 +61,15 @@ export function workloadOf(
 
 function unknownsOf(
   facts: Facts,
-  { spec, model }: Pick<Workload, "spec" | "model">,
+  { spec, model }: Pick<GrowingWorkload, "spec" | "model">,
   { quotas, placements, admission }: Surroundings,
 ): string[] {
   const unknowns = {
     "its quotas could not be read": quotas.state === "unreadable",
     "the nodes could not be read": placements?.state === "unreadable",
-    "it has no pod that shows what it asks of a node": placements?.state === "found" && !model,
+    "it has no pod from which to read its scheduling constraints": placements?.state === "found" && !model,
     [`the pods of ${named(facts.hpa.targetRef)} are not known`]: !spec && valueOf(quotas)?.length,
-    "its quota also limits volume claims, which are left out":
+    "its quota also limits volume claims, which the forecast does not count":
       facts.target?.kind === "StatefulSet" && valueOf(quotas)?.some(limitsClaims),
   };
   return [...Object.entries(unknowns).flatMap(([what, isSo]) => (isSo ? what : [])), ...(admission?.doubts ?? [])];
@@ -78,10 +80,10 @@ function stuckPodsOf({ status }: Verdict): string | undefined {
   return stuck && `its new pods do not come up today (${stuck.reason}): see hpa-health check`;
 }
 
-/** These apply their manifests again and again. Helm does so only in an upgrade. */
+/** These field managers reapply their manifests continuously. Helm does so only in an upgrade. */
 const GITOPS_MANAGER = /^(argocd-(application-)?controller|kustomize-controller)$/;
 
-/** Where it is told to leave the count alone, the field passes to the HPA with the first scaling and stays there. */
+/** If the tool is set to ignore the replicas, the HPA takes that field over at its first scaling and keeps it. */
 function resetByGitOps({ target }: Facts): string | undefined {
   const manager = target?.asWritten?.replicasManagers.find((name) => GITOPS_MANAGER.test(name));
   // Whoever creates an object also owns the count that it got by default.
@@ -89,10 +91,12 @@ function resetByGitOps({ target }: Facts): string | undefined {
   return `${manager} sets spec.replicas of ${named(target)}, and may undo a scale-up; remove that field from the manifest`;
 }
 
-/** A request or a limit that moves by less, as under a VPA, leaves the count of pods about the same. */
+/**
+ * A request or limit that changes by less than this factor, as under a VPA, leaves the number of pods about the same.
+ */
 const ALIKE_WITHIN = 1.25;
 
-/** The demand is counted in pods like those that are measured. */
+/** The demand is counted in pods of the measured size, so it does not hold if the next pod's size differs. */
 function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
   const measured = measuredPodSpec(facts);
   const sizesOf = (spec: PodSpec): number[] => [
@@ -111,8 +115,8 @@ function unlikeMeasured(facts: Facts, next: PodSpec): string | undefined {
     : undefined;
 }
 
-/** Only admission turns a template's PriorityClass into a priority, so that is the live pod's. */
-function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surroundings): Workload["model"] {
+/** Only admission resolves a PriorityClass to a priority, so the priority is taken from the live pod. */
+function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surroundings): GrowingWorkload["model"] {
   const live = newest && valueOf(placements)?.get(newest);
   if (!newest || !live) return undefined;
   const { priority, preempts } = live;
@@ -122,14 +126,15 @@ function liveModel({ pods: { newest } }: Facts, { placements, admission }: Surro
   };
 }
 
-function podRefusalOf(facts: Facts, spec: PodSpec, { admission, quotas }: Surroundings): Workload["podRefusal"] {
+function podRefusalOf(facts: Facts, spec: PodSpec, { admission, quotas }: Surroundings): GrowingWorkload["podRefusal"] {
   const outcome = admission?.pod;
   if (outcome?.state === "admitted") return undefined;
   const isRefused = outcome?.state === "refused";
   const message = isRefused ? outcome.message : limitRangeRefusal(limitRangesOf(facts), spec);
   const isFullQuota = isRefused && outcome.message.includes("exceeded quota:");
-  // Quotas are the last to be asked, and for a full one that was read the forecast can also say how much it lacks.
-  if (!message || (isFullQuota && quotaRoom(valueOf(quotas) ?? [], spec)?.more === 0)) return undefined;
+  // Quota admission runs last, so all other checks passed. If the full quota was read, the forecast reports it with the
+  // amount that it lacks.
+  if (!message || (isFullQuota && freeQuotaFor(valueOf(quotas) ?? [], spec)?.more === 0)) return undefined;
   return { limit: { kind: "Admission", name: "pod", message }, isFullQuota };
 }
 
@@ -138,7 +143,7 @@ function scaleRefusalOf({ scale }: Admission): Cap | undefined {
   return { replicas: scale.most, limit: { kind: "Admission", name: "scale", message: scale.message } };
 }
 
-function limitsClaims({ hard }: Workload["quotas"][number]): boolean {
+function limitsClaims({ hard }: GrowingWorkload["quotas"][number]): boolean {
   return Object.keys(hard).some((key) => /(^|\/)(persistentvolumeclaims|requests\.storage)$/.test(key));
 }
 
@@ -146,7 +151,7 @@ function freezeOf({ hpa, owners, target }: Facts, replicas: number): Cap | undef
   const causes = [
     target?.deleting && `${named(target)} is being deleted, and gets no more pods`,
     owners.pausedBy && `it is paused by the annotation ${owners.pausedBy}`,
-    hpa.standIn && "KEDA keeps no HPA for it, so nothing scales it",
+    hpa.standIn && "KEDA has no HPA for it, so nothing scales it",
   ];
   const message = causes.find(Boolean);
   return message ? { replicas, limit: { kind: "MaxReplicas", name: hpa.name, message } } : undefined;

@@ -13,16 +13,22 @@ export function extentOf(failing: readonly Pod[], serving: readonly Pod[]): Exte
   return failing.every(({ createdAt }) => createdAt > firstServing) ? "added" : "some";
 }
 
-/** `haveRun`: their containers ran and failed, and so may have used something up. */
-export function partOfTheHpa(extent: Extent, haveRun: boolean): string[] {
+/**
+ * Says whether scaling may have caused the failure. `haveRun` means that the containers ran before they failed, and so
+ * may have exhausted a shared resource.
+ */
+export function notesOnHpaRole(extent: Extent, haveRun: boolean): string[] {
   if (extent === "revision") return ["The HPA is not the cause."];
   if (extent === "some" || !haveRun) return [];
   return [
-    "Only pods that were added fail, so something that they share may have run out, such as a database's connections. If so, lower maxReplicas to what it can bear.",
+    "Only pods that were added fail, so something that they share may have run out, such as a database's connections. If so, lower maxReplicas to what it can support.",
   ];
 }
 
-/** The revision, or else the node, that all of them have and no pod that serves has. One pod shares no node. */
+/**
+ * The revision, or else the node, that all failing pods have and no serving pod has. A node counts only for several
+ * pods.
+ */
 export function sharedBy(failing: readonly Pod[], serving: readonly Pod[]): string | undefined {
   if (serving.length === 0) return undefined;
   const revision = exclusiveRevision(failing, serving);
@@ -31,6 +37,6 @@ export function sharedBy(failing: readonly Pod[], serving: readonly Pod[]): stri
   return node && `on node "${node}"`;
 }
 
-export function sharedText(shared: string | undefined): string {
+export function sharedTraitText(shared: string | undefined): string {
   return shared === undefined ? "" : `; only pods ${shared} fail`;
 }

@@ -1,7 +1,7 @@
 // What one metric's reading calls for. The status gives the ratio but not the number of pods behind it, so that number
 // is worked out from the pods as they were when the status was written.
 import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
-import { groupOf, isPerPod, isReady, type Usage } from "../../autoscaling/pod-groups.ts";
+import { groupOf, isPerPod, isReady, type PodUsage } from "../../autoscaling/pod-groups.ts";
 import { proposeFromValue, type ScalingContext } from "../../autoscaling/proposal.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
 import { isAbove, isWithin } from "../../autoscaling/tolerance.ts";
@@ -9,7 +9,7 @@ import { settlingMs } from "../settings.ts";
 import { readySince } from "./pods.ts";
 
 export interface Load {
-  /** The reading over its target. */
+  /** The reading divided by its target. */
   readonly ratio: number;
   /** How many pods the controller is taken to have counted. */
   readonly pods: number;
@@ -31,10 +31,10 @@ export interface LoadInputs {
   /** Whether the pods run at their CPU limit, so that each reads the same however many there are. */
   readonly throttled?: boolean;
   /** Samples by pod name, where they have been read. */
-  readonly sampled?: { readonly usage: ReadonlyMap<string, Usage>; readonly readAt: number };
+  readonly sampled?: { readonly usage: ReadonlyMap<string, PodUsage>; readonly readAt: number };
 }
 
-const ASSUMED_SAMPLE: Usage = { milli: 0n, timestamp: Infinity, windowMs: 0 };
+const ASSUMED_SAMPLE: PodUsage = { milli: 0n, timestamp: Infinity, windowMs: 0 };
 
 export function loadOf(metric: Metric, reading: MetricReading, inputs: LoadInputs): Load | undefined {
   return isPerPod(metric) ? perPodLoad(metric, reading, inputs) : valueLoad(metric, reading, inputs);
@@ -71,15 +71,15 @@ function perPodLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs):
   const allCounted =
     counted.length >= asked && grouped.every(({ group }) => group === "counted" || group === "ignored");
   const demand = steadyDemand(ratio, counted, inputs);
-  // A reading may be on target only thanks to pods that have since gone.
+  // A reading may be on target only because of pods that have since gone.
   const aboveWithoutThem = demand > ratio * counted.length && isAbove(context.tolerance, demand / counted.length);
   const onTarget = isWithin(context.tolerance, ratio) && !aboveWithoutThem;
   return { ratio, pods: counted.length, demand, needed: allCounted && onTarget ? asked : Math.ceil(demand) };
 }
 
 /**
- * Samples trail the pods. For a while after a pod has come or gone, the load in the reading may have been shared with
- * or without it, so the reading only gives a range. As long as the previous demand lies in that range, it stands.
+ * Samples lag behind the pods. For a while after a pod has come or gone, the reading may or may not include it, and so
+ * only gives a range for the demand. The previous demand is kept while it lies in that range.
  */
 function steadyDemand(ratio: number, counted: readonly Pod[], inputs: LoadInputs): number {
   const { previousDemand, mostSharing, throttled, readingAt, context } = inputs;
@@ -91,7 +91,7 @@ function steadyDemand(ratio: number, counted: readonly Pod[], inputs: LoadInputs
   return Math.min(Math.max(previousDemand, ratio * fewest), ratio * Math.max(counted.length, mostSharing));
 }
 
-function usageInReading(pod: Pod, { readingAt, sampled }: LoadInputs): Usage | undefined {
+function usageInReading(pod: Pod, { readingAt, sampled }: LoadInputs): PodUsage | undefined {
   const since = isReady(pod) ? readySince(pod) : pod.createdAt;
   if (pod.phase !== "Running" || since >= readingAt) return undefined;
   if (sampled && since < sampled.readAt) return sampled.usage.get(pod.name);

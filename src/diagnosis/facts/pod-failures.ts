@@ -8,7 +8,7 @@ import { groupBy } from "../../common/group-by.ts";
 import { commonest, distinct, quotedList } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import { type EvidenceRequirement, SLOW_REFRESH_MS } from "../evidence/requests.ts";
-import { newestWarning, type Quotation, steadyLine } from "../quotation.ts";
+import { newestWarningQuote, type Quotation, steadyQuote, storedQuotes } from "../quotation.ts";
 import { settlingMs } from "../settings.ts";
 import { valueOf } from "../snapshot.ts";
 import { quote } from "../wording.ts";
@@ -18,14 +18,15 @@ import { hasServed, unreadySince } from "./pods.ts";
 export type FailureCause = keyof typeof FIXES;
 
 export interface PodFailure {
-  /** Absent where the pods are merely starting. */
+  /** Absent if the pods are only starting. */
   readonly cause?: FailureCause;
   /** In kubectl's words, such as CrashLoopBackOff. */
   readonly state?: string;
   /** The container that ended, with its role. */
   readonly container?: string;
-  /** Lines of evidence. */
+  /** What the pods' status says. */
   readonly status?: string;
+  /** What their newest Warning Event says. */
   readonly event?: string;
 }
 
@@ -50,20 +51,24 @@ const FIXES = {
 const STATUS = "the pods' status says: ";
 const EVENT = "the pods' newest Warning Event says: ";
 
-/** A pod goes round each of these sets of states while its fault stays the same, so the first stands for them all. */
+/**
+ * A pod cycles through the states of each list while its fault stays the same, so the first state represents them all.
+ */
 const PULLING = ["ImagePullBackOff", "ErrImagePull"];
 const CRASHING = ["CrashLoopBackOff", "RunContainerError"];
 const [PULL_BACK_OFF, CRASH_BACK_OFF] = [PULLING[0], CRASHING[0]];
 const NODE_LOST = "NodeNotReady";
 const GATED = "ReadinessGatesNotReady";
 
-/** How a container ends when the kubelet stops it: in good order, by SIGKILL or by SIGTERM. */
+/** The exit codes of a container that the kubelet stops: after a clean shutdown, by SIGKILL, or by SIGTERM. */
 const STOPPED_CODES = new Set([0, 137, 143]);
-/** What makes a pod unready is reported a little before it is. */
-const FOREWARNING_MS = 60_000;
+/** The Event for what makes a pod unready may come this long before the pod is unready. */
+const EVENT_LEAD_MS = 60_000;
 const MOST_NODES = 3;
 
-/** The pods' Events are read only once a pod is past merely starting, so that an ordinary scale-up costs no request. */
+/**
+ * The pods' Events are read only once a pod is no longer just starting, so that an ordinary scale-up costs no request.
+ */
 export function podEventsRequirement(facts: Facts): EvidenceRequirement[] {
   const troubled = troubledAmong(facts, facts.pods.live);
   const uids = troubled.flatMap((pod) => uidOf(pod) ?? []);
@@ -73,7 +78,7 @@ export function podEventsRequirement(facts: Facts): EvidenceRequirement[] {
   return [{ kind: "podEvents", uids, essential: true, maxAgeMs: SLOW_REFRESH_MS, notBefore }];
 }
 
-/** Of those among the pods that are in the commonest state. */
+/** Why these pods fail. If they are in different states, the most common state is described. */
 export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Pod[]): PodFailure {
   const previous = previousFinding(facts, reason);
   const troubled = troubledAmong(facts, pods);
@@ -82,30 +87,30 @@ export function failureOf(facts: Facts, reason: FindingReason, pods: readonly Po
   const states = troubled.map((pod) => (looping.has(pod) ? CRASH_BACK_OFF : stateOf(facts, pod)));
   const state = commonest(states.filter((each) => each !== undefined));
   const alike = troubled.filter((_, index) => states[index] === state);
-  if (state === NODE_LOST) return { cause: "node-lost", state, status: STATUS + lostNodesText(alike) };
+  if (state === NODE_LOST) return { cause: "node-lost", state, status: lostNodesText(alike) };
 
-  // An exit is quoted for the pods that ended in the commonest way, so that the words and the fix agree.
-  const exitKinds = alike.map((pod) => exitKindOf(tellingExit(pod, state)));
+  // The most common kind of exit is quoted, so that the message and the fix agree.
+  const exitKinds = alike.map((pod) => exitKindOf(relevantExit(pod, state)));
   const exitKind = commonest(exitKinds.filter((kind) => kind !== undefined));
-  const witnesses = alike.filter((_, index) => exitKinds[index] === exitKind);
+  const examples = alike.filter((_, index) => exitKinds[index] === exitKind);
   const withoutNames = nameRemover(facts);
-  const statuses = witnesses.flatMap((pod) => statusOf(pod, state) ?? []);
-  const status = steadyLine(
-    statuses.map(({ lead, words }) => ({ lead: STATUS + lead, words: withoutNames(words) })),
+  const statuses = examples.flatMap((pod) => statusOf(pod, state) ?? []);
+  const status = steadyQuote(
+    STATUS,
+    statuses.map(({ lead, words }) => ({ lead, words: withoutNames(words) })),
     previous,
   );
-  const [first] = witnesses;
-  const exit = first && tellingExit(first, state);
+  const [first] = examples;
+  const exit = first && relevantExit(first, state);
   const stored = state === undefined ? undefined : storedEvent(previous, status);
-  if (exit) return { state, status, ...exitFailure(facts, witnesses, exit, { previous, stored, state }) };
-  const event = warningOn(facts, witnesses, previous) ?? stored;
+  if (exit) return { state, status, ...exitFailure(facts, examples, exit, { previous, stored, state }) };
+  const event = currentWarning(facts, examples, previous) ?? stored;
   return { cause: causeOf(state, status, event), state, status, event };
 }
 
-/** An Event expires after an hour, so its line is kept for as long as the pods' status says the same. */
+/** An Event expires after an hour, so its quotation is kept for as long as the pods' status says the same. */
 function storedEvent(previous: Finding | undefined, status: string | undefined): string | undefined {
-  const lineOf = (prefix: string): string | undefined => previous?.evidence.find((line) => line.startsWith(prefix));
-  return lineOf(STATUS) === status ? lineOf(EVENT) : undefined;
+  return storedQuotes(STATUS, previous)[0] === status ? storedQuotes(EVENT, previous)[0] : undefined;
 }
 
 function exitKindOf(exit: Exit | undefined): string | undefined {
@@ -121,9 +126,9 @@ function exitFailure(
 ): PodFailure {
   const container = containerText(pods[0], exit.container);
   if (exit.reason === OOM_KILLED) return { cause: "out-of-memory", container };
-  const probes = eventsOn(facts, pods, (event, pod) => mayHaveKilled(event, pod, tellingExit(pod, state)));
+  const probes = eventsOn(facts, pods, (event, pod) => mayHaveKilled(event, pod, relevantExit(pod, state)));
   const liveness = probes.filter(({ message }) => probeIn(message) === "liveness-probe");
-  const event = newestWarning(EVENT, liveness.length > 0 ? liveness : probes, previous) ?? stored;
+  const event = newestWarningQuote(EVENT, liveness.length > 0 ? liveness : probes, previous) ?? stored;
   const probe = probeIn(event ?? "");
   // A program that crashes fails its probes too, and then its exit code is the cause.
   return { cause: probe && STOPPED_CODES.has(exit.code) ? probe : "exit", container, event: probe && event };
@@ -141,13 +146,15 @@ export function probesFailSince({ pods, snapshot }: Facts): Map<string, number |
   );
 }
 
-/** By the kubelet's words. */
+/** Which probe failed, according to the kubelet's message. */
 function probeIn(text: string): "liveness-probe" | "startup-probe" | undefined {
   if (/Liveness probe (failed|errored)/.test(text)) return "liveness-probe";
   return /Startup probe (failed|errored)/.test(text) ? "startup-probe" : undefined;
 }
 
-/** In a long loop the kubelet sends few of its Events, so one that has recurred need not be from the last run. */
+/**
+ * In a long crash loop the kubelet rate-limits its Events, so a recurring one counts even if it predates the last run.
+ */
 function mayHaveKilled({ message, firstAt, lastAt }: ClusterEvent, pod: Pod, exit: Exit | undefined): boolean {
   const probe = probeIn(message);
   if (!probe || !exit) return false;
@@ -167,8 +174,12 @@ function causeOf(state: string | undefined, status: string | undefined, event: s
 
 /** The pods' newest Warning Event that says more than their status does, as a line of evidence. */
 export function warningOn(facts: Facts, pods: readonly Pod[], previous: Finding | undefined): string | undefined {
+  return failureLines({ event: currentWarning(facts, pods, previous) })[0];
+}
+
+function currentWarning(facts: Facts, pods: readonly Pod[], previous: Finding | undefined): string | undefined {
   const events = eventsOn(facts, pods, (event, pod) => isCurrent(event, pod) && !repeatsStatus(event));
-  return newestWarning(EVENT, events, previous);
+  return newestWarningQuote(EVENT, events, previous);
 }
 
 function eventsOn(
@@ -185,24 +196,23 @@ function eventsOn(
   return events.map((event) => ({ ...event, message: withoutNames(event.message) }));
 }
 
-/** The most telling of it, for the end of a message. */
+/** The most informative quotation, for the end of a message. */
 export function failureText({ cause, container, status, event }: PodFailure): string {
-  const [ofStatus, ofEvent] = [status?.slice(STATUS.length), event?.slice(EVENT.length)];
-  if (cause === "liveness-probe") return `: ${container} is killed by its liveness probe (${ofEvent})`;
-  if (cause === "startup-probe") return `: ${container} is killed by its startup probe (${ofEvent})`;
-  const words = container ? ofStatus : (ofEvent ?? ofStatus);
+  if (cause === "liveness-probe") return `: ${container} is killed by its liveness probe (${event})`;
+  if (cause === "startup-probe") return `: ${container} is killed by its startup probe (${event})`;
+  const words = container ? status : (event ?? status);
   return words === undefined ? "" : `: ${words}`;
 }
 
 export function failureLines({ status, event }: PodFailure): string[] {
-  return [status, event].filter((line) => line !== undefined);
+  return [status && STATUS + status, event && EVENT + event].filter((line) => line !== undefined);
 }
 
 export function failureFix({ cause }: PodFailure): string {
   return cause ? FIXES[cause] : "Nothing to do yet: the pods are starting.";
 }
 
-/** Those that do not serve, and are past merely starting. */
+/** The pods that do not serve, and are no longer just starting. */
 function troubledAmong({ now, snapshot: { settings }, pods }: Facts, among: readonly Pod[]): Pod[] {
   const patienceMs = Math.min(settlingMs(settings.controller), settings.gracePeriodMs);
   const looping = new Set<Pod>(pods.looping);
@@ -242,7 +252,7 @@ export function lostNodesText(pods: readonly Pod[]): string {
 }
 
 function statusOf(pod: Pod, state: string | undefined): Quotation | undefined {
-  const exit = tellingExit(pod, state);
+  const exit = relevantExit(pod, state);
   if (exit) {
     const how = `code ${exit.code}${exit.reason ? ` (${exit.reason})` : ""}`;
     return { lead: `${containerText(pod, exit.container)} last exited with ${how}`, words: exit.message };
@@ -269,24 +279,24 @@ function containerText(pod: Pod | undefined, name: string): string {
 }
 
 /** An exit from before the pod's present trouble says nothing of it. */
-function tellingExit(pod: Pod, state: string | undefined): Exit | undefined {
+function relevantExit(pod: Pod, state: string | undefined): Exit | undefined {
   const exit = pod.unready?.exit;
   if (state === CRASH_BACK_OFF) return exit ?? pod.crash?.exit;
-  return pod.waitingReason === undefined && (exit?.at ?? 0) >= unreadySince(pod) - FOREWARNING_MS ? exit : undefined;
+  return pod.waitingReason === undefined && (exit?.at ?? 0) >= unreadySince(pod) - EVENT_LEAD_MS ? exit : undefined;
 }
 
 /** Events outlive their cause: a pod that has a node was once unschedulable, and probes fail while any pod starts. */
 function isCurrent({ reason, lastAt }: ClusterEvent, pod: Pod): boolean {
   if (!pod.unready) return pod.unscheduled !== undefined;
   if (reason === "FailedScheduling" || (reason === "Unhealthy" && pod.unready.stage === "gated")) return false;
-  return lastAt >= Math.max(pod.unready.progressedAt ?? 0, unreadySince(pod) - FOREWARNING_MS);
+  return lastAt >= Math.max(pod.unready.progressedAt ?? 0, unreadySince(pod) - EVENT_LEAD_MS);
 }
 
 function repeatsStatus({ reason, message }: ClusterEvent): boolean {
   return reason === "BackOff" || /^Error: \w+$|^0\/\d+ nodes are available/.test(message);
 }
 
-/** The same words come from each pod, with its own name in them. */
+/** Each pod's message has its own name in it. Without the names, the messages of all pods are equal. */
 export function nameRemover({ pods }: Facts): (text: string) => string {
   const names = new Set(pods.selected.map(({ name }) => name));
   return (text) => text.replace(/[a-z0-9-]+/g, (word) => (names.has(word) ? "<pod>" : word));

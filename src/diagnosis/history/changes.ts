@@ -8,7 +8,10 @@ const CONTROLLER_MANAGER = "kube-controller-manager";
 /** How far apart two records of one change may be dated: by two processes, or by us and the controller. */
 const SAME_CHANGE_MS = 10_000;
 
-/** The stored history with what has happened since. A change that nobody saw happen is by `Unknown`. */
+/**
+ * The stored history, extended by what has happened since. A change that no copy of the operator saw is attributed to
+ * `Unknown`.
+ */
 export function extendChanges(facts: Facts): readonly ReplicaChange[] {
   const {
     snapshot,
@@ -85,10 +88,10 @@ function notYetStored(
   }
   // Without a generation, as an earlier release or under an earlier CRD stores it, only the time can tell.
   const storedAt = Date.parse(last.time);
-  const twin = observed
+  const sameChange = observed
     .filter((change) => isSameChange(last, change))
     .sort((a, b) => Math.abs(a.at - storedAt) - Math.abs(b.at - storedAt))[0];
-  return twin ? observed.slice(observed.indexOf(twin) + 1) : observed.filter(({ at }) => at > storedAt);
+  return sameChange ? observed.slice(observed.indexOf(sameChange) + 1) : observed.filter(({ at }) => at > storedAt);
 }
 
 function isSameChange(stored: ReplicaChange, { from, to, at }: Pick<ObservedChange, "from" | "to" | "at">): boolean {

@@ -8,7 +8,7 @@ import { advanceSeries } from "./scale-up-series.ts";
 import { behindSince, dampedSince } from "./shortfall.ts";
 import { overwritesSince, type Reversal, reversalsSince } from "./swings.ts";
 import { trendsOf } from "./trends.ts";
-import { fruitlessWakes, noneReadyOf, type Wake } from "./wakes.ts";
+import { wakesWithoutReadyPod, noneReadyOf, type Wake } from "./wakes.ts";
 
 /** What has happened to the target's replicas, up to this moment. */
 export interface History {
@@ -26,7 +26,7 @@ export interface History {
   readonly trends: readonly (Trend | undefined)[];
   readonly behaviorSince?: number;
   readonly noneReady?: NoneReady;
-  /** Those since a pod was last Ready. */
+  /** The activations from zero since a pod was last Ready. */
   readonly wakes: readonly Wake[];
 }
 
@@ -47,7 +47,7 @@ export function historyOf(facts: Facts): History {
     trends: trendsOf(facts),
     behaviorSince: behaviorSince(facts),
     noneReady,
-    wakes: fruitlessWakes(facts, changes, noneReady),
+    wakes: wakesWithoutReadyPod(facts, changes, noneReady),
   };
 }
 

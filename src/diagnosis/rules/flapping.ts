@@ -118,14 +118,14 @@ function windowNote(advice: Advice, hasBehavior: boolean, backlog: Backlog | und
 
 function thresholdNote({ hpa, metrics }: Backlog): string {
   return (
-    `If ${list(metrics)} ${metrics.length === 1 ? "is" : "include"} a backlog, its threshold may be too low: far below what a pod works off while another starts, it keeps the replicas swinging. ` +
+    `If ${list(metrics)} ${metrics.length === 1 ? "is" : "include"} a backlog, its threshold may be too low: a threshold far below what one pod processes while another starts keeps the replicas swinging. ` +
     `To find a better one, run hpa-health tune ${hpa} --service-time DURATION, with the time that a pod takes for one message, or set the annotation hpahealth.dev/service-time.`
   );
 }
 
 /**
- * Replicas go down one scale-down window after the load does, and up one scale-up window after it. So the time that
- * they stayed down or up gives the length of the lull or the burst, and a window just longer than that bridges it.
+ * Replicas fall one scale-down window after the load does, and rise one scale-up window after it. So the time that they
+ * stayed low or high gives the length of the lull or the burst, and a slightly longer window bridges it.
  */
 function adviceFor({ now, snapshot, context }: Facts, reversals: readonly Reversal[], { up, down }: Windows): Advice {
   const inWindow = reversals.filter(({ before }) => before.startedAt >= now - snapshot.settings.flapWindowMs);
@@ -156,7 +156,7 @@ function fixFor({ direction, windowSeconds, bridgesSeconds }: Advice): string {
   const edit = `Set behavior.${direction}.stabilizationWindowSeconds to ${windowSeconds}`;
   const length = formatDuration(bridgesSeconds * 1000);
   if (windowSeconds === undefined) {
-    return `Raise minReplicas if the swings do harm: the load stays away for about ${length}, which no window can bridge.`;
+    return `Raise minReplicas if the swings do harm: the load stays low for about ${length}, which is longer than any stabilization window.`;
   }
   return direction === "scaleUp"
     ? `${edit}: the bursts last ${bridgesSeconds > 0 ? `about ${length}` : "less than a sync"}, too short to be worth new pods. Real scale-ups will wait as long.`

@@ -1,5 +1,5 @@
 import type { Pod } from "../../autoscaling/objects.ts";
-import { isPerPod, isReady, isResource, type Usage, usageByPod } from "../../autoscaling/pod-groups.ts";
+import { isPerPod, isReady, isResource, type PodUsage, usageByPod } from "../../autoscaling/pod-groups.ts";
 import { proposeFromUsage } from "../../autoscaling/proposal.ts";
 import { requestOf } from "../../autoscaling/requests.ts";
 import { commonest, count } from "../../common/phrases.ts";
@@ -64,8 +64,8 @@ export const heldByNonServingPods: Rule<Subject, Numbers> = {
       fix: fixFor(state, failure, release),
       evidence: [
         direction === "up"
-          ? "when the load is above target, the controller takes a pod that is unready or has no sample for idle"
-          : "when the load is below target, the controller takes a pod that has no sample for fully busy",
+          ? "when the load is above target, the controller counts a pod that is unready or has no sample as idle"
+          : "when the load is below target, the controller counts a pod that has no sample as fully busy",
         ...failureLines(failure),
       ],
     };
@@ -79,7 +79,10 @@ function isNonServing({ now, context }: Facts, pod: Pod): boolean {
   return pod.phase === "Succeeded" || !justStarting;
 }
 
-/** What the controller would ask for, within its bounds, if its selector matched the serving pods and these. */
+/**
+ * The replicas that the controller would ask for, within its bounds, if its selector matched only the serving pods and
+ * `extra`.
+ */
 function replicasWith(facts: Facts, extra: readonly Pod[]): number {
   const { pods, metrics, context, hpa } = facts;
   const serving = pods.selected.filter((pod) => isReady(pod) && pod.terminatingSince === undefined);
@@ -92,13 +95,13 @@ function replicasWith(facts: Facts, extra: readonly Pod[]): number {
   return Math.min(hpa.max, Math.max(hpa.min, ...proposals));
 }
 
-/** Each pod's sample. A serving pod that has none yet is taken to be at the level of the reading. */
+/** Each pod's sample. A serving pod that has none yet is assumed to be at the level of the reading. */
 function usageOf(
   { snapshot, context }: Facts,
   { metric, load }: MetricFacts,
   serving: readonly Pod[],
   extra: readonly Pod[],
-): Map<string, Usage> {
+): Map<string, PodUsage> {
   const { samples } = snapshot.evidence;
   const sampled = usageByPod(isResource(metric) && samples?.state === "found" ? samples.value : [], metric);
   const usage = new Map([...sampled].filter(([name]) => extra.some((pod) => pod.name === name)));

@@ -7,7 +7,7 @@ import { earliest, latest } from "../../common/times.ts";
 import { type EvidenceRequirement, SLOW_REFRESH_MS } from "../evidence/requests.ts";
 import { type Facts, podHoldingUp, previousFinding } from "../facts/facts.ts";
 import { blindedByNoPods } from "../facts/metrics.ts";
-import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
+import { type Extent, extentOf, notesOnHpaRole, sharedBy, sharedTraitText } from "../facts/failing-pods.ts";
 import { hasServed, unreadySince } from "../facts/pods.ts";
 import { enoughServe, graceStartOf } from "../facts/serving.ts";
 import {
@@ -32,7 +32,7 @@ interface NotReady {
   readonly shared?: string;
   /** Their containers have crashed, or have run for the whole grace without turning Ready. */
   readonly haveRun: boolean;
-  /** No pod serves, after some did: the HPA will take that for idleness. */
+  /** No pod serves, although some did before. The HPA will read that as no load. */
   readonly readsAsIdle: boolean;
   /** The pod that a StatefulSet waits for before it creates the rest. */
   readonly holdsUp?: string;
@@ -150,7 +150,7 @@ function lackingSince({ statusIsCurrent, steadySince, target, pods, now }: Facts
 /** Pods are lacking for a moment in each scale-up, so the target's Events are read only once the grace is over. */
 function targetEventsRequirement(facts: Facts): EvidenceRequirement[] {
   const { target, pods, context, refusal, now, snapshot } = facts;
-  // A Deployment has it all in its conditions.
+  // A Deployment's conditions already hold the cause.
   if (target?.group === "apps" && target.kind === "Deployment") return [];
   const unexplained = !refusal && pods.existing < context.asked && pods.ready.length === pods.existing;
   return unexplained && now >= lackingSince(facts) + snapshot.settings.gracePeriodMs
@@ -173,8 +173,8 @@ function describeNotReady(subject: NotReady, { serving, unready, asked }: Number
     ? "Pods without traffic read as idle and the HPA scales them down, so raise minReplicas before the traffic returns."
     : [];
   return {
-    message: `${serving} of ${count(asked, "pod")} Ready${state}${failureText(failure)}${sharedText(shared)}${holdsUpText(holdsUp)}`,
-    fix: [failureFix(failure), failure.cause ? partOfTheHpa(extent, haveRun) : [], floor].flat().join(" "),
+    message: `${serving} of ${count(asked, "pod")} Ready${state}${failureText(failure)}${sharedTraitText(shared)}${holdsUpText(holdsUp)}`,
+    fix: [failureFix(failure), failure.cause ? notesOnHpaRole(extent, haveRun) : [], floor].flat().join(" "),
     evidence: [
       `${count(unready, "pod")} on a node or awaiting one, and not Ready`,
       failureLines(failure),
@@ -191,13 +191,13 @@ function describeNotCreated(subject: NotCreated, { existing, asked }: Numbers): 
     return {
       message: `${lacking}: ${target} ${HALTS[haltedBy].how}, and creates none`,
       fix: HALTS[haltedBy].fix,
-      evidence: [`a canary Rollout takes no notice of its replicas while it ${HALTS[haltedBy].how}`, ...evidence],
+      evidence: [`a canary Rollout ignores changes to its replicas while it ${HALTS[haltedBy].how}`, ...evidence],
     };
   }
   if (evidence.length > 0) {
     return {
       message: `${lacking}; ${targetEvent ? `of ${target}, ${targetEvent}` : evidence[0]}`,
-      fix: `Mend what ${target} reports; kubectl describe shows all of it.`,
+      fix: `Fix what ${target} reports; kubectl describe shows all of it.`,
       evidence,
     };
   }

@@ -1,7 +1,7 @@
 import { classifyRefusal, type RefusalCause, steadyWords } from "../../autoscaling/messages.ts";
 import type { Workload } from "../../autoscaling/objects.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
-import { quotaRoom, type QuotaShortfall, quotaShortfalls, shortfallText } from "../../capacity/quota.ts";
+import { freeQuotaFor, type QuotaShortfall, quotaShortfalls, shortfallText } from "../../capacity/quota.ts";
 import { count, list } from "../../common/phrases.ts";
 import { latest } from "../../common/times.ts";
 import { raiseQuota } from "../../changes/quota.ts";
@@ -12,7 +12,7 @@ import { nextPodSpec } from "../facts/next-pod.ts";
 import { oversizedFix, oversizedRequest } from "../facts/oversized.ts";
 import { replicaSetNames } from "../facts/pods.ts";
 import { isMildShortage } from "../facts/serving.ts";
-import { steadyLine } from "../quotation.ts";
+import { steadyQuote } from "../quotation.ts";
 import { valueOf } from "../snapshot.ts";
 import { quote } from "../wording.ts";
 import { fault, PASS, type Rule } from "./rule.ts";
@@ -23,12 +23,12 @@ type Cause =
   | Exclude<RefusalCause, QuotaFull>
   | { readonly case: "quota-full"; readonly quota: string; readonly resources: readonly string[] }
   | { readonly case: "oversized"; readonly request: string }
-  /** The refusal is from before the quota had room. */
+  /** The refusal is older than the change that freed the quota. */
   | { readonly case: "room-now"; readonly quota: string };
 
 type Subject = Cause & {
-  /** The refusal, as a line of evidence. */
-  readonly line: string;
+  /** The API server's words. */
+  readonly refusal: string;
   /** The kind that creates the pods. */
   readonly creator: string;
 };
@@ -40,7 +40,7 @@ interface Numbers {
   readonly shortfalls: readonly QuotaShortfall[];
 }
 
-const LEAD = "the API server says";
+const LABEL = "the API server says: ";
 
 export const podCreationRefused: Rule<Subject, Numbers> = {
   // A Deployment shows the refusal itself. For other kinds it is in their Events or their ReplicaSets.
@@ -59,17 +59,17 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
     const { refusal, target, pods, context, metrics } = facts;
     if (!refusal || !target) return PASS;
     const words = steadyWords(refusal.message);
-    const line = steadyLine([{ lead: LEAD, words }], previousFinding(facts, "PodCreationRefused")) ?? "";
+    const quoted = steadyQuote(LABEL, [{ lead: "", words }], previousFinding(facts, "PodCreationRefused")) ?? "";
     const refused = classifyRefusal(quote(words));
     const { cause, shortfalls } =
       refused.case === "quota-full" ? byQuotas(facts, refused) : { cause: refused, shortfalls: [] };
     return fault({
-      subject: { ...cause, line, creator: creatorOf(target) },
+      subject: { ...cause, refusal: quoted, creator: creatorOf(target) },
       numbers: { asked: context.asked, existing: pods.existing, shortfalls },
       edit: "quota" in cause ? raiseQuota(cause.quota, shortfalls) : undefined,
       severity: isMildShortage(facts, "PodCreationRefused") ? "warning" : undefined,
       blinds: blindedByNoPods(metrics, pods.ready),
-      // A pod that is on its way out still holds its share of a quota, as in any rollout under a tight one.
+      // A terminating pod still counts against a quota, which happens in any rollout under a tight quota.
       waitsOutGrace: pods.own.some(({ terminatingSince }) => terminatingSince !== undefined),
       warmUp: true,
       began: refusal.since,
@@ -83,7 +83,7 @@ export const podCreationRefused: Rule<Subject, Numbers> = {
       fix: [fix, "A higher maxReplicas will not help.", "quota" in subject ? retryText(subject) : ""]
         .filter(Boolean)
         .join(" "),
-      evidence: [`${numbers.asked} replicas were asked for and ${numbers.existing} exist`, subject.line],
+      evidence: [`${numbers.asked} replicas were asked for and ${numbers.existing} exist`, LABEL + subject.refusal],
     };
   },
 };
@@ -101,12 +101,12 @@ function byQuotas(facts: Facts, refused: QuotaFull): { cause: Cause; shortfalls:
 
   const shortfalls = quotaShortfalls(quotas, [{ spec, more: facts.context.asked - facts.pods.existing }]);
   if (quotas.some((each) => stillRefuses(each, refused))) return { cause: asRefused, shortfalls };
-  const room = quotaRoom(quotas, spec);
-  if (room?.more !== 0) return { cause: { case: "room-now", quota }, shortfalls };
-  return { cause: { case: "quota-full", quota: room.quota, resources: [room.resource] }, shortfalls };
+  const free = freeQuotaFor(quotas, spec);
+  if (free?.more !== 0) return { cause: { case: "room-now", quota }, shortfalls };
+  return { cause: { case: "quota-full", quota: free.quota, resources: [free.resource] }, shortfalls };
 }
 
-/** By the refusal's own amounts, which also cover what is not the pod's, such as a StatefulSet's claims. */
+/** This uses the amounts in the refusal, which also cover more than the pod, such as a StatefulSet's claims. */
 function stillRefuses({ name, hard, used }: ResourceQuota, { quota, requested }: QuotaFull): boolean {
   const exceeds = ([resource, amount]: [string, bigint]): boolean =>
     hard[resource] !== undefined && (used?.[resource] ?? 0n) + amount > hard[resource];
@@ -117,7 +117,7 @@ function creatorOf({ kind }: Workload): string {
   return kind === "StatefulSet" ? kind : "ReplicaSet";
 }
 
-/** It gives no command, since a stored text cannot know the reader's context and so the cluster that it would reach. */
+/** The text has no kubectl command, since a stored text cannot know which context the reader's kubectl uses. */
 function retryText({ creator }: Subject): string {
   return `The ${creator} waits up to 17 minutes between tries, and any change to it, such as a new annotation, makes it try at once.`;
 }
@@ -127,11 +127,11 @@ function explain(subject: Subject, { asked, existing, shortfalls }: Numbers): { 
   switch (subject.case) {
     case "room-now":
       return {
-        message: `quota "${subject.quota}" has room now, and the ${subject.creator} has yet to try again`,
+        message: `quota "${subject.quota}" has free capacity now, and the ${subject.creator} has yet to try again`,
         fix:
           shortfalls.length > 0
-            ? `That is room for only some: all ${asked} replicas need ${amount}.`
-            : "The quota needs no more.",
+            ? `That is enough for only some of them: all ${asked} replicas need ${amount}.`
+            : "The quota does not need to be raised.",
       };
     case "quota-full": {
       const raise =
@@ -149,7 +149,7 @@ function explain(subject: Subject, { asked, existing, shortfalls }: Numbers): { 
       };
     case "other":
       return {
-        message: `new pods are refused: ${subject.line.slice(LEAD.length + 2)}`,
+        message: `new pods are refused: ${subject.refusal}`,
         fix: "Change the pod template so that admission accepts it, or change the policy that refuses it.",
       };
   }

@@ -14,7 +14,7 @@ import {
   type PodFailure,
   probesFailSince,
 } from "../facts/pod-failures.ts";
-import { type Extent, extentOf, partOfTheHpa, sharedBy, sharedText } from "../facts/failing-pods.ts";
+import { type Extent, extentOf, notesOnHpaRole, sharedBy, sharedTraitText } from "../facts/failing-pods.ts";
 import { enoughServe } from "../facts/serving.ts";
 import { steadyLine } from "../quotation.ts";
 import { holdsUpText } from "../wording.ts";
@@ -44,7 +44,7 @@ export const podsRestarting: Rule<Subject, Numbers> = {
     const series = evictionSeries(facts);
     const cause = pods.looping.length > 0 ? killed(facts, pods.looping) : series && evicted(facts, series);
     if (!cause) return PASS;
-    // The pods that will be killed again count as lost all the time, or the severity would swing with them.
+    // Pods that will be killed again always count as lost, or the severity would change with each restart.
     const next = new Set(series?.replacements);
     const lasting = pods.serving.filter((pod) => !next.has(pod));
     const enough = lasting.length >= context.asked || enoughServe(facts, "PodsRestarting", lasting.length);
@@ -66,8 +66,8 @@ export const podsRestarting: Rule<Subject, Numbers> = {
     }
     const { failure, extent, shared, holdsUp } = subject;
     return {
-      message: `${pods} of ${count(asked, "pod")} ${pods === 1 ? "keeps" : "keep"} restarting${failureText(failure)}${sharedText(shared)}${holdsUpText(holdsUp)}`,
-      fix: [failureFix(failure), partOfTheHpa(extent, true)].flat().join(" "),
+      message: `${pods} of ${count(asked, "pod")} ${pods === 1 ? "keeps" : "keep"} restarting${failureText(failure)}${sharedTraitText(shared)}${holdsUpText(holdsUp)}`,
+      fix: [failureFix(failure), notesOnHpaRole(extent, true)].flat().join(" "),
       evidence: failureLines(failure),
     };
   },

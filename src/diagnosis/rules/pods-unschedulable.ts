@@ -20,7 +20,7 @@ interface Numbers extends Readonly<Record<"stuck" | "existing" | "ready" | "aske
 
 const REMEDIES: Readonly<Record<SchedulingObstacle, string>> = {
   capacity: "Add nodes, or lower the pods' requests.",
-  gates: "Find the controller that should lift the pods' scheduling gates.",
+  gates: "Find the controller that should remove the pods' scheduling gates.",
   volumes: "Get the pods' volumes bound where they can run.",
   placement: "Add nodes that fit, or relax the affinity, spread or toleration rule that the message names.",
 };
@@ -38,7 +38,7 @@ interface Subject {
   readonly awaited: boolean;
   /** The pod that a StatefulSet waits for before it creates the rest. */
   readonly holdsUp?: string;
-  /** What another than the scheduler says, such as Karpenter. */
+  /** A Warning Event from something other than the scheduler, such as Karpenter. */
   readonly event?: string;
 }
 
@@ -107,7 +107,7 @@ function remedy(obstacle: SchedulingObstacle, size: SizeDoubt | undefined): stri
     case "oversized":
       return oversizedFix(size.request);
     case "never-placed":
-      return `Check that a node can hold a pod that asks for ${size.request}: none of these pods with such a request has one. If it can, add nodes; if not, lower the request or add nodes that offer more.`;
+      return `Check that a node can hold a pod that asks for ${size.request}: no pod of this workload with such a request has been scheduled. If it can, add nodes; if not, lower the request or add nodes that offer more.`;
     case "pod-count":
       return "Add nodes, or raise their limit of pods. Lower requests will not help.";
     case undefined:
@@ -115,7 +115,7 @@ function remedy(obstacle: SchedulingObstacle, size: SizeDoubt | undefined): stri
   }
 }
 
-/** Nodes are not read here. That a node can hold such a pod is shown only by one that has a node. */
+/** Nodes are not read here, so only a scheduled pod of the same size proves that a node can hold such a pod. */
 function sizeDoubt({ pods }: Facts, stuck: readonly Pod[], words: string): SizeDoubt | undefined {
   const lacking = [...words.matchAll(/Insufficient ([\w./-]*\w)/g)].map(([, resource = ""]) => resource);
   if (lacking.length === 0) return { case: "pod-count" };

@@ -3,7 +3,7 @@ import { formatDuration } from "../../common/duration.ts";
 import { wasEdited } from "../facts/edits.ts";
 import { type Facts, isConfirmed } from "../facts/facts.ts";
 import { directionPause } from "../facts/owners.ts";
-import { inPlaceOfMorePods, podsAreFailing } from "../facts/serving.ts";
+import { adviceInsteadOfMorePods, podsAreFailing } from "../facts/serving.ts";
 import { measuredNeed } from "../history/demand.ts";
 import { forecastOf } from "../history/forecasts.ts";
 import type { History } from "../history/history.ts";
@@ -20,7 +20,7 @@ type Obstacle =
   | { readonly case: "policies"; readonly rules: ScalingRules };
 
 interface Numbers {
-  /** Absent where the reading is no measure of it, as at zero replicas. */
+  /** Absent if the reading does not measure the needed replicas, as at zero replicas. */
   readonly needed?: number;
   readonly asked: number;
   readonly throttled: boolean;
@@ -43,11 +43,11 @@ export const scaleUpBlocked: Rule<Obstacle, Numbers> = {
     const { behavior } = facts.hpa;
     if (!behavior) return PASS;
     const result = facts.deployed ? underLoad(facts, history, behavior) : PASS;
-    return result.outcome === "pass" ? onPaper(facts, behavior) : result;
+    return result.outcome === "pass" ? underSupposedLoad(facts, behavior) : result;
   },
 
-  // Under a slow policy some pod is always starting, so only pods that fail speak against a quicker one.
-  withholds: (facts) => (podsAreFailing(facts) ? inPlaceOfMorePods(facts, "A quicker scale-up") : undefined),
+  // Under a slow policy some pod is always starting, so only failing pods are a reason not to speed it up.
+  withholds: (facts) => (podsAreFailing(facts) ? adviceInsteadOfMorePods(facts, "A quicker scale-up") : undefined),
 
   describe(obstacle, numbers) {
     const { needed, asked, throttled } = numbers;
@@ -107,8 +107,11 @@ function blocked(
   });
 }
 
-/** It may be meant, so it is only info. The example is a load that doubles, and needs more than one step. */
-function onPaper(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
+/**
+ * Checks the rules against a load that doubles and needs more than one step. A slow pace may be intended, so this is
+ * only `info`.
+ */
+function underSupposedLoad(facts: Facts, { scaleUp }: Behavior): RuleResult<Obstacle, Numbers> {
   const { hpa, context } = facts;
   const asked = Math.max(1, hpa.min);
   const needed = Math.min(hpa.max, Math.max(2 * asked, asked + 2));
@@ -140,7 +143,7 @@ function atZero(facts: Facts, history: History, behavior: Behavior): RuleResult<
   });
 }
 
-/** The first of ever larger edits with which the model reaches `goal` quickly enough. */
+/** The smallest of several edits with which the model reaches `goal` quickly enough. */
 function quickerRules(
   facts: Facts,
   { changes }: History,
@@ -196,7 +199,7 @@ function explain(obstacle: Obstacle, { takesMs, throttled }: Numbers): { problem
     case "paused":
       return {
         problem: `the annotation ${obstacle.annotation} on its ScaledObject blocks scale-up`,
-        fix: "Remove that annotation, unless the pause is still meant.",
+        fix: "Remove that annotation, unless the pause is still intended.",
       };
     case "percent-of-zero":
       return {

@@ -1,5 +1,5 @@
 import { isTriggerError, metricBlamedIn, setupErrorIn, triggerIndexOf, troubleOf } from "../../autoscaling/keda.ts";
-import type { ScaledObject, Trigger } from "../../autoscaling/owners.ts";
+import type { ScaledObject, TriggerSummary } from "../../autoscaling/owners.ts";
 import { distinct, list, named } from "../../common/phrases.ts";
 import { earliest } from "../../common/times.ts";
 import type { Facts } from "../facts/facts.ts";
@@ -44,7 +44,7 @@ export const scalerFailing: Rule<Subject, Numbers> = {
     const warning = kedaWarning(facts, "ScalerFailing", "KEDAScalerFailed");
     // Only a poll that succeeds corrects status.health, and a KEDA before 2.19 corrects it only when the HPA asks.
     if (sign === "health" && !warning.line && facts.snapshot.evidence.ownerEvents?.state === "found") {
-      return cannotTell("no Event bears out status.health");
+      return cannotTell("no Event confirms status.health");
     }
     const atZero = facts.target?.asked === 0;
     const blind = failedTriggerMetrics(facts);
@@ -103,13 +103,17 @@ function signOfFailure({ owners, metrics, deployed }: Facts): "reported" | "heal
   return scaledObject.failingMetrics.length > 0 ? "health" : undefined;
 }
 
-/** The HPA reads the first two by itself, and a schedule asks nobody. */
+/** These triggers query no external source: the HPA reads cpu and memory itself, and cron is a schedule. */
 const WITHOUT_SOURCE = ["cpu", "memory", "cron"];
 
-function failingTriggers(facts: Facts, scaledObject: ScaledObject, blind: readonly MetricFacts[]): readonly Trigger[] {
+function failingTriggers(
+  facts: Facts,
+  scaledObject: ScaledObject,
+  blind: readonly MetricFacts[],
+): readonly TriggerSummary[] {
   const suspects = scaledObject.triggers.filter(({ type }) => !WITHOUT_SOURCE.includes(type));
   if (suspects.length === 1) return suspects;
-  const behind = (metricNames: readonly string[]): Trigger[] =>
+  const behind = (metricNames: readonly string[]): TriggerSummary[] =>
     metricNames.flatMap((name) => scaledObject.triggers[triggerIndexOf(name)] ?? []);
   const [setupError] = blind.flatMap(({ error }) => setupErrorIn(error?.text ?? "") ?? []);
   if (setupError === undefined)

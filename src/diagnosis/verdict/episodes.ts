@@ -1,4 +1,4 @@
-// The record of faults that have ended. It changes only with the write that ends one, or that takes one up again.
+// The record of faults that have ended. It changes only in the write that ends a fault or resumes one.
 import { type Episode, EPISODE_LIMIT, type HpaHealthStatus, toTimestamp } from "../../api/hpa-health.ts";
 import { groupBy } from "../../common/group-by.ts";
 import type { Memory, Shortfall } from "../memory.ts";
@@ -14,7 +14,7 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
   if (!previous || source !== "watch") return { ended: previous?.status.episodes };
 
   const ended: Episode[] = [];
-  const { stored, worst } = takeUp(previous.status.episodes ?? [], status);
+  const { stored, worst } = resumeEpisodes(previous.status.episodes ?? [], status);
   for (const { reason, severity, message, since } of previous.status.findings) {
     if (severity === "info") continue;
     const soFar = worseOf(previous.memory?.worst?.[reason], shortfallOf(previous.status, message));
@@ -29,7 +29,7 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
       message,
       start: since,
       end: toTimestamp(previous.memory?.findings[reason]?.absentSince ?? now),
-      // What a blind HPA has missed shows only once it sees again.
+      // The shortfall of an HPA whose metrics failed shows only once they work again.
       ...worseOf(soFar, previous.status.replicas.needed === undefined ? shortfallOf(status, message) : undefined),
     });
   }
@@ -40,7 +40,7 @@ export function episodesOf({ previous, now, source }: Snapshot, status: HpaHealt
 }
 
 /** Takes the episodes of faults that have come back out of the record, with their worst moments. */
-function takeUp(
+function resumeEpisodes(
   episodes: readonly Episode[],
   { findings }: HpaHealthStatus,
 ): { stored: readonly Episode[]; worst: Record<string, Shortfall> } {
@@ -62,7 +62,10 @@ function worseOf(one: Shortfall | undefined, other: Shortfall | undefined): Shor
   return !one || (other && other.needed - other.ready > one.needed - one.ready) ? other : one;
 }
 
-/** The oldest of the commonest reason goes first, so that a fault that comes and goes does not wipe out the others. */
+/**
+ * The oldest episode of the most common reason is dropped first, so that an intermittent fault does not push out the
+ * others.
+ */
 function withinLimit(episodes: readonly Episode[]): readonly Episode[] {
   if (episodes.length <= EPISODE_LIMIT) return episodes;
   const [commonest] = [...groupBy(episodes, ({ reason }) => reason).values()].sort((a, b) => b.length - a.length);

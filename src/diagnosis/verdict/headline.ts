@@ -1,5 +1,5 @@
 // The one state, reason and message of a verdict.
-import { type FindingReason, flickers, type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
+import { type FindingReason, isIntermittent, type QuietReason, type State, traitsOf } from "../../api/reasons.ts";
 import { troubleOf } from "../../autoscaling/keda.ts";
 import { isKeda, PRIMARY_SUFFIX } from "../../autoscaling/owners.ts";
 import { named } from "../../common/phrases.ts";
@@ -47,12 +47,12 @@ function withoutRootCause(facts: Facts, history: History, findings: readonly Ran
     inconclusive(findings);
   if (unusual) return { ...unusual, message: [unusual.message, ...ignoring].join("; ") };
   const healthy = quiet(...activityOf(facts, history));
-  // The sentences of a healthy HPA assume that nothing is wrong, so an ignored fault speaks in their place.
+  // The messages for a healthy HPA assume that nothing is wrong, so an ignored fault's message replaces them.
   return ignored.length > 0 ? { ...healthy, message: ignoring.join("; ") } : healthy;
 }
 
 function fromFinding(state: State, { reason, message, memory }: RankedFinding): Headline {
-  const gone = memory.held && flickers(reason) ? "; it has gone for now, and clears if it stays away" : "";
+  const gone = memory.held && isIntermittent(reason) ? "; it is absent for now, and clears if it does not return" : "";
   return { state, reason, message: message + gone, since: memory.since };
 }
 
@@ -72,24 +72,27 @@ function paused(facts: Facts, findings: readonly RankedFinding[]): Headline | un
   return quiet("Paused", `paused by the annotation ${annotation} on ${named(owners.scaledObject)}; ${advice}`);
 }
 
-/** At zero, or without an HPA, all depends on KEDA. So any doubt about KEDA is one about the autoscaler. */
+/**
+ * At zero, or without an HPA, scaling depends on KEDA alone. So if KEDA's health is uncertain, so is the autoscaler's.
+ */
 function leftToKeda(facts: Facts, history: History, findings: readonly RankedFinding[]): Headline | undefined {
   const { hpa, switchedOff } = facts;
   if (!isKeda(hpa) || !(switchedOff || hpa.standIn)) return undefined;
-  const suspicions = findings.filter(({ reason }) => KEDAS_FAULTS.includes(reason));
+  const suspicions = findings.filter(({ reason }) => KEDA_FAULTS.includes(reason));
   if (suspicions.some(({ inGrace, muted }) => inGrace && !muted)) return pending(facts, suspicions);
   const doubt = suspicions.length > 0 ? undefined : doubtAboutKeda(facts);
   if (doubt) return quiet("InputUnreadable", `cannot tell: ${doubt}`);
   return switchedOff ? quiet(...asleep(facts, history)) : undefined;
 }
 
-const KEDAS_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerOutOfSync", "ScalerFailing", "StuckAtZero"];
+const KEDA_FAULTS: readonly FindingReason[] = ["ScalerRefused", "ScalerOutOfSync", "ScalerFailing", "StuckAtZero"];
 
 function doubtAboutKeda({ hpa, owners: { kedaSilent, scaledObject } }: Facts): string | undefined {
   if (kedaSilent) return "keda-operator does not answer for other HPAs, and nothing scales this target without it";
   if (!scaledObject) return hpa.standIn && "there is no HPA, and the ScaledObject can no longer be read";
   const { ready, failingMetrics } = scaledObject;
-  if (failingMetrics.length > 0) return "status.health calls a trigger Failing, and no Event says that it still is";
+  if (failingMetrics.length > 0)
+    return "status.health lists a trigger as Failing, but no Event confirms that it still fails";
   return ready && troubleOf(scaledObject) && `KEDA says: ${quote(`${ready.reason}: ${ready.message}`)}`;
 }
 

@@ -1,4 +1,4 @@
-// What an HPA with no fault is doing. Each sentence about the future is said only where the controller will bear it out.
+// What an HPA with no fault is doing. A message predicts something only if the controller will really do it.
 import type { QuietReason } from "../../api/reasons.ts";
 import { DEFAULT_CONTROLLER_SETTINGS } from "../../autoscaling/controller.ts";
 import { restsAtZero } from "../../autoscaling/keda.ts";
@@ -9,7 +9,7 @@ import { isAbove, isBelow, isWithin, toleranceText } from "../../autoscaling/tol
 import { commonest, count, quotedList } from "../../common/phrases.ts";
 import { highestLimitUse, unwatchedLimits } from "../facts/cpu-limit.ts";
 import { recentOomKills } from "../facts/crash-loops.ts";
-import { type Facts, hidesItsPods, isAboveTarget, PLAINLY_ABOVE_TARGET } from "../facts/facts.ts";
+import { type Facts, hasUnreadablePodValues, isAboveTarget, CLEARLY_ABOVE_TARGET } from "../facts/facts.ts";
 import { leadingMetric } from "../facts/metrics.ts";
 import { directionPause } from "../facts/owners.ts";
 import { lostNodesText } from "../facts/pod-failures.ts";
@@ -27,14 +27,14 @@ export function activityOf(facts: Facts, history: History): Activity {
   return [reason, [message, ...caveats(facts)].join("; ")];
 }
 
-/** What the metrics do not show of how the pods cope. */
+/** Signs of strain on the pods that the metrics do not show. */
 function caveats(facts: Facts): string[] {
   const { snapshot, pods } = facts;
   const killed = recentOomKills(snapshot, pods.live).map(({ container }) => container);
   const unseen = snapshot.evidence.samples?.state === "unreadable" && unwatchedLimits(facts).length > 0;
   return [
     killed.length > 0
-      ? `${quotedList(killed)} was OOMKilled lately, which no average shows: check its memory limit`
+      ? `${quotedList(killed)} was OOMKilled recently, which no average shows: check its memory limit`
       : [],
     unseen ? "without the pods' samples we cannot tell whether they run at their cpu limit" : [],
   ].flat();
@@ -51,16 +51,17 @@ function activityByMetrics(facts: Facts, history: History): Activity {
   if (pods.known && pods.ready.length < asked) return ["ScalingUp", awaitingPods(facts)];
   if (report.ableToScale?.reason === "ScaleUpStabilized") return ["Stabilizing", "waiting out the scale-up window"];
   if (asked === 0) return asleep(facts, history);
-  return dampedForGood(facts, history) ?? inMotion(facts, history) ?? atRest(facts);
+  return dampedBeyondGrace(facts, history) ?? inMotion(facts, history) ?? atRest(facts);
 }
 
 /** For a target that is meant to rest at zero. */
 export function asleep(facts: Facts, { wakes, noneReady }: History): Activity {
   if (wakes.length > 1 && lastWakeFailed(wakes, noneReady)) {
-    const why = "its pods failed, and were put back to zero before one was Ready; keep one replica running to see why";
+    const why =
+      "its pods failed, and were scaled back to zero before one was Ready; keep one replica running to see why";
     return ["InputUnreadable", `cannot tell whether it serves when woken: ${why}`];
   }
-  const lastWake = wakes.length > 0 ? "; its last wake ended before a pod was Ready" : "";
+  const lastWake = wakes.length > 0 ? "; its last activation ended before a pod was Ready" : "";
   return ["IdleAtZero", `idle at zero replicas${whatWakes(facts)}${lastWake}`];
 }
 
@@ -96,12 +97,15 @@ function atRest(facts: Facts): Activity {
   return ["OnTarget", held ?? (needed === undefined ? "no fault is reported" : "following its load")];
 }
 
-/** Such pods are not idle, whatever their average says. A queue's workers may be at their limit and sound. */
+/**
+ * Pods that are throttled or were OOM-killed are not idle, whatever their average says. A queue's workers may be at
+ * their limit and still be healthy.
+ */
 function isStrained(facts: Facts): boolean {
   return recentOomKills(facts.snapshot, facts.pods.live).length > 0 || (highestLimitUse(facts)?.share ?? 0) >= AT_LIMIT;
 }
 
-/** Said only beyond the usual tolerance, inside which every sound HPA's load wanders. */
+/** This is reported only beyond the default tolerance, within which the load of every healthy HPA moves. */
 function heldByTolerance({ hpa, demand, context: { asked, tolerance } }: Facts): string | undefined {
   if (demand === undefined) return undefined;
   const ratio = demand / asked;
@@ -115,22 +119,25 @@ function heldByTolerance({ hpa, demand, context: { asked, tolerance } }: Facts):
 
 const NO_MORE_ASKED = "the reading is above target, yet the controller's last sync asked for no more replicas";
 
-/** New pods and a trailing status pass within the grace. What damps the controller for longer is no warming up. */
-function dampedForGood(facts: Facts, { dampedSince = Infinity }: History): Activity | undefined {
+/**
+ * New pods and a lagging status resolve within the grace period. Whatever holds the controller back for longer is not a
+ * warm-up.
+ */
+function dampedBeyondGrace(facts: Facts, { dampedSince = Infinity }: History): Activity | undefined {
   const { now, snapshot, metrics, pods, needed = 0, context, hpa } = facts;
   const leading = leadingMetric(metrics);
   if (now < dampedSince + snapshot.settings.gracePeriodMs || !leading?.load || needed <= context.asked)
     return undefined;
-  const plainly = leading.load.ratio >= PLAINLY_ABOVE_TARGET;
+  const plainly = leading.load.ratio >= CLEARLY_ABOVE_TARGET;
   if (!plainly && context.asked >= hpa.max) return atRest(facts);
-  // Pods that do not serve, or are not the target's, are a cause that the findings speak of.
-  const heeded = pods.selected.filter(
+  // Pods that do not serve, or are not the target's, are already covered by findings.
+  const counted = pods.selected.filter(
     ({ phase, terminatingSince }) => phase !== "Failed" && terminatingSince === undefined,
   );
-  if (pods.ready.length < heeded.length) return ["OnTarget", NO_MORE_ASKED];
+  if (pods.ready.length < counted.length) return ["OnTarget", NO_MORE_ASKED];
 
-  const wider = `its tolerance is wider than ${toleranceText(context.tolerance, leading.load.ratio)}, which --tolerance can tell us`;
-  const hidden = hidesItsPods(snapshot, leading);
+  const wider = `its tolerance is wider than ${toleranceText(context.tolerance, leading.load.ratio)}, which you can set with --tolerance`;
+  const hidden = hasUnreadablePodValues(snapshot, leading);
   if (!hidden && !plainly) return ["OnTarget", `${NO_MORE_ASKED}; perhaps ${wider}`];
   const other = hidden ? "a Ready pod has no value for it" : "it misses samples that we see";
   return [
@@ -154,9 +161,9 @@ function unreadyText({ pods, snapshot }: Facts): string {
   return unready.some((pod) => hasServed(pod, snapshot.settings)) ? "others no longer are" : "the rest are starting";
 }
 
-/** Samples that were missing and have come back are in our read before they are in the controller's. */
+/** When missing samples return, we may read them before the controller does. */
 function trailsSamples({ damped, needed = 0, context, pods }: Facts): boolean {
-  return damped && needed >= PLAINLY_ABOVE_TARGET * context.asked && pods.settled.length === pods.selected.length;
+  return damped && needed >= CLEARLY_ABOVE_TARGET * context.asked && pods.settled.length === pods.selected.length;
 }
 
 function aboveTarget({ report, pods }: Facts): Activity {

@@ -40,7 +40,7 @@ export function readLoads(cells: Cells, delimiter: string, unit: Unit, wanted: s
     if (milli < Number.MAX_VALUE) return milli;
     throw new FileError(
       place,
-      `${quoted(text)} is no load. Give ${wanted} as a plain number; in Grafana, export without formatted data.`,
+      `${quoted(text)} is not a load. Give ${wanted} as a plain number; in Grafana, export without formatted data.`,
     );
   });
 }
@@ -58,13 +58,13 @@ function milliOf(number: string, unit: Unit): number {
 }
 
 function notationOf(cells: Cells, delimiter: string): Notation {
-  const telling = findCell(cells, (text) => /\d[.,]\d/.test(text) && !EITHER.test(text));
-  if (telling) return notationShownBy(telling.text);
+  const decisive = findCell(cells, (text) => /\d[.,]\d/.test(text) && !EITHER.test(text));
+  if (decisive) return notationShownBy(decisive.text);
   const either = findCell(cells, (text) => EITHER.test(text));
   if (!either) return POINT;
 
   const usual = NOTATION_BY_DELIMITER[delimiter];
-  // Whatever pads 3.51 to 3.510 would also write 890 as 890.000.
+  // A program that pads 3.51 to 3.510 would also write 890 as 890.000.
   const looksGrouped =
     findCell(cells, (text) => /^[1-9]\d{0,2}$/.test(text)) &&
     findCell(cells, (text) => EITHER.test(text) && text.endsWith("0"));

@@ -1,12 +1,12 @@
 // From rows in any order to one load for each sync, with straight lines between the rows.
 import { FileError } from "../../common/place.ts";
-import { type Column, mapCells } from "./column.ts";
+import { type CsvColumn, mapCells } from "./column.ts";
 import { wordsOf } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";
 
 /** In a regular series, a stretch of this many steps without a row is missing data. */
 const GAP_STEPS = 10;
-/** Odd rows happen, as when clocks go back. More than this share of them means several series. */
+/** A few irregular rows are normal, as when clocks go back. More than this share of them means several series. */
 const TOLERATED_SHARE = 1 / 4;
 const SERIES_NAME = /^(pod|instance|container|host|node)( name| id)?$/;
 /** A column with more different values holds no names of series. It bounds the memory. */
@@ -20,7 +20,7 @@ export interface Timeline {
   readonly order: Uint32Array;
 }
 
-export interface Series {
+export interface LoadSeries {
   /** Ascending. */
   readonly times: Float64Array;
   readonly loads: Float64Array;
@@ -35,8 +35,8 @@ export function timelineOf(times: Float64Array): Timeline {
   return { times, order: rows.sort((a, b) => (times[a] ?? 0) - (times[b] ?? 0)) };
 }
 
-/** Refuses a column of names that take turns, as those of pods do when each has its own rows. */
-export function refuseSeveralSeries(column: Column, { order }: Timeline): void {
+/** Refuses a column of alternating names, as when each pod has its own rows. */
+export function refuseSeveralSeries(column: CsvColumn, { order }: Timeline): void {
   const isNamedSo = SERIES_NAME.test(wordsOf(column.header ?? ""));
   if (!isNamedSo && startsAsNumber(column.sample)) return;
   const ids = new Map<string, number>();
@@ -58,12 +58,12 @@ export function refuseSeveralSeries(column: Column, { order }: Timeline): void {
   if (returns.length <= (isNamedSo ? 0 : TOLERATED_SHARE * order.length)) return;
   throw new FileError(
     column.placeOf(returns[0] ?? 0),
-    `the values of ${column.label} take turns, so the rows are of several series. ${FIX} If they are that already, remove that column.`,
+    `the values of ${column.label} alternate, so the rows belong to several series. ${FIX} If the rows are totals already, remove that column.`,
   );
 }
 
 /** Where a time is repeated, the highest load counts. */
-export function seriesOf(column: Column, loadOfRow: Float64Array, timeline: Timeline): Series {
+export function seriesOf(column: CsvColumn, loadOfRow: Float64Array, timeline: Timeline): LoadSeries {
   const [allTimes, allLoads] = [new Float64Array(column.length), new Float64Array(column.length)];
   const conflicts: number[] = [];
   let length = 0;
@@ -82,7 +82,7 @@ export function seriesOf(column: Column, loadOfRow: Float64Array, timeline: Time
   return { times, loads: allLoads.subarray(0, length), ...stepsOf(times) };
 }
 
-function stepsOf(times: Float64Array): Pick<Series, "stepMs" | "longestStepMs"> {
+function stepsOf(times: Float64Array): Pick<LoadSeries, "stepMs" | "longestStepMs"> {
   const steps = times
     .subarray(1)
     .map((time, before) => time - (times[before] ?? time))
@@ -93,7 +93,7 @@ function stepsOf(times: Float64Array): Pick<Series, "stepMs" | "longestStepMs"> 
   return { stepMs, longestStepMs: isRegular ? GAP_STEPS * stepMs : Infinity };
 }
 
-export function loadAtSyncs(series: Series, start: number, syncPeriodMs: number, syncs: number): Float64Array {
+export function loadAtSyncs(series: LoadSeries, start: number, syncPeriodMs: number, syncs: number): Float64Array {
   const { times, loads, longestStepMs } = series;
   let next = 1;
   return new Float64Array(syncs).map((_, sync) => {

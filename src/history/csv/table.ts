@@ -4,7 +4,7 @@ import { UsageError } from "../../common/errors.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
 import type { Source } from "../../disk/read-files.ts";
-import { Column, quoted } from "./column.ts";
+import { CsvColumn, quoted } from "./column.ts";
 import { looksLikeDate } from "./dates.ts";
 import { bracketedIn } from "./header.ts";
 import { isMissing, startsAsNumber } from "./numbers.ts";
@@ -20,15 +20,15 @@ interface Row {
   readonly line: number;
 }
 
-export interface Table {
+export interface CsvTable {
   readonly file: string;
   readonly delimiter: string;
-  readonly time: Column;
+  readonly time: CsvColumn;
   /** Those that hold something. */
-  readonly others: readonly Column[];
+  readonly others: readonly CsvColumn[];
 }
 
-export function readTable(source: Source): Table {
+export function readTable(source: Source): CsvTable {
   const { file } = source;
   const { delimiter, header, first, width } = layoutOf(source);
   const timeAt = timeColumnOf(header ?? [], first.cells);
@@ -36,7 +36,7 @@ export function readTable(source: Source): Table {
 
   // There are fewer rows than characters, and the part that stays unused takes no memory.
   const lines = new Uint32Array(source.text.length);
-  const columnAt = (index: number): Column => new Column(file, lines, index, header?.[index]);
+  const columnAt = (index: number): CsvColumn => new CsvColumn(file, lines, index, header?.[index]);
   const time = columnAt(timeAt);
   const otherIndexes = [...Array(width).keys()].filter((index) => index !== timeAt && index !== clockAt);
   const others = new Map(otherIndexes.map((index) => [index, columnAt(index)]));
@@ -86,7 +86,10 @@ function layoutOf(source: Source): Layout {
   return { delimiter: best.delimiter, header, first, width };
 }
 
-/** The last row that is no title. Where that is a row of units, each joins the name above it: "cpu (millicores)". */
+/**
+ * The header is the last row that is not a title. If that is a row of units, each is joined to the name above it: "cpu
+ * (millicores)".
+ */
 function headerIn(above: readonly Row[]): readonly string[] | undefined {
   // A title has only its first cell filled.
   const [last, names] = above
@@ -134,7 +137,10 @@ function isHeaderOrSummary(cells: readonly string[], header: readonly string[] |
   return cells.join() === header?.join() || SUMMARY.test(cells.find(Boolean) ?? "");
 }
 
-/** The first date; else the first number whose header says that it is the time; else the first that is no index. */
+/**
+ * The first column with a date; else the first numeric one whose header names a time; else the first that is not a row
+ * index.
+ */
 function timeColumnOf(header: readonly string[], first: readonly string[]): number {
   const dated = first.findIndex(looksLikeDate);
   const named = first.findIndex((cell, index) => looksLikeTime(cell) && namesTime(header[index] ?? ""));

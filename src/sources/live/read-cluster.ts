@@ -1,4 +1,4 @@
-// One look at a cluster.
+// Reads a cluster once.
 import PQueue from "p-queue";
 import { ClusterCache } from "../../cluster/cache.ts";
 import { CACHED_KINDS, type CachedKind, KINDS, type ListScope, scopesOf } from "../../cluster/kinds.ts";
@@ -10,7 +10,7 @@ import type { Connection } from "../../kube/connection.ts";
 import { Discovery } from "../../kube/discovery.ts";
 import { explainFailure, hasCode, stableCause } from "../../kube/errors.ts";
 import { listEach } from "../../kube/list.ts";
-import { pathOf } from "../../kube/resource.ts";
+import { apiPathOf } from "../../kube/resource.ts";
 
 const REQUESTS_AT_ONCE = 16;
 const PROGRESS_EVERY_MS = 3000;
@@ -67,9 +67,9 @@ export async function listKind(
   await Promise.all(scopesOf(kind, scopes).map((scope) => listInto(cache, api, kind, scope)));
 }
 
-/** There is something to say without any one kind, except the HPAs. */
+/** A diagnosis is still possible if any one kind cannot be listed, except the HPAs. */
 async function listInto(cache: ClusterCache, api: Api, kind: CachedKind, namespace: string | undefined): Promise<void> {
-  const path = pathOf(KINDS[kind], { namespace });
+  const path = apiPathOf(KINDS[kind], { namespace });
   try {
     await listEach(api, { path, unread: KINDS[kind].unread }, (object) => cache.put(kind, object));
   } catch (error) {
