@@ -99,10 +99,14 @@ const SCALERS = new Map<string, Scaler>(
   } satisfies Record<string, Scaler>),
 );
 
-/** Undefined where the ScaledObject was not kept as it is written. */
-export function triggerOf(scaledObject: ScaledObject | undefined, metric: Metric): Trigger | undefined {
+/** Empty where the ScaledObject was not kept as it is written. */
+export function triggersOf(scaledObject: ScaledObject | undefined): Trigger[] {
   const written = (scaledObject?.asWritten?.spec.triggers ?? []) as readonly Partial<Trigger>[];
-  const triggers = written.map(({ type = "", metadata }, index) => ({ index, type, metadata: metadata ?? {} }));
+  return written.map(({ type = "", metadata }, index) => ({ index, type, metadata: metadata ?? {} }));
+}
+
+export function triggerOf(scaledObject: ScaledObject | undefined, metric: Metric): Trigger | undefined {
+  const triggers = triggersOf(scaledObject);
   return isResource(metric)
     ? triggers.find(({ type, metadata }) => type === metric.name && metadata.containerName === metric.container)
     : triggers[triggerIndexOf(metric.name)];
@@ -132,10 +136,13 @@ export function targetOfTrigger(trigger: Omit<Trigger, "index">): string | undef
 }
 
 /** KEDA wakes the workload once the reading is above this. */
-export function activationOf({ type, metadata }: Trigger): number {
+export function activationOf(trigger: Trigger): number {
+  return Number(trigger.metadata[activationField(trigger) ?? ""]) || 0;
+}
+
+export function activationField({ type, metadata }: Trigger): string | undefined {
   // The name of every scaler's activation threshold starts with "activation".
-  const field = SCALERS.get(type)?.activation ?? Object.keys(metadata).find((key) => key.startsWith("activation"));
-  return Number(metadata[field ?? ""]) || 0;
+  return SCALERS.get(type)?.activation ?? Object.keys(metadata).find((key) => key.startsWith("activation"));
 }
 
 export function countsInFlight({ type, metadata }: Trigger): boolean {

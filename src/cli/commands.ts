@@ -3,6 +3,7 @@ import { registerCheck } from "./check-command.ts";
 import { registerExplain } from "./explain-command.ts";
 import { registerFix } from "./fix-command.ts";
 import { registerHeadroom } from "./headroom-command.ts";
+import { registerPlan } from "./plan-command.ts";
 import { registerTuning } from "./tuning-commands.ts";
 
 /** All but `run`. */
@@ -12,4 +13,5 @@ export function registerCommands(program: Command): void {
   registerTuning(program);
   registerHeadroom(program);
   registerFix(program);
+  registerPlan(program);
 }

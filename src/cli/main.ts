@@ -28,7 +28,8 @@ Examples:
   hpa-health check -f manifests/    the same diagnosis without a cluster
   hpa-health fix -f manifests/      the patches, as a diff of the files
   hpa-health tune web -n shop       the settings that would have done better
-  hpa-health headroom --factor 3    which HPAs will not hold that much load`,
+  hpa-health headroom --factor 3    which HPAs will not hold that much load
+  hpa-health plan -f manifests/     what a change would have done on the past`,
   )
   .exitOverride()
   .configureOutput({

@@ -8,17 +8,16 @@ import type { Review, Reviewed } from "../commands/tuning/review.ts";
 import { hasFailed, tuneHpas } from "../commands/tuning/tune-hpas.ts";
 import { UsageError } from "../common/errors.ts";
 import { count } from "../common/phrases.ts";
-import { KubeClient } from "../kube/client.ts";
-import { loadConnection } from "../kube/kubeconfig.ts";
+import type { KubeClient } from "../kube/client.ts";
 import { replayJson, reviewStatusOf, tuneJson } from "../report/tuning/json.ts";
 import { replayReport } from "../report/tuning/replay-report.ts";
 import { tuneReport } from "../report/tuning/tune-report.ts";
 import { type Subject, subjectOf } from "../tuning/model/subject.ts";
-import { settingsFrom, withoutKind } from "./options.ts";
+import { flagForOne, inputRequestOf, withClient } from "./history-request.ts";
+import { withoutKind } from "./options.ts";
 import { printAside, printError } from "./print.ts";
 import { printReport } from "./print-report.ts";
 import { progressPrinter } from "./progress.ts";
-import { prometheusFrom } from "./prometheus-options.ts";
 import { fromSource } from "./source-options.ts";
 import { addHistoryOptions, addReplayOptions, addTuneOptions, type TuningOptions } from "./tuning-options.ts";
 
@@ -59,9 +58,9 @@ function runReplay(name: string, options: TuningOptions): Promise<void> {
 
 function runTune(name: string | undefined, options: TuningOptions): Promise<void> {
   return withSubjects(name, options, async ({ subjects, request, context, api }) => {
-    const ofOne = (["load", "arrivals"] as const).find((flag) => options[flag] !== undefined);
+    const ofOne = flagForOne(options);
     if (ofOne && subjects.length > 1)
-      throw new UsageError(`--${ofOne} is the load of one HPA; name it, and narrow it with -n or -f`);
+      throw new UsageError(`${ofOne} is the load of one HPA; name it, and narrow it with -n or -f`);
     const { only, minFloor, groupBy, price } = options;
     const publisher = options.publish ? new Publisher(api(), printError) : undefined;
     const printProgress = progressPrinter();
@@ -108,30 +107,9 @@ async function withSubjects(
   work: (session: Session) => Promise<void>,
 ): Promise<void> {
   const { subjects, context } = await subjectsOf(name, options);
-  let client: KubeClient | undefined;
-  const api = (): KubeClient => (client ??= new KubeClient(loadConnection(options)));
-  try {
-    await work({
-      subjects,
-      context,
-      api,
-      request: {
-        settings: settingsFrom(options).controller,
-        period: options,
-        history: options.load === undefined ? await prometheusFrom(options, api) : { file: options.load },
-        rates: options.rate,
-        serviceMs: options.serviceTime,
-        maxWaitMs: options.maxWait,
-        partitions: options.partitions,
-        arrivals: options.arrivals,
-        startupMs: options.startup,
-        sampleWindowMs: options.sampleWindow,
-        ceilings: options.ceiling,
-      },
-    });
-  } finally {
-    client?.close();
-  }
+  await withClient(options, async (api) =>
+    work({ subjects, context, api, request: await inputRequestOf(options, api) }),
+  );
 }
 
 /** They are diagnosed as `check` would. Only what tuning needs of that is kept, and so no pod. */

@@ -1,4 +1,4 @@
-// The flags of `replay` and `tune`.
+// The flags of `replay` and `tune`, some of which `plan` takes too.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { ADVICE_SETTINGS, type Setting, TUNABLE_FIELDS } from "../autoscaling/annotations.ts";
 import type { Selector } from "../autoscaling/objects.ts";
@@ -59,7 +59,7 @@ export function addTuneOptions(command: Command): Command {
     .option("-A, --all-namespaces", "review every namespace: the risks first, then the savings")
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)
     .option("--group-by <label>", "add up and list the HPAs for each value of this label", parseText)
-    .option("--price <prices>", "the monthly prices of a core and a GiB, such as cpu=25,memory=3.4", parsePrice)
+    .addOption(priceOption())
     .addOption(new Option("--publish", "write an HpaReview for each HPA").conflicts("filename"))
     .option("--verbose", "show every option with both forms of its patch, the chart, the scores and the notes")
     .option(
@@ -74,8 +74,19 @@ export function addTuneOptions(command: Command): Command {
     );
 }
 
+export function priceOption(): Option {
+  return new Option("--price <prices>", "the monthly prices of a core and a GiB, such as cpu=25,memory=3.4").argParser(
+    parsePrice,
+  );
+}
+
 export function addHistoryOptions(command: Command): Command {
-  addPrometheusOptions(addSourceOptions(command))
+  return addPastOptions(addSourceOptions(command), ["json", ...DOCUMENT_FORMATS]);
+}
+
+/** The flags that say where the history is and what is known of the pods, followed by the common ones. */
+export function addPastOptions(command: Command, formats: readonly string[]): Command {
+  addPrometheusOptions(command)
     .addOption(
       new Option(
         "--load <file>",
@@ -104,9 +115,7 @@ export function addHistoryOptions(command: Command): Command {
     )
     .addOption(durationOption("--sample-window", "the time from Ready until the HPA sees a pod's metrics", 15_000))
     .option("--ceiling <value>", "the load that a pod can handle, in the target's unit; or METRIC=VALUE", addAmount)
-    .addOption(
-      new Option("-o, --output <format>", "the format, instead of text").choices(["json", ...DOCUMENT_FORMATS]),
-    );
+    .addOption(new Option("-o, --output <format>", "the format, instead of text").choices(formats));
   return addCommonOptions(command, { diagnoses: false });
 }
 

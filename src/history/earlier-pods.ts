@@ -38,7 +38,7 @@ export async function withEarlierPods(
   metrics: readonly Metric[],
   past: RecordedHistory,
 ): Promise<RecordedHistory> {
-  const found = metrics.every((metric) => isResource(metric)) ? await readPods(earlier, metrics) : undefined;
+  const found = metrics.every((metric) => isResource(metric)) ? await readWithoutHpa(earlier, metrics) : undefined;
   const unknown = new Float64Array(earlier.grid.length).fill(NaN);
   const startingWith = (head: Float64Array | undefined, all: Float64Array): Float64Array =>
     all.map((value, step) => (head ?? unknown)[step] ?? value);
@@ -46,8 +46,8 @@ export async function withEarlierPods(
   return {
     recording: {
       ...past.recording,
-      replicas: startingWith(found?.pods, replicas),
-      ready: startingWith(found?.pods, ready),
+      replicas: startingWith(found?.recording.replicas, replicas),
+      ready: startingWith(found?.recording.ready, ready),
       failing: startingWith(undefined, failing),
     },
     metrics: past.metrics.map((one, index) => {
@@ -59,15 +59,16 @@ export async function withEarlierPods(
   };
 }
 
-async function readPods(
+/** The Ready pods, and their load by each resource metric. Undefined where cAdvisor lacks one. */
+export async function readWithoutHpa(
   reader: SeriesReader,
   metrics: readonly Metric[],
-): Promise<{ pods: Float64Array; loads: RecordedLoad[] } | undefined> {
+): Promise<{ recording: Recording; loads: RecordedLoad[] } | undefined> {
   const running = await reader.values(podCount(reader.select));
   const pods = (await readReadyPods(reader, running)) ?? running;
   const recording = { replicas: pods, asked: pods, ready: pods, isReadyRecorded: true, failing: pods.map(() => 0) };
   const loads = await Promise.all(metrics.map((metric) => readUsage({ reader, recording, lag: 0 }, metric)));
-  return loads.every((load) => load !== undefined) ? { pods, loads } : undefined;
+  return loads.every((load) => load !== undefined) ? { recording, loads } : undefined;
 }
 
 function podCount(select: Selectors): string {

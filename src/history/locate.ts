@@ -28,13 +28,35 @@ export const HPA_SERIES = "kube_horizontalpodautoscaler_";
 const PROBE_STEPS = 1000;
 const CLUSTER_LABEL = /cluster|^(env|environment|region|location|project_id|.*tenant.*)$/i;
 
+/** A count of replicas, by whose series an object is found. */
+export interface Probe {
+  readonly series: string;
+  /** The label that holds the object's name. */
+  readonly label: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function probeOfHpa({ namespace, name }: Hpa): Probe {
+  return { series: `${HPA_SERIES}status_desired_replicas`, label: "horizontalpodautoscaler", namespace, name };
+}
+
+/** Undefined for a kind that kube-state-metrics does not count. */
+export function probeOfWorkload({ namespace, targetRef }: Hpa, suffix: string): Probe | undefined {
+  const { group, kind, name } = targetRef;
+  const label = kind.toLowerCase();
+  const isCounted = group === "apps" && (label === "deployment" || label === "statefulset");
+  return isCounted ? { series: `kube_${label}_${suffix}`, label, namespace, name } : undefined;
+}
+
 export async function locate(
   queries: Queries,
-  { namespace, name }: Hpa,
+  probe: Probe,
   match: Matchers,
   from: number,
   to: number,
 ): Promise<Location | undefined> {
+  const { namespace, name } = probe;
   const grid = probeGrid(from, to);
   const { stepMs } = grid;
   const styles = [
@@ -42,11 +64,7 @@ export async function locate(
     { prefix: "exported_", labels: { exported_namespace: namespace } },
   ] as const;
   for (const { prefix, labels } of styles) {
-    const replicas = series(`${HPA_SERIES}status_desired_replicas`, {
-      ...labels,
-      ...match,
-      horizontalpodautoscaler: name,
-    });
+    const replicas = series(probe.series, { ...labels, ...match, [probe.label]: name });
     const { result: found } = await queries.range(`avg_over_time(${replicas}[${promDuration(stepMs)}])`, grid);
     const times = timesOf(found);
     const [first, last] = [earliest(times), latest(times)];

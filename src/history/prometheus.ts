@@ -3,12 +3,12 @@ import type { Hpa } from "../autoscaling/objects.ts";
 import { formatSpan } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { keyOf } from "../common/object-key.ts";
-import { list } from "../common/phrases.ts";
+import { list, named } from "../common/phrases.ts";
 import type { LoadHistory } from "../tuning/model/history.ts";
 import { readContainers, readCpu } from "./containers.ts";
-import { type RecordedHistory, startOfPods, withEarlierPods } from "./earlier-pods.ts";
+import { type RecordedHistory, readWithoutHpa, startOfPods, withEarlierPods } from "./earlier-pods.ts";
 import { type RecordedLoad, type LoadContext, loadQueries } from "./loads.ts";
-import { HPA_SERIES, locate } from "./locate.ts";
+import { HPA_SERIES, locate, probeOfHpa, probeOfWorkload } from "./locate.ts";
 import { type MetricHistory, readMetric, zeroWithoutPods } from "./metrics.ts";
 import {
   NoHistory,
@@ -58,7 +58,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
   const { since, until } = spanOf(request.period);
   const queries = new Queries(server);
   const lack: Lack = (what, remedies) => lackOf(server, queries, `${what} for ${keyOf(hpa)}`, remedies);
-  const located = await locate(queries, hpa, request.match, since, until);
+  const located = await locate(queries, probeOfHpa(hpa), request.match, since, until);
   if (!located) throw lack("no series", { fix: "check that it scrapes kube-state-metrics", loadFileHelps: true });
 
   const location = await withContainerLabel(queries, hpa, located);
@@ -88,10 +88,7 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
 
   const { first, last } = usable;
   const syncsEach = grid.stepMs / syncPeriodMs;
-  const bySync: BySync = (values, factor = 1) =>
-    new Float64Array((last - first + 1) * syncsEach).map(
-      (_, sync) => factor * (values[first + Math.floor(sync / syncsEach)] ?? NaN),
-    );
+  const bySync = bySyncOf(usable, syncsEach);
   const history = {
     start: timeAt(grid, first),
     rowMs: Math.max(location.scrapeMs, grid.stepMs, ...loads.map(({ cadvisorMs = 0 }) => cadvisorMs)),
@@ -110,6 +107,54 @@ export async function readPrometheusHistory(hpa: Hpa, request: PrometheusRequest
     ...notesOnLeftOut(reader, usable),
   ];
   return { history, notes };
+}
+
+/** For an HPA that is yet to be applied, and has only resource metrics: what its target's pods used without it. */
+export async function readWorkloadHistory(hpa: Hpa, request: PrometheusRequest): Promise<ReadHistory> {
+  const { server, syncPeriodMs } = request;
+  const { since, until } = spanOf(request.period);
+  const queries = new Queries(server);
+  const lack: Lack = (what, remedies) =>
+    lackOf(server, queries, `${what} for ${named(hpa.targetRef)} in "${hpa.namespace}"`, remedies);
+  const probe = probeOfWorkload(hpa, "status_replicas_ready");
+  const location = probe && (await locate(queries, probe, request.match, since, until));
+  if (!location) throw lack("no series", { fix: "a workload that has not run yet has no history" });
+
+  const grid = gridOf(location.start, location.end, syncPeriodMs);
+  const reader = new SeriesReader(queries, new Selectors(hpa, location), grid, location);
+  const found = await readWithoutHpa(reader, hpa.metrics);
+  const usable =
+    found &&
+    usableSteps(
+      reader,
+      found.recording,
+      found.loads.map(({ values }) => values),
+      false,
+    );
+  if (!found || !usable || countKnown(usable.replicas) < 2)
+    throw lack("no usage", { fix: "check that it scrapes cAdvisor", loadFileHelps: true });
+
+  const { recording, loads } = found;
+  const bySync = bySyncOf(usable, grid.stepMs / syncPeriodMs);
+  const history = {
+    start: timeAt(grid, usable.first),
+    rowMs: Math.max(grid.stepMs, ...loads.map(({ cadvisorMs = 0 }) => cadvisorMs)),
+    loads: loads.map(({ values }) => bySync(values, 1000)),
+    recording: { replicas: bySync(usable.replicas), ready: bySync(recording.ready) },
+    ...(await readPods({ reader, recording, lag: 0 }, hpa, bySync)),
+  };
+  const notes = [
+    `The load is cAdvisor's usage of ${named(hpa.targetRef)}, from Prometheus at ${server.name}: ${spanText(history.start, timeAt(grid, usable.last))}.`,
+    ...notesOnLeftOut(reader, usable),
+  ];
+  return { history, notes };
+}
+
+function bySyncOf({ first, last }: UsableSteps, syncsEach: number): BySync {
+  return (values, factor = 1) =>
+    new Float64Array((last - first + 1) * syncsEach).map(
+      (_, sync) => factor * (values[first + Math.floor(sync / syncsEach)] ?? NaN),
+    );
 }
 
 /** Reads the HPA's own series. */

@@ -1,7 +1,7 @@
 // The PromQL that picks out one HPA, its target and their pods. Copies, as from an HA pair, are merged with `max`.
 import type { Hpa, Metric } from "../autoscaling/objects.ts";
 import { namesKind } from "../cluster/target-ref.ts";
-import { HPA_SERIES, type Location } from "./locate.ts";
+import { HPA_SERIES, type Location, probeOfWorkload } from "./locate.ts";
 import { type Matchers, series } from "./promql.ts";
 
 /** The letters of the hashes in pod names. */
@@ -38,10 +38,8 @@ export class Selectors {
 
   /** None for a kind that kube-state-metrics does not count. */
   ofWorkload(suffix: string): string[] {
-    const { group, kind, name } = this.#hpa.targetRef;
-    const label = kind.toLowerCase();
-    if (group !== "apps" || (label !== "deployment" && label !== "statefulset")) return [];
-    return [series(`kube_${label}_${suffix}`, { ...this.#location.state, [label]: name })];
+    const probe = probeOfWorkload(this.#hpa, suffix);
+    return probe ? [series(probe.series, { ...this.#location.state, [probe.label]: probe.name })] : [];
   }
 
   /** KEDA is scraped apart, so its namespace may be under either label. Before 2.13 the index was `scalerIndex`. */

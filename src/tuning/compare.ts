@@ -53,10 +53,7 @@ export function compare(input: TuningInput, candidate?: Candidate, factor = 1): 
   const [current, proposed] = [scored(base), candidate && scored(withCandidate(input, base, candidate))];
   const last = proposed ?? current;
   const atRisk = isAtRisk(input, base, last.score);
-  // It is harm to be much worse than today, even where today is at risk too.
-  const isHarmful =
-    (atRisk && gains("safer", last.score, current.score)) ||
-    kindOf(input).isMuchWorse(input, current.score, last.score);
+  const isHarmful = doesHarm(input, base, current.score, last.score);
   const isOverloaded = isHarmful || atRisk;
   const hasPoorFit = (recorded?.fit.meanError ?? 0) > POOR_FIT;
   const runs = [
@@ -77,6 +74,13 @@ export function compare(input: TuningInput, candidate?: Candidate, factor = 1): 
     overloads: isOverloaded || last.score.hoursAboveCeiling > 0 ? overloadsOf(input, last.setup, last.run) : undefined,
     chart: { ...chartOf(input, base, runs), factor },
   };
+}
+
+/** It is harm to be much worse than today, even where today is at risk too. */
+export function doesHarm(input: TuningInput, base: Replay, today: Score, other: Score): boolean {
+  return (
+    (isAtRisk(input, base, other) && gains("safer", other, today)) || kindOf(input).isMuchWorse(input, today, other)
+  );
 }
 
 function changesOf(

@@ -36,7 +36,7 @@ export interface Tuning {
 }
 
 /** A week with some gaps must be enough, and the held-out part must span more than a day. */
-const LEAST_DAYS = 4;
+export const LEAST_DAYS = 4;
 
 export function cannotTune(obstacle: Obstacle): Tuning & { readonly options: readonly [] } {
   return { outcome: "CannotTell", obstacle, atRisk: false, options: [] };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { type State, STATES } from "../../src/api/reasons.ts";
-import { imageOf, readDocuments, renderChart, runTool, VERSION } from "./render.ts";
+import { imageOf, readDocuments, renderChart, runTool, VERSION, workflowsOfManual } from "./render.ts";
 
 describe("the GitOps examples", () => {
   it("Argo CD's Application points at the chart of this version, with values that it accepts", () => {
@@ -57,4 +57,10 @@ describe("the Argo CD health check", () => {
 
 it.each(["test", "release"])("the GitHub workflow %s passes actionlint", (name) => {
   expect(runTool("actionlint", [`.github/workflows/${name}.yaml`])).toBe("");
+});
+
+it("the workflows of the manual pass actionlint", () => {
+  const workflows = workflowsOfManual();
+  expect(workflows.flatMap(({ jobs }) => Object.keys(jobs))).toEqual(["hpa-health", "plan", "tune"]);
+  for (const workflow of workflows) expect(runTool("actionlint", ["-"], JSON.stringify(workflow))).toBe("");
 });

@@ -43,3 +43,9 @@ export const EVERY_OPTION = {
 export const VERSION: string = JSON.parse(readFileSync("package.json", "utf8")).version;
 
 export const imageOf = (objects: any[]) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0].image;
+
+/** The GitHub workflows that docs/ci.md shows. */
+export function workflowsOfManual(): any[] {
+  const blocks = readFileSync("docs/ci.md", "utf8").matchAll(/^```yaml\n(on:[^]*?)^```$/gm);
+  return Array.from(blocks).flatMap(([, text]) => documentsOf(text!));
+}

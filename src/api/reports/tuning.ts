@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { allOptional, CHANGE_SET, CONTEXT, FIGURE, FILE, IDENTITY, PATCH, TEXTS } from "./parts.ts";
 
-const SCORE = v.object(
+export const SCORE = v.object(
   allOptional({
     replicaHours: FIGURE,
     coreHours: FIGURE,
@@ -15,8 +15,8 @@ const SCORE = v.object(
     waitMedianSeconds: FIGURE,
   }),
 );
-const SAVING = v.object(allOptional({ replicaHours: FIGURE, cores: FIGURE, memoryGib: FIGURE, money: FIGURE }));
-const FIT = v.object({ meanError: FIGURE });
+export const SAVING = v.object(allOptional({ replicaHours: FIGURE, cores: FIGURE, memoryGib: FIGURE, money: FIGURE }));
+export const FIT = v.object({ meanError: FIGURE });
 const USAGE = v.object(
   allOptional({ hours: FIGURE, requestedCores: FIGURE, usedCores: FIGURE, hoursAtMin: FIGURE, hoursAtMax: FIGURE }),
 );

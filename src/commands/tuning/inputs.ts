@@ -9,7 +9,7 @@ import { keyOf } from "../../common/object-key.ts";
 import { readCsvHistory } from "../../history/csv.ts";
 import { NoHistory, type TimeRange, type ReadHistory } from "../../history/period.ts";
 import type { Store } from "../../history/prometheus-server.ts";
-import { readPrometheusHistory } from "../../history/prometheus.ts";
+import { readPrometheusHistory, readWorkloadHistory } from "../../history/prometheus.ts";
 import type { Matchers } from "../../history/promql.ts";
 import { type Assumptions, assumptionsOf, loadWarnings } from "../../tuning/assumptions.ts";
 import { fieldNamesOf } from "../../tuning/model/field-names.ts";
@@ -31,7 +31,12 @@ export interface InputRequest extends DeclaredSettings {
   /** PromQL for a queue's arrivals a second. */
   readonly arrivals?: string;
   readonly sampleWindowMs: number;
+  /** The HPA has not been applied yet, so the past is that of its target alone. */
+  readonly isNew?: boolean;
 }
+
+/** The request before any Prometheus has been looked for. Only a CSV is known by then. */
+export type InputFlags = Omit<InputRequest, "history"> & Partial<Pick<InputRequest, "history">>;
 
 export interface ReadInput {
   readonly input: TuningInput;
@@ -44,7 +49,7 @@ export interface ReadInput {
 const ASSUMED_STARTUP_MS = 60_000;
 
 /** The request, with the HPA's annotation for each flag that was not given. */
-export function withAnnotations<Request extends InputRequest>(subject: Subject, flags: Request): Request {
+export function withAnnotations<Request extends InputFlags>(subject: Subject, flags: Request): Request {
   const request = { ...flags, ...adviceSettingsOf(subject, flags) };
   try {
     if (!flags.ceilings) amountsOf(ADVICE_SETTINGS.ceilings.annotation, request.ceilings ?? [], subject.metrics, []);
@@ -56,16 +61,17 @@ export function withAnnotations<Request extends InputRequest>(subject: Subject, 
 }
 
 /** What can be told before any history is read. */
-export function prepare(subject: Subject, request: InputRequest): { worker?: Worker; obstacle?: Obstacle } {
+export function prepare(subject: Subject, request: InputFlags): { worker?: Worker; obstacle?: Obstacle } {
   const { unreadable, history, arrivals, rates = [] } = request;
+  const isCsv = history !== undefined && "file" in history;
   if (unreadable) return { obstacle: { cause: "a wrong annotation", reason: unreadable, isMistake: true } };
   const worker = workerOf(subject, subject.metrics, request);
   if (worker && "cause" in worker) return { obstacle: worker };
-  if (worker?.queue.isEven && "server" in history && arrivals === undefined) {
+  if (worker?.queue.isEven && !isCsv && arrivals === undefined) {
     const reason = "under ensureEvenDistributionOfPartitions, KEDA records no backlog; pass --arrivals";
     return { obstacle: { cause: "no backlog", reason } };
   }
-  const isRate = ({ name }: Metric): boolean => "file" in history || rates.includes(name);
+  const isRate = ({ name }: Metric): boolean => isCsv || rates.includes(name);
   return { worker, obstacle: replayObstacle(subject, worker, isRate) };
 }
 
@@ -143,7 +149,7 @@ export function readHistory(
     scaledObject: scaledObject && { name: scaledObject.name, triggerIndex: trigger?.index },
   };
   const startupMs = startupOf(subject, request);
-  return readPrometheusHistory(
+  return (request.isNew ? readWorkloadHistory : readPrometheusHistory)(
     { ...subject.hpa, metrics },
     { ...from, period, syncPeriodMs, sampleWindowMs, startupMs, queue },
   );

@@ -6,12 +6,11 @@ import { UsageError } from "../../common/errors.ts";
 import { merged } from "../../common/merge-patch.ts";
 import { FileError } from "../../common/place.ts";
 import { formatMilli } from "../../common/quantity.ts";
-import { isSameData } from "../../common/same-data.ts";
 import { isMapping } from "../../common/mapping.ts";
 import { parseDocuments } from "../../manifests/files/documents.ts";
 import { asV2 } from "../../manifests/validate/hpa-versions.ts";
 import { readSource, STANDARD_INPUT } from "../../disk/read-files.ts";
-import { type Candidate, RESOURCES, targetOf } from "../../tuning/model/candidate.ts";
+import { type Candidate, isSameMetric, RESOURCES, targetOf } from "../../tuning/model/candidate.ts";
 import { todayOf } from "../../tuning/model/input.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import type { Worker } from "../../tuning/model/worker.ts";
@@ -108,8 +107,6 @@ async function patched({ hpa, metrics }: Subject, today: Candidate, file: string
   };
 }
 
-/** The same metric, whatever its target's value. */
 function counterpartIn({ metrics }: Hpa, wanted: Metric): Metric | undefined {
-  const shapeOf = ({ target, ...metric }: Metric): unknown => ({ ...metric, target: target.type });
-  return metrics.find((metric) => isSameData(shapeOf(metric), shapeOf(wanted)));
+  return metrics.find((metric) => isSameMetric(metric, wanted));
 }

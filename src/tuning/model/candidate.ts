@@ -1,6 +1,6 @@
 // Settings that may be tried, and how they differ from today's.
 import { DEFAULT_BEHAVIOR } from "../../autoscaling/controller.ts";
-import type { Hpa, Metric, ScalingRules } from "../../autoscaling/objects.ts";
+import type { Hpa, Metric, PodSpec, ScalingRules } from "../../autoscaling/objects.ts";
 import type { Limits } from "../../autoscaling/sync.ts";
 import { isSameData } from "../../common/same-data.ts";
 import type { BehaviorChange } from "../../changes/edit.ts";
@@ -16,6 +16,8 @@ export interface Candidate extends Limits {
   readonly without?: readonly number[];
   /** Other requests for the main container, in milli-units. */
   readonly requests?: Readonly<Partial<Record<Resource, number>>>;
+  /** The whole pod, where more than those requests may differ. Only `plan` has one: no search makes or stores it. */
+  readonly pod?: PodSpec;
   /** KEDA's cooldownPeriod. */
   readonly cooldownMs?: number;
 }
@@ -26,6 +28,11 @@ export function candidateOf({ min, max, behavior, metrics }: Hpa): Candidate {
 
 export function targetOf({ target }: Metric): number {
   return target.type === "Utilization" ? target.percent : Number(target.milli);
+}
+
+/** Whether the two are the same metric, whatever their targets' values. */
+export function isSameMetric(one: Metric, other: Metric): boolean {
+  return isSameData({ ...one, target: one.target.type }, { ...other, target: other.target.type });
 }
 
 /** The fields of `behavior` that differ from today's, or from the defaults that it would get. */

@@ -25,7 +25,7 @@ export interface CeilingInput {
   readonly profile?: PodProfile;
 }
 
-/** `declared` is in the unit of the metric's target. `sized` is the pod with other requests, if it gets any. */
+/** `declared` is in the unit of the metric's target. `sized` is the pod with other requests or limits, if it gets any. */
 export function ceilingOf(input: CeilingInput, metric: Metric, declared?: number, sized = input.pod): Ceiling {
   const { pod, main, history } = input;
   const inMilli = (amount: number): number =>
@@ -38,7 +38,10 @@ export function ceilingOf(input: CeilingInput, metric: Metric, declared?: number
 
   const shares = cpuSharesOf(pod, metric, main, history.containers);
   // A use that was measured under the limit stays a little below it, however much more was wanted.
-  const limit: Ceiling = { milli: throttledFrom(pod, shares) * (history.recording ? AT_LIMIT : 1), source: "limit" };
+  const limit: Ceiling = {
+    milli: throttledFrom(sized ?? pod, shares) * (history.recording ? AT_LIMIT : 1),
+    source: "limit",
+  };
   if (declared !== undefined) return lowest(stated, limit);
   const threads: Ceiling = { milli: threadsStopAt(input, metric), source: "threads" };
   const request = requestMilli(sized, metric);

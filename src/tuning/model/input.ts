@@ -38,7 +38,7 @@ export function todayOf({ hpa, worker }: Pick<TuningInput, "hpa" | "worker">): C
   return { ...candidateOf(hpa), min: worker?.keda?.min ?? hpa.min, cooldownMs: worker?.keda?.cooldownMs };
 }
 
-export function todaysRequests({ pod, main }: TuningInput): NonNullable<Candidate["requests"]> {
+export function todaysRequests({ pod, main }: Pick<TuningInput, "pod" | "main">): NonNullable<Candidate["requests"]> {
   const requests = pod?.containers.find(({ name }) => name === main)?.requests ?? {};
   return Object.fromEntries(RESOURCES.flatMap((name) => (requests[name] ? [[name, Number(requests[name])]] : [])));
 }
@@ -87,9 +87,11 @@ export function withCandidate(input: TuningInput, base: Replay, candidate: Candi
   const metrics = base.metrics.flatMap((replayed, index): ReplayedMetric | [] => {
     const metric = input.hpa.metrics[index];
     if (!metric || without?.includes(index)) return [];
-    const sized = requests ? replayedMetric(input, metric, index, replayed.load, pod) : replayed;
+    const sized = pod !== input.pod ? replayedMetric(input, metric, index, replayed.load, pod) : replayed;
     return { ...sized, target: targets[index] ?? sized.target };
   });
+  const podSize = podSizeOf(pod);
+  const hasOtherCpu = requests?.cpu || (candidate.pod && podSize.cores !== podSizeOf(input.pod).cores);
   const keda = input.worker?.keda;
   const idleReplicas = keda?.idleReplicas ?? (min === 0 ? 0 : undefined);
   return {
@@ -98,20 +100,20 @@ export function withCandidate(input: TuningInput, base: Replay, candidate: Candi
     limits: { min: keda ? Math.max(1, min) : min, max, behavior },
     metrics,
     // Today's count says nothing of how many pods of another size there would have been.
-    stretches: requests?.cpu
+    stretches: hasOtherCpu
       ? base.stretches.map((one) => ({
           ...one,
           replicas: Math.max(1, neededAt(input, { min, max }, metrics, one.from)),
         }))
       : base.stretches,
-    podSize: podSizeOf(pod),
+    podSize,
     startsInTurn: input.startsInTurn,
     activation: keda && idleReplicas !== undefined ? { ...keda, cooldownMs, idleReplicas } : undefined,
   };
 }
 
-export function podOf({ pod, main }: TuningInput, { requests }: Candidate): PodSpec | undefined {
-  return pod && requests ? resized(pod, main, requests) : pod;
+export function podOf({ pod, main }: TuningInput, { requests, pod: other }: Candidate): PodSpec | undefined {
+  return other ?? (pod && requests ? resized(pod, main, requests) : pod);
 }
 
 /** The pod that the quotas will be asked to admit under a candidate. */

@@ -9,11 +9,14 @@ import { behaviorEdit, type Candidate, changedResources } from "./candidate.ts";
 import { type FieldNames, fieldNamesOf } from "./field-names.ts";
 import { todayOf, todaysRequests, type TuningInput } from "./input.ts";
 
+/** What is needed to put a change into words. */
+type Described = Pick<TuningInput, "hpa" | "fieldNames" | "worker" | "pod" | "main">;
+
 interface Tunable {
   readonly key: keyof Candidate;
   readonly field: TunableField;
   /** How it differs from today, such as "cpu target 65% → 80%". */
-  changes(today: Candidate, candidate: Candidate, input: TuningInput): string[];
+  changes(today: Candidate, candidate: Candidate, input: Described): string[];
   /** What to write into the autoscaler, where it differs. A request is in the workload instead. */
   edit?(today: Candidate, candidate: Candidate, metrics: readonly Metric[]): SettingsChange;
   /** For one that is made of several edits: the candidate with each of them undone. */
@@ -98,11 +101,11 @@ function whole(
   };
 }
 
-function namesOf({ fieldNames, hpa }: TuningInput): FieldNames {
+function namesOf({ fieldNames, hpa }: Described): FieldNames {
   return fieldNames ?? fieldNamesOf(hpa.metrics);
 }
 
-function targetChanges(today: Candidate, candidate: Candidate, input: TuningInput): string[] {
+function targetChanges(today: Candidate, candidate: Candidate, input: Described): string[] {
   return input.hpa.metrics.flatMap((metric, index) => {
     if (candidate.without?.includes(index)) return [];
     const name = namesOf(input).targets[index] ?? metric.name;
@@ -116,7 +119,7 @@ function arrow(name: string, today: Candidate, candidate: Candidate, text: (valu
   return text(today) === text(candidate) ? [] : [`${name} ${text(today)} → ${text(candidate)}`];
 }
 
-export function changesText(input: TuningInput, candidate: Candidate, from = todayOf(input)): string[] {
+export function changesText(input: Described, candidate: Candidate, from = todayOf(input)): string[] {
   const sized = (one: Candidate): Candidate => ({ ...one, requests: { ...todaysRequests(input), ...one.requests } });
   return TUNABLES.flatMap((tunable) => tunable.changes(sized(from), sized(candidate), input));
 }
@@ -170,20 +173,21 @@ function withRuleUndone(today: Candidate, candidate: Candidate): Candidate[] {
   });
 }
 
-function targetText({ target }: Metric, amount: number): string {
+export function targetText({ target }: Metric, amount: number): string {
   return target.type === "Utilization" ? `${amount}%` : formatMilli(BigInt(amount));
 }
 
 /** A policy is named and not read as a speed: after a scale-up, it lets the count fall much faster than it sounds. */
-function rulesText({ stabilizationWindowSeconds, policies, selectPolicy, tolerance }: Partial<ScalingRules>): string {
+function rulesText(rules: Partial<ScalingRules>): string {
+  const { stabilizationWindowSeconds: window, policies, selectPolicy, tolerance } = rules;
   const each = policies?.map(
     ({ type, value, periodSeconds }) => `${value}${type === "Pods" ? " pods" : "%"}/${periodSeconds}s`,
   );
   const parts = [
-    stabilizationWindowSeconds !== undefined && `window ${stabilizationWindowSeconds}s`,
+    "stabilizationWindowSeconds" in rules && (window === undefined ? "default window" : `window ${window}s`),
     each && `policy ${each.join(" or ")}`,
     selectPolicy,
-    tolerance !== undefined && `tolerance ${tolerance}`,
+    "tolerance" in rules && (tolerance === undefined ? "default tolerance" : `tolerance ${tolerance}`),
   ];
   return parts.filter(Boolean).join(", ");
 }

@@ -62,17 +62,18 @@ function activationOfFormula({ asWritten }: ScaledObject): number {
   return Number(mappingOf(mappingOf(asWritten?.spec.advanced).scalingModifiers).activationTarget) || 0;
 }
 
-function kedaSettings(
-  { asWritten, minReplicas, idleReplicas, cooldownSeconds }: ScaledObject,
-  threshold: number,
-): Worker["keda"] {
-  const spec: Readonly<Record<string, unknown>> = asWritten?.spec ?? {};
-  const number = (field: string): number | undefined => (typeof spec[field] === "number" ? spec[field] : undefined);
+function kedaSettings(scaledObject: ScaledObject, threshold: number): Worker["keda"] {
+  const { minReplicas, idleReplicas, cooldownSeconds } = scaledObject;
   return {
     min: minReplicas,
     idleReplicas,
     threshold,
-    pollingMs: 1000 * (number("pollingInterval") ?? 30),
+    pollingMs: 1000 * pollingSecondsOf(scaledObject),
     cooldownMs: 1000 * cooldownSeconds,
   };
+}
+
+export function pollingSecondsOf({ asWritten }: ScaledObject): number {
+  const written = asWritten?.spec.pollingInterval;
+  return typeof written === "number" ? written : 30;
 }

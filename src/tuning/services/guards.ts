@@ -35,7 +35,7 @@ type Guard = (input: TuningInput, base: Replay, today: Candidate) => (candidate:
  * above the CPU that a new pod uses to warm up, or else each new pod would trigger another. Where today's settings break
  * either rule, a candidate may not make that worse.
  */
-const targetGuard: Guard = (input, base) => (candidate) => {
+export const targetGuard: Guard = (input, base) => (candidate) => {
   const burn = input.profile?.burn?.milli ?? 0;
   const { metrics } = withCandidate(input, base, { ...candidate, without: undefined });
   return metrics.every((metric, index) => {
@@ -48,7 +48,7 @@ const targetGuard: Guard = (input, base) => (candidate) => {
 };
 
 /** A rollout under the usual load does not take it to its maximum, unless it does so today. */
-const rolloutGuard: Guard = (input, base, today) => {
+export const rolloutGuard: Guard = (input, base, today) => {
   if (!base.burn) return () => true;
   const usual = usualLoad(base);
   const runsAway = (candidate: Candidate): boolean => {

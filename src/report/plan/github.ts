@@ -1,0 +1,39 @@
+// `plan` as annotations on a pull request, each at its autoscaler's manifest.
+import type { Plan, PlanItem } from "../../commands/plan/plan.ts";
+import type { Place } from "../../common/place.ts";
+import { plainText } from "../../common/plain-text.ts";
+import type { PlanVerdict } from "../../tuning/plan/verdict.ts";
+import { inFile } from "../annotations.ts";
+import { nameText, reasonsText, savingText, summaryText } from "./words.ts";
+
+const COMMANDS: Readonly<Record<PlanVerdict, string>> = {
+  Harmful: "error",
+  Untried: "warning",
+  CannotTell: "warning",
+  Safe: "notice",
+};
+
+export function planGithub(plan: Plan): string {
+  return [
+    ...plan.items.map((item) =>
+      command(COMMANDS[item.verdict], item.verdict, annotationText(item), inFile(item.place)),
+    ),
+    ...plan.errors.map(({ message, place }) => command("error", "hpa-health", message, inFile(place))),
+    ...plan.notes.map((note) => command("notice", "hpa-health", note)),
+    `${summaryText(plan)}\n`,
+  ].join("");
+}
+
+function annotationText(item: PlanItem): string {
+  const { changes, warnings, outcome } = item;
+  const cost = outcome ? [savingText(outcome)] : [];
+  return [`${nameText(item)}: ${changes.join("; ")}.`, ...warnings, ...reasonsText(item), ...cost].join(" ");
+}
+
+function command(name: string, title: string, text: string, place?: Place): string {
+  const escaped = (value: string): string => plainText(value, Infinity).replaceAll("%", "%25");
+  const properties = Object.entries({ ...place, title }).map(
+    ([key, value]) => `${key}=${escaped(String(value)).replaceAll(":", "%3A").replaceAll(",", "%2C")}`,
+  );
+  return `::${name} ${properties.join(",")}::${escaped(text)}\n`;
+}
