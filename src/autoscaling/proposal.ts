@@ -4,7 +4,7 @@ import type { ControllerFeatures, ControllerSettings } from "./controller.ts";
 import type { Metric, Pod, PodSample } from "./objects.ts";
 import { groupOf, isReady, type PodGroup, type PodUsage, usageByPod } from "./pod-groups.ts";
 import { type PodRequest, requestOf, sum } from "./requests.ts";
-import { isWithin, type Tolerance } from "./tolerance.ts";
+import { isWithinTolerance, type Tolerance } from "./tolerance.ts";
 
 export interface ScalingContext {
   readonly now: number;
@@ -186,7 +186,7 @@ function ratioOf({ target, request }: PlainTarget, usage: number): number {
 }
 
 export function replicasFor({ ratio, pods }: Ratio, { tolerance, asked }: ReplicaContext): number {
-  return isWithin(tolerance, ratio) ? asked : Math.ceil(ratio * pods);
+  return isWithinTolerance(tolerance, ratio) ? asked : Math.ceil(ratio * pods);
 }
 
 function dampedReplicas(first: Ratio, second: Ratio, context: ReplicaContext): number {
@@ -212,10 +212,10 @@ export function proposeFromValue(
   const multiple = Number(milli) / Number(target.milli);
   if (target.type === "AverageValue") {
     const ratio = Number(milli) / (Number(target.milli) * statusReplicas);
-    return { ratio, replicas: isWithin(tolerance, ratio) ? statusReplicas : Math.ceil(multiple) };
+    return { ratio, replicas: isWithinTolerance(tolerance, ratio) ? statusReplicas : Math.ceil(multiple) };
   }
   if (asked === 0) return { ratio: multiple, replicas: Math.ceil(multiple) };
-  if (isWithin(tolerance, multiple)) return { ratio: multiple, replicas: asked };
+  if (isWithinTolerance(tolerance, multiple)) return { ratio: multiple, replicas: asked };
   if (pods.length === 0) return undefined;
   return { ratio: multiple, replicas: Math.ceil(multiple * pods.filter(isReady).length) };
 }

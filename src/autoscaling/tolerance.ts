@@ -19,16 +19,16 @@ export function toleranceOf(
   };
 }
 
-export function isWithin({ up, down, asRange }: Tolerance, ratio: number): boolean {
+export function isWithinTolerance({ up, down, asRange }: Tolerance, ratio: number): boolean {
   return asRange ? 1 - down <= ratio && ratio <= 1 + up : Math.abs(1 - ratio) <= (ratio > 1 ? up : down);
 }
 
 export function isAbove(tolerance: Tolerance, ratio: number): boolean {
-  return ratio > 1 && !isWithin(tolerance, ratio);
+  return ratio > 1 && !isWithinTolerance(tolerance, ratio);
 }
 
 export function isBelow(tolerance: Tolerance, ratio: number): boolean {
-  return ratio < 1 && !isWithin(tolerance, ratio);
+  return ratio < 1 && !isWithinTolerance(tolerance, ratio);
 }
 
 /** The tolerance on that side of the target, as a percentage. */

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { checkCluster } from "../commands/check/check-cluster.ts";
 import type { CheckResult } from "../commands/check/check.ts";
-import { exitCodeOf, plan } from "../commands/plan/plan.ts";
+import { planExitCode, plan } from "../commands/plan/plan.ts";
 import { checkWithQuotas } from "../commands/tuning/check-files.ts";
 import { UsageError } from "../common/errors.ts";
 import { loadConnection } from "../kube/kubeconfig.ts";
@@ -75,7 +75,7 @@ async function runPlan(name: string | undefined, options: PlanOptions): Promise<
       flagForOne: flagForOne(options),
     }),
   );
-  process.exitCode = exitCodeOf(result);
+  process.exitCode = planExitCode(result);
   if (output === "github") process.stdout.write(planGithub(result));
   else if (output !== "json") printReport(planDocument(result), output, 80);
   else {

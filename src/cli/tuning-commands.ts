@@ -48,8 +48,8 @@ export function registerTuning(program: Command): void {
 }
 
 function runReplay(name: string, options: TuningOptions): Promise<void> {
-  return withSubjects(name, options, async ({ subjects: [subject, namesake], request, context }) => {
-    if (!subject || namesake) throw new UsageError(`several HPAs are called "${name}"; narrow it with -n or -f`);
+  return withSubjects(name, options, async ({ subjects: [subject, sameNamed], request, context }) => {
+    if (!subject || sameNamed) throw new UsageError(`several HPAs are called "${name}"; narrow it with -n or -f`);
     const replayed = await replayHpa(subject, request, options);
     if (options.output === "json") process.stdout.write(replayJson(replayed, context));
     else printReport({ ...replayReport(replayed), context }, options.output, PROSE_WIDTH);

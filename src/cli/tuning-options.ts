@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { ADVICE_SETTINGS, type Setting, TUNABLE_FIELDS } from "../autoscaling/annotations.ts";
 import type { Selector } from "../autoscaling/objects.ts";
-import type { Proposal } from "../commands/tuning/proposal.ts";
+import type { ProposedSettings } from "../commands/tuning/proposal.ts";
 import { parseMilli } from "../common/quantity.ts";
 import type { TimeRange } from "../history/period.ts";
 import { DOCUMENT_FORMATS, type DocumentFormat } from "../report/blocks/render.ts";
@@ -22,7 +22,7 @@ import {
 import { addPrometheusOptions, type PrometheusOptions } from "./prometheus-options.ts";
 import { addSourceOptions, type SourceOptions } from "./source-options.ts";
 
-export interface TuningOptions extends SourceOptions, PrometheusOptions, TimeRange, Proposal, TuneOptions {
+export interface TuningOptions extends SourceOptions, PrometheusOptions, TimeRange, ProposedSettings, TuneOptions {
   readonly selector?: Selector;
   readonly groupBy?: string;
   readonly price?: Price;
@@ -126,7 +126,7 @@ function parsePrice(text: string): Price {
   throw new InvalidArgumentError("Give both prices, with a decimal point and no currency, such as cpu=25,memory=3.4.");
 }
 
-function addRequests(text: string, earlier: Proposal["request"] = {}): Proposal["request"] {
+function addRequests(text: string, earlier: ProposedSettings["request"] = {}): ProposedSettings["request"] {
   const requests = text.split(",").map((one) => {
     const [, resource = "", quantity = ""] = /^(cpu|memory)=(.*)$/.exec(one.trim()) ?? [];
     const milli = Number(parseMilli(quantity));

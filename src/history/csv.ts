@@ -3,7 +3,7 @@ import type { Metric } from "../autoscaling/objects.ts";
 import { formatSpan } from "../common/duration.ts";
 import { UsageError } from "../common/errors.ts";
 import { list } from "../common/phrases.ts";
-import { formatLoad, peakOf } from "../tuning/model/plausible-load.ts";
+import { formatLoad, peakLoadOf } from "../tuning/model/plausible-load.ts";
 import { readSource, STANDARD_INPUT } from "../disk/read-files.ts";
 import { type CsvColumn, quoted } from "./csv/column.ts";
 import { columnsOf, mayBeQueue } from "./csv/metric-columns.ts";
@@ -101,5 +101,5 @@ function describeLoad(
 ): string {
   if (!read || !load) return `No column has ${quoted(name)}.`;
   const [subject, unit] = isQueue ? ["the queue", "messages that arrive each second"] : [quoted(name), read.unit.name];
-  return `The load of ${subject} is ${read.column.label}, in ${unit}, with a peak of ${formatLoad(peakOf(load), name)}.`;
+  return `The load of ${subject} is ${read.column.label}, in ${unit}, with a peak of ${formatLoad(peakLoadOf(load), name)}.`;
 }

@@ -22,14 +22,14 @@ export class NoHistory extends UsageError {
   /** The message for a command that cannot take the load from a file. */
   readonly withoutLoadFile: string;
 
-  constructor(problem: string, { fix, loadFileHelps = false }: Remedies = {}) {
+  constructor(problem: string, { fix, loadFileHelps = false }: NextSteps = {}) {
     const loadFile = loadFileHelps ? "give the load with --load" : undefined;
     super(withFixes(problem, [fix, loadFile]));
     this.withoutLoadFile = withFixes(problem, [fix]);
   }
 }
 
-export interface Remedies {
+export interface NextSteps {
   /** What to do about Prometheus or the query. */
   readonly fix?: string;
   readonly loadFileHelps?: boolean;

@@ -14,7 +14,7 @@ import {
   NoHistory,
   type TimeRange,
   type ReadHistory,
-  type Remedies,
+  type NextSteps,
   spanText,
   StoreFailure,
   syncsBetween,
@@ -49,7 +49,7 @@ export interface PrometheusRequest {
   readonly loadOnly?: boolean;
 }
 
-type Lack = (what: string, remedies: Remedies) => Error;
+type Lack = (what: string, remedies: NextSteps) => Error;
 /** From the steps of the grid to the syncs of the history. */
 type BySync = (values: Float64Array, factor?: number) => Float64Array;
 
@@ -204,7 +204,7 @@ function spanOf(period: TimeRange): { since: number; until: number } {
 }
 
 /** After a warning, what is not in the answers may yet be in the store. */
-function lackOf({ name }: Store, { warnings }: Queries, what: string, remedies: Remedies): Error {
+function lackOf({ name }: Store, { warnings }: Queries, what: string, remedies: NextSteps): Error {
   if (warnings.size === 0) return new NoHistory(`Prometheus at ${name} has ${what} in that time`, remedies);
   return new StoreFailure(
     `Prometheus at ${name} warned that its answers may be partial (${list([...warnings])}), which leaves ${what}; fix the cause of that warning`,

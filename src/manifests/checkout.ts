@@ -26,8 +26,7 @@ export class Checkout {
         `${file} leads out of the Git repository, so it is not read. Move it into the repository.`,
       );
     // The settings there may hold a token.
-    if (path.split(/[/\\]/).includes(".git"))
-      throw new UnreadableFile(`${file} is one of Git's own, so it is not read.`);
+    if (path.split(/[/\\]/).includes(".git")) throw new UnreadableFile(`${file} is inside .git, so it is not read.`);
     return file;
   }
 
@@ -41,7 +40,7 @@ export class Checkout {
   }
 
   /**
-   * The same for a source that names its repository. A folder that exists here is taken as proof that it is this one,
+   * The same for a source that names its repository. A folder that exists here is accepted as proof that it is this one,
    * since forks and mirrors have other addresses. Every repository has a root, so there the name has to agree.
    */
   findIn(url: string, path: string): string | undefined {

@@ -6,7 +6,7 @@ import { groupBy } from "../common/group-by.ts";
 import { named } from "../common/phrases.ts";
 import { FileError } from "../common/place.ts";
 import { realPathOf } from "../disk/read-files.ts";
-import { areAlternatives, isLive, type Manifest, scopeOf, textsIn } from "./files/manifests.ts";
+import { areAlternatives, isLive, type Manifest, scopePathOf, textsIn } from "./files/manifests.ts";
 import { type Skipped, skippedContent } from "./files/skipped.ts";
 import {
   declaredBy,
@@ -28,7 +28,7 @@ export interface Root {
   readonly file: string;
   readonly isKustomization: boolean;
   readonly open: () => Origin;
-  /** What its loss means. `origin` is there if it could at least be opened. */
+  /** Describes what is lost if it cannot be read. `origin` is there if it could at least be opened. */
   readonly skip: (error: UsageError, origin?: Origin) => Skipped;
 }
 
@@ -65,7 +65,7 @@ export class DeploymentTree {
     this.#isExcluded = isExcluded;
   }
 
-  /** Without the roots that something else deploys, which would else count twice. */
+  /** Without the roots that something else deploys, which would otherwise count twice. */
   get branches(): Branch[] {
     const byRoot = [...groupBy(this.#branches, ({ root }) => root)].map(([root, all]) => ({
       root,
@@ -209,9 +209,9 @@ export function lookUpAmong(entries: readonly Entry[]): LookUp {
   const byName = groupBy(entries, ({ object }) => `${object.kind}/${object.name}`);
   return (reference, { object: from }) => {
     const { kind, name, namespace = from.namespace } = textsIn(reference);
-    const steps = resolve(scopeOf(from)).split(sep);
+    const steps = resolve(scopePathOf(from)).split(sep);
     const nearness = ({ object }: Entry): number =>
-      [...resolve(scopeOf(object)).split(sep), "\0"].findIndex((step, index) => step !== steps[index]);
+      [...resolve(scopePathOf(object)).split(sep), "\0"].findIndex((step, index) => step !== steps[index]);
     return (byName.get(`${kind}/${name}`) ?? [])
       .filter(({ object }) => (object.namespace ?? namespace) === (namespace ?? object.namespace))
       .filter(({ object }) => !areAlternatives(object, from))

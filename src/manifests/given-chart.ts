@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { UsageError } from "../common/errors.ts";
 import { Checkout } from "./checkout.ts";
 import { Drafts } from "./edit/drafts.ts";
-import * as argo from "./gitops/argo-cd.ts";
+import { releaseNameOfSource, releaseOfSource, sourcesOf } from "./gitops/argo-cd.ts";
 import { isDeclaration } from "./gitops/declarations.ts";
-import * as flux from "./gitops/helm-release.ts";
+import { fluxReleaseName, fluxRelease } from "./gitops/helm-release.ts";
 import { lookUpAmong } from "./deployment-tree.ts";
-import { Chart, type Release } from "./helm/chart.ts";
+import { ChartOrigin } from "./helm/chart-origin.ts";
+import type { Release } from "./helm/release.ts";
 import { fileLayer } from "./helm/values.ts";
 import { type Entry, entriesOf, type Workspace } from "./origin.ts";
 import { plainFiles } from "./plain-files.ts";
@@ -32,9 +33,9 @@ export interface ChartRequest extends GivenChart, RenderOptions {
 export function withChart<T>(request: ChartRequest, use: (repository: Repository) => Promise<T>): Promise<T> {
   const { chart: folder, values, willSave } = request;
   if (!existsSync(join(folder, "Chart.yaml"))) {
-    throw new UsageError(`${folder} has no Chart.yaml. Give a chart's folder; helm pull --untar makes one.`);
+    throw new UsageError(`${folder} has no ChartOrigin.yaml. Give a chart's folder; helm pull --untar makes one.`);
   }
-  return Programs.lend(request, async (programs) => {
+  return Programs.using(request, async (programs) => {
     const drafts = Drafts.within(values.slice(-1), willSave);
     const workspace: Workspace = {
       checkout: new Checkout([folder, ...values]),
@@ -44,7 +45,7 @@ export function withChart<T>(request: ChartRequest, use: (repository: Repository
     };
     const files = values.map((file) => plainFiles([file], workspace));
     const inFiles = await Promise.all(files.map(async (origin) => entriesOf(origin, await origin.render(drafts))));
-    const chart = new Chart(releaseFrom(request, inFiles, workspace), workspace);
+    const chart = new ChartOrigin(releaseFrom(request, inFiles, workspace), workspace);
     const entries = entriesOf(chart, await chart.render(drafts));
     const nothingElse = { skipped: [], required: new Set<never>(), plainFiles: [], unlisted: [], unusedCharts: [] };
     return use({ drafts, waves: [files, [chart]], entries, ...nothingElse });
@@ -91,13 +92,13 @@ function declaredIn(
     .filter(({ object }) => isDeclaration(object))
     .flatMap((entry) => {
       if (entry.object.kind === "HelmRelease") {
-        const names = [flux.releaseNameOf(entry), entry.object.name];
-        return { names, open: () => flux.releaseOf(entry, lookUp, workspace, { folder }) };
+        const names = [fluxReleaseName(entry), entry.object.name];
+        return { names, open: () => fluxRelease(entry, lookUp, workspace, { folder }) };
       }
-      const sources = entry.object.kind === "Application" ? argo.sourcesOf(entry) : [];
+      const sources = entry.object.kind === "Application" ? sourcesOf(entry) : [];
       const source = sources.find(({ fields }) => fields.helm ?? fields.chart) ?? sources[0];
       return source
-        ? { names: [argo.releaseNameOf(source)], open: () => argo.releaseOf(source, { folder }, workspace) }
+        ? { names: [releaseNameOfSource(source)], open: () => releaseOfSource(source, { folder }, workspace) }
         : [];
     });
   const chosen = candidates.length === 1 ? candidates[0] : candidates.find(({ names }) => names.includes(release));

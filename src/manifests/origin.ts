@@ -21,7 +21,7 @@ export interface Origin {
   render(drafts: Drafts, afresh?: boolean): Promise<readonly Manifest[]>;
   /** Ways to make the changes in one of its objects, the likeliest first. It throws Unplaceable if there is none. */
   attempts(drafts: Drafts, entry: Entry, changes: readonly Assignment[]): AsyncIterable<Attempt> | Iterable<Attempt>;
-  /** Whether a field that changes along with an edit is acceptable, and whether the user is to hear of it. */
+  /** Whether a field that changes along with an edit is acceptable, and whether the user is told about it. */
   sideEffect?(object: Manifest, change: Assignment): "silent" | "reported" | undefined;
   /** Whether the field is written in a place that serves this origin alone. */
   owns(entry: Entry, path: Path): boolean;
@@ -38,10 +38,10 @@ export interface Entry {
   readonly index: number;
 }
 
-/** An edit that may bring changes about. Only rendering again can tell. */
+/** An edit that should produce the wanted changes. Only rendering again can confirm that. */
 export interface Attempt {
   readonly apply: (drafts: Drafts) => Drafts;
-  /** Whole sentences for the case that it does something else, which `surprise` says. */
+  /** The message for the case that it does something else, which `surprise` describes. */
   readonly refusal: (surprise: string) => string;
   /** If it fails, the next attempt explains the refusal better. */
   readonly isGuess?: boolean;

@@ -42,7 +42,7 @@ export class Programs {
   }
 
   /** The private folder is removed afterwards, also where a signal ends the process. */
-  static async lend<T>(options: RenderOptions, use: (programs: Programs) => Promise<T>): Promise<T> {
+  static async using<T>(options: RenderOptions, use: (programs: Programs) => Promise<T>): Promise<T> {
     const programs = new Programs(options);
     return withCleanUp(
       () => use(programs),
@@ -90,7 +90,7 @@ export class Programs {
       const { code, killed, stderr = "" } = error as ExecFileException;
       if (code === "ENOENT") return undefined;
       if (typeof code === "string") throw new Unavailable(`cannot run ${program}: ${code}.`);
-      if (killed) throw new Unavailable(`${program} gave no answer in ${DEADLINE_SECONDS}s. Try it by hand.`);
+      if (killed) throw new Unavailable(`${program} did not finish within ${DEADLINE_SECONDS}s. Try it by hand.`);
       // Warnings come first, and the paths of our copies would mean nothing to the user.
       const message = stderr.slice(Math.max(0, stderr.search(/^error:/im))).split(this.#scratch ?? "\0");
       const words = message.map((part, index) => (index > 0 ? part.replace(/^[/\\]\d+/, "") : part)).join("");

@@ -1,34 +1,17 @@
 // What the given paths deploy: plain files, kustomizations, and all that their Flux and Argo CD objects declare.
 import { basename, dirname, relative } from "node:path";
-import { UsageError } from "../common/errors.ts";
 import { groupBy } from "../common/group-by.ts";
-import { FileError } from "../common/place.ts";
-import {
-  exclusion,
-  isWithin,
-  listFiles,
-  readBytes,
-  realPathOf,
-  STANDARD_INPUT,
-  typeAt,
-  UnreadableFile,
-} from "../disk/read-files.ts";
+import { exclusion, isWithin, listFiles, realPathOf, STANDARD_INPUT, typeAt } from "../disk/read-files.ts";
 import { Checkout } from "./checkout.ts";
-import { type Branch, DeploymentTree, type Root } from "./deployment-tree.ts";
+import { type Branch, DeploymentTree } from "./deployment-tree.ts";
 import { Drafts } from "./edit/drafts.ts";
 import type { Build, Manifest } from "./files/manifests.ts";
-import { renderFirst } from "./files/render-advice.ts";
-import { type Skipped, skippedText } from "./files/skipped.ts";
-import { Kustomization } from "./kustomize/kustomization.ts";
+import type { Skipped } from "./files/skipped.ts";
 import { KUSTOMIZATION_NAMES } from "./kustomize/layers.ts";
+import { declaresFolders, kustomizationRoot, plainRoot, readStreams, unparsed } from "./open-roots.ts";
 import { ancestryOf, type Entry, entriesOf, type Origin, type Workspace } from "./origin.ts";
-import { Unavailable } from "./unavailable.ts";
-import { plainFiles } from "./plain-files.ts";
 import { Programs, type RenderOptions } from "./programs.ts";
 import { rootsAmong } from "./roots.ts";
-
-/** Text that takes about a second to parse. */
-const LONG_TEXT = 10 * 2 ** 20;
 
 export interface FileRequest extends RenderOptions {
   readonly paths: readonly string[];
@@ -59,7 +42,7 @@ export interface Repository {
 
 /** The repository can run programs, to trace a value or prove an edit, only until `use` has ended. */
 export function withRepository<T>(request: FileRequest, use: (repository: Repository) => Promise<T>): Promise<T> {
-  return Programs.lend(request, async (programs) => use(await open(request, programs)));
+  return Programs.using(request, async (programs) => use(await open(request, programs)));
 }
 
 async function open(request: FileRequest, programs: Programs): Promise<Repository> {
@@ -78,7 +61,7 @@ async function open(request: FileRequest, programs: Programs): Promise<Repositor
   const unreadable = await readStreams(files, drafts);
   const roots = rootsAmong(files, workspace, isExcluded);
   const kustomizations = roots.kustomizations.map((file) => kustomizationRoot(file, workspace));
-  const plain = roots.plain.map((one) => plainRoot(one, workspace, request, unreadable.get(one.file)));
+  const plain = roots.plain.map((one) => plainRoot(one, workspace, request.onProgress, unreadable.get(one.file)));
 
   const describe = (branch: Branch, objects: readonly Manifest[]): Entry[] => {
     const origin = branch.origin as Origin;
@@ -122,86 +105,6 @@ async function open(request: FileRequest, programs: Programs): Promise<Repositor
   };
 }
 
-/** Standard input and pipes cannot be read when they are first needed, as files are. */
-async function readStreams(
-  files: readonly { file: string; named: boolean }[],
-  drafts: Drafts,
-): Promise<Map<string, UnreadableFile>> {
-  const unreadable = new Map<string, UnreadableFile>();
-  for (const { file } of files.filter((one) => one.named && typeAt(one.file) !== "file")) {
-    try {
-      drafts.preload(file, await readBytes(file));
-    } catch (error) {
-      if (!(error instanceof UnreadableFile)) throw error;
-      unreadable.set(file, error);
-    }
-  }
-  return unreadable;
-}
-
-function plainRoot(
-  { file, named }: { readonly file: string; readonly named: boolean },
-  workspace: Workspace,
-  { onProgress }: FileRequest,
-  unreadable?: UnreadableFile,
-): Root {
-  return {
-    file,
-    isKustomization: false,
-    open() {
-      if (unreadable) throw unreadable;
-      const { text } = workspace.drafts.read(named ? file : workspace.checkout.confine(file));
-      if (text.length > LONG_TEXT) onProgress(`Reading ${file}: ${text.length >> 20} MiB`);
-      return plainFiles([file], workspace, { wasNamed: named });
-    },
-    skip: (error, origin) =>
-      skippedText(file, error, origin ? workspace.drafts.read(file).text : textOfUnreadable(error)),
-  };
-}
-
-/** A file that does not exist holds nothing. */
-function textOfUnreadable(error: UsageError): string | undefined {
-  return error instanceof UnreadableFile && error.isAbsent ? "" : undefined;
-}
-
-interface KustomizationRoot extends Root {
-  readonly open: () => Kustomization;
-}
-
-function kustomizationRoot(file: string, workspace: Workspace): KustomizationRoot {
-  let opened: Kustomization | undefined;
-  return {
-    file,
-    isKustomization: true,
-    open: () => (opened ??= new Kustomization(workspace.checkout.confine(file), workspace)),
-    skip(error) {
-      const placed = error instanceof FileError ? error : new FileError({ file, line: 1 }, error.message);
-      const text = opened?.isWhole ? textOfInputs(opened, workspace.drafts) : undefined;
-      return skippedText(file, placed, text, error instanceof Unavailable ? "unavailable" : "broken");
-    },
-  };
-}
-
-function textOfInputs({ files }: Kustomization, drafts: Drafts): string | undefined {
-  return orNothing(() => files.map((file) => drafts.read(file).text).join("\n"));
-}
-
-function declaresFolders(root: KustomizationRoot, drafts: Drafts): boolean {
-  const text = orNothing(() => textOfInputs(root.open(), drafts));
-  return /kustomize\.toolkit\.fluxcd\.io\/v|\bkind"?: *"?Application\b/.test(text ?? "");
-}
-
-/** It is read only to tell what it may hold. */
-function unparsed(file: string, { drafts, checkout }: Workspace): Skipped {
-  try {
-    const error = new FileError({ file, line: 1 }, `it may hold an autoscaler. ${renderFirst(file)}`);
-    return skippedText(file, error, drafts.read(checkout.confine(file)).text, "template");
-  } catch (error) {
-    if (!(error instanceof UnreadableFile)) throw error;
-    return skippedText(file, error, textOfUnreadable(error));
-  }
-}
-
 function buildOf(
   { root, scope }: Branch,
   origin: Origin,
@@ -220,14 +123,4 @@ function buildOf(
     outermost: root.isKustomization ? root.file : undefined,
     inputs: origin.inputs,
   };
-}
-
-/** For a look ahead, whose failure is reported when the same is done in earnest. */
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof UsageError) return undefined;
-    throw error;
-  }
 }

@@ -1,11 +1,12 @@
-// Sorts the listed files into those that are deployed by themselves, and those that a kustomization takes in.
+// Sorts the listed files into those that are deployed by themselves, and those that a kustomization includes.
 import { basename, dirname } from "node:path";
-import { UsageError } from "../common/errors.ts";
+import { orNothing, UsageError } from "../common/errors.ts";
 import { isMapping } from "../common/mapping.ts";
 import { type Listing, realPathOf } from "../disk/read-files.ts";
+import { objectsIn } from "./edit/edited.ts";
 import { listOf, textOf } from "./files/manifests.ts";
 import {
-  bodyOf,
+  readKustomization,
   KUSTOMIZATION_NAMES,
   kustomizationOf,
   patchesOf,
@@ -15,7 +16,7 @@ import {
 import type { Workspace } from "./origin.ts";
 
 export interface Roots {
-  /** Those that no other takes in, and that can be built alone. */
+  /** Those that no other includes, and that can be built alone. */
   readonly kustomizations: readonly string[];
   readonly plain: Listing["files"];
   /** They lie beside a kustomization that does not list them, so nothing deploys them. */
@@ -47,7 +48,7 @@ export function rootsAmong(
 
   const buildable = included.filter(([, { isComponent }]) => !isComponent).map(([path]) => path);
   const outermost = buildable.filter((path) => !parts.has(path));
-  // One that only an unused component or a loop leads to would otherwise be lost without a word.
+  // One that only an unused component or a loop leads to would otherwise be dropped silently.
   const reached = new Set(outermost);
   for (const path of reached) for (const part of all.get(path)?.parts ?? []) reached.add(part);
   const tops = [...outermost, ...buildable.filter((path) => !reached.has(path))];
@@ -55,7 +56,7 @@ export function rootsAmong(
   const homes = new Set([...all.keys()].map(dirname));
   const others = files.filter(({ file }) => !all.has(realPathOf(file)) && !parts.has(realPathOf(file)));
   const isUnlisted = ({ file, named }: Listing["files"][number]): boolean =>
-    !named && homes.has(realPathOf(dirname(file)));
+    !named && homes.has(realPathOf(dirname(file))) && !holdsOnlyQuotas(file, workspace);
   return {
     kustomizations: tops.flatMap((path) => all.get(path)?.file ?? []),
     plain: others.filter((one) => !isUnlisted(one)),
@@ -63,10 +64,16 @@ export function rootsAmong(
   };
 }
 
+/** A platform team often applies a namespace's quota apart from the application, and it limits the pods all the same. */
+function holdsOnlyQuotas(file: string, { drafts, checkout }: Workspace): boolean {
+  const objects = orNothing(() => objectsIn(drafts.read(checkout.confine(file)))) ?? [];
+  return objects.length > 0 && objects.every(({ kind }) => kind === "ResourceQuota");
+}
+
 /** Undefined for Flux's kind of the same name, whose fields are under `spec`. */
 function listedIn(file: string, { drafts, checkout }: Workspace): Listed | undefined {
   try {
-    const body = bodyOf(checkout.confine(file), drafts);
+    const body = readKustomization(checkout.confine(file), drafts);
     if (isMapping(body.spec)) return undefined;
     const paths = [
       ...RESOURCE_FIELDS.flatMap((field) => listOf(body[field])).map((path) => pathFrom(file, textOf(path))),

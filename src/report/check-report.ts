@@ -20,8 +20,6 @@ import {
 import { replicasText, titleOf } from "./phrases.ts";
 import { type Label, STATE_COLOURS } from "./terminal.ts";
 
-export { writeContext, writeNotes } from "./terminal.ts";
-
 const WORST_FIRST: readonly State[] = ["Failing", "Degraded", "Unknown", "Pending", "Inactive", "Healthy"];
 const STATE_WIDTH = Math.max(...WORST_FIRST.map((state) => state.length));
 const MOST_NAMED = 2;

@@ -3,9 +3,8 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { FixResult } from "../commands/fix/fix.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count, list, named } from "../common/phrases.ts";
-import { writeContext, writeNotes } from "./check-report.ts";
 import { writePatch } from "./patch.ts";
-import type { Page } from "./terminal.ts";
+import { type Page, writeContext, writeNotes } from "./terminal.ts";
 
 /** For `git apply`. On a terminal, nothing in it that a terminal acts on is left. */
 export function formatDiff({ changed }: FixResult, isForTerminal: boolean): string {

@@ -14,17 +14,17 @@ export function formatGithub(check: CheckResult, attributeTo?: string): string {
   return [
     ...annotationsOf(results, attributeTo).map(({ reason, severity, text, place, inBaseline }) =>
       inBaseline
-        ? command("notice", `${reason} (in the baseline)`, text, place)
-        : command(COMMANDS[severity], reason, text, place),
+        ? workflowCommand("notice", `${reason} (in the baseline)`, text, place)
+        : workflowCommand(COMMANDS[severity], reason, text, place),
     ),
-    ...errors.map(({ message, place }) => command("error", "hpa-health", message, inFile(place))),
-    ...notes.map((note) => command("notice", "hpa-health", note)),
+    ...errors.map(({ message, place }) => workflowCommand("error", "hpa-health", message, inFile(place))),
+    ...notes.map((note) => workflowCommand("notice", "hpa-health", note)),
     ...(check.context === undefined ? [] : [`Context: ${plainText(check.context)}\n`]),
     ...(summary ? [`${summary}\n`] : []),
   ].join("");
 }
 
-function command(name: string, title: string, text: string, place?: Place): string {
+export function workflowCommand(name: string, title: string, text: string, place?: Place): string {
   const escaped = (value: string): string => plainText(value, Infinity).replaceAll("%", "%25");
   const properties = Object.entries({ ...place, title }).map(
     ([key, value]) => `${key}=${escaped(String(value)).replaceAll(":", "%3A").replaceAll(",", "%2C")}`,

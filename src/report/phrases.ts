@@ -9,6 +9,7 @@ export function replicasText({ ready, asked, needed, min, max }: Replicas): stri
 }
 
 /** As namespace/name, after its context where several were checked. */
-export function titleOf({ cluster, snapshot }: HpaResult): string {
-  return `${cluster === undefined ? "" : `${cluster}:`}${keyOf(snapshot.hpa)}`;
+export function titleOf({ cluster, snapshot, environment }: HpaResult): string {
+  const name = `${cluster === undefined ? "" : `${cluster}:`}${keyOf(snapshot.hpa)}`;
+  return environment === undefined ? name : `${name} in ${environment}`;
 }

@@ -22,7 +22,7 @@ export interface ReplayedMetric extends PlainTarget {
     /** It measures the container that burns CPU while it warms up. */
     readonly seesBurn?: boolean;
   };
-  /** The load that one pod can bear, in milli-units. Infinity where more pods would not lighten it. */
+  /** The load that one pod can handle, in milli-units. Infinity where more pods would not lighten it. */
   readonly ceiling: number;
 }
 
@@ -63,7 +63,7 @@ export interface Replay {
   readonly sampleWindowMs: number;
   /** What a pod uses beyond its share of the load, from the time that it is Ready. */
   readonly burn?: { readonly extraMilli: number; readonly ms: number };
-  /** The millicores at which a pod's threads are taken to stop, whatever its limit. */
+  /** The millicores at which a pod's threads are assumed to stop, whatever its limit. */
   readonly mostCpuMilli?: number;
   /** The ranges of syncs in which every load is known. The simulation starts again in each. */
   readonly stretches: readonly Stretch[];

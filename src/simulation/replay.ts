@@ -2,7 +2,7 @@
 import { featuresOf } from "../autoscaling/controller.ts";
 import { proposeForAlikePods } from "../autoscaling/proposal.ts";
 import { EMPTY_MEMORY, enforceBounds, moveTowards, stabilize, windowsOf } from "../autoscaling/sync.ts";
-import { isWithin, type Tolerance, toleranceOf } from "../autoscaling/tolerance.ts";
+import { isWithinTolerance, type Tolerance, toleranceOf } from "../autoscaling/tolerance.ts";
 import { remembered } from "../common/remembered.ts";
 import { Activator } from "./activator.ts";
 import { Backlog } from "./backlog.ts";
@@ -204,8 +204,8 @@ class Loop {
     const multiple = (this.#backlog?.reading(this.#ready, target) ?? 0) / target;
     if (asked === 0) return Math.ceil(multiple);
     if (this.#input.queue?.hasValueTarget) {
-      return isWithin(this.tolerance, multiple) ? asked : Math.ceil(multiple * this.#ready);
+      return isWithinTolerance(this.tolerance, multiple) ? asked : Math.ceil(multiple * this.#ready);
     }
-    return isWithin(this.tolerance, multiple / asked) ? asked : Math.ceil(multiple);
+    return isWithinTolerance(this.tolerance, multiple / asked) ? asked : Math.ceil(multiple);
   }
 }

@@ -7,7 +7,7 @@ export interface Score {
   readonly coreHours?: number;
   readonly memoryGibHours?: number;
   /**
-   * The time in which the Ready pods had more load than they can bear, by any metric. For a queue, the time in which
+   * The time in which the Ready pods had more load than they can handle, by any metric. For a queue, the time in which
    * the oldest message had waited too long.
    */
   readonly hoursAboveCeiling: number;

@@ -6,7 +6,7 @@ import type { Candidate } from "./model/candidate.ts";
 import { changesOnly, changesText } from "./model/tunables.ts";
 import type { Constraints } from "./search/constraints.ts";
 import { costOf, gains } from "./search/goals.ts";
-import { type Choice, type Choices, Holdout, type Judged } from "./search/holdout.ts";
+import { type Choice, type Choices, Holdout, type ScoredCandidate } from "./search/holdout.ts";
 
 /** With `onlySafer`, no saving is offered. */
 export function choose(holdout: Holdout, constraints: Constraints, onlySafer: boolean): Choices {
@@ -33,14 +33,14 @@ export function revertTo(holdout: Holdout, { fields, maxCap = Infinity }: Constr
 }
 
 /** The one option to take. Risk comes before savings. */
-export function recommendedOf(today: Judged, offered: readonly Choice[]): Choice | undefined {
+export function recommendedOf(today: ScoredCandidate, offered: readonly Choice[]): Choice | undefined {
   const [cheapest] = offered
     .filter((choice) => choice.goal !== "calmer" && saves(today, choice))
     .sort((a, b) => costOf(a.present) - costOf(b.present));
   return offered.find(({ goal }) => goal === "revert") ?? offered.find(({ goal }) => goal === "safer") ?? cheapest;
 }
 
-function saves(today: Judged, other: Judged): boolean {
+function saves(today: ScoredCandidate, other: ScoredCandidate): boolean {
   return costOf(other.present) < costOf(today.present);
 }
 

@@ -21,7 +21,7 @@ export interface PastReview {
   readonly hiddenDemand?: HiddenDemand;
 }
 
-export function reviewOf(
+export function pastReviewOf(
   { input, base, today }: Holdout,
   recorded: Recorded | undefined,
   isInDoubt: boolean,

@@ -11,7 +11,7 @@ import { knownHours } from "./model/spans.ts";
 import { knownReplicas, type Usage, usageOf } from "./model/usage.ts";
 import { type Option, optionOf } from "./option.ts";
 import { pastChangesOf } from "./past/changes.ts";
-import { type PastReview, reviewOf } from "./review.ts";
+import { type PastReview, pastReviewOf } from "./review.ts";
 import { searched, type SearchResult } from "./search-result.ts";
 import type { Constraints } from "./search/constraints.ts";
 import type { Goal } from "./search/goals.ts";
@@ -57,7 +57,7 @@ export function tune(input: TuningInput, constraints: Constraints): Tuning {
   const reverts = revert ? revertTo(holdout, constraints, revert) : [];
   const found = obstacle ? undefined : searched(holdout, constraints, lastChangeAt, revert !== undefined);
   const offered = [...reverts, ...(found?.offered ?? [])];
-  const review = { ...reviewOf(holdout, recorded, obstacle !== undefined), pastChanges };
+  const review = { ...pastReviewOf(holdout, recorded, obstacle !== undefined), pastChanges };
   const chart = chartOf(input, base, [
     ...(recorded ? [{ name: "recorded", run: recorded.run, setup: base }] : []),
     { name: "current", ...today },

@@ -289,7 +289,7 @@ describe.concurrent("fix on other charts", () => {
     const files = { ...chartOf(IN_RELEASE, "hpa: {max: 5}"), [file]: text };
     const { code, stderr, changed } = await fix(files, capped(), [...CHART, file]);
     expect([code, Object.keys(changed)], stderr).toEqual([status, status === 0 ? [file] : []]);
-    expect(stderr.includes("Say with -n")).toBe(status === 1);
+    expect(stderr.includes("Use -n")).toBe(status === 1);
   });
 
   it("fetches no dependency, and passes on helm's word", async () => {

@@ -167,7 +167,7 @@ describe.concurrent("fix on plain files", () => {
       tuneReport(threshold("1")),
       "has no spec.triggers[prometheus]",
     ],
-    ["half an option", { "a.yaml": HPA }, tuneReport(ofMin(2, 1), ofRequest("500m", "1")), "whole or not at all"],
+    ["half an option", { "a.yaml": HPA }, tuneReport(ofMin(2, 1), ofRequest("500m", "1")), "together or not at all"],
     [
       "an option whose second patch has no container",
       { "a.yaml": HPA, "b.yaml": DEPLOYMENT },
@@ -268,7 +268,7 @@ describe.concurrent("fix on plain files", () => {
     [JSON.stringify(tuneReport(renaming)), ["-f", "."], "changeSet.changes[0].field: it is neither a field of a spec"],
     [JSON.stringify(checkReport(health(renaming))), ["-f", "."], "hpahealth.dev/changes.CappedAtMax in <stdin>"],
     [JSON.stringify({ ...retargeted, kind: undefined }), ["-f", "."], "has no kind"],
-    [JSON.stringify(capped()), ["--goal", "safer", "-f", "."], "is not its report"],
+    [JSON.stringify(capped()), ["--goal", "safer", "-f", "."], "is not a report of tune"],
     [JSON.stringify(capped()), ["-f", "gone.yaml"], "cannot read gone.yaml"],
     [JSON.stringify(capped()), ["-f", "-"], "Give -f a file or a folder"],
     [JSON.stringify(capped()), ["--chart", "."], "all of --chart, --release and --values"],

@@ -114,7 +114,7 @@ describe.concurrent("a report of namespace shop, on files that name none", () =>
     ["a sign in another folder", { "prod/hpa.yaml": HPA, "other/s.yaml": service("shop") }],
     ["a kustomization without one", { "k8s/hpa.yaml": HPA, "k8s/kustomization.yaml": "resources: [hpa.yaml]" }],
   ])("asks for -n where there is %s", async (_, files) => {
-    await expectRefused(files, capped(), "Say with -n");
+    await expectRefused(files, capped(), "Use -n");
     expect(await fix(files, capped(), [...WRITE, "-n", "shop"])).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("maxReplicas: 12"),
@@ -132,11 +132,11 @@ describe.concurrent("a report of namespace shop, on files that name none", () =>
   });
 
   it("takes a folder that is named after the app for no sign", async () => {
-    await expectRefused({ "web/hpa.yaml": HPA }, checkReport(health(ofMax(5, 9), { namespace: "web" })), "Say with -n");
+    await expectRefused({ "web/hpa.yaml": HPA }, checkReport(health(ofMax(5, 9), { namespace: "web" })), "Use -n");
   });
 
   it("does not choose between two namespaces of the report", async () => {
     const report = checkReport(health(ofMax(5, 9), { namespace: "default" }), health(ofMax(5, 7)));
-    await expectRefused({ "a.yaml": HPA }, report, "Say with -n");
+    await expectRefused({ "a.yaml": HPA }, report, "Use -n");
   });
 });

@@ -146,7 +146,7 @@ describe.concurrent("plan with a Prometheus", { timeout: 180_000 }, () => {
     expect(good.before.replicaHours).toBeCloseTo(12 * good.hours);
     // Three cores on average take nine pods at 70% of 500m.
     expect(good.saving.cores).toBeCloseTo(1.5, 0);
-    expect(unborn).toMatchObject({ code: 0, verdict: "CannotTell", why: expect.stringContaining("no past") });
+    expect(unborn).toMatchObject({ code: 0, verdict: "CannotTell", why: expect.stringContaining("has not run yet") });
   });
 
   it("sees a memory limit that comes with a new HPA", async () => {

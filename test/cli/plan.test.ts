@@ -55,28 +55,28 @@ describe.concurrent("a harmful change, and its harmless look-alike", () => {
       "a quota",
       roomy,
       withQuota({ "requests.cpu": "14" }),
-      /quota would take 28 pods, and the peak needs 3\d\. It lacks [\d.]+ cores in ResourceQuota "compute"/,
+      /quota would admit 28 pods, and the peak needs 3\d\. It lacks [\d.]+ cores in ResourceQuota "compute"/,
       withQuota({ "requests.cpu": "20" }),
     ],
     [
       "a larger pod under a quota",
       withQuota({ "requests.memory": "50Gi" }),
       withQuota({ "requests.memory": "50Gi" }, web({ requests: { memory: "2Gi" } })),
-      /quota would take 25 pods/,
+      /quota would admit 25 pods/,
       withQuota({ "requests.memory": "50Gi" }, web({ requests: { memory: "1200Mi" } })),
     ],
     [
       "another workload in the quota",
       roomy,
       [...roomy, deployment({ name: "batch", replicas: 170 })],
-      /quota would take 26 pods/,
+      /quota would admit 26 pods/,
       [...roomy, deployment({ name: "batch", replicas: 100 })],
     ],
     [
       "a sidecar's request",
       sidecar({ cpu: "50m" }),
       sidecar({}),
-      /brings in a fault, MissingRequest/,
+      /introduces a fault, MissingRequest/,
       sidecar({ cpu: "60m" }),
     ],
     [
@@ -97,7 +97,7 @@ describe.concurrent("a harmful change, and its harmless look-alike", () => {
       "a limit that a quota asks for",
       withQuota({ "limits.cpu": "100" }, limited),
       withQuota({ "limits.cpu": "100" }),
-      /takes only pods that set limits.cpu/,
+      /admits only pods that set limits.cpu/,
       withQuota({ "limits.cpu": "100" }, web({ limits: { cpu: "2" } })),
     ],
     ["the bounds", web(), web({ min: 60 }), /InvalidManifest/, web({ min: 4 })],
@@ -187,8 +187,8 @@ describe.concurrent("what is not shown to be safe", () => {
   const proxy = (limits: object) => web({ sidecars: [container("proxy", { cpu: "50m" }, limits)] });
 
   it.each<[string, object[], object[], RegExp]>([
-    ["a metric that nothing recorded", web(), web({ metrics: [cpu(70), rps("a")] }), /nothing recorded it/],
-    ["a metric's selector", web({ metrics: [rps("a")] }), web({ metrics: [rps("b")] }), /nothing recorded it/],
+    ["a metric that nothing recorded", web(), web({ metrics: [cpu(70), rps("a")] }), /has no history/],
+    ["a metric's selector", web({ metrics: [rps("a")] }), web({ metrics: [rps("b")] }), /has no history/],
     ["a memory metric without its history", web(), web({ metrics: [cpu(70), memory(80)] }), /history has no memory/],
     ["a lower memory limit", web(), web({ limits: { memory: "1Gi" } }), /lower memory limit cannot be judged/],
     ["a sidecar's CPU limit", proxy({ cpu: "1" }), proxy({ cpu: "50m" }), /lower cpu limit of "proxy"/],
@@ -229,8 +229,8 @@ describe.concurrent("what is not shown to be safe", () => {
       planOf(web({ min: 4 }), web(), "--since=5d"),
       planOf(web(), web({ min: 4 }), "--since=5d"),
     ]);
-    expect(short).toMatchObject({ verdict: "CannotTell", why: expect.stringContaining("takes 4 days") });
-    expect(shrinking).toMatchObject({ verdict: "CannotTell", why: expect.stringContaining("takes 6.5 days") });
+    expect(short).toMatchObject({ verdict: "CannotTell", why: expect.stringContaining("4 days are needed") });
+    expect(shrinking).toMatchObject({ verdict: "CannotTell", why: expect.stringContaining("6.5 days are needed") });
     expect(growing.verdict).toBe("Safe");
   });
 
@@ -257,7 +257,7 @@ describe.concurrent("a ScaledObject", () => {
   it("is judged by how long its messages wait", async () => {
     const threshold = (value: string) => planOf(worker(), worker({ triggers: [queue({ value })] }));
     const [bad, good] = await Promise.all([threshold("500"), threshold("25")]);
-    expect(bad).toMatchObject({ name: "keda-hpa-web", verdict: "Harmful", changes: ["s0-rabbitmq target 20 → 500"] });
+    expect(bad).toMatchObject({ name: "keda-hpa-web", verdict: "Harmful", changes: ["value 20 → 500"] });
     expect(bad.why).toMatch(/95% of the messages would wait up to \dm.*may wait 60s/);
     expect(good.verdict).toBe("Safe");
   });
@@ -400,11 +400,11 @@ describe.concurrent("the report", () => {
     ).toEqual([
       "## Autoscaling plan: 1 Harmful",
       "### **Harmful** default/web",
-      "The pods would be overloaded N% of the time, against N% before. A pod would get up to N% of the load that it can bear.",
+      "The pods would be overloaded N% of the time, against N% before. A pod would get up to N% of the load that it can handle.",
       "- **Change**: cpu request 500m → 100m",
       expect.stringMatching(/^- \*\*Cost\*\*: It saves N cores \(N%\) and costs another N GiB/),
-      "- **Overload**: N hours before, N hours after. It would be at risk.",
-      expect.stringMatching(/^- \*\*Rests on\*\*: 7d of its own load\..*N% of its cpu request/),
+      "- **Overload**: none before, Nd after. It would be at risk.",
+      expect.stringMatching(/^- \*\*Based on\*\*: 7d of this HPA's recorded load\..*N% of its cpu request/),
     ]);
   });
 
@@ -457,7 +457,7 @@ describe.concurrent("exit code 2", () => {
     const after = web({ sidecars: [container("proxy", { cpu: "50m" })] });
     expect(await reportIn(sidesOf(before, after))).toMatchObject({
       code: 0,
-      changes: ['cpu request of "proxy" none → 50m', "ends MissingRequest"],
+      changes: ['cpu request of "proxy" none → 50m', "fixes MissingRequest"],
     });
   });
 

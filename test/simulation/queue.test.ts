@@ -206,7 +206,7 @@ describe("arrivals from a recording", () => {
   it("are near the truth for a worker that swings, with a note on the time that it was empty", () => {
     const { mean, notes } = inferred(worker(() => 8, { threshold: 5 }));
     expect(mean / 8).toBeCloseTo(1, 1);
-    expect(notes).toMatch(/empty for \d+m, for which that gives only an upper bound/);
+    expect(notes).toMatch(/empty for [\dh]+m, and for that time only an upper bound/);
   });
 
   it("are not known where the queue was always empty, and are then at most what its pods could take", () => {

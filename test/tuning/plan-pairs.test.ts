@@ -95,7 +95,7 @@ describe("a ScaledObject in a cluster, whose metrics KEDA has named", () => {
 
   it.each([
     ["20", []],
-    ["50", ["prod: s0-rabbitmq-jobs target 20 → 50"]],
+    ["50", ["prod: triggers[0] value 20 → 50"]],
   ])("is compared by its triggers, with a threshold of %s", async (value, expected) => {
     const { lines } = await changesOf(() => read(dump), await deployed({ prod: [pods(), declared(value)] }));
     expect(lines).toEqual(expected);

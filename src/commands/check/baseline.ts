@@ -49,9 +49,9 @@ export function withBaseline(results: readonly HpaResult[], baseline: Baseline):
   const present = new Set(results.map((result) => `${keyOf(result.snapshot.hpa)} ${fileOf(result)}`));
   return results.map((result) => {
     const key = keyOf(result.snapshot.hpa);
-    const namesakes = (baseline.get(key) ?? []).filter(({ cluster }) => cluster === result.cluster);
-    const ofFile = namesakes.filter(({ file }) => file === fileOf(result));
-    const entries = ofFile.length > 0 ? ofFile : namesakes.filter(({ file }) => !present.has(`${key} ${file}`));
+    const sameNamed = (baseline.get(key) ?? []).filter(({ cluster }) => cluster === result.cluster);
+    const ofFile = sameNamed.filter(({ file }) => file === fileOf(result));
+    const entries = ofFile.length > 0 ? ofFile : sameNamed.filter(({ file }) => !present.has(`${key} ${file}`));
     const wasAsBad = (reason: string, severity: Severity): boolean =>
       entries.some(({ known }) => known.has(reason) && isAtLeast(known.get(reason) ?? "info", severity));
     const { findings, state, reason } = result.verdict.status;

@@ -2,6 +2,8 @@ import PQueue from "p-queue";
 import { PROGRAMS_AT_ONCE } from "../../manifests/programs.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { UsageError } from "../../common/errors.ts";
+import { groupBy } from "../../common/group-by.ts";
+import { keyOf } from "../../common/object-key.ts";
 import { count } from "../../common/phrases.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "./check.ts";
@@ -47,6 +49,7 @@ export async function checkInput(
   const records = dumpedRecords(index, Date.now());
   const cluster = new FileCluster(input, autoscalers);
   const read = dumpedEvidence(index, records.readAt);
+  const byName = groupBy(chosen, ({ hpa }) => keyOf(hpa));
   const checked: FileResult[] = [];
   for (const autoscaler of chosen) {
     const gathered = cluster.snapshotOf(autoscaler, {
@@ -62,10 +65,14 @@ export async function checkInput(
     const { written } = snapshot;
     const doubt = written && doubtAbout(cluster, autoscaler, result.verdict.status.findings);
     if (doubt) result = await checkHpa({ ...snapshot, written: { ...written, doubt } }, read, request);
+    const source = sourceOf(autoscaler, files.paths);
+    const isNameShared = (byName.get(keyOf(autoscaler.hpa))?.length ?? 0) > 1;
     checked.push({
       ...result,
       autoscaler,
-      source: sourceOf(autoscaler, files.paths),
+      source,
+      // A plain file's HPA is told apart by its place, but a base or a template is the same for every environment.
+      environment: isNameShared && autoscaler.manifest.build ? source : undefined,
       destination: destinationIn(index, autoscaler, result),
     });
   }

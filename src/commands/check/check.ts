@@ -33,6 +33,8 @@ export interface HpaResult {
    * environments that have an HPA of the same name, and is the same in another checkout of the repository.
    */
   readonly source?: string;
+  /** The same, present only where a report needs it to tell this HPA from another of the same name. */
+  readonly environment?: string;
   /** Where other HPAs are short for the same quota or the same nodes: one finding for them all. They share the object. */
   readonly shared?: Pick<Finding, "reason" | "message" | "fix" | "patch">;
   /** Only `explain` and `headroom` read it. */

@@ -1,8 +1,9 @@
 // Where in the files an HPA and its findings are.
 import { relative } from "node:path";
+import type { Hpa } from "../../autoscaling/objects.ts";
 import { pathIn, pathOf } from "../../changes/change.ts";
 import type { Destination } from "../../changes/destination.ts";
-import type { Edit } from "../../changes/edit.ts";
+import type { ResourcesEdit } from "../../changes/edit.ts";
 import { fieldAt, type Path } from "../../changes/fields.ts";
 import { kindAndName } from "../../common/object-key.ts";
 import type { Place } from "../../common/place.ts";
@@ -71,7 +72,7 @@ function subjectOf(reason: string, index: ManifestIndex, autoscaler: Autoscaler,
     return [target.manifest, target.manifest.build ? ["spec", "replicas"] : []];
   if (target.manifest && edit?.field === "resources") {
     const holder = templateHolder(index, target.manifest);
-    return [holder, requestOf(holder, edit)];
+    return [holder, requestPathOf(holder, edit, result.snapshot.hpa)];
   }
   if (!manifest.build) return [manifest, []];
   const written = manifest.generatedFrom ?? manifest;
@@ -83,16 +84,17 @@ function subjectOf(reason: string, index: ManifestIndex, autoscaler: Autoscaler,
   return [manifest, FIELDS_BY_REASON[reason]?.[manifest.generatedFrom ? 1 : 0] ?? named];
 }
 
-/** Of the first container that the edit names. */
-function requestOf({ body }: Manifest, { containers, requests }: Extract<Edit, { field: "resources" }>): Path {
-  const [container] = ["initContainers", "containers"].flatMap((list) => {
+/** The request of the first container that the edit names. An edit that names none is about all of them. */
+function requestPathOf({ body }: Manifest, { containers, requests }: ResourcesEdit, { metrics }: Hpa): Path {
+  const isEdited = (container: unknown): boolean =>
+    containers.length === 0 || containers.some((name) => name === valueAt(container, "name"));
+  const [container] = ["containers", "initContainers"].flatMap((list) => {
     const at = ["spec", "template", "spec", list];
-    const index = listOf(fieldAt(body, at)).findIndex((one) =>
-      containers.some((name) => name === valueAt(one, "name")),
-    );
+    const index = listOf(fieldAt(body, at)).findIndex(isEdited);
     return index < 0 ? [] : [[...at, index]];
   });
-  return container ? [...container, "resources", "requests", requests?.[0]?.resource ?? "cpu"] : [];
+  const resource = requests?.[0]?.resource ?? metrics.find(({ target }) => target.type === "Utilization")?.name;
+  return container ? [...container, "resources", "requests", resource ?? "cpu"] : [];
 }
 
 /** What deploys it, in words that are the same in another checkout. */

@@ -44,20 +44,20 @@ export class ObjectFinder {
     this.#byUnit = groupBy(scope.entries, unitOf);
   }
 
-  /** Undefined where the files do not give it. */
+  /** Undefined where the files do not define it. */
   find(wanted: ObjectRef, proposal: Proposal): Entry | undefined {
     const isIt = ({ object }: Entry): boolean =>
       kindAndName(object) === kindAndName(wanted) && object.group === apiGroupOf(wanted.apiVersion);
     const known = proposal.entries?.find(isIt);
     if (known) return known;
 
-    const namesakes = (this.#byName.get(kindAndName(wanted)) ?? []).filter(isIt);
+    const sameNamed = (this.#byName.get(kindAndName(wanted)) ?? []).filter(isIt);
     const [only, ...others] = [
       (entry: Entry) => isOfFile(entry, proposal.file),
       (entry: Entry) => isOfCluster(entry, this.#scope.context),
     ].reduce(
       (matches, isSign) => (matches.some(isSign) ? matches.filter(isSign) : matches),
-      namesakes.filter((entry) => this.#homeOf(entry, proposal) === proposal.namespace),
+      sameNamed.filter((entry) => this.#namespaceFor(entry, proposal) === proposal.namespace),
     );
     if (only && others.length > 0) {
       const files = list([only, ...others].map(fileOf));
@@ -67,10 +67,10 @@ export class ObjectFinder {
     }
     if (only) return only;
 
-    const homeless = namesakes.find((entry) => this.#homeOf(entry, proposal) === undefined);
-    if (homeless) {
+    const withoutNamespace = sameNamed.find((entry) => this.#namespaceFor(entry, proposal) === undefined);
+    if (withoutNamespace) {
       throw new Unplaceable(
-        `${named(wanted)} in ${homeless.origin.name} names no namespace, and nothing shows that these files are for "${proposal.namespace}". Say with -n where they are deployed.`,
+        `${named(wanted)} in ${withoutNamespace.origin.name} names no namespace, and nothing shows that these files are for "${proposal.namespace}". Use -n to say which namespace they are deployed to.`,
       );
     }
     const unread = this.#scope.skipped.find((one) => one.mayHold({ ...wanted, namespace: proposal.namespace }));
@@ -78,22 +78,22 @@ export class ObjectFinder {
     return undefined;
   }
 
-  #homeOf(entry: Entry, proposal: Proposal): string | undefined {
+  #namespaceFor(entry: Entry, proposal: Proposal): string | undefined {
     return (
-      namespaceOf(entry) ??
+      declaredNamespace(entry) ??
       this.#scope.namespace ??
       (this.#isSurelyOf(proposal, entry) ? proposal.namespace : undefined)
     );
   }
 
-  /** Whether the files give a sign that an object which names no namespace is deployed to that of the proposal. */
+  /** Whether the files indicate that an object which names no namespace is deployed to that of the proposal. */
   #isSurelyOf({ namespace, file }: Proposal, entry: Entry): boolean {
     const besideIt = this.#byUnit.get(unitOf(entry)) ?? [];
     // A report of these very files has made its own choice of a namespace.
     if (besideIt.some((one) => isOfFile(one, file))) return true;
 
     const ofNeighbours = distinct(
-      besideIt.flatMap((one) => (one.object.kind === "Namespace" ? one.object.name : (namespaceOf(one) ?? []))),
+      besideIt.flatMap((one) => (one.object.kind === "Namespace" ? one.object.name : (declaredNamespace(one) ?? []))),
     );
     if (ofNeighbours.length > 0) return ofNeighbours.length === 1 && ofNeighbours[0] === namespace;
     // A folder or a values file is often named after the app, and then says nothing of the environment.
@@ -103,7 +103,7 @@ export class ObjectFinder {
   }
 }
 
-export function namespaceOf({ object: { namespace } }: Entry): string | undefined {
+export function declaredNamespace({ object: { namespace } }: Entry): string | undefined {
   return hasPlaceholder(namespace) ? undefined : namespace;
 }
 

@@ -18,7 +18,7 @@ import type { Entry } from "../../manifests/origin.ts";
 import { type FileRequest, type Repository, withRepository } from "../../manifests/repository.ts";
 import { ObjectFinder } from "./find-object.ts";
 import { ownFindings } from "./own-findings.ts";
-import { type Outcome, placeProposals } from "./place.ts";
+import { type ProposalOutcome, placeProposals } from "./place.ts";
 import { type Proposal, type Proposals, readProposals } from "./proposals.ts";
 
 export interface FixRequest {
@@ -37,7 +37,7 @@ export interface FixRequest {
 }
 
 export interface FixResult {
-  readonly placements: readonly { readonly proposal: Proposal; readonly outcome: Outcome }[];
+  readonly placements: readonly { readonly proposal: Proposal; readonly outcome: ProposalOutcome }[];
   readonly changed: readonly Draft[];
   readonly isWritten: boolean;
   /** Whether something that could not be rendered may have kept a patch from being found or placed. */
@@ -74,7 +74,7 @@ async function fixIn(whole: Repository, request: FixRequest, reported: Proposals
   const { outcomes, drafts } = await placeProposals(proposals, repository, new ObjectFinder(scope));
   if (write) await drafts.save();
 
-  const placements = proposals.map((proposal) => ({ proposal, outcome: outcomes.get(proposal) as Outcome }));
+  const placements = proposals.map((proposal) => ({ proposal, outcome: outcomes.get(proposal) as ProposalOutcome }));
   const isSomeMissing = !reported || placements.some(({ outcome }) => outcome.state !== "placed");
   const unavailable = skipped.filter(({ cause, mayHoldAutoscaler }) => cause === "unavailable" && mayHoldAutoscaler);
   const how = "Install it with a HelmRelease or an Application, or give --chart, --release and --values.";

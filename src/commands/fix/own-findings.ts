@@ -31,6 +31,6 @@ export async function ownFindings(
   return {
     proposals,
     namespaces: results.map(({ snapshot }) => snapshot.hpa.namespace),
-    notes: hasMore ? ["hpa-health check -f has more to say of these objects, which no patch fixes."] : [],
+    notes: hasMore ? ["hpa-health check -f reports more findings in these objects, which no patch can fix."] : [],
   };
 }

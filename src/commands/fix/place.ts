@@ -7,7 +7,7 @@ import { type Mapping, mappingOf } from "../../common/mapping.ts";
 import { kindAndName } from "../../common/object-key.ts";
 import { distinct, named } from "../../common/phrases.ts";
 import type { Drafts } from "../../manifests/edit/drafts.ts";
-import { placeAll, type Placement, type Request } from "../../manifests/edit/place.ts";
+import { placeAll, type EditResult, type EditRequest } from "../../manifests/edit/place.ts";
 import { Inexpressible, Unplaceable } from "../../manifests/edit/unplaceable.ts";
 import { refuseBrokenPremises, wantedAssignments } from "../../manifests/edit/wanted.ts";
 import type { Manifest } from "../../manifests/files/manifests.ts";
@@ -18,12 +18,12 @@ import { GOALS } from "../../tuning/search/goals.ts";
 import { MayBeSkipped, type ObjectFinder } from "./find-object.ts";
 import type { Proposal } from "./proposals.ts";
 
-export type Outcome =
+export type ProposalOutcome =
   | { readonly state: "placed"; readonly files: readonly string[]; readonly sideEffects: readonly string[] }
   | { readonly state: "already" }
-  /** It is for objects that these files do not give. */
+  /** It is for objects that these files do not define. */
   | { readonly state: "elsewhere" }
-  /** It `needsRendering` if its objects may be in a chart or a base that is not at hand. */
+  /** It `needsRendering` if its objects may be in a chart or a base that is not available. */
   | { readonly state: "refused"; readonly why: string; readonly needsRendering?: boolean };
 
 /** The words of `tune --only`, each with the fields that it lets the search change. */
@@ -43,11 +43,11 @@ export async function placeProposals(
   proposals: readonly Proposal[],
   { drafts: found, waves }: Repository,
   finder: ObjectFinder,
-): Promise<{ outcomes: Map<Proposal, Outcome>; drafts: Drafts }> {
-  const refused = new Map<Proposal, Outcome>();
+): Promise<{ outcomes: Map<Proposal, ProposalOutcome>; drafts: Drafts }> {
+  const refused = new Map<Proposal, ProposalOutcome>();
   for (;;) {
     const outcomes = new Map(refused);
-    const planned = new Map<Proposal, Request[]>();
+    const planned = new Map<Proposal, EditRequest[]>();
     const bodies = new Map<Entry, Mapping>();
     for (const proposal of proposals.filter((one) => !refused.has(one))) {
       try {
@@ -71,7 +71,7 @@ export async function placeProposals(
 }
 
 /** Undefined if the files give none of its objects. `bodies` has the objects as the proposals so far want them. */
-function requestsFor(proposal: Proposal, finder: ObjectFinder, bodies: Map<Entry, Mapping>): Request[] | undefined {
+function requestsFor(proposal: Proposal, finder: ObjectFinder, bodies: Map<Entry, Mapping>): EditRequest[] | undefined {
   const { changeSet } = proposal;
   if (!changeSet?.changes.length) {
     throw new Unplaceable(
@@ -88,7 +88,7 @@ function requestsFor(proposal: Proposal, finder: ObjectFinder, bodies: Map<Entry
   const all = parts.map(({ ref, changes, entry }) => {
     if (!entry) {
       throw new Unplaceable(
-        `It also changes ${named(ref)}, which is not in these files, and is placed whole or not at all. Give its files too.`,
+        `It also changes ${named(ref)}, which is not in these files, and its changes are made together or not at all. Give -f its files too.`,
       );
     }
     const object = { ...entry.object, body: bodies.get(entry) ?? entry.object.body };
@@ -124,22 +124,22 @@ function refuseInvalid(object: Manifest, assignments: readonly Assignment[]): vo
   if (problem && !problemOf(object)) throw new Unplaceable(`With the change, ${problem}`);
 }
 
-function outcomeOf(proposal: Proposal, placements: readonly Placement[]): Outcome {
+function outcomeOf(proposal: Proposal, placements: readonly EditResult[]): ProposalOutcome {
   const refusals = placements.flatMap(({ refusal }) => refusal ?? []);
   if (refusals.length > 0) return refusalOf(joined(refusals, placements), proposal);
   const all = (key: "files" | "sideEffects"): string[] => distinct(placements.flatMap((one) => one[key]));
   return { state: "placed", files: all("files"), sideEffects: all("sideEffects") };
 }
 
-function refusalOf(refusal: Unplaceable, proposal: Proposal): Outcome {
+function refusalOf(refusal: Unplaceable, proposal: Proposal): ProposalOutcome {
   const needsRendering = refusal instanceof MayBeSkipped && refusal.skipped.cause === "unavailable";
   return { state: "refused", why: refusal.message + narrowerSearch(refusal, proposal), needsRendering };
 }
 
 /** A person who has to make the change by hand is told all of it. */
-function joined(refusals: readonly Unplaceable[], placements: readonly Placement[]): Unplaceable {
+function joined(refusals: readonly Unplaceable[], placements: readonly EditResult[]): Unplaceable {
   const others = placements.flatMap(({ refusal, instruction }) =>
-    refusal ? [] : `It is placed whole or not at all, so this is left out too: ${instruction}.`,
+    refusal ? [] : `Its changes are made together or not at all, so this is left out too: ${instruction}.`,
   );
   const message = [...distinct(refusals.map((refusal) => refusal.message)), ...others].join(" ");
   const fields = refusals.flatMap((refusal) => (refusal instanceof Inexpressible ? refusal.fields : []));

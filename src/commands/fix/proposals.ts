@@ -27,7 +27,7 @@ export interface Proposal {
   readonly name: string;
   /** The reason or the goal. */
   readonly label: string;
-  /** Absent where the report has advice that it cannot hand on as changes. */
+  /** Absent where the report has advice that it cannot express as changes. */
   readonly changeSet?: ChangeSet;
   /** The file that the HPA was read from, for a report of files. */
   readonly file?: string;
@@ -64,12 +64,12 @@ export async function readProposals(path: string, goal: string | undefined): Pro
     throw new UsageError(`${file} is ${document ? "not one report" : "empty"}. ${HOW_TO_MAKE}`);
   }
   if (fieldAt(document, ["kind"]) === undefined) {
-    throw new UsageError(`${file} has no kind, so it is no report of this version. ${HOW_TO_MAKE}`);
+    throw new UsageError(`${file} has no kind, so it is not a report of this version. ${HOW_TO_MAKE}`);
   }
   const report = conformed(REPORT, document, file);
   if (report.kind === "TuneReport") return { ...ofTune(report, goal), context: report.context };
   if (goal !== undefined && report.items.length > 0)
-    throw new UsageError(`--goal chooses among the options of tune, and ${file} is not its report.`);
+    throw new UsageError(`--goal chooses among the options of tune, and ${file} is not a report of tune.`);
   return { ...(report.kind === "List" ? ofCheck(report, file) : ofHeadroom(report)), context: report.context };
 }
 
@@ -78,14 +78,14 @@ function conformed<T>(schema: v.GenericSchema<unknown, T>, input: unknown, what:
   if (result.success) return result.output;
   const [{ path = [], message }] = result.issues;
   const place = path.length > 0 ? `, at ${formatPath(path.map(({ key }) => key as string | number))}` : "";
-  throw new UsageError(`${what} is no valid report${place}: ${message}. ${HOW_TO_MAKE}`);
+  throw new UsageError(`${what} is not a valid report${place}: ${message}. ${HOW_TO_MAKE}`);
 }
 
 function ofCheck({ items }: v.InferOutput<typeof CHECK_REPORT>, file: string): Proposals {
   const clusters = distinct(items.flatMap(({ metadata }) => metadata.annotations?.[CLUSTER_ANNOTATION] ?? []));
   if (clusters.length > 1) {
     throw new UsageError(
-      `the report is of ${count(clusters.length, "cluster")}. Make one of the cluster that these files are for.`,
+      `the report covers ${count(clusters.length, "cluster")}. Make one for the cluster that these files are for.`,
     );
   }
   const proposals = items.flatMap(({ metadata: { namespace, name, annotations = {} }, status }) =>

@@ -145,7 +145,7 @@ function presentLoad(
   if (!deployed) return loadAt(1, hpa.min);
   const reading = report.readings[index];
   if (pods.known || typeof reading !== "object" || implausibleReading) return load;
-  // Without the pods, as in a dump of HPAs and Deployments, all replicas are taken to share the load.
+  // Without the pods, as in a dump of HPAs and Deployments, all replicas are assumed to share the load.
   const ratio = ratioOf(metric, reading);
   return ratio === undefined ? undefined : loadAt(ratio, hpa.status.currentReplicas);
 }

@@ -61,7 +61,7 @@ export function quotasInFiles(
   });
   const notes = {
     "The input holds no ResourceQuota for these HPAs.": quotas.size === 0 && !skipped,
-    "A quota without a status is taken to be used only by the Deployments, StatefulSets and autoscaled workloads in the files.":
+    "A quota without a status is assumed to be used only by the Deployments, StatefulSets and autoscaled workloads in the files.":
       [...quotas.keys()].some(({ body }) => !valueAt(body, "status", "used")),
   };
   return { members, notes: Object.entries(notes).flatMap(([note, applies]) => (applies ? note : [])) };

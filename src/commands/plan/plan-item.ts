@@ -6,12 +6,12 @@ import { ConfigError } from "../../kube/errors.ts";
 import type { Assumptions } from "../../tuning/assumptions.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
 import type { Worker } from "../../tuning/model/worker.ts";
-import type { Change, ChangeParts } from "../../tuning/plan/change.ts";
+import type { AutoscalerChange, ChangeParts } from "../../tuning/plan/change.ts";
 import { mayBePastOf } from "../../tuning/plan/environment.ts";
-import { judge, type Outcome } from "../../tuning/plan/judge.ts";
+import { judge, type ReplayComparison } from "../../tuning/plan/judge.ts";
 import { metricsToRead } from "../../tuning/plan/runs.ts";
 import type { Side } from "../../tuning/plan/side.ts";
-import { cannotTell, type Reason } from "../../tuning/plan/verdict.ts";
+import { cannotJudge, type PlanReason } from "../../tuning/plan/verdict.ts";
 import { workerOf } from "../../tuning/queues/worker.ts";
 import {
   type InputFlags,
@@ -28,10 +28,10 @@ export interface HistorySource {
   readonly connect: () => Promise<InputRequest["history"]>;
 }
 
-export interface Judged {
-  readonly reasons: readonly Reason[];
+export interface JudgedChange {
+  readonly reasons: readonly PlanReason[];
   /** Absent where nothing was replayed. */
-  readonly outcome?: Outcome;
+  readonly outcome?: ReplayComparison;
   readonly assumptions?: Assumptions;
   /** Whole sentences on the history. The warnings are to be read before any figure. */
   readonly warnings: readonly string[];
@@ -40,21 +40,25 @@ export interface Judged {
   readonly error?: string;
 }
 
-/** `namesakes` are the other environments' autoscalers of its name, as they are before the change. */
+/** `sameNamed` are the autoscalers with the same name in other environments, as they are before the change. */
 export async function judgeChange(
-  { reasons, parts }: Change,
-  namesakes: readonly Side[],
+  { reasons, parts }: AutoscalerChange,
+  sameNamed: readonly Side[],
   source: HistorySource,
-): Promise<Judged> {
-  const unreplayed = (...more: Reason[]): Judged => ({ reasons: [...reasons, ...more], warnings: [], notes: [] });
+): Promise<JudgedChange> {
+  const unreplayed = (...more: PlanReason[]): JudgedChange => ({
+    reasons: [...reasons, ...more],
+    warnings: [],
+    notes: [],
+  });
   if (!parts) return unreplayed();
   try {
-    const replayed = await replayChange(parts, namesakes, source);
-    if ("cause" in replayed) return unreplayed(cannotTell(`It cannot be replayed, since ${replayed.reason}.`));
+    const replayed = await replayChange(parts, sameNamed, source);
+    if ("cause" in replayed) return unreplayed(cannotJudge(`It cannot be replayed, since ${replayed.reason}.`));
     return { ...replayed, reasons: [...reasons, ...replayed.reasons] };
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof ConfigError)) throw error;
-    const judged = unreplayed(cannotTell(`It has no history to replay: ${error.message.replace(/\.$/, "")}.`));
+    const judged = unreplayed(cannotJudge(`It has no history to replay: ${error.message.replace(/\.$/, "")}.`));
     // A workload that comes with its autoscaler has no past, and that must not fail every new service.
     return parts.isNew && error instanceof NoHistory ? judged : { ...judged, error: error.message };
   }
@@ -62,9 +66,9 @@ export async function judgeChange(
 
 async function replayChange(
   parts: ChangeParts,
-  namesakes: readonly Side[],
+  sameNamed: readonly Side[],
   { flags, connect }: HistorySource,
-): Promise<Judged | Obstacle> {
+): Promise<JudgedChange | Obstacle> {
   const { before, after, settings, pod, isNew } = parts;
   const subject = { ...before, metrics: metricsToRead(parts) };
   // The files say what is known of the workload today, and that holds for both sides.
@@ -73,9 +77,9 @@ async function replayChange(
   const changed = prepare({ ...before, metrics: settings.metrics, crons: after.crons, pod: pod.pod }, request);
   const newWorker = worker && workerAfter(parts, worker, request);
   if (newWorker && "cause" in newWorker) return obstacle ?? newWorker;
-  const hindrance = obstacle ?? changed.obstacle;
-  if (hindrance?.isMistake) throw new UsageError(hindrance.reason);
-  if (hindrance) return hindrance;
+  const firstObstacle = obstacle ?? changed.obstacle;
+  if (firstObstacle?.isMistake) throw new UsageError(firstObstacle.reason);
+  if (firstObstacle) return firstObstacle;
   if (isNew && flags.history && !after.setsReplicas) {
     const reason = "neither the CSV nor its workload's manifest says how many pods there were before";
     return { cause: "no replicas", reason };
@@ -85,7 +89,7 @@ async function replayChange(
     ...request,
     history: flags.history ?? (await connect()),
   });
-  const whose = flags.history ? {} : whosePast(parts, namesakes, input);
+  const whose = flags.history ? {} : whosePast(parts, sameNamed, input);
   if (whose.obstacle) return whose.obstacle;
   const { outcome, reasons } = judge(parts, input, newWorker);
   return {
@@ -93,7 +97,9 @@ async function replayChange(
     outcome,
     notes: [
       ...read.notes,
-      ...(isNew ? ["The pods before it are taken to have had the size that the files give."] : []),
+      ...(isNew
+        ? ["Before the new autoscaler, the pods are assumed to have had the size that the files specify."]
+        : []),
     ],
     reasons: [...reasons, ...(whose.reason ? [whose.reason] : [])],
     warnings: [...read.warnings, ...(whose.warning ? [whose.warning] : [])],
@@ -109,17 +115,17 @@ function workerAfter({ after, settings }: ChangeParts, before: Worker, request: 
 
 function whosePast(
   { before, isNew }: ChangeParts,
-  namesakes: readonly Side[],
+  sameNamed: readonly Side[],
   { history }: ReadInput["input"],
-): { obstacle?: Obstacle; reason?: Reason; warning?: string } {
+): { obstacle?: Obstacle; reason?: PlanReason; warning?: string } {
   const advice = "give -f and --base one environment, with its own Prometheus";
-  const rivals = namesakes.filter((other) => mayBePastOf(other, history));
+  const rivals = sameNamed.filter((other) => mayBePastOf(other, history));
   const names = listInOrder(rivals.map(({ source, place }) => source ?? place?.file ?? "another environment"));
   if (isNew || mayBePastOf(before, history))
     return rivals.length > 0
-      ? { reason: cannotTell(`The history may be that of the HPA in ${names}; ${advice}.`) }
+      ? { reason: cannotJudge(`The history may be that of the HPA in ${names}; ${advice}.`) }
       : {};
-  if (namesakes.length > 0) {
+  if (sameNamed.length > 0) {
     const reason = `the recorded bounds and targets are those of ${names || "another environment"}; ${advice}`;
     return { obstacle: { cause: "another environment", reason } };
   }

@@ -9,12 +9,12 @@ import { keyOf } from "../../common/object-key.ts";
 import { count, distinct, list } from "../../common/phrases.ts";
 import type { Place, Problem } from "../../common/place.ts";
 import { type Price, priced } from "../../tuning/model/saving.ts";
-import { additionOf, type Change, changeOf, removalOf } from "../../tuning/plan/change.ts";
+import { additionOf, type AutoscalerChange, changeOf, removalOf } from "../../tuning/plan/change.ts";
 import { type Pair, pairsOf, pairsWithCluster, sideShown } from "../../tuning/plan/pairs.ts";
 import { type Side, sideOf } from "../../tuning/plan/side.ts";
-import { cannotTell, type PlanVerdict, worstFirst } from "../../tuning/plan/verdict.ts";
+import { cannotJudge, type PlanVerdict, sortedByVerdict } from "../../tuning/plan/verdict.ts";
 import type { CheckResult } from "../check/check.ts";
-import { type HistorySource, type Judged, judgeChange } from "./plan-item.ts";
+import { type HistorySource, type JudgedChange, judgeChange } from "./plan-item.ts";
 
 export interface PlanRequest extends HistorySource {
   readonly name?: string;
@@ -26,14 +26,14 @@ export interface PlanRequest extends HistorySource {
   readonly flagForOne?: string;
 }
 
-export interface PlanItem extends Judged {
+export interface PlanItem extends JudgedChange {
   readonly namespace: string;
   readonly name: string;
   readonly source?: string;
   /** Absent for one that is removed. */
   readonly place?: Place;
   /** Another environment has an autoscaler of this name. */
-  readonly hasNamesake: boolean;
+  readonly isNameShared: boolean;
   readonly changes: readonly string[];
   readonly verdict: PlanVerdict;
 }
@@ -70,11 +70,11 @@ export async function plan(files: CheckResult, request: PlanRequest): Promise<Pl
       pair.after ? othersIn(newByName, pair.after) : [],
     ];
     const isAmbiguous = typeof request.base === "function" && news.length > 0;
-    const namesakes = pair.before ? olds : news;
+    const sameNamed = pair.before ? olds : news;
     return {
       pair,
-      namesakes,
-      hasNamesake: olds.length + news.length > 0,
+      sameNamed,
+      isNameShared: olds.length + news.length > 0,
       change: isAmbiguous ? ofUnknownEnvironment(change) : change,
     };
   });
@@ -86,14 +86,16 @@ export async function plan(files: CheckResult, request: PlanRequest): Promise<Pl
   let connection: ReturnType<HistorySource["connect"]> | undefined;
   const source: HistorySource = { flags: request.flags, connect: () => (connection ??= request.connect()) };
   const items = await new PQueue({ concurrency: HISTORIES_AT_ONCE }).addAll(
-    changed.map(({ pair, change, namesakes, hasNamesake }) => async () => {
-      const judged = await judgeChange(change, namesakes, source);
-      return { ...itemOf(pair, change, judged, request.price), hasNamesake };
+    changed.map(({ pair, change, sameNamed, isNameShared }) => async () => {
+      const judged = await judgeChange(change, sameNamed, source);
+      return { ...itemOf(pair, change, judged, request.price), isNameShared };
     }),
   );
   return {
     context: base.context,
-    items: worstFirst(items.sort((a, b) => `${keyOf(a)} ${a.source}`.localeCompare(`${keyOf(b)} ${b.source}`, "en"))),
+    items: sortedByVerdict(
+      items.sort((a, b) => `${keyOf(a)} ${a.source}`.localeCompare(`${keyOf(b)} ${b.source}`, "en")),
+    ),
     unchanged: pairs.length - changed.length,
     notes: base.notes,
     errors: [...fileErrors, ...distinct(items.flatMap(({ error }) => error ?? [])).map((message) => ({ message }))],
@@ -131,7 +133,7 @@ async function paired(
 function renameNote({ before, after }: Pair): string[] {
   return before && after && before.hpa.name !== after.hpa.name
     ? [
-        `${keyOf(before.hpa)} is taken to be deleted as ${keyOf(after.hpa)} is applied. If it stays, the two will fight.`,
+        `${keyOf(before.hpa)} is assumed to be deleted as ${keyOf(after.hpa)} is applied. If it stays, the two will fight.`,
       ]
     : [];
 }
@@ -147,26 +149,26 @@ function unreadManifest({ after }: Pair): Problem[] {
     : [];
 }
 
-function changeIn(pair: Pair): Change | undefined {
+function changeIn(pair: Pair): AutoscalerChange | undefined {
   if (!pair.after) return removalOf(pair.before);
   return pair.before ? changeOf(pair.before, pair.after) : additionOf(pair.after);
 }
 
-function ofUnknownEnvironment({ changes }: Change): Change {
+function ofUnknownEnvironment({ changes }: AutoscalerChange): AutoscalerChange {
   const message =
     "The files have this HPA in several environments, and nothing says which one the cluster is. Give -f only that one.";
-  return { changes, reasons: [cannotTell(message)] };
+  return { changes, reasons: [cannotJudge(message)] };
 }
 
 function itemOf(
   pair: Pair,
-  { changes }: Change,
-  judged: Judged,
+  { changes }: AutoscalerChange,
+  judged: JudgedChange,
   price: Price | undefined,
-): Omit<PlanItem, "hasNamesake"> {
+): Omit<PlanItem, "isNameShared"> {
   const { hpa, source } = sideShown(pair);
   const { outcome } = judged;
-  const reasons = worstFirst(judged.reasons);
+  const reasons = sortedByVerdict(judged.reasons);
   return {
     ...judged,
     namespace: hpa.namespace,
@@ -181,7 +183,7 @@ function itemOf(
 }
 
 /** 1 for a harmful change; else 2 where something could not be read; else 0. */
-export function exitCodeOf({ items, errors }: Plan): number {
+export function planExitCode({ items, errors }: Plan): number {
   if (items.some(({ verdict }) => verdict === "Harmful")) return 1;
   return errors.length > 0 ? 2 : 0;
 }

@@ -11,7 +11,7 @@ import type { Assumptions } from "../../tuning/assumptions.ts";
 import type { TuningInput } from "../../tuning/model/input.ts";
 import type { Obstacle } from "../../tuning/model/obstacle.ts";
 import { recordedPeaks } from "../../tuning/model/peak.ts";
-import { peakOf } from "../../tuning/model/plausible-load.ts";
+import { peakLoadOf } from "../../tuning/model/plausible-load.ts";
 import type { Subject } from "../../tuning/model/subject.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
 import { usageOf } from "../../tuning/model/usage.ts";
@@ -118,7 +118,7 @@ async function declined(subject: Subject, request: TuneRequest, obstacle: Obstac
     read.history.recording.replicas,
   );
   const ofQueue = history.backlog
-    ? `; the metric peaked at ${Math.round(peakOf(history.backlog))}, and the pods were at maxReplicas for ${formatSpan(usage.hoursAtMax * 3_600_000)}`
+    ? `; the metric peaked at ${Math.round(peakLoadOf(history.backlog))}, and the pods were at maxReplicas for ${formatSpan(usage.hoursAtMax * 3_600_000)}`
     : "";
   return { ...bare, obstacle: { ...obstacle, reason: obstacle.reason + ofQueue }, usage };
 }

@@ -17,7 +17,7 @@ import type { Worker } from "../../tuning/model/worker.ts";
 import { amountsOf } from "./amounts.ts";
 
 /** The flags override the patch. */
-export interface Proposal {
+export interface ProposedSettings {
   readonly min?: number;
   readonly max?: number;
   readonly target?: readonly string[];
@@ -30,7 +30,7 @@ export interface Proposal {
 export async function candidateFrom(
   subject: Subject,
   worker: Worker | undefined,
-  proposal: Proposal,
+  proposal: ProposedSettings,
 ): Promise<Candidate | undefined> {
   const { min, max, target, request, patch } = proposal;
   if ([min, max, target, request, patch].every((given) => given === undefined)) return undefined;

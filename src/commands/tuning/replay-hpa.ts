@@ -9,7 +9,7 @@ import type { Subject } from "../../tuning/model/subject.ts";
 import { changesText } from "../../tuning/model/tunables.ts";
 import { remediesOf } from "../../tuning/remedies.ts";
 import { type InputRequest, prepare, readInput, refuseIdleFlags, withAnnotations } from "./inputs.ts";
-import { candidateFrom, type Proposal } from "./proposal.ts";
+import { candidateFrom, type ProposedSettings } from "./proposal.ts";
 
 export interface Replayed extends Comparison {
   readonly namespace: string;
@@ -25,7 +25,7 @@ export interface Replayed extends Comparison {
   readonly destination: Destination;
 }
 
-export async function replayHpa(subject: Subject, flags: InputRequest, proposal: Proposal): Promise<Replayed> {
+export async function replayHpa(subject: Subject, flags: InputRequest, proposal: ProposedSettings): Promise<Replayed> {
   const request = withAnnotations(subject, flags);
   const { hpa, fault, destination } = subject;
   const { worker, obstacle } = prepare(subject, request);

@@ -45,7 +45,7 @@ export function recentOomKills(
 }
 
 /**
- * The time of the second kill in a row. The status holds only the last one, and the earlier runs are taken to have been
+ * The time of the second kill in a row. The status holds only the last one, and the earlier runs are assumed to have been
  * as long. `probeFailsSince` is when the probe that kills it first failed.
  */
 export function loopingSince({ crash, createdAt }: CrashingPod, probeFailsSince = Infinity): number {

@@ -49,7 +49,7 @@ export function evictionSeries(facts: Facts): EvictionSeries | undefined {
   const evictions = all.slice(0, gaps.findIndex((gap) => gap >= CRASH_LOOP_MS) + 1);
   const [last, second] = [evictions[0], evictions.at(-2)];
   if (!last || !second || evictions.length < LEAST_EVICTIONS) return undefined;
-  // Replicas are evicted in waves, so the longest recent gap is taken as the interval.
+  // Replicas are evicted in waves, so the longest recent gap is used as the interval.
   const recentGaps = gaps.filter(
     (gap, index) => gap < CRASH_LOOP_MS && (evictions[index]?.at ?? 0) > last.at - CRASH_LOOP_MS,
   );

@@ -59,7 +59,7 @@ export function runsSeveralSets({ pods, target }: Facts): boolean {
   );
 }
 
-/** No API says which set the count governs. It is taken to be the one whose size is nearest to it. */
+/** No API says which set the count governs. It is assumed to be the one whose size is nearest to it. */
 function beyondTheCount(facts: Facts): ExtraPods[] {
   const { pods, target, context, report } = facts;
   // The pods of a scale-up that has just been written may not exist yet.

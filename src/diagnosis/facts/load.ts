@@ -4,14 +4,14 @@ import type { Metric, MetricReading, Pod } from "../../autoscaling/objects.ts";
 import { groupOf, isPerPod, isReady, type PodUsage } from "../../autoscaling/pod-groups.ts";
 import { proposeFromValue, type ScalingContext } from "../../autoscaling/proposal.ts";
 import type { ControllerReport } from "../../autoscaling/report.ts";
-import { isAbove, isWithin } from "../../autoscaling/tolerance.ts";
+import { isAbove, isWithinTolerance } from "../../autoscaling/tolerance.ts";
 import { settlingMs } from "../settings.ts";
 import { readySince } from "./pods.ts";
 
 export interface Load {
   /** The reading divided by its target. */
   readonly ratio: number;
-  /** How many pods the controller is taken to have counted. */
+  /** How many pods the controller is assumed to have counted. */
   readonly pods: number;
   /** The replicas that would put the metric exactly on target, unrounded. */
   readonly demand: number;
@@ -73,7 +73,7 @@ function perPodLoad(metric: Metric, reading: MetricReading, inputs: LoadInputs):
   const demand = steadyDemand(ratio, counted, inputs);
   // A reading may be on target only because of pods that have since gone.
   const aboveWithoutThem = demand > ratio * counted.length && isAbove(context.tolerance, demand / counted.length);
-  const onTarget = isWithin(context.tolerance, ratio) && !aboveWithoutThem;
+  const onTarget = isWithinTolerance(context.tolerance, ratio) && !aboveWithoutThem;
   return { ratio, pods: counted.length, demand, needed: allCounted && onTarget ? asked : Math.ceil(demand) };
 }
 

@@ -56,7 +56,7 @@ export function defaultsOf(facts: Pick<Facts, "snapshot">): LimitRange["defaults
   return limitRangesOf(facts).flatMap(({ defaults }) => defaults);
 }
 
-/** A manifest is taken to run at its minimum. */
+/** A manifest is assumed to run at its minimum. */
 export function existingOf({ deployed, pods, hpa }: Facts): number {
   return deployed ? pods.existing : hpa.min;
 }

@@ -9,7 +9,7 @@ import { lacksRequest } from "./spec-faults.ts";
 
 export type GapOrigin = "template" | "injected" | "old-revision" | "new-revision" | "predates-default" | "undetermined";
 
-export interface Gap {
+export interface RequestGap {
   readonly resource: string;
   /** Absent where a pod with pod-level requests has none for this resource anywhere. */
   readonly container?: Pick<Container, "name" | "role">;
@@ -18,7 +18,7 @@ export interface Gap {
 }
 
 /** One for each container that lacks the request in each of the target's own pods. */
-export function gapsInPods(facts: Facts, metric: Metric): Gap[] {
+export function gapsInPods(facts: Facts, metric: Metric): RequestGap[] {
   const { pods, context } = facts;
   const lacking = pods.own.filter((pod) => lacksRequest(pod.spec, metric, context));
   if (lacking.length === 0) return [];
@@ -27,8 +27,8 @@ export function gapsInPods(facts: Facts, metric: Metric): Gap[] {
     revisions: new Set(withRequest.map(revisionOf)),
     since: earliest(withRequest.map((pod) => pod.createdAt)),
   };
-  const inTemplate = new Map<PodSpec, Gap[]>();
-  const gapsIn = (template: PodSpec): Gap[] =>
+  const inTemplate = new Map<PodSpec, RequestGap[]>();
+  const gapsIn = (template: PodSpec): RequestGap[] =>
     inTemplate.get(template) ?? inTemplate.set(template, gapsInTemplate(facts, template, metric)).get(template) ?? [];
   return lacking.flatMap((pod) =>
     gapsInSpec(facts, pod.spec, metric).map((gap) => ({
@@ -39,11 +39,11 @@ export function gapsInPods(facts: Facts, metric: Metric): Gap[] {
   );
 }
 
-export function gapsInTemplate(facts: Facts, template: PodSpec | undefined, metric: Metric): Gap[] {
+export function gapsInTemplate(facts: Facts, template: PodSpec | undefined, metric: Metric): RequestGap[] {
   return template ? gapsInSpec(facts, asPodSpec(template), metric) : [];
 }
 
-function gapsInSpec({ context }: Facts, spec: PodSpec, metric: Metric): Gap[] {
+function gapsInSpec({ context }: Facts, spec: PodSpec, metric: Metric): RequestGap[] {
   if (metric.target.type !== "Utilization") return [];
   const request = requestOf(spec, metric, context.features);
   const gap = { resource: metric.name, origin: "template" } as const;
@@ -60,9 +60,9 @@ interface PodsWithRequest {
 function originOf(
   facts: Facts,
   pod: Pod,
-  gap: Gap,
+  gap: RequestGap,
   withRequest: PodsWithRequest,
-  gapsIn: (template: PodSpec) => Gap[],
+  gapsIn: (template: PodSpec) => RequestGap[],
 ): GapOrigin {
   const template = facts.target?.template?.spec ?? replicaSetOf(facts.snapshot, pod)?.template.spec;
   if (!template || !declares(template, gap)) return originOfUndeclared(facts, pod, gap, withRequest);
@@ -72,7 +72,12 @@ function originOf(
 }
 
 /** The pod has a container that the present template lacks, or there is no template to look at. */
-function originOfUndeclared({ target, snapshot }: Facts, pod: Pod, gap: Gap, withRequest: PodsWithRequest): GapOrigin {
+function originOfUndeclared(
+  { target, snapshot }: Facts,
+  pod: Pod,
+  gap: RequestGap,
+  withRequest: PodsWithRequest,
+): GapOrigin {
   const ownTemplate = replicaSetOf(snapshot, pod)?.template.spec;
   if (ownTemplate && declares(ownTemplate, gap)) return "old-revision";
   const latest = target?.updateRevision;
@@ -84,6 +89,6 @@ function originOfUndeclared({ target, snapshot }: Facts, pod: Pod, gap: Gap, wit
   return target?.template ? "undetermined" : "template";
 }
 
-function declares({ containers }: PodSpec, { container }: Gap): boolean {
+function declares({ containers }: PodSpec, { container }: RequestGap): boolean {
   return !container || containers.some(({ name }) => name === container.name);
 }

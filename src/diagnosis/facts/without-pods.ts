@@ -33,7 +33,7 @@ interface Change {
 function perPodProposal(facts: Facts, metric: Metric, load: Load, change: Change): number | undefined {
   const { snapshot, context } = facts;
   const sampled = usageByPod((isResource(metric) && valueOf(snapshot.evidence.samples)) || [], metric);
-  // A pod without a sample is taken to be at the level of the reading.
+  // A pod without a sample is assumed to be at the level of the reading.
   const usageOf = ({ name, spec }: Pod): bigint =>
     sampled.get(name)?.milli ??
     BigInt(Math.round(load.ratio * allowanceOf(metric.target, requestOf(spec, metric, context.features))));

@@ -10,7 +10,7 @@ import { injectorOf, mainContainer } from "../facts/containers.ts";
 import type { Facts } from "../facts/facts.ts";
 import { indexesOf, type MetricFacts } from "../facts/metrics.ts";
 import { replicaSetNames } from "../facts/pods.ts";
-import { type Gap, gapsInPods, gapsInTemplate, type GapOrigin } from "../facts/request-gaps.ts";
+import { type RequestGap, gapsInPods, gapsInTemplate, type GapOrigin } from "../facts/request-gaps.ts";
 import { samplesForSizing, sizedText, sizeRequests } from "../facts/sizing.ts";
 import { lacksRequest } from "../facts/spec-faults.ts";
 import { fault, PASS, PODS_UNKNOWN, type Rule } from "./rule.ts";
@@ -100,7 +100,7 @@ function kedaAsks({ hpa, target }: Facts): boolean {
   return isKeda(hpa) && (target?.kind === "Deployment" || target?.kind === "StatefulSet");
 }
 
-function gapsOf(facts: Facts, { metric, error }: MetricFacts): Gap[] {
+function gapsOf(facts: Facts, { metric, error }: MetricFacts): RequestGap[] {
   if (facts.pods.known) return gapsInPods(facts, metric);
   const template = facts.target?.template?.spec;
   const inTemplate = gapsInTemplate(facts, template, metric);
@@ -123,7 +123,7 @@ function gapsOf(facts: Facts, { metric, error }: MetricFacts): Gap[] {
 }
 
 /** Undefined unless one edit of the pod template closes every gap. */
-function requestsFor(facts: Facts, gaps: readonly Gap[]): SizedRequest[] | undefined {
+function requestsFor(facts: Facts, gaps: readonly RequestGap[]): SizedRequest[] | undefined {
   const wanted = new Map<string, Omit<SizedRequest, "quantity">>();
   for (const { origin, resource, container, pod } of gaps) {
     // A finished pod stays until it is deleted, and the others of an old revision go with the rollout.
@@ -143,20 +143,20 @@ function requestsFor(facts: Facts, gaps: readonly Gap[]): SizedRequest[] | undef
   );
 }
 
-function isDeparting({ target, pods }: Facts, { pod, origin }: Gap): boolean {
+function isDeparting({ target, pods }: Facts, { pod, origin }: RequestGap): boolean {
   if (pod?.terminatingSince !== undefined) return true;
   const replaced = origin === "old-revision" || (pods.rolling && origin === "predates-default");
   return replaced && pod !== undefined && !isFinished(pod) && !target?.paused && !target?.rolloutStuck;
 }
 
-function mainWithRequest({ pods, target }: Facts, gaps: readonly Gap[]): string | undefined {
+function mainWithRequest({ pods, target }: Facts, gaps: readonly RequestGap[]): string | undefined {
   const spec = pods.newest?.spec ?? target?.template?.spec;
   const main = spec && target && mainContainer(spec, target.name);
   return main && gaps.every(({ container }) => container && container.name !== main.name) ? main.name : undefined;
 }
 
-function groupGaps(gaps: readonly Gap[]): Group[] {
-  const roleOf = ({ container }: Gap): Group["role"] =>
+function groupGaps(gaps: readonly RequestGap[]): Group[] {
+  const roleOf = ({ container }: RequestGap): Group["role"] =>
     !container ? "pod" : container.role === "native-sidecar" ? "native sidecar" : "container";
   const groups = groupBy(gaps, (gap) => `${gap.origin}/${roleOf(gap)}/${gap.resource}`);
   return distinct([...groups.keys()]).flatMap((key) => {

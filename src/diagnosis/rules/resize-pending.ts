@@ -1,7 +1,7 @@
 import type { ControllerFeatures } from "../../autoscaling/controller.ts";
 import type { Metric, Pod, PodSpec } from "../../autoscaling/objects.ts";
 import { limitOf, requestOrZero, sum } from "../../autoscaling/requests.ts";
-import { isWithin } from "../../autoscaling/tolerance.ts";
+import { isWithinTolerance } from "../../autoscaling/tolerance.ts";
 import { commonest, count } from "../../common/phrases.ts";
 import { formatMilli } from "../../common/quantity.ts";
 import { earliest, latest } from "../../common/times.ts";
@@ -142,7 +142,7 @@ function replicasBy(facts: Facts, specOf: (pod: Pod) => PodSpec): number {
     const divisor = totalRequest(facts, metric, specOf);
     if (!load || metric.target.type !== "Utilization" || divisor === 0) return load?.needed ?? 0;
     const ratio = Math.floor((100 * totalUsage(facts, one)) / divisor + 1e-9) / metric.target.percent;
-    return isWithin(context.tolerance, ratio) ? context.asked : Math.ceil(ratio * load.pods);
+    return isWithinTolerance(context.tolerance, ratio) ? context.asked : Math.ceil(ratio * load.pods);
   });
   return Math.max(hpa.min, ...proposals);
 }

@@ -32,7 +32,7 @@ interface Numbers {
   readonly edit?: Partial<ScalingRules>;
 }
 
-/** Pods at their CPU limit hide the demand. To judge whether a policy is too slow, it is taken to be this much more. */
+/** Pods at their CPU limit hide the demand. To judge whether a policy is too slow, it is assumed to be this much more. */
 const HIDDEN_DEMAND_FACTOR = 2;
 
 /** An edit is offered if the model then catches up within this time. */

@@ -5,7 +5,7 @@ import { restsAtZero } from "../../autoscaling/keda.ts";
 import { isKeda } from "../../autoscaling/owners.ts";
 import { isReady } from "../../autoscaling/pod-groups.ts";
 import { AT_LIMIT } from "../../autoscaling/requests.ts";
-import { isAbove, isBelow, isWithin, toleranceText } from "../../autoscaling/tolerance.ts";
+import { isAbove, isBelow, isWithinTolerance, toleranceText } from "../../autoscaling/tolerance.ts";
 import { commonest, count, quotedList } from "../../common/phrases.ts";
 import { highestLimitUse, unwatchedLimits } from "../facts/cpu-limit.ts";
 import { recentOomKills } from "../facts/crash-loops.ts";
@@ -111,7 +111,11 @@ function heldByTolerance({ hpa, demand, context: { asked, tolerance } }: Facts):
   const ratio = demand / asked;
   const usual = DEFAULT_CONTROLLER_SETTINGS.tolerance;
   const wouldMove = Math.min(hpa.max, Math.max(hpa.min, Math.ceil(demand))) !== asked;
-  if (!wouldMove || !isWithin(tolerance, ratio) || isWithin({ ...tolerance, up: usual, down: usual }, ratio))
+  if (
+    !wouldMove ||
+    !isWithinTolerance(tolerance, ratio) ||
+    isWithinTolerance({ ...tolerance, up: usual, down: usual }, ratio)
+  )
     return undefined;
   const [side, direction] = ratio > 1 ? ["above", "scale-up"] : ["below", "scale-down"];
   return `the load is ${side} target, and only the ${direction} tolerance of ${toleranceText(tolerance, ratio)} holds the count`;

@@ -8,7 +8,7 @@ import {
   proposeFromSamples,
 } from "../../autoscaling/proposal.ts";
 import { limitOf } from "../../autoscaling/requests.ts";
-import { isWithin, toleranceText } from "../../autoscaling/tolerance.ts";
+import { isWithinTolerance, toleranceText } from "../../autoscaling/tolerance.ts";
 import { groupBy } from "../../common/group-by.ts";
 import type { Facts } from "../facts/facts.ts";
 import { levelOf } from "../facts/load.ts";
@@ -109,7 +109,7 @@ function passesOf({ context }: Facts, result: PodProposal): MetricArithmetic["fr
   if (result.failure) return { failure: result.failure };
   const { first, second, replicas } = result;
   const { ratio, pods, level } = second ?? first;
-  if (isWithin(context.tolerance, ratio)) {
+  if (isWithinTolerance(context.tolerance, ratio)) {
     return {
       first,
       second,
@@ -134,7 +134,7 @@ function lastSyncOf(facts: Facts, { metric, index, state, error, load }: MetricF
   const { tolerance, asked } = facts.context;
   const replicas = load.needed;
   const { pods, ratio, demand } = load;
-  if (isWithin(tolerance, ratio) && replicas === asked) {
+  if (isWithinTolerance(tolerance, ratio) && replicas === asked) {
     return { level, outcome: { by: "tolerance", tolerance: toleranceText(tolerance, ratio), replicas } };
   }
   return {

@@ -19,7 +19,7 @@ export function looksLikeDate(text: string): boolean {
   return partsOf(text) !== undefined;
 }
 
-/** In epoch milliseconds. A time without a zone is taken for UTC, and `zoneless` says that there was one. */
+/** In epoch milliseconds. A time without a zone is read as UTC, and `zoneless` says that there was one. */
 export function readDates(cells: Cells): { times: Float64Array; zoneless: boolean } {
   const dayFirst = isDayFirst(cells);
   let zoneless = false;

@@ -13,12 +13,12 @@ import { prove } from "./proof.ts";
 import { Inexpressible, instructionFor, orUnplaceable, Unplaceable } from "./unplaceable.ts";
 
 /** Changes of one object, which apply after the earlier requests for that object. */
-export interface Request {
+export interface EditRequest {
   readonly entry: Entry;
   readonly changes: readonly Assignment[];
 }
 
-export interface Placement {
+export interface EditResult {
   readonly files: string[];
   readonly sideEffects: string[];
   /** What to set by hand instead. */
@@ -28,16 +28,16 @@ export interface Placement {
 }
 
 /** A request of the caller's, or one that it leads to: a value goes into a HelmRelease, and that into an overlay. */
-interface Step extends Request {
-  readonly placement: Placement;
+interface Step extends EditRequest {
+  readonly placement: EditResult;
 }
 
 /** `waves` are the origins as they were found: each wave reads only objects of earlier ones. */
 export async function placeAll(
   found: Drafts,
   waves: readonly (readonly Origin[])[],
-  requests: readonly Request[],
-): Promise<{ drafts: Drafts; placements: Placement[] }> {
+  requests: readonly EditRequest[],
+): Promise<{ drafts: Drafts; placements: EditResult[] }> {
   const steps = requests.map((request): Step => ({
     ...request,
     placement: { files: [], sideEffects: [], instruction: byHand(request) },
@@ -119,7 +119,7 @@ async function placeOne(state: State, step: Step): Promise<State> {
   return state;
 }
 
-function byHand({ entry, changes }: Request): string {
+function byHand({ entry, changes }: EditRequest): string {
   return `in ${named(entry.object)}, ${instructionFor(changes)}`;
 }
 

@@ -1,4 +1,4 @@
-// Holds what an origin renders after an edit against what was wanted.
+// Compares what an origin renders after an edit with what was wanted.
 import {
   type Assignment,
   differences,
@@ -11,7 +11,7 @@ import { named } from "../../common/phrases.ts";
 import type { Manifest } from "../files/manifests.ts";
 import type { Origin } from "../origin.ts";
 
-export interface Trial {
+export interface RenderedEdit {
   readonly origin: Pick<Origin, "sideEffect">;
   readonly before: readonly Manifest[];
   readonly after: readonly Manifest[];
@@ -28,7 +28,7 @@ export interface Proof {
   readonly sideEffects: readonly string[];
 }
 
-export async function prove({ origin, before, after, again, wanted }: Trial): Promise<Proof> {
+export async function prove({ origin, before, after, again, wanted }: RenderedEdit): Promise<Proof> {
   if (before.length !== after.length) return { surprise: "changes which objects there are", sideEffects: [] };
   const expected = withAssignments(bodiesOf(before), wanted) as unknown[];
   const unwanted = differencesByObject(expected, after);

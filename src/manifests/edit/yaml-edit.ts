@@ -125,7 +125,7 @@ function spotOf(document: Document.Parsed, aliased: ReadonlySet<string>, path: P
   for (const [depth, step] of path.entries()) {
     if (!isCollection(node)) break;
     const parent = node as Collection;
-    // Of a repeated key the last one counts.
+    // The last value of a repeated key wins.
     const index = parent.items.findLastIndex((item: Item, at) => step === (isMap(parent) ? keyOf(item) : at));
     spot = { parent, index, step, rest: path.slice(depth + 1), outer: spot };
     node = valueOf(parent.items[index]);

@@ -17,7 +17,7 @@ export interface Documents {
 
 const parsed = new WeakMap<Source, Documents>();
 
-/** Parses YAML, and with it JSON. A file that several builds take in is parsed once. */
+/** Parses YAML, and with it JSON. A file that several builds include is parsed once. */
 export function parseDocuments(source: Source): Documents {
   const documents = parsed.get(source) ?? parse(source);
   parsed.set(source, documents);
@@ -29,7 +29,7 @@ function parse({ file, text }: Source): Documents {
   const observers = [lineRecorder(lines), aliasLimiter(file), separatorChecker(file)];
   const options: LoadOptions & { maxTotalMergeKeys: number } = {
     schema: KUBERNETES_SCHEMA,
-    // Of a repeated key the last one counts, as in Kubernetes. Charts often repeat a label.
+    // The last value of a repeated key wins, as in Kubernetes. Charts often repeat a label.
     json: true,
     // Merges are made of aliases, which have their own limit.
     maxTotalMergeKeys: -1,

@@ -24,7 +24,7 @@ export function findTemplate(path: string): string | undefined {
 }
 
 /** The folder of the chart that holds a file. */
-export function chartOf(file: string): string | undefined {
+export function enclosingChart(file: string): string | undefined {
   for (let path = resolve(file); path !== dirname(path); path = dirname(path)) {
     if (isFile(join(dirname(path), "Chart.yaml"))) return relative(".", dirname(path)) || ".";
   }
@@ -45,7 +45,7 @@ function isFile(path: string): boolean {
   return typeAt(path) === "file";
 }
 
-/** These paths come from comments, and one that cannot be read is only a template that is not at hand. */
+/** These paths come from comments, and one that cannot be read is only a template that is not available. */
 function orNothing<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -46,7 +46,7 @@ export interface Build {
   readonly inputs: ReadonlySet<string>;
 }
 
-export function scopeOf({ build, file }: Pick<Manifest, "build" | "file">): string {
+export function scopePathOf({ build, file }: Pick<Manifest, "build" | "file">): string {
   return build?.scope ?? file;
 }
 
@@ -63,7 +63,7 @@ export function areAlternatives(
   );
 }
 
-/** The Kubernetes objects in a file, with lists and OpenShift Templates unpacked, and all else passed over. */
+/** The Kubernetes objects in a file, with lists and OpenShift Templates unpacked, and everything else skipped. */
 export function manifestsIn(
   { file, text }: Source,
   { values, lines }: Documents,
@@ -144,7 +144,7 @@ export function isHpa({ group, kind }: Manifest): boolean {
   return mayMean(kind, "HorizontalPodAutoscaler") && (!group.includes(".") || group.endsWith(".k8s.io"));
 }
 
-/** Likewise. */
+/** As `isHpa` does, this accepts a misspelt kind. */
 export function isScaledObject({ group, kind, body }: Manifest): boolean {
   return mayMean(kind, "ScaledObject") && (group.startsWith("keda") || (!group.includes(".") && "spec" in body));
 }

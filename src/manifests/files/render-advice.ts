@@ -1,12 +1,12 @@
 // How to turn what we cannot read into manifests. A tool is named only where the files show that it is the one.
-import { chartOf } from "./helm-sources.ts";
+import { enclosingChart } from "./helm-sources.ts";
 import { isTemplateHole, looksLikeTemplate } from "./placeholders.ts";
 import { STANDARD_INPUT } from "../../disk/read-files.ts";
 
 const CHECK = "hpa-health check -f -";
 
 export function howToRender(file: string): string {
-  const chart = file === STANDARD_INPUT ? undefined : chartOf(file);
+  const chart = file === STANDARD_INPUT ? undefined : enclosingChart(file);
   return chart ? `as in helm template ${asWord(chart, "CHART")} | ${CHECK}` : `and pipe the result to ${CHECK}`;
 }
 

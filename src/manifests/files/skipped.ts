@@ -16,13 +16,13 @@ export interface Sought {
 export interface Skipped {
   readonly file: string;
   readonly error: UsageError;
-  /** A template is expected not to parse, and a remote chart is sound. Only a broken file is the user's mistake. */
+  /** A template is expected not to parse, and a remote chart is not an error. Only a broken file is the user's mistake. */
   readonly cause: "broken" | "template" | "unavailable";
   readonly mayHoldAutoscaler: boolean;
   mayHold(sought: Sought): boolean;
 }
 
-/** These hold for a namespace, and a chart for one application does not bring them. */
+/** These apply to a whole namespace, so a chart for one application is not expected to contain them. */
 export const POLICY_KINDS = ["LimitRange", "ResourceQuota"];
 
 /** Files whose text gives the clues. Without `text`, they may hold anything. */
@@ -71,7 +71,7 @@ export function skippedContent(
     mayHold({ kind, namespace, scope }) {
       if (POLICY_KINDS.includes(kind)) return false;
       if (where.namespace !== undefined && namespace !== undefined) return where.namespace === namespace;
-      // Else it counts for the build that declares it, and for the plain files beside the one that does.
+      // Otherwise it applies to the build that declares it, and to the plain files beside the one that does.
       return (
         scope === undefined || isWithin(scope, where.scope) || dirname(resolve(scope)) === resolve(where.scope, "../..")
       );

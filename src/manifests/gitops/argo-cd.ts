@@ -8,7 +8,8 @@ import { plainText } from "../../common/plain-text.ts";
 import { typeAt } from "../../disk/read-files.ts";
 import { fixedSlot, objectSlot, type Slot, within, yamlIn } from "../edit/slots.ts";
 import { listOf, textOf, textsIn, valueAt } from "../files/manifests.ts";
-import { Chart, type Release } from "../helm/chart.ts";
+import { ChartOrigin } from "../helm/chart-origin.ts";
+import type { Release } from "../helm/release.ts";
 import type { ChartSource } from "../helm/chart-source.ts";
 import { fileLayer, mappingLayer, parameterLayer, textLayer, type ValuesLayer } from "../helm/values.ts";
 import { Kustomization } from "../kustomize/kustomization.ts";
@@ -25,7 +26,7 @@ export interface AppSource {
   readonly fields: Mapping;
 }
 
-/** `sources` takes the place of `source`. One that only lends its files to another, by `ref`, deploys nothing. */
+/** `sources` takes the place of `source`. One that only supplies files to another, by `ref`, deploys nothing. */
 export function sourcesOf(declaration: Entry): AppSource[] {
   const { body } = declaration.object;
   const several = listOf(valueAt(body, "spec", "sources")).map((_, index): Path => ["spec", "sources", index]);
@@ -48,7 +49,7 @@ function originOf(source: AppSource, workspace: Workspace): Origin {
   if (name) {
     // An address without a scheme is an OCI registry.
     const repository = repoURL.includes("://") ? repoURL : `oci://${repoURL}`;
-    return new Chart(releaseOf(source, { repository, name, version }, workspace), workspace);
+    return new ChartOrigin(releaseOfSource(source, { repository, name, version }, workspace), workspace);
   }
   const folder = workspace.checkout.findIn(repoURL, path);
   if (folder === undefined || typeAt(folder) !== "folder") throw inAnotherRepository(path);
@@ -57,7 +58,7 @@ function originOf(source: AppSource, workspace: Workspace): Origin {
   const kustomization = kustomizationOf(folder);
   const isChosen = fields.helm ?? fields.kustomize ?? fields.directory;
   if (isChosen ? fields.helm : existsSync(join(folder, "Chart.yaml")))
-    return new Chart(releaseOf(source, { folder }, workspace), workspace);
+    return new ChartOrigin(releaseOfSource(source, { folder }, workspace), workspace);
   if (kustomization && !fields.directory) {
     const deployer = { declaration, settingsAt: [...at, "kustomize"], rewrite: rewriteAsArgo, namespace };
     return new Kustomization(kustomization, workspace, deployer);
@@ -69,7 +70,7 @@ function namespaceOf({ object }: Entry): string | undefined {
   return textOf(valueAt(object.body, "spec", "destination", "namespace")) || undefined;
 }
 
-/** Images have no bearing on an autoscaler, and Argo CD spells them in its own way, so they are left out. */
+/** Images do not affect an autoscaler, and Argo CD spells them in its own way, so they are left out. */
 function rewriteAsArgo(body: Mapping, settings: Mapping): Mapping {
   const { namespace: targetNamespace, commonLabels: pairs, commonAnnotations: annotations } = settings;
   const rewritten = rewrite(body, { ...settings, images: [], targetNamespace, commonMetadata: { annotations } });
@@ -112,7 +113,7 @@ function filesBelow(folder: string, recurses: boolean): string[] {
 }
 
 /** In rising precedence: `valueFiles`, then `valuesObject` or else `values`, then `parameters`. */
-export function releaseOf(source: AppSource, chart: ChartSource, workspace: Workspace): Release {
+export function releaseOfSource(source: AppSource, chart: ChartSource, workspace: Workspace): Release {
   const { declaration, at, fields } = source;
   const helm = mappingOf(fields.helm);
   const settings = within(objectSlot(declaration), [...at, "helm"]);
@@ -129,7 +130,7 @@ export function releaseOf(source: AppSource, chart: ChartSource, workspace: Work
   });
   return {
     chart,
-    name: releaseNameOf(source),
+    name: releaseNameOfSource(source),
     namespace: textOf(helm.namespace) || namespaceOf(declaration),
     values: {
       listed: listOf(helm.valueFiles)
@@ -145,7 +146,7 @@ export function releaseOf(source: AppSource, chart: ChartSource, workspace: Work
   };
 }
 
-export function releaseNameOf({ declaration, fields }: AppSource): string {
+export function releaseNameOfSource({ declaration, fields }: AppSource): string {
   return textOf(valueAt(fields, "helm", "releaseName")) || declaration.object.name;
 }
 
@@ -173,7 +174,7 @@ function valuesFileOf(path: string, chart: ChartSource, helm: Mapping, { checkou
   if (file !== undefined && existsSync(file)) return checkout.confine(file);
   if (helm.ignoreMissingValueFiles) return undefined;
   throw new Unavailable(
-    `its values file ${shown} is not in this repository. Give -f a checkout of the one that has it too.`,
+    `its values file ${shown} is not in this repository. Give -f a checkout of the repository that has it too.`,
   );
 }
 

@@ -8,8 +8,8 @@ import type { Entry, Origin, Workspace } from "../origin.ts";
 import { Unavailable } from "../unavailable.ts";
 import { applicationOrigins } from "./argo-cd.ts";
 import { fluxKustomization, type LookUp } from "./flux-kustomization.ts";
-import { Chart } from "../helm/chart.ts";
-import { releaseOf } from "./helm-release.ts";
+import { ChartOrigin } from "../helm/chart-origin.ts";
+import { fluxRelease } from "./helm-release.ts";
 
 const GROUPS: Readonly<Record<string, string | undefined>> = {
   Kustomization: "kustomize.toolkit.fluxcd.io",
@@ -42,14 +42,14 @@ export function switchesAutoscalerOff(object: Manifest): boolean {
   return isOff && !embedsAutoscaler([values], []) && valueAt(values, "keda", "enabled") !== true;
 }
 
-/** One function for each thing that it deploys, so that one which throws costs no other. */
+/** One function for each thing that it deploys, so that an error in one does not affect the others. */
 export function declaredBy(entry: Entry, lookUp: LookUp, workspace: Workspace): (() => Origin)[] {
   if (isPartialDeclaration(entry.object)) return [partial];
   switch (entry.object.kind) {
     case "Kustomization":
       return [() => fluxKustomization(entry, lookUp, workspace)];
     case "HelmRelease":
-      return [() => new Chart(releaseOf(entry, lookUp, workspace), workspace)];
+      return [() => new ChartOrigin(fluxRelease(entry, lookUp, workspace), workspace)];
     case "Application":
       return applicationOrigins(entry, workspace);
     default:

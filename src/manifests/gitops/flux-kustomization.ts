@@ -39,7 +39,7 @@ export function folderIn(source: Entry | undefined, path: string, { checkout }: 
 
 export function inAnotherRepository(path: string): Unavailable {
   return new Unavailable(
-    `its path "${plainText(path || ".", 200)}" is not in this repository. Give -f a checkout of the one that has it too, or leave this file out with --exclude.`,
+    `its path "${plainText(path || ".", 200)}" is not in this repository. Give -f a checkout of the repository that has it too, or leave this file out with --exclude.`,
   );
 }
 

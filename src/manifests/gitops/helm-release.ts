@@ -6,7 +6,7 @@ import { plainText } from "../../common/plain-text.ts";
 import { fixedSlot, objectSlot, type Slot, within, yamlIn } from "../edit/slots.ts";
 import { listOf, textOf, textsIn, valueAt } from "../files/manifests.ts";
 import { hasPlaceholder } from "../files/placeholders.ts";
-import type { Release } from "../helm/chart.ts";
+import type { Release } from "../helm/release.ts";
 import type { ChartSource } from "../helm/chart-source.ts";
 import { fileLayer, mappingLayer, parameterLayer, textLayer, type ValuesLayer } from "../helm/values.ts";
 import type { Entry, Workspace } from "../origin.ts";
@@ -16,7 +16,7 @@ import { folderIn, inAnotherRepository, type LookUp } from "./flux-kustomization
 const LONGEST_RELEASE_NAME = 53;
 
 /** `given` takes the place of the chart that it names. */
-export function releaseOf(entry: Entry, lookUp: LookUp, workspace: Workspace, given?: ChartSource): Release {
+export function fluxRelease(entry: Entry, lookUp: LookUp, workspace: Workspace, given?: ChartSource): Release {
   const { body, namespace: own, place } = entry.object;
   const spec = mappingOf(body.spec);
   const { chart, valuesFiles } = given ? { chart: given, valuesFiles: [] } : chartOf(entry, lookUp, workspace);
@@ -26,7 +26,7 @@ export function releaseOf(entry: Entry, lookUp: LookUp, workspace: Workspace, gi
   const namespace = textOf(spec.targetNamespace) || own;
   return {
     chart,
-    name: releaseNameOf(entry),
+    name: fluxReleaseName(entry),
     namespace: hasPlaceholder(namespace) ? undefined : namespace,
     values: {
       listed: [
@@ -44,7 +44,7 @@ export function releaseOf(entry: Entry, lookUp: LookUp, workspace: Workspace, gi
   };
 }
 
-export function releaseNameOf({ object: { body, name } }: Entry): string {
+export function fluxReleaseName({ object: { body, name } }: Entry): string {
   const { releaseName, targetNamespace } = textsIn(body.spec);
   const full = releaseName || (targetNamespace ? `${targetNamespace}-${name}` : name);
   if (full.length <= LONGEST_RELEASE_NAME) return full;
@@ -94,7 +94,7 @@ function required(reference: unknown, from: Entry, lookUp: LookUp): Entry {
 
 interface Referenced {
   readonly layer?: ValuesLayer;
-  /** A value with a `targetPath` counts over all others, the inline ones too. */
+  /** A value with a `targetPath` overrides all others, the inline ones too. */
   readonly parameter?: ValuesLayer;
   readonly gap?: string;
 }

@@ -1,4 +1,4 @@
-// Asks the user's helm what a chart gives. It reads no cluster and fetches nothing.
+// Asks the user's helm what a chart renders. It reads no cluster and fetches nothing.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fieldAt, fieldsOf } from "../../changes/fields.ts";
@@ -13,7 +13,7 @@ export interface HelmCall {
   readonly namespace: string;
   /** The texts of values files, in rising precedence. */
   readonly values: readonly string[];
-  /** Such as `--set=a=1`. They count over all files. */
+  /** Such as `--set=a=1`. They override all files. */
   readonly sets: readonly string[];
   readonly apiVersions?: readonly string[];
   readonly kubeVersion?: string;

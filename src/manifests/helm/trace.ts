@@ -9,7 +9,7 @@ const FIRST_MARKER = 710_001;
 /** Keys of the mappings in which a chart keeps the settings of an autoscaler or a container. */
 const NEIGHBOURS = /^(m(in|ax)Replica(s|Count)|replicaCount|image)$/;
 
-export interface Subject {
+export interface TracedObject {
   /** All that the templates see. */
   readonly values: unknown;
   /** As it is rendered with those. */
@@ -19,7 +19,7 @@ export interface Subject {
 }
 
 /** The change of a value that should bring about a change of a field. It is yet to be proven. */
-export async function trace(subject: Subject, { path, to }: Assignment): Promise<Assignment | undefined> {
+export async function trace(subject: TracedObject, { path, to }: Assignment): Promise<Assignment | undefined> {
   const { values, object } = subject;
   const direct =
     (await marked(subject, { path, to }, copied(values, object, path))) ??
@@ -40,7 +40,7 @@ export async function trace(subject: Subject, { path, to }: Assignment): Promise
  * No values show such a key, so it is looked for among the `names` that the templates read.
  */
 export async function traceUnset(
-  subject: Subject,
+  subject: TracedObject,
   change: Assignment,
   names: readonly Path[],
 ): Promise<Assignment | undefined> {
@@ -84,7 +84,11 @@ function guessed(values: unknown, path: Path): Path[] {
 }
 
 /** The one of the candidates whose marker shows in the field. */
-async function marked(subject: Subject, change: Assignment, candidates: readonly Path[]): Promise<Path | undefined> {
+async function marked(
+  subject: TracedObject,
+  change: Assignment,
+  candidates: readonly Path[],
+): Promise<Path | undefined> {
   const { values, object, renderWith } = subject;
   const distinct = [...new Map(candidates.map((path) => [JSON.stringify(path), path])).values()];
   if (distinct.length === 0) return undefined;
@@ -95,7 +99,8 @@ async function marked(subject: Subject, change: Assignment, candidates: readonly
   if (found) return found.path;
   if (rendered !== undefined && isDeepStrictEqual(shown, fieldAt(object, change.path))) return undefined;
 
-  // Some marker has tripped a condition or a `fail`. Alone, it gives way to the wanted value, which a chart may well accept.
+  // Some marker has triggered a condition or a `fail`, so the candidates are halved. The last one is tried with the wanted
+  // value instead of a marker, since the chart may accept that.
   const [only] = distinct;
   if (only && distinct.length === 1) {
     const tried = await renderWith(

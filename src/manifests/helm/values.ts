@@ -26,7 +26,7 @@ export interface ValuesLayer {
   isOwn(): boolean;
   /** The text of a values file, or a flag such as `--set=a=1`. */
   forHelm(drafts: Drafts): { readonly values: string } | { readonly set: string };
-  /** Whether it has a say in this value. */
+  /** Whether it sets this value, or the list that holds it. */
   sets(drafts: Drafts, path: Path): boolean;
   write(drafts: Drafts, changes: readonly Assignment[]): Drafts;
   locate(path: Path): Promise<Place> | Place;
@@ -86,7 +86,7 @@ export function parameterLayer(flag: string, name: string, slot: Slot, escape = 
     write(drafts, changes) {
       const value = changes.length === 1 && changes[0]?.path.length === own.length ? changes[0].to : undefined;
       if (typeof value !== "string" && typeof value !== "number")
-        throw new Unplaceable(`The parameter ${name} counts over all values, and cannot hold this change.`);
+        throw new Unplaceable(`The parameter ${name} overrides all values, and cannot hold this change.`);
       return slot.write(drafts, [{ path: [], to: String(value) }]);
     },
     locate: () => slot.locate([]),
@@ -107,9 +107,9 @@ function pathOfName(name: string): Path {
 export interface Values {
   /** Files and ConfigMaps, in rising precedence. */
   readonly listed: readonly ValuesLayer[];
-  /** Those inside the HelmRelease or the Application, which count over all that is listed. */
+  /** Those inside the HelmRelease or the Application, which override all that is listed. */
   readonly inline?: ValuesLayer;
-  /** These count over all others. */
+  /** These override all others. */
   readonly parameters: readonly ValuesLayer[];
 }
 
@@ -118,7 +118,7 @@ export function layersIn({ listed, inline, parameters }: Values): ValuesLayer[] 
 }
 
 /**
- * Where a value is set, if that place is the release's own, and else in its own place that counts over that. Of the
+ * Where a value is set, if that place is the release's own, and else in a place of its own that overrides that. Of the
  * listed ones only the last own one qualifies, since those before it may serve deployments that we were not shown.
  */
 export function layerFor(values: Values, path: Path, drafts: Drafts): ValuesLayer | undefined {
@@ -137,7 +137,7 @@ export function withValues(
   changes: readonly Assignment[],
 ): Drafts | undefined {
   const wanted = withAssignments(computed, changes);
-  // A list counts whole. Null also takes away a value of an earlier layer, or a default of the chart.
+  // Helm replaces a list as a whole. Null also removes a value of an earlier layer, or a default of the chart.
   const whole = ({ path }: Assignment): Assignment => ({
     path: upToList(path),
     to: fieldAt(wanted, upToList(path)) ?? null,

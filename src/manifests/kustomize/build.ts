@@ -8,7 +8,7 @@ import { listOf } from "../files/manifests.ts";
 import type { Workspace } from "../origin.ts";
 import type { Programs } from "../programs.ts";
 import { inputsOf } from "./inputs.ts";
-import { bodyOf } from "./layers.ts";
+import { readKustomization } from "./layers.ts";
 
 /** Kustomize refuses a kustomization with nothing in it, as one is that had only remote bases. */
 const NOT_EMPTY = { buildMetadata: ["managedByLabel"] };
@@ -16,7 +16,9 @@ const NOT_EMPTY = { buildMetadata: ["managedByLabel"] };
 /** `body` takes the place of what `file` holds, if that exists at all. */
 export function build(file: string, body: Mapping, drafts: Drafts, workspace: Workspace): Promise<string> {
   const { files, folders, remotes } = inputsOf(file, body, drafts, workspace);
-  const rewritten = new Map([...remotes.keys()].map((one) => [one, one === file ? body : bodyOf(one, drafts)]));
+  const rewritten = new Map(
+    [...remotes.keys()].map((one) => [one, one === file ? body : readKustomization(one, drafts)]),
+  );
   const texts = [...rewritten.set(file, body)].map(([one, fields]): [string, string] => [
     one,
     JSON.stringify(withoutBases(fields, remotes.get(one))),

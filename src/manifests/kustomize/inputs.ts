@@ -1,4 +1,4 @@
-// Every file that a build would read. Kustomize has no switch to stay offline or inside a repository, so we look first.
+// Every file that a build would read. Kustomize has no switch to stay offline or inside a repository, so we check first.
 import { dirname } from "node:path";
 import { isList } from "../../changes/fields.ts";
 import { isMapping, type Mapping } from "../../common/mapping.ts";
@@ -9,7 +9,7 @@ import type { Drafts } from "../edit/drafts.ts";
 import { documentsOf } from "../edit/edited.ts";
 import type { Workspace } from "../origin.ts";
 import { Unavailable } from "../unavailable.ts";
-import { bodyOf, isInline, isRemote, kustomizationOf, pathFrom } from "./layers.ts";
+import { readKustomization, isInline, isRemote, kustomizationOf, pathFrom } from "./layers.ts";
 
 /** The keys under which a kustomization, or the configuration of a built-in plugin, names a file or a folder. */
 const OBJECT_KEYS = ["resources", "bases"];
@@ -78,7 +78,7 @@ export function inputsOf(top: string, body: Mapping, drafts: Drafts, { checkout,
     if (!inner || visited.has(realPathOf(inner) + (pluginsOf ?? ""))) return;
     visited.add(realPathOf(inner) + (pluginsOf ?? ""));
     inputs.files.add(checkout.confine(inner));
-    visit(bodyOf(inner, drafts), "", inner, pluginsOf);
+    visit(readKustomization(inner, drafts), "", inner, pluginsOf);
   };
 
   const visitRemote = (url: string, isBase: boolean, from: string): void => {

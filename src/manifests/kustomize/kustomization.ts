@@ -14,13 +14,13 @@ import { hasPlaceholder } from "../files/placeholders.ts";
 import type { Attempt, Entry, Origin, Workspace } from "../origin.ts";
 import { build } from "./build.ts";
 import { inputsOf, shownUrl } from "./inputs.ts";
-import { bodyOf, type Layer, layersOf } from "./layers.ts";
+import { readKustomization, type Layer, layersOf } from "./layers.ts";
 import { CONTENT_HASH, Names, withoutAffixes } from "./names.ts";
 import { withNewPatch } from "./new-patch.ts";
-import { type PatchList, type Site, Sites, type Spot, spotsOf } from "./sites.ts";
+import { type PatchList, type Fragment, Fragments, type FragmentField, fieldsInFragments } from "./fragments.ts";
 
 /** What a Flux Kustomization or an Application does to the folder that it deploys. */
-export interface Deployer {
+export interface DeployerSettings {
   readonly declaration: Entry;
   /** Where its `patches` are, in that object. */
   readonly settingsAt: Path;
@@ -40,19 +40,19 @@ export class Kustomization implements Origin {
   readonly declaration?: Entry;
   readonly inputs: ReadonlySet<string>;
   readonly gaps: readonly string[];
-  /** The files that it takes in, by the paths that lead to them. */
+  /** The files that it includes, by the paths that lead to them. */
   readonly files: readonly string[];
-  /** Whether all that it takes in is at hand, so that the files tell what a failed build would have held. */
-  readonly isWhole: boolean;
+  /** Whether all that it includes is available, so that the files tell what a failed build would have held. */
+  readonly isComplete: boolean;
   readonly #kustomization: string;
   readonly #workspace: Workspace;
-  readonly #deployer?: Deployer & { readonly settings: Slot };
+  readonly #deployer?: DeployerSettings & { readonly settings: Slot };
   readonly #layers: readonly Layer[];
   /** The last applied first. */
   readonly #patchLists: readonly PatchList[];
-  #sitesOnceBuilt?: Sites;
+  #fragmentsOnceBuilt?: Fragments;
 
-  constructor(kustomization: string, workspace: Workspace, deployer?: Deployer) {
+  constructor(kustomization: string, workspace: Workspace, deployer?: DeployerSettings) {
     const { drafts, checkout } = workspace;
     this.#kustomization = kustomization;
     this.#workspace = workspace;
@@ -66,11 +66,11 @@ export class Kustomization implements Origin {
 
     const body = this.#body(drafts);
     const { files, missing, remotes } = inputsOf(kustomization, body, drafts, workspace);
-    this.isWhole = missing.length + remotes.size === 0;
+    this.isComplete = missing.length + remotes.size === 0;
     this.files = [kustomization, ...files];
     this.inputs = new Set(this.files.map(realPathOf));
     this.gaps = [...remotes].flatMap(([file, urls]) =>
-      urls.map((url) => `${file} takes in ${shownUrl(url)}, which is remote. Add --pull to fetch it.`),
+      urls.map((url) => `${file} includes ${shownUrl(url)}, which is remote. Add --pull to fetch it.`),
     );
     this.#layers = layersOf(kustomization, body, drafts, checkout);
     this.#patchLists = [
@@ -85,23 +85,23 @@ export class Kustomization implements Origin {
     const built = await build(this.#kustomization, this.#body(drafts), drafts, this.#workspace);
     const text = this.#deployer?.substitute?.(built) ?? built;
     return objectsIn({ file: this.file, text }).map((object) => {
-      const { place, fromHelm } = this.#sites.manifestOf(object) ?? { place: this.#home, fromHelm: false };
+      const { place, fromHelm } = this.#fragments.manifestOf(object) ?? { place: this.#home, fromHelm: false };
       const namespace = object.namespace ?? this.#deployer?.namespace;
       return { ...object, namespace, place, fromHelm, placeOf: () => place };
     });
   }
 
   *attempts(drafts: Drafts, entry: Entry, changes: readonly Assignment[]): Iterable<Attempt> {
-    const sites = this.#sites.of(entry.object, entry.siblings, drafts);
-    const spots = changes.map((change) => this.#spotFor(sites, entry, change, drafts));
-    const left = changes.filter((_, index) => !spots[index]);
+    const fragments = this.#fragments.of(entry.object, entry.siblings, drafts);
+    const candidates = changes.map((change) => this.#fieldToEdit(fragments, entry, change, drafts));
+    const left = changes.filter((_, index) => !candidates[index]);
     const refusal = (surprise: string): string =>
       `A patch in ${this.name} ${surprise}. Look there for replicas, replacements or transformers that come after it.`;
     if (left.length < changes.length) {
       const inPlace = (start: Drafts): Drafts =>
         changes.reduce((next, { to }, index) => {
-          const spot = spots[index];
-          return spot ? spot.site.slot.write(next, [{ path: spot.path, to }]) : next;
+          const found = candidates[index];
+          return found ? found.fragment.slot.write(next, [{ path: found.path, to }]) : next;
         }, start);
       yield { apply: (start) => this.#withNewPatch(inPlace(start), entry, left), refusal };
     }
@@ -115,36 +115,39 @@ export class Kustomization implements Origin {
   }
 
   owns(entry: Entry, path: Path): boolean {
-    const spot = this.#spotsAsFound(entry, path).find(({ value }) => value !== undefined);
-    return spot !== undefined && this.#isOwn(spot);
+    const found = this.#fieldsAsFound(entry, path).find(({ value }) => value !== undefined);
+    return found !== undefined && this.#isOwn(found);
   }
 
   /** The last place that sets or removes the field. For a field that nothing sets, the same for the one around it. */
   locate(entry: Entry, path: Path): Promise<Place> | Place {
     const { drafts } = this.#workspace;
     const { object, siblings } = entry;
-    const sites = this.#sites.of(object, siblings, drafts);
+    const fragments = this.#fragments.of(object, siblings, drafts);
     const fields = path.map((_, cut) => path.slice(0, path.length - cut));
-    const spotIn = (site: Site, field: Path): Spot | undefined => spotsOf([site], object.body, field, drafts)[0];
+    const fieldIn = (fragment: Fragment, field: Path): FragmentField | undefined =>
+      fieldsInFragments([fragment], object.body, field, drafts)[0];
     for (const field of fields) {
       const rest = path.slice(field.length);
-      for (const site of sites) {
-        const nulled = fields.map((one) => spotIn(site, one)).find((spot) => spot?.value === null);
-        if (nulled) return site.slot.locate(nulled.path);
-        // A patch that has only the way to the field, such as a container for a new image, has no say in it.
+      for (const fragment of fragments) {
+        const nulled = fields.map((one) => fieldIn(fragment, one)).find((found) => found?.value === null);
+        if (nulled) return fragment.slot.locate(nulled.path);
+        // A patch that has only the path to the field, such as a container for a new image, does not decide it.
         const isDecisive = (value: unknown): boolean =>
-          rest.length === 0 || site.role === "resource" || typeof value === "string";
-        const spot = spotIn(site, field);
-        if (spot?.value !== undefined && isDecisive(spot.value)) return site.slot.locate([...spot.path, ...rest]);
-        const changesPart = site.role !== "resource" && startsWith(site.covers, path);
-        if (changesPart || (site.role === "removal" && startsWith(path, site.covers))) return site.slot.locate([]);
+          rest.length === 0 || fragment.role === "resource" || typeof value === "string";
+        const found = fieldIn(fragment, field);
+        if (found?.value !== undefined && isDecisive(found.value))
+          return fragment.slot.locate([...found.path, ...rest]);
+        const changesPart = fragment.role !== "resource" && startsWith(fragment.covers, path);
+        if (changesPart || (fragment.role === "removal" && startsWith(path, fragment.covers)))
+          return fragment.slot.locate([]);
       }
     }
     return object.place;
   }
 
-  get #sites(): Sites {
-    return (this.#sitesOnceBuilt ??= new Sites(
+  get #fragments(): Fragments {
+    return (this.#fragmentsOnceBuilt ??= new Fragments(
       this.#layers,
       this.#patchLists,
       new Names(this.#layers),
@@ -159,19 +162,24 @@ export class Kustomization implements Origin {
 
   #body(drafts: Drafts): Mapping {
     const deployer = this.#deployer;
-    const body = deployer?.generated ?? bodyOf(this.#kustomization, drafts);
+    const body = deployer?.generated ?? readKustomization(this.#kustomization, drafts);
     return deployer ? deployer.rewrite(body, mappingOf(deployer.settings.read(drafts))) : body;
   }
 
-  #spotsAsFound({ object, siblings }: Entry, path: Path): Spot[] {
+  #fieldsAsFound({ object, siblings }: Entry, path: Path): FragmentField[] {
     const { drafts } = this.#workspace;
-    return spotsOf(this.#sites.of(object, siblings, drafts), object.body, path, drafts);
+    return fieldsInFragments(this.#fragments.of(object, siblings, drafts), object.body, path, drafts);
   }
 
-  /** Where the field is set; or else, of the places that count above that, the object's manifest or a patch. */
-  #spotFor(sites: readonly Site[], { object }: Entry, { path, to }: Assignment, drafts: Drafts): Spot | undefined {
-    const spots = spotsOf(sites, object.body, path, drafts);
-    const setting = spots.find(({ value }) => value !== undefined);
+  /** Where the field is set; or else, of the places that override that, the object's manifest or a patch. */
+  #fieldToEdit(
+    fragments: readonly Fragment[],
+    { object }: Entry,
+    { path, to }: Assignment,
+    drafts: Drafts,
+  ): FragmentField | undefined {
+    const candidates = fieldsInFragments(fragments, object.body, path, drafts);
+    const setting = candidates.find(({ value }) => value !== undefined);
     if (setting && this.#isOwn(setting)) {
       const variable = leavesOf({ path, to: setting.value }).find((leaf) => hasPlaceholder(leaf.to));
       if (!variable || variable.to === fieldAt(object.body, variable.path)) return setting;
@@ -179,25 +187,30 @@ export class Kustomization implements Origin {
         `${formatPath(variable.path)} is ${JSON.stringify(variable.to)}, which Flux fills in. Change the variable where it is set.`,
       );
     }
-    const above = spots
-      .slice(0, setting && spots.indexOf(setting))
-      .filter((spot) => to !== undefined && this.#isOwn(spot));
-    return above.find(({ site }) => site.role === "resource") ?? above[0];
+    const above = candidates
+      .slice(0, setting && candidates.indexOf(setting))
+      .filter((found) => to !== undefined && this.#isOwn(found));
+    return above.find(({ fragment }) => fragment.role === "resource") ?? above[0];
   }
 
   /** A base outside the folder may serve deployments that we were not shown. */
-  #isOwn({ site, path }: Spot): boolean {
-    if (site.isCommon()) return false;
-    return site.file === undefined || (isWithin(dirname(this.#kustomization), site.file) && site.slot.isOwn(path));
+  #isOwn({ fragment, path }: FragmentField): boolean {
+    if (fragment.isCommon()) return false;
+    return (
+      fragment.file === undefined ||
+      (isWithin(dirname(this.#kustomization), fragment.file) && fragment.slot.isOwn(path))
+    );
   }
 
   #withNewPatch(drafts: Drafts, entry: Entry, changes: readonly Assignment[]): Drafts {
     if (changes.length === 0) return drafts;
     const own = this.#patchLists.find(({ file }) => file === this.#kustomization);
     const declared = this.#patchLists.find(({ file }) => file === undefined);
-    // A patch of the deployer's that has a say in the object would count over one in the folder.
+    // A patch of the deployer's that sets the field would override one in the folder.
     const isOverridden = changes.some(({ path }) =>
-      this.#spotsAsFound(entry, path).some(({ site, value }) => site.file === undefined && value !== undefined),
+      this.#fieldsAsFound(entry, path).some(
+        ({ fragment, value }) => fragment.file === undefined && value !== undefined,
+      ),
     );
     const list = own?.slot.isOwn([]) && !isOverridden ? own : declared;
     if (!list) {

@@ -48,11 +48,11 @@ export function pathFrom(kustomization: string, path: string): string {
   return isAbsolute(path) ? path : join(dirname(kustomization), path);
 }
 
-export function bodyOf(file: string, drafts: Drafts): Mapping {
+export function readKustomization(file: string, drafts: Drafts): Mapping {
   return mappingOf(drafts.documents(file)[0]);
 }
 
-/** This one first, and then those that it takes in, the last applied first. */
+/** This one first, and then those that it includes, the last applied first. */
 export function layersOf(file: string, body: Mapping, drafts: Drafts, checkout: Checkout): Layer[] {
   const seen = new Set([realPathOf(file)]);
   const visit = (file: string, body: Mapping): Layer[] => {
@@ -63,7 +63,7 @@ export function layersOf(file: string, body: Mapping, drafts: Drafts, checkout: 
       const kustomization = kustomizationOf(path);
       if (!kustomization || seen.has(realPathOf(kustomization))) return [];
       seen.add(realPathOf(kustomization));
-      return visit(kustomization, bodyOf(checkout.confine(kustomization), drafts));
+      return visit(kustomization, readKustomization(checkout.confine(kustomization), drafts));
     });
     return [{ file, body, resources: paths.filter((path) => typeAt(path) === "file") }, ...inner];
   };

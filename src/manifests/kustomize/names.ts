@@ -29,7 +29,7 @@ export class Names {
     );
   }
 
-  /** Whether a patch's target may take in this object. It errs towards yes, which costs only another build. */
+  /** Whether a patch's target may select this object. It errs towards yes, which costs only another build. */
   isSelected(object: Manifest, target: unknown): boolean {
     const { kind, name, labelSelector } = textsIn(target);
     if (kind && !isMatch(kind, object.kind)) return false;

@@ -14,7 +14,7 @@ import { blockLines, DEFAULT_STYLE } from "../edit/yaml-style.ts";
 import { listOf, type Manifest } from "../files/manifests.ts";
 import type { Entry } from "../origin.ts";
 import { pathFrom } from "./layers.ts";
-import type { PatchList } from "./sites.ts";
+import type { PatchList } from "./fragments.ts";
 
 /** The lists that a strategic patch merges by name. */
 const CONTAINER_LISTS: readonly unknown[] = ["containers", "initContainers"];
@@ -32,9 +32,9 @@ export function withNewPatch(
     ? mergePatchFor({ apiVersion, kind, metadata: { name } }, object.body, changes)
     : operationsFor(object.body, changes);
   const lines = [...blockLines(patch, DEFAULT_STYLE), ""];
-  const hasNamesake = siblings.some((other) => other !== object && other.kind === kind && other.name === object.name);
+  const isNameShared = siblings.some((other) => other !== object && other.kind === kind && other.name === object.name);
   // The target's name is a regular expression.
-  const target = { kind, name: name.replaceAll(".", "\\."), ...(hasNamesake && namespace && { namespace }) };
+  const target = { kind, name: name.replaceAll(".", "\\."), ...(isNameShared && namespace && { namespace }) };
   const listing = (entry: object): Assignment[] => [
     { path: ["patches", listOf(fieldAt(slot.read(drafts), ["patches"])).length], to: { ...entry, target } },
   ];

@@ -14,7 +14,7 @@ import { blaming, inNamespace } from "./manifest-index.ts";
 import { isHpa, isLive, type Manifest, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 import type { FileInput } from "./read-input.ts";
-import { SCALED_OBJECT } from "../validate/scaled-object-schema.ts";
+import { SCALED_OBJECT_SCHEMA } from "../validate/scaled-object-schema.ts";
 import { scaledObjectNameOf } from "./scaled-objects.ts";
 import { type FileTarget, lookUpTarget } from "./targets.ts";
 
@@ -24,7 +24,7 @@ export interface Autoscaler {
   readonly body: object;
   readonly hpa: Hpa;
   readonly target: FileTarget;
-  /** Why it cannot be judged. `hpa` then holds only what could be made out. */
+  /** Why it cannot be judged. `hpa` then holds only what could be read. */
   readonly unjudged?: Snapshot["unjudged"];
   /** The field that makes it invalid. */
   readonly refusedField?: Path;
@@ -57,7 +57,7 @@ function autoscalerOf(input: FileInput, manifest: NamespacedManifest): Autoscale
       return { body: inNamespace(manifest.body, manifest), hpa: standInFor(scaledObject) };
     }
     // The KEDA that a dump comes from may be older than our schema, and has given its own verdict.
-    if (source && !isLive(source)) conform(source, SCALED_OBJECT);
+    if (source && !isLive(source)) conform(source, SCALED_OBJECT_SCHEMA);
     const body = inNamespace(asV2(manifest), manifest);
     return { body, hpa: blaming(manifest, () => projectHpa(body)) };
   });
@@ -91,12 +91,12 @@ function unjudged(
 }
 
 /** Which HPAs a command is about. Without either, it is about all. */
-export interface Choice {
+export interface HpaFilter {
   readonly name?: string;
   readonly selector?: Selector;
 }
 
-export function isAskedFor(manifest: Manifest, choice: Choice): boolean {
+export function isAskedFor(manifest: Manifest, choice: HpaFilter): boolean {
   const labels = valueAt(manifest.body, "metadata", "labels");
   const isNamed = choice.name === undefined || [manifest.name, scaledObjectNameOf(manifest)].includes(choice.name);
   return isNamed && matches(choice.selector ?? [], isMapping(labels) ? (labels as Labels) : {});

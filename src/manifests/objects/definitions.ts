@@ -3,7 +3,7 @@ import { groupBy } from "../../common/group-by.ts";
 import { named } from "../../common/phrases.ts";
 import { formatPlace } from "../../common/place.ts";
 import { referenceKey } from "./manifest-index.ts";
-import { isHpa, isLive, type Manifest, scopeOf, textOf, valueAt } from "../files/manifests.ts";
+import { isHpa, isLive, type Manifest, scopePathOf, textOf, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 
 export interface Definitions {
@@ -45,12 +45,12 @@ export function definitionsOf(manifests: readonly NamespacedManifest[]): Definit
   return { definitions: groups.flat(), lost, notes };
 }
 
-/** Within a file the last definition counts, as with kubectl apply; so it does among dumps of one live object. */
+/** Within a file the last definition wins, as with kubectl apply. The same holds among dumps of one live object. */
 function unitOf(manifest: NamespacedManifest): string {
-  return textOf(valueAt(manifest.body, "metadata", "uid")) || scopeOf(manifest);
+  return textOf(valueAt(manifest.body, "metadata", "uid")) || scopePathOf(manifest);
 }
 
-/** A patch has no need to repeat an HPA's target. With one, this is a whole HPA with a gap. */
+/** A patch has no need to repeat an HPA's target. An object that has one is therefore a whole HPA that lacks a field. */
 function isPatch(manifest: Manifest): boolean {
   const namesTarget = isHpa(manifest) && valueAt(manifest.body, "spec", "scaleTargetRef", "name") !== undefined;
   return !manifest.build && isPartial(manifest) && !namesTarget;

@@ -1,4 +1,4 @@
-// What else in the files may make an HPA's manifests other than they seem.
+// Other things in the files that may change an HPA's manifests before they are applied.
 import type { Finding } from "../../api/hpa-health.ts";
 import type { Doubt } from "../../diagnosis/written.ts";
 import type { Autoscaler } from "./autoscalers.ts";

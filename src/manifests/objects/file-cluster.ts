@@ -82,7 +82,7 @@ export class FileCluster {
     const cached = cache.in(hpa.namespace).hpas.get(hpa.name) ?? hpa;
     const snapshot = gatherSnapshot(cache, cached, { ...context, kedaSilent: this.#kedaSilent });
     if (snapshot.source !== "manifest") {
-      // In a dump, a Job's pods speak for themselves.
+      // A dump has a Job's pods, so the Job itself is not needed.
       return { ...snapshot, companions: snapshot.companions?.filter((companion) => !("podsStay" in companion)) };
     }
     const targetSetsReplicas =
@@ -132,7 +132,7 @@ export class FileCluster {
     return cache;
   }
 
-  /** The other objects that bear on an HPA, and would be applied with it. */
+  /** The other objects that affect an HPA, and would be applied with it. */
   #related(own: Autoscaler): NamespacedManifest[] {
     const { name, build } = own.manifest;
     // Two outermost kustomizations may well be for two clusters.
@@ -141,7 +141,7 @@ export class FileCluster {
     return this.#seenBy(own, this.#referencesAround(own)).filter((object) => !isHpa(object) || isRival(object));
   }
 
-  /** The one workload without an autoscaler that a missing target is, but for its group or a release's prefix. */
+  /** The only workload without an autoscaler that matches a missing target, apart from its API group or a release's prefix. */
   #meantBy({ hpa: { namespace, targetRef }, target: { lookup } }: Autoscaler): Workload[] {
     if (lookup.state !== "absent" && lookup.state !== "unknown-kind") return [];
     const isMeant = ({ group, name }: Reference): boolean =>
@@ -206,7 +206,7 @@ export class FileCluster {
   }
 }
 
-/** Only all the HPAs of a dump together show that. */
+/** This can be seen only from all the HPAs of a dump together. */
 function isKedaSilentIn(index: ManifestIndex, autoscalers: readonly Autoscaler[]): boolean {
   const cache = new ClusterCache();
   for (const scaledObject of index.live(KINDS.ScaledObject.group, "ScaledObject")) putIfSound(cache, scaledObject);
@@ -215,12 +215,12 @@ function isKedaSilentIn(index: ManifestIndex, autoscalers: readonly Autoscaler[]
   return cache.kedaSilent;
 }
 
-/** Only an HPA and its target have to be valid: this is no linter for the rest. */
+/** Only an HPA and its target have to be valid: this is not a linter for the other objects. */
 function putIfSound(cache: ClusterCache, object: NamespacedManifest): void {
   const kind = INGESTED_KINDS.find((one) => one === object.kind && KINDS[one].group === object.group);
   if (!kind || kind === "HorizontalPodAutoscaler") return;
   const labels = valueAt(object.body, "spec", "template", "metadata", "labels");
-  // Of a workload that is no target, only the name, the owner and the pods' labels are ever read.
+  // Of a workload that is not a target, only the name, the owner and the pods' labels are ever read.
   const body = isWorkloadKind(kind)
     ? { metadata: object.body.metadata, spec: { template: { metadata: { labels } } } }
     : object.body;

@@ -6,7 +6,7 @@ import { keyOf } from "../../common/object-key.ts";
 import { named } from "../../common/phrases.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import type { Input, Unreadable } from "../../diagnosis/snapshot.ts";
-import { areAlternatives, isLive, type Manifest, scopeOf, valueAt } from "../files/manifests.ts";
+import { areAlternatives, isLive, type Manifest, scopePathOf, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 
 export const NOT_IN_INPUT: Unreadable = { state: "unreadable", cause: "not in the input" };
@@ -40,7 +40,7 @@ export class ManifestIndex {
     for (const object of objects) {
       const byPath = this.#definitions.get(referenceKey(object)) ?? new Map<string, NamespacedManifest>();
       this.#definitions.set(referenceKey(object), byPath);
-      for (const path of this.#pathsUp(scopeOf(object))) byPath.set(path, object);
+      for (const path of this.#pathsUp(scopePathOf(object))) byPath.set(path, object);
     }
     const eachOnce = new Map(objects.map((object) => [referenceKey(object), object])).values();
     this.#byNamespace = groupBy([...eachOnce], ({ group, kind, namespace }) => `${namespace}/${kindKey(group, kind)}`);
@@ -61,13 +61,13 @@ export class ManifestIndex {
   }
 
   find(reference: Reference, from: Viewpoint): NamespacedManifest | undefined {
-    const object = this.#nearest(reference, scopeOf(from))?.object;
+    const object = this.#nearest(reference, scopePathOf(from))?.object;
     return object && !areAlternatives(object, from) ? object : undefined;
   }
 
   /** False where `one` is nearer to another definition of the object, and so is of another environment. */
   goesWith(one: Viewpoint, object: NamespacedManifest): boolean {
-    return this.#pathsUp(scopeOf(object)).includes(this.#nearest(object, scopeOf(one))?.sharedPath ?? "");
+    return this.#pathsUp(scopePathOf(object)).includes(this.#nearest(object, scopePathOf(one))?.sharedPath ?? "");
   }
 
   #nearest(reference: Reference, from: string): { object?: NamespacedManifest; sharedPath: string } | undefined {

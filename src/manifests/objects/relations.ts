@@ -1,4 +1,4 @@
-// Finds the few objects that may bear on one HPA, so that the time for each does not grow with the input.
+// Finds the few objects that may affect one HPA, so that the time for each does not grow with the input.
 import type { Labels, Selector } from "../../autoscaling/objects.ts";
 import { KINDS } from "../../cluster/kinds.ts";
 import { LabelIndex, SelectorIndex } from "../../cluster/label-index.ts";

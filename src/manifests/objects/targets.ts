@@ -9,7 +9,7 @@ import type { TargetLookup } from "../../diagnosis/snapshot.ts";
 import { conform, Unrendered } from "../validate/conform.ts";
 import { isMapping, type Mapping } from "../../common/mapping.ts";
 import { blaming, inNamespace, ManifestIndex, NOT_IN_INPUT } from "./manifest-index.ts";
-import { areAlternatives, isLive, type Manifest, scopeOf, textOf, valueAt } from "../files/manifests.ts";
+import { areAlternatives, isLive, type Manifest, scopePathOf, textOf, valueAt } from "../files/manifests.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 import { hasPlaceholder } from "../files/placeholders.ts";
 import type { FileInput } from "./read-input.ts";
@@ -66,7 +66,7 @@ function readTarget(index: ManifestIndex, object: NamespacedManifest, needsPods:
     return { lookup: { state: "found", value: read.value }, manifest: object, body: read.body };
   }
   if (BUILT_IN.has(object.group) || (needsPods && read instanceof Unrendered)) return unreadable(read.message);
-  // A custom resource may have any shape, so another one is no mistake. Only a resource metric depends on the pods' spec.
+  // A custom resource may have any shape, so an unusual one is not an error. Only a resource metric depends on the pods' spec.
   if (needsPods) return unreadable("it has no selector and pod template of the usual form");
   const replicas = valueAt(object.body, "spec", "replicas");
   const bare = projectWorkload(
@@ -88,7 +88,7 @@ function whyItMayExist(
 ): string | undefined {
   const { index, skipped } = input;
   const { group, kind, name } = targetRef;
-  const unread = skipped.find((one) => one.mayHold({ kind, name, namespace, scope: scopeOf(manifest) }));
+  const unread = skipped.find((one) => one.mayHold({ kind, name, namespace, scope: scopePathOf(manifest) }));
   if (unread) return `it may come from ${unread.file}, which was skipped`;
   const all = index.all(group, kind);
   if (all.length === 0) return NOT_IN_INPUT.cause;
@@ -98,11 +98,11 @@ function whyItMayExist(
     const written = textOf(valueAt(body, "metadata", "namespace"));
     return written === "" || hasPlaceholder(written);
   };
-  const namesake = all.find(
+  const sameNamed = all.find(
     (object) => object.name === name && !areAlternatives(object, manifest) && (mayMove(object) || mayMove(manifest)),
   );
-  if (namesake)
-    return `whether the one at ${formatPlace(namesake.place)} is in its namespace depends on how they are applied`;
+  if (sameNamed)
+    return `whether the one at ${formatPlace(sameNamed.place)} is in its namespace depends on how they are applied`;
   const others = index.namesIn(group, kind, namespace);
   if (others.length === 0) return `the input holds no ${kind} in namespace "${namespace}"`;
   const variable = others.find((other) => hasPlaceholder(other.name.replace("RELEASE-NAME", "")));
@@ -121,7 +121,7 @@ function asWorkload(index: ManifestIndex, object: NamespacedManifest): Mapping {
   const holder = templateHolder(index, object).body;
   const template = valueAt(holder, "spec", "template");
   const written = valueAt(object.body, "spec", "selector") ?? valueAt(holder, "spec", "selector");
-  // ReplicationControllers and their imitators take plain labels, by default those of the template.
+  // ReplicationControllers and kinds like them take plain labels, by default those of the template.
   const isPlain = !isMapping(written) || !("matchLabels" in written || "matchExpressions" in written);
   const labels = written ?? valueAt(template, "metadata", "labels");
   const selector = isPlain ? labels && { matchLabels: labels } : written;

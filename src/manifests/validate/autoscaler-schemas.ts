@@ -1,4 +1,4 @@
-// What the API server accepts as an HPA. e2e/validation.test.ts holds it against the server.
+// What the API server accepts as an HPA. e2e/validation.test.ts compares it with the server.
 import * as v from "valibot";
 import { isLabelKey, isLabelValue } from "../../autoscaling/selector.ts";
 import type { Mapping } from "../../common/mapping.ts";
@@ -6,7 +6,7 @@ import { textOf, valueAt } from "../files/manifests.ts";
 import {
   anything,
   integer,
-  listOf,
+  arrayOf,
   mapOf,
   oneOf,
   onlyFields,
@@ -127,7 +127,7 @@ const scalingRules = onlyFields({
   stabilizationWindowSeconds: integer(0, MOST_WINDOW_SECONDS),
   selectPolicy: oneOf("Max", "Min", "Disabled"),
   tolerance: quantity(0n),
-  policies: listOf(
+  policies: arrayOf(
     allOf({ type: oneOf("Pods", "Percent"), value: integer(1), periodSeconds: integer(1, MOST_PERIOD_SECONDS) }),
     1,
   ),
@@ -146,7 +146,7 @@ export const HPA_V2 = objectWith(
   "HorizontalPodAutoscaler",
   where(
     where(
-      onlyFields({ ...BOUNDS, metrics: listOf(metric), behavior }, REQUIRED),
+      onlyFields({ ...BOUNDS, metrics: arrayOf(metric), behavior }, REQUIRED),
       ({ minReplicas = 1, maxReplicas }) => Number(minReplicas) <= Number(maxReplicas),
       "has minReplicas above maxReplicas, which Kubernetes refuses. Lower the one or raise the other.",
     ),

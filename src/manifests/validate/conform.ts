@@ -1,4 +1,4 @@
-// Holds an object from a file against the schema of its kind, and puts what is wrong into words.
+// Validates an object from a file against the schema of its kind, and describes what is wrong.
 import * as v from "valibot";
 import type { Path } from "../../changes/fields.ts";
 import { FileError, type Place } from "../../common/place.ts";

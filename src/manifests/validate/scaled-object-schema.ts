@@ -14,7 +14,7 @@ import {
   fields,
   growingFields,
   integer,
-  listOf,
+  arrayOf,
   mapOf,
   oneOf,
   type Schema,
@@ -35,7 +35,7 @@ const SCALERS = `activemq apache-kafka arangodb artemis-queue aws-cloudwatch aws
   redis-cluster redis-cluster-streams redis-sentinel redis-sentinel-streams redis-streams selenium-grid
   solace-event-queue solr splunk temporal`.split(/\s+/);
 
-/** A later KEDA may know more, so another name is refused only where it is one slip away from one of these. */
+/** A later KEDA may know more, so another name is refused only where it is one typo away from one of these. */
 function knownOrNew(...known: readonly string[]): Schema {
   const meantBy = (written: string): string | undefined =>
     known.includes(written)
@@ -200,7 +200,7 @@ const scaleTargetRef = growingFields(
 );
 
 const spec = growingFields(
-  { scaleTargetRef, ...NUMBERS, triggers: listOf(trigger, 1), fallback, advanced },
+  { scaleTargetRef, ...NUMBERS, triggers: arrayOf(trigger, 1), fallback, advanced },
   ["scaleTargetRef", "triggers"],
   {
     minReplicas: "minReplicaCount",
@@ -283,7 +283,7 @@ function pauseProblem(body: Mapping): string | undefined {
     : `its annotation ${KEDA_ANNOTATIONS.pausedReplicas} is no number of replicas. Make it one, or remove it.`;
 }
 
-export const SCALED_OBJECT = withRules(
+export const SCALED_OBJECT_SCHEMA = withRules(
   objectWith(
     "ScaledObject",
     withRules(spec, boundsProblem, resourcesAloneProblem, namesProblem, formulaProblem),

@@ -43,7 +43,7 @@ export function oneOf(...choices: readonly string[]): Schema {
   return v.picklist(choices, `one of ${choices.join(", ")}`);
 }
 
-export function listOf(item: Schema, least = 0): Schema {
+export function arrayOf(item: Schema, least = 0): Schema {
   return v.pipe(v.array(item, "a list"), v.minLength(least, "a list that is not empty"));
 }
 
@@ -71,7 +71,7 @@ export function fields(schemas: Fields, required: readonly string[] = []): Schem
   );
 }
 
-/** Any other field is an error: kubectl refuses it, and other tools drop it without a word. */
+/** Any other field is an error: kubectl refuses it, and other tools drop it silently. */
 export function onlyFields(schemas: Fields, required: readonly string[] = []): Schema<Mapping> {
   return refusingStrangers(schemas, required, (key) => {
     const [meant] = nearest(key, Object.keys(schemas), String);

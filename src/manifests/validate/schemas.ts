@@ -1,21 +1,21 @@
-// The fields of other objects that a diagnosis reads. What only a server writes, such as a status, is taken as it comes.
+// The fields of other objects that a diagnosis reads. What only a server writes, such as a status, is not validated.
 import * as v from "valibot";
 import type { Mapping } from "../../common/mapping.ts";
-import { fields, integer, listOf, mapOf, oneOf, quantity, type Schema, text } from "./schema-parts.ts";
+import { fields, integer, arrayOf, mapOf, oneOf, quantity, type Schema, text } from "./schema-parts.ts";
 
 const labels = mapOf(v.nullable(text, ""));
 const metadata = fields({ name: text, namespace: text, labels, annotations: fields({}) });
 const quantities = mapOf(quantity(0n));
 const resources = fields({ requests: quantities, limits: quantities });
-const containers = listOf(fields({ name: text, restartPolicy: text, resources }, ["name"]));
+const containers = arrayOf(fields({ name: text, restartPolicy: text, resources }, ["name"]));
 const podSpec = fields({ containers, initContainers: containers, resources, overhead: quantities }, ["containers"]);
 const template = fields({ metadata: fields({ labels }), spec: podSpec }, ["spec"]);
 const requirement = fields(
-  { key: text, operator: oneOf("In", "NotIn", "Exists", "DoesNotExist"), values: listOf(text) },
+  { key: text, operator: oneOf("In", "NotIn", "Exists", "DoesNotExist"), values: arrayOf(text) },
   ["key", "operator"],
 );
 
-export const LABEL_SELECTOR = { matchLabels: labels, matchExpressions: listOf(requirement) };
+export const LABEL_SELECTOR = { matchLabels: labels, matchExpressions: arrayOf(requirement) };
 
 function objectWith(spec: Schema): Schema<Mapping> {
   return fields({ metadata, spec }, ["metadata", "spec"]);
@@ -27,7 +27,7 @@ export const WORKLOAD = objectWith(
 
 export const LIMIT_RANGE = objectWith(
   fields({
-    limits: listOf(
+    limits: arrayOf(
       fields({ type: text, default: quantities, defaultRequest: quantities, min: quantities, max: quantities }),
     ),
   }),

@@ -1,4 +1,4 @@
-// Whether Kubernetes and KEDA would take an object, as far as the fields go that our advice changes.
+// Whether Kubernetes and KEDA would accept an object, judged by the fields that our advice changes.
 import { projectPodSpec } from "../../cluster/project/pod-spec.ts";
 import { mappingOf } from "../../common/mapping.ts";
 import { FileError, orFileError } from "../../common/place.ts";
@@ -6,13 +6,13 @@ import { conform } from "./conform.ts";
 import { asV2 } from "./hpa-versions.ts";
 import { blaming } from "../objects/manifest-index.ts";
 import { isHpa, isScaledObject, type Manifest, valueAt } from "../files/manifests.ts";
-import { SCALED_OBJECT } from "./scaled-object-schema.ts";
+import { SCALED_OBJECT_SCHEMA } from "./scaled-object-schema.ts";
 
 /** Undefined where it has none. */
 export function problemOf(object: Manifest): string | undefined {
   const result = orFileError(() => {
     if (isHpa(object)) asV2(object);
-    else if (isScaledObject(object)) conform(object, SCALED_OBJECT);
+    else if (isScaledObject(object)) conform(object, SCALED_OBJECT_SCHEMA);
     else return blaming(object, () => requestAboveLimit(object));
     return undefined;
   });

@@ -8,7 +8,7 @@ export function blocksHtml(blocks: readonly Block[], level: number): string {
   return blocks.map((block) => blockHtml(block, level)).join("\n");
 }
 
-export function text(words: string): string {
+export function htmlText(words: string): string {
   return escaped(plainText(words, Infinity));
 }
 
@@ -36,7 +36,7 @@ function blockHtml(block: Block, level: number): string {
     case "tiles":
       return tilesHtml(block);
     case "fold":
-      return `<details><summary>${text(block.summary)}</summary>${blocksHtml(block.blocks, level)}</details>`;
+      return `<details><summary>${htmlText(block.summary)}</summary>${blocksHtml(block.blocks, level)}</details>`;
     case "gap":
       return "";
     case "only":
@@ -46,36 +46,38 @@ function blockHtml(block: Block, level: number): string {
 
 function sectionHtml({ title, label, id, blocks }: Section, level: number): string {
   const heading = `<h${level}>${labelled(title, label)}</h${level}>`;
-  return `<div class="section"${id ? ` id="${text(id)}"` : ""}>${heading}\n${blocksHtml(blocks, level + 1)}</div>`;
+  return `<div class="section"${id ? ` id="${htmlText(id)}"` : ""}>${heading}\n${blocksHtml(blocks, level + 1)}</div>`;
 }
 
 function labelled(words: string, label: Label | undefined): string {
-  return label ? `<b class="label ${label.colour ?? ""}">${text(label.text)}</b> ${text(words)}` : text(words);
+  return label
+    ? `<b class="label ${label.colour ?? ""}">${htmlText(label.text)}</b> ${htmlText(words)}`
+    : htmlText(words);
 }
 
 function listHtml({ items }: List): string {
   const nameOf = ({ name, link }: List["items"][number]): string =>
-    link ? `<a href="#${text(link)}">${text(name)}</a>` : `<b>${text(name)}</b>`;
-  return `<ul class="list">${items.map((item) => `<li>${nameOf(item)}: ${text(item.text)}</li>`).join("")}</ul>`;
+    link ? `<a href="#${htmlText(link)}">${htmlText(name)}</a>` : `<b>${htmlText(name)}</b>`;
+  return `<ul class="list">${items.map((item) => `<li>${nameOf(item)}: ${htmlText(item.text)}</li>`).join("")}</ul>`;
 }
 
 function tableHtml({ caption, columns, rows, legend, isSortable }: Table): string {
   const head = columns.map((column) => {
-    const title = isSortable ? `<button class="sort">${text(column.title)}</button>` : text(column.title);
+    const title = isSortable ? `<button class="sort">${htmlText(column.title)}</button>` : htmlText(column.title);
     return column.title ? `<th scope="col"${classOf(column)}>${title}</th>` : "<td></td>";
   });
   const body = rows.map((row) => `<tr>${row.map((cell, at) => cellHtml(cell, columns[at], at === 0)).join("")}</tr>`);
   // A table that is too wide scrolls, which a keyboard can do only where it has the focus.
-  return `<div class="table${isSortable ? " sortable" : ""}" role="group" aria-label="${text(caption ?? "Table")}" tabindex="0"><table>
-${caption ? `<caption>${text(caption)}</caption>` : ""}<thead><tr>${head.join("")}</tr></thead>
+  return `<div class="table${isSortable ? " sortable" : ""}" role="group" aria-label="${htmlText(caption ?? "Table")}" tabindex="0"><table>
+${caption ? `<caption>${htmlText(caption)}</caption>` : ""}<thead><tr>${head.join("")}</tr></thead>
 <tbody>${body.join("\n")}</tbody>
-</table></div>${legend ? `<p class="legend">${text(legend)}</p>` : ""}`;
+</table></div>${legend ? `<p class="legend">${htmlText(legend)}</p>` : ""}`;
 }
 
 function cellHtml(cell: Cell, column: Column | undefined, namesRow: boolean): string {
   const { amount, isAlarming, link } = cell;
-  const words = text(cell.text).replace(/[/=]/, "$&<wbr>");
-  const linked = link ? `<a id="${text(rowId(link))}" href="#${text(link)}">${words}</a>` : words;
+  const words = htmlText(cell.text).replace(/[/=]/, "$&<wbr>");
+  const linked = link ? `<a id="${htmlText(rowId(link))}" href="#${htmlText(link)}">${words}</a>` : words;
   const content = isAlarming ? `<strong>${linked}</strong>` : linked;
   if (namesRow) return `<th scope="row">${content}</th>`;
   return `<td${classOf(column)}${amount === undefined ? "" : ` data-amount="${amount.toPrecision(5)}"`}>${content}</td>`;
@@ -86,14 +88,14 @@ function classOf(column: Column | undefined): string {
 }
 
 function codeHtml({ label, note, lines }: Code): string {
-  const bar = `<div><span>${text(label)}</span><button aria-live="polite">Copy</button></div>`;
-  return `${note ? `<p>${text(note)}</p>` : ""}<div class="code">${bar}<pre>${escaped(lines.join("\n"))}</pre></div>`;
+  const bar = `<div><span>${htmlText(label)}</span><button aria-live="polite">Copy</button></div>`;
+  return `${note ? `<p>${htmlText(note)}</p>` : ""}<div class="code">${bar}<pre>${escaped(lines.join("\n"))}</pre></div>`;
 }
 
 function tilesHtml({ tiles }: Tiles): string {
   const each = tiles.map(
     ({ figure, meaning, isAlarming }) =>
-      `<p${isAlarming ? ' class="alarming"' : ""}><b>${text(figure)}</b> ${text(meaning)}</p>`,
+      `<p${isAlarming ? ' class="alarming"' : ""}><b>${htmlText(figure)}</b> ${htmlText(meaning)}</p>`,
   );
   return `<div class="tiles">${each.join("")}</div>`;
 }

@@ -1,7 +1,7 @@
 // One file that needs no network. Its policy lets nothing be fetched, and no script run but its own.
 import { createHash } from "node:crypto";
 import { type Content, paragraph, type Report, type Subpage } from "./block.ts";
-import { blocksHtml, rowId, text } from "./html-blocks.ts";
+import { blocksHtml, rowId, htmlText } from "./html-blocks.ts";
 
 /** browser/page.ts and page.css, with uPlot. scripts/build.mjs puts them in. */
 declare const REPORT_PAGE: { readonly script: string; readonly style: string };
@@ -18,7 +18,7 @@ export function renderHtml(report: Report): string {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash}'">
-<title>${text(title)}</title>
+<title>${htmlText(title)}</title>
 <style>${style}</style>
 </head>
 <body>
@@ -37,13 +37,13 @@ ${subpages.map(subpageHtml).join("\n")}
 
 /** The style sheet shows the one that the address names in place of the overview, which needs no script. */
 function subpageHtml(subpage: Subpage): string {
-  return `<section id="${text(subpage.id)}" tabindex="-1">
-<a class="back" href="#${text(rowId(subpage.id))}">← All HPAs</a>
+  return `<section id="${htmlText(subpage.id)}" tabindex="-1">
+<a class="back" href="#${htmlText(rowId(subpage.id))}">← All HPAs</a>
 ${contentHtml(subpage)}
 </section>`;
 }
 
 function contentHtml({ title, blocks, notes = [] }: Content): string {
-  const items = notes.map((note) => `<li>${text(note)}</li>`).join("");
-  return `<h1>${text(title)}</h1>\n${blocksHtml(blocks, 2)}${items && `<h2>Notes</h2><ul class="notes">${items}</ul>`}`;
+  const items = notes.map((note) => `<li>${htmlText(note)}</li>`).join("");
+  return `<h1>${htmlText(title)}</h1>\n${blocksHtml(blocks, 2)}${items && `<h2>Notes</h2><ul class="notes">${items}</ul>`}`;
 }

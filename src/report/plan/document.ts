@@ -3,7 +3,7 @@ import type { Plan, PlanItem } from "../../commands/plan/plan.ts";
 import type { PlanVerdict } from "../../tuning/plan/verdict.ts";
 import { type Block, onlyIn, paragraph, type Report, section } from "../blocks/block.ts";
 import type { Label } from "../terminal.ts";
-import { basisText, nameText, overloadText, reasonsText, savingText, summaryText } from "./words.ts";
+import { evidenceText, nameText, overloadText, reasonsText, savingText, summaryText } from "./words.ts";
 
 const COLOURS: Readonly<Record<PlanVerdict, Label["colour"]>> = {
   Harmful: "red",
@@ -32,7 +32,7 @@ function itemSection(item: PlanItem): Block {
       ? [
           { name: "Cost", text: savingText(outcome) },
           { name: outcome.after.waitP95Seconds === undefined ? "Overload" : "Waits", text: overloadText(outcome) },
-          { name: "Rests on", text: basisText(outcome, item) },
+          { name: "Based on", text: evidenceText(outcome, item) },
         ]
       : []),
   ];

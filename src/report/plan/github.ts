@@ -1,9 +1,8 @@
 // `plan` as annotations on a pull request, each at its autoscaler's manifest.
 import type { Plan, PlanItem } from "../../commands/plan/plan.ts";
-import type { Place } from "../../common/place.ts";
-import { plainText } from "../../common/plain-text.ts";
 import type { PlanVerdict } from "../../tuning/plan/verdict.ts";
 import { inFile } from "../annotations.ts";
+import { workflowCommand } from "../github.ts";
 import { nameText, reasonsText, savingText, summaryText } from "./words.ts";
 
 const COMMANDS: Readonly<Record<PlanVerdict, string>> = {
@@ -16,10 +15,10 @@ const COMMANDS: Readonly<Record<PlanVerdict, string>> = {
 export function planGithub(plan: Plan): string {
   return [
     ...plan.items.map((item) =>
-      command(COMMANDS[item.verdict], item.verdict, annotationText(item), inFile(item.place)),
+      workflowCommand(COMMANDS[item.verdict], item.verdict, annotationText(item), inFile(item.place)),
     ),
-    ...plan.errors.map(({ message, place }) => command("error", "hpa-health", message, inFile(place))),
-    ...plan.notes.map((note) => command("notice", "hpa-health", note)),
+    ...plan.errors.map(({ message, place }) => workflowCommand("error", "hpa-health", message, inFile(place))),
+    ...plan.notes.map((note) => workflowCommand("notice", "hpa-health", note)),
     `${summaryText(plan)}\n`,
   ].join("");
 }
@@ -28,12 +27,4 @@ function annotationText(item: PlanItem): string {
   const { changes, warnings, outcome } = item;
   const cost = outcome ? [savingText(outcome)] : [];
   return [`${nameText(item)}: ${changes.join("; ")}.`, ...warnings, ...reasonsText(item), ...cost].join(" ");
-}
-
-function command(name: string, title: string, text: string, place?: Place): string {
-  const escaped = (value: string): string => plainText(value, Infinity).replaceAll("%", "%25");
-  const properties = Object.entries({ ...place, title }).map(
-    ([key, value]) => `${key}=${escaped(String(value)).replaceAll(":", "%3A").replaceAll(",", "%2C")}`,
-  );
-  return `::${name} ${properties.join(",")}::${escaped(text)}\n`;
 }

@@ -5,7 +5,8 @@ import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { count, formatShare, list } from "../../common/phrases.ts";
 import { formatMilli } from "../../common/quantity.ts";
-import type { Outcome } from "../../tuning/plan/judge.ts";
+import type { Score } from "../../simulation/score.ts";
+import type { ReplayComparison } from "../../tuning/plan/judge.ts";
 import { moneyText } from "../amounts.ts";
 import { assumptionsText } from "../tuning/sentences/assumptions.ts";
 import { costText, hoursText, present, secondsText } from "../tuning/sentences/consequences.ts";
@@ -24,7 +25,7 @@ export function summaryText({ items, unchanged, errors }: Plan): string {
 }
 
 export function nameText(item: PlanItem): string {
-  const where = item.hasNamesake && (item.source ?? item.place?.file);
+  const where = item.isNameShared && (item.source ?? item.place?.file);
   return where ? `${keyOf(item)} (${where})` : keyOf(item);
 }
 
@@ -33,38 +34,42 @@ export function reasonsText({ verdict, reasons }: PlanItem): string[] {
   return reasons.flatMap((one) => (verdict === "Harmful" && one.verdict === "Untried" ? [] : one.message));
 }
 
-export function savingText({ contrast, saving: { money } }: Outcome): string {
+export function savingText({ contrast, saving: { money } }: ReplayComparison): string {
   const cost = costText(contrast).replace("as today", "as before");
   const ofMoney = money ? `, which is ${moneyText(Math.abs(money))} ${money > 0 ? "less" : "more"} a month` : "";
   return `It ${cost}${ofMoney}.`;
 }
 
-export function overloadText({ before, after, atRisk }: Outcome): string {
+export function overloadText({ before, after, atRisk }: ReplayComparison): string {
   const figures =
     after.waitP95Seconds === undefined
-      ? `${hoursText(before.hoursAboveCeiling)} before, ${hoursText(after.hoursAboveCeiling)} after.`
+      ? `${overloadTime(before)} before, ${overloadTime(after)} after.`
       : `95% of the messages wait up to ${secondsText(before.waitP95Seconds ?? 0)} before, ${secondsText(after.waitP95Seconds)} after.`;
   return atRisk ? `${figures} It would be at risk.` : figures;
 }
 
+function overloadTime({ hoursAboveCeiling }: Score): string {
+  return hoursAboveCeiling > 0 ? hoursText(hoursAboveCeiling) : "none";
+}
+
 /** The few facts that a reviewer needs to weigh the figures. */
-export function basisText({ contrast, fit }: Outcome, { assumptions }: PlanItem): string {
+export function evidenceText({ contrast, fit }: ReplayComparison, { assumptions }: PlanItem): string {
   const ofFit = fit
-    ? `The replay misses the recorded replicas by ${formatShare(fit.meanError)}.`
-    : "No recorded autoscaler checks the replay.";
+    ? `The replay differs from the recorded replicas by ${formatShare(fit.meanError)} on average.`
+    : "No replicas were recorded to check the replay against.";
   const { ceilings = [], queue } = assumptions ?? {};
-  const bearable = ceilings.map(({ metric: { name, target }, amount }) =>
+  const capacities = ceilings.map(({ metric: { name, target }, amount }) =>
     target.type === "Utilization" ? `${amount}% of its ${name} request` : `${formatMilli(BigInt(amount))} of ${name}`,
   );
   return present(
-    `${formatSpan(contrast.span.hours * 3_600_000)} of its own load.`,
+    `${formatSpan(contrast.span.hours * 3_600_000)} of this HPA's recorded load.`,
     ofFit,
-    bearable.length > 0 && `A pod is taken to bear ${list(bearable)} (--ceiling).`,
+    capacities.length > 0 && `A pod is assumed to handle ${list(capacities)} (--ceiling).`,
     queue && `A pod takes ${queue.serviceMs / 1000}s for a message.`,
   ).join(" ");
 }
 
-/** All that the replay took for granted. */
+/** Everything that the replay assumed. */
 export function notesOf({ notes, assumptions }: PlanItem): string[] {
   return [...notes, ...(assumptions ? assumptionsText(assumptions) : [])];
 }

@@ -7,13 +7,13 @@ import type { LoadHistory } from "./history.ts";
 import { cpuSharesOf, requestMilli, throttledFrom } from "./pod-size.ts";
 import type { PodProfile } from "./profile.ts";
 
-/** A metric of which nothing else is known is taken to be set with this much to spare. */
+/** A metric of which nothing else is known is assumed to be set with this much to spare. */
 const OVER_TARGET = 1.25;
 
 export interface Ceiling {
   /** For one pod, in the metric's milli-units. */
   readonly milli: number;
-  /** With `target`, only today's target says what a pod can bear, and so that target cannot be judged. */
+  /** With `target`, only today's target says what a pod can handle, and so that target cannot be judged. */
   readonly source: "declared" | "request" | "limit" | "threads" | "target";
 }
 

@@ -1,7 +1,7 @@
 // A load in the wrong unit parses without an error, and gives confident but wrong advice.
 import { formatMilli } from "../../common/quantity.ts";
 
-/** Millicores taken for cores are 1,000 times too many, and the peak is seldom under a tenth of what an HPA allows. */
+/** Millicores read as cores are 1,000 times too many, and the peak is seldom under a tenth of what an HPA allows. */
 const TOO_HIGH = 100;
 /** An idle workload does use a thousandth of its request, so only a far smaller load is suspect. */
 const TOO_LOW = 10_000;
@@ -20,7 +20,7 @@ export function implausibleLoad(
   metrics: readonly MetricLoad[],
 ): string | undefined {
   const warnings = metrics.flatMap(({ name, perPod, load }) => {
-    const peak = peakOf(load);
+    const peak = peakLoadOf(load);
     if (!perPod || peak === 0) return [];
     const warn = (proportion: string, pods: number): string =>
       `The load of "${name}" is probably in another unit: its peak of ${formatLoad(peak, name)} is ${proportion} the ${formatLoad(pods * perPod, name)} that ${pods === 1 ? "1 pod carries" : `${pods} pods carry`} at the target.`;
@@ -33,7 +33,7 @@ export function implausibleLoad(
 }
 
 /** Zero for a load that is nowhere known. */
-export function peakOf(load: Float64Array): number {
+export function peakLoadOf(load: Float64Array): number {
   return load.reduce((peak, milli) => (milli > peak ? milli : peak), 0);
 }
 

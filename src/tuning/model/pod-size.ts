@@ -31,7 +31,7 @@ export function measuresCpuOf(metric: Metric, container: string | undefined): bo
   return isResource(metric, "cpu") && (metric.container ?? container) === container;
 }
 
-/** Each measured container's part of a CPU metric. Where nothing recorded that, the main one is taken to do all the work. */
+/** Each measured container's part of a CPU metric. Where nothing recorded that, the main one is assumed to do all the work. */
 export function cpuSharesOf(
   pod: PodSpec,
   metric: Metric,

@@ -1,7 +1,7 @@
 // What a pod is known to do, as plain data. What its history does not show is absent.
 
 export interface PodProfile {
-  /** The most millicores that the main container is taken to be able to use, by the threads that it has shown. */
+  /** The most millicores that the main container is assumed to be able to use, by the threads that it has shown. */
   readonly mostCpuMilli?: number;
   /** With no time and no CPU where new pods were seen, and burned none. */
   readonly burn?: Burn;
@@ -27,7 +27,7 @@ export interface MemoryUse {
   readonly bytesPerLoad: number;
 }
 
-/** It is not taken to fall with the load, since few runtimes give memory back. */
+/** It is not assumed to fall with the load, since few runtimes give memory back. */
 export function memoryAt({ peakBytes, baseBytes, bytesPerLoad }: MemoryUse, loadPerPod: number): number {
   return Math.max(peakBytes, baseBytes + bytesPerLoad * loadPerPod);
 }

@@ -110,7 +110,7 @@ function targetChanges(today: Candidate, candidate: Candidate, input: Described)
     if (candidate.without?.includes(index)) return [];
     const name = namesOf(input).targets[index] ?? metric.name;
     const ofQueue = metric.target.type === "Value" ? " messages" : " messages per pod";
-    const changes = arrow(name, today, candidate, ({ targets }) => targetText(metric, targets[index] ?? 0));
+    const changes = arrow(name, today, candidate, ({ targets }) => targetValueText(metric, targets[index] ?? 0));
     return changes.map((change) => (index === input.worker?.metric ? change + ofQueue : change));
   });
 }
@@ -173,7 +173,7 @@ function withRuleUndone(today: Candidate, candidate: Candidate): Candidate[] {
   });
 }
 
-export function targetText({ target }: Metric, amount: number): string {
+export function targetValueText({ target }: Metric, amount: number): string {
   return target.type === "Utilization" ? `${amount}%` : formatMilli(BigInt(amount));
 }
 

@@ -13,7 +13,7 @@ export interface Worker {
   readonly keda?: Omit<Activation, "idleReplicas"> & { readonly min: number; readonly idleReplicas?: number };
 }
 
-/** The millicores for each message a second. Where the history has no CPU, a busy pod is taken to use `whenBusy`. */
+/** The millicores for each message a second. Where the history has no CPU, a busy pod is assumed to use `whenBusy`. */
 export function cpuPerMessage(
   { metric, queue }: Worker,
   { loads }: LoadHistory,

@@ -1,4 +1,4 @@
-// Whose past a history is. Environments may share an HPA's name, and the recorded settings tell them apart.
+// Which environment a history belongs to. Environments may share an HPA's name, and the recorded settings tell them apart.
 import { targetOf } from "../model/candidate.ts";
 import type { LoadHistory } from "../model/history.ts";
 import type { Side } from "./side.ts";

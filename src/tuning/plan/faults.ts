@@ -1,4 +1,4 @@
-// The faults that a change brings in, and those that it ends. They show without any history.
+// The faults that a change introduces, and those that it fixes. They show without any history.
 import type { LimitRange } from "../../autoscaling/companions.ts";
 import type { PodSpec } from "../../autoscaling/objects.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
@@ -10,14 +10,14 @@ import { featuresOf } from "../../autoscaling/controller.ts";
 import type { PodChange } from "./pod-change.ts";
 import type { QuotaChange } from "./quota-change.ts";
 import type { Side } from "./side.ts";
-import { harmful, type Reason } from "./verdict.ts";
+import { harmful, type PlanReason } from "./verdict.ts";
 
 /** Without `before`, every fault is new. `pod` is the one after the change. */
-export function newFaults(before: Side | undefined, after: Side, pod: PodSpec | undefined): Reason[] {
+export function newFaults(before: Side | undefined, after: Side, pod: PodSpec | undefined): PlanReason[] {
   return after.faults
     .filter(({ reason }) => !before?.faults.some((old) => old.reason === reason))
     .filter(({ reason }) => !(before?.isLive && isSuppliedByCluster(reason, before, after, pod)))
-    .map(({ reason, message }) => harmful(`It brings in a fault, ${reason}: ${message.replace(/\.$/, "")}.`));
+    .map(({ reason, message }) => harmful(`It introduces a fault, ${reason}: ${message.replace(/\.$/, "")}.`));
 }
 
 /** Files may lack a workload or a LimitRange that the cluster has. */
@@ -30,13 +30,13 @@ function isSuppliedByCluster(reason: string, live: Side, { hpa, metrics }: Side,
   );
 }
 
-/** Where admission takes the pod before the change, and not after it. */
+/** Where admission accepts the pod before the change, and refuses it afterwards. */
 export function newRefusal(
   before: Side | undefined,
   after: Side,
   { nextPod }: PodChange,
   { quotas }: QuotaChange,
-): Reason[] {
+): PlanReason[] {
   const kept = before?.isLive
     ? before.limitRanges.filter(({ name }) => !after.limitRanges.some((one) => one.name === name))
     : [];
@@ -53,7 +53,7 @@ function refusalOf(pod: PodSpec, ranges: readonly LimitRange[], quotas: readonly
   );
   const unspecified = quotas.flatMap((quota) => {
     const key = unspecifiedKey(quota, pod);
-    return key ? `ResourceQuota "${quota.name}" takes only pods that set ${key} in every container` : [];
+    return key ? `ResourceQuota "${quota.name}" admits only pods that set ${key} in every container` : [];
   });
   return aboveLimit[0] ?? limitRangeRefusal(ranges, pod) ?? unspecified[0];
 }

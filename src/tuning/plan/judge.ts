@@ -1,4 +1,4 @@
-// A change on its autoscaler's past: the two scores, and what speaks against it.
+// Replays a change on its autoscaler's history, and gives the two scores and the objections to it.
 import type { Score } from "../../simulation/score.ts";
 import { type Chart, chartOf } from "../chart.ts";
 import { type Contrast, contrastOf } from "../contrast.ts";
@@ -15,9 +15,9 @@ import { quotaReasons } from "./rules/quota.ts";
 import { resourceReasons } from "./rules/resources.ts";
 import { untriedReasons } from "./rules/untried.ts";
 import { runsOf } from "./runs.ts";
-import type { Reason } from "./verdict.ts";
+import type { PlanReason } from "./verdict.ts";
 
-export interface Outcome {
+export interface ReplayComparison {
   readonly before: Score;
   readonly after: Score;
   readonly saving: Saving;
@@ -34,7 +34,7 @@ export function judge(
   parts: ChangeParts,
   read: TuningInput,
   worker: Worker | undefined,
-): { outcome: Outcome; reasons: Reason[] } {
+): { outcome: ReplayComparison; reasons: PlanReason[] } {
   const runs = runsOf(parts, read, worker);
   const { input, base, asItWas, before, after } = runs;
   const past = replayOf(asItWas);

@@ -36,9 +36,9 @@ export function pairsOf(befores: readonly Side[], afters: readonly Side[]): Pair
   }
 
   function pairUnchanged(): void {
-    const namesakes = groupBy(oldOnes, ({ hpa }) => keyOf(hpa));
+    const sameNamed = groupBy(oldOnes, ({ hpa }) => keyOf(hpa));
     for (const after of newOnes) {
-      const before = namesakes.get(keyOf(after.hpa))?.find((one) => oldOnes.has(one) && !changeOf(one, after));
+      const before = sameNamed.get(keyOf(after.hpa))?.find((one) => oldOnes.has(one) && !changeOf(one, after));
       if (before) pair(before, after);
     }
   }
@@ -51,7 +51,7 @@ export function pairsOf(befores: readonly Side[], afters: readonly Side[]): Pair
   return [...pairs, ...Array.from(newOnes, (after) => ({ after })), ...Array.from(oldOnes, (before) => ({ before }))];
 }
 
-/** A cluster is one environment, so each of the files' namesakes is held against its one HPA. */
+/** A cluster is one environment, so each HPA of that name in the files is compared with the cluster's one. */
 export function pairsWithCluster(live: readonly Side[], afters: readonly Side[]): Pair[] {
   const byName = new Map(live.map((side) => [keyOf(side.hpa), side]));
   const named = new Set(afters.map(({ hpa }) => keyOf(hpa)));

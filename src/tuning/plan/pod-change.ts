@@ -5,7 +5,7 @@ import { overrideOf, overrideText } from "../../changes/overrides.ts";
 import { distinct, named } from "../../common/phrases.ts";
 import { exactQuantity } from "../../common/quantity.ts";
 import type { Side } from "./side.ts";
-import { cannotTell, type Difference, notModelled } from "./verdict.ts";
+import { cannotJudge, type Difference, notModelled } from "./verdict.ts";
 
 export interface ResourceChange {
   /** Absent for the resources of the pod as a whole. */
@@ -44,7 +44,7 @@ export function podChangeOf(before: Side, after: Side): PodChange {
     changes: [...all.map((one) => changeText(one, before.main)), ...others],
     reasons: [
       ...overrides.flatMap((one) =>
-        one ? cannotTell(`${overrideText(one)}, so the new one may have no effect.`) : [],
+        one ? cannotJudge(`${overrideText(one)}, so the new one may have no effect.`) : [],
       ),
       ...effective.flatMap((one) => (isJudged(one) ? [] : notModelled(`the ${resourceName(one, before.main)}`))),
       ...others.map((change) => notModelled(`this change of the pod: ${change}`)),
@@ -71,7 +71,7 @@ function withoutTemplate(before: Side, after: Side, isInOne: boolean): PodChange
   const same = { changes: [], reasons: [], resources: [], pod: before.pod, nextPod: before.nextPod };
   if (!isInOne || before.isLive) return same;
   const change = `${named(after.hpa.targetRef)} is ${before.target?.template ? "no longer" : "now"} in the files`;
-  return { ...same, changes: [change], reasons: [cannotTell(`${change}, so the pods' sizes cannot be compared.`)] };
+  return { ...same, changes: [change], reasons: [cannotJudge(`${change}, so the pods' sizes cannot be compared.`)] };
 }
 
 function containerIn({ containers }: PodSpec, name: string | undefined): Container | undefined {
@@ -100,7 +100,7 @@ function resourceChanges(from: PodSpec, to: PodSpec): ResourceChange[] {
   ];
 }
 
-/** Those that bear on scaling, and of which no history tells. */
+/** Those that affect scaling, and of which no history tells. */
 function otherChanges(from: PodSpec, to: PodSpec): string[] {
   const lacking = (pod: PodSpec, other: PodSpec): string[] =>
     pod.containers.flatMap(({ name, role }) => (containerIn(other, name)?.role === role ? [] : name));

@@ -1,4 +1,4 @@
-// How many of the workload's pods the quotas take, before and after.
+// How many of the workload's pods the quotas admit, before and after.
 import type { PodSpec } from "../../autoscaling/objects.ts";
 import type { ResourceQuota } from "../../autoscaling/quota.ts";
 import { quantityOf } from "../../capacity/amounts.ts";
@@ -25,9 +25,9 @@ export function quotaChangeOf(before: Side, after: Side, nextPod: PodSpec | unde
   );
   // Another workload may take more of a quota that stays as it is.
   const isTighter = admitted.after < Math.min(admitted.before, after.hpa.max);
-  const ofRoom =
-    isTighter && ofLimits.length === 0 ? [`room in the quota ${admitted.before} → ${admitted.after} pods`] : [];
-  return { changes: [...ofLimits, ...ofRoom], quotas: { before: old, after: now }, admitted };
+  const ofCapacity =
+    isTighter && ofLimits.length === 0 ? [`pods that the quota admits ${admitted.before} → ${admitted.after}`] : [];
+  return { changes: [...ofLimits, ...ofCapacity], quotas: { before: old, after: now }, admitted };
 }
 
 function freed({ quotas, nextPod, existing }: Side): readonly ResourceQuota[] {

@@ -17,7 +17,7 @@ import type { Side } from "./side.ts";
 export interface SideRun {
   /** As they are written, whatever the quotas take. */
   readonly settings: Candidate;
-  /** With every metric of either side, so that each is held against the same ceilings. */
+  /** With every metric of either side, so that each is compared with the same ceilings. */
   readonly setup: Replay;
   readonly run: Run;
   readonly score: Score;

@@ -7,11 +7,11 @@ import { mappingOf } from "../../common/mapping.ts";
 import { isSameData } from "../../common/same-data.ts";
 import { type Candidate, isSameMetric, targetOf } from "../model/candidate.ts";
 import { fieldNamesOf } from "../model/field-names.ts";
-import { changesText, targetText } from "../model/tunables.ts";
+import { changesText, targetValueText } from "../model/tunables.ts";
 import type { Side } from "./side.ts";
 import type { TriggerChange } from "./trigger-change.ts";
 
-export interface SettingsChange {
+export interface SettingsDifference {
   readonly changes: readonly string[];
   /** Those before the change, and then those that it adds. */
   readonly metrics: readonly Metric[];
@@ -23,7 +23,7 @@ export interface SettingsChange {
   readonly after: Candidate;
 }
 
-export function settingsChangeOf(before: Side, after: Side, triggers: TriggerChange): SettingsChange {
+export function settingsChangeOf(before: Side, after: Side, triggers: TriggerChange): SettingsDifference {
   // KEDA keeps no HPA for a paused ScaledObject, so nothing shows the metrics and the behavior that it had.
   const known = before.hpa.standIn ? after : before;
   const counterparts: (Metric | undefined)[] = [];
@@ -54,7 +54,7 @@ export function settingsChangeOf(before: Side, after: Side, triggers: TriggerCha
   return {
     changes: [
       ...changesText({ hpa: { ...before.hpa, metrics }, fieldNames }, now, old),
-      ...added.map((metric) => `new ${metric.name} metric at ${targetText(metric, targetOf(metric))}`),
+      ...added.map((metric) => `new ${metric.name} metric at ${targetValueText(metric, targetOf(metric))}`),
     ],
     metrics,
     added,

@@ -12,11 +12,11 @@ import { type Difference, notModelled } from "./verdict.ts";
 export interface TriggerChange extends Difference {
   /** By the index of a trigger before the change, the one after it that reads the same thing. */
   readonly counterparts: ReadonlyMap<number, Trigger>;
-  /** Those of `changes` that bear only on scaling to zero. */
+  /** Those of `changes` that affect only scaling to zero. */
   readonly ofActivation: readonly string[];
 }
 
-/** These are compared elsewhere, or have no bearing on the replicas. */
+/** These are compared elsewhere, or do not affect the replicas. */
 const COMPARED_APART: readonly Path[] = [
   ...["minReplicaCount", "maxReplicaCount", "idleReplicaCount", "cooldownPeriod", "pollingInterval", "triggers"].map(
     (field) => ["spec", field],

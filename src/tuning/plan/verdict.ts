@@ -4,29 +4,29 @@
 export const PLAN_VERDICTS = ["Harmful", "Untried", "CannotTell", "Safe"] as const;
 export type PlanVerdict = (typeof PLAN_VERDICTS)[number];
 
-export interface Reason {
+export interface PlanReason {
   readonly verdict: Exclude<PlanVerdict, "Safe">;
   /** Whole sentences. */
   readonly message: string;
 }
 
-export function harmful(message: string): Reason {
+export function harmful(message: string): PlanReason {
   return { verdict: "Harmful", message };
 }
 
-export function untried(message: string): Reason {
+export function untried(message: string): PlanReason {
   return { verdict: "Untried", message };
 }
 
-export function cannotTell(message: string): Reason {
+export function cannotJudge(message: string): PlanReason {
   return { verdict: "CannotTell", message };
 }
 
-export function notModelled(what: string): Reason {
-  return cannotTell(`The replay does not model ${what}.`);
+export function notModelled(what: string): PlanReason {
+  return cannotJudge(`The replay does not model ${what}.`);
 }
 
-export function worstFirst<One extends { readonly verdict: PlanVerdict }>(all: readonly One[]): One[] {
+export function sortedByVerdict<One extends { readonly verdict: PlanVerdict }>(all: readonly One[]): One[] {
   return all.toSorted((a, b) => PLAN_VERDICTS.indexOf(a.verdict) - PLAN_VERDICTS.indexOf(b.verdict));
 }
 
@@ -35,5 +35,5 @@ export interface Difference {
   /** Such as "cpu request 500m → 100m". */
   readonly changes: readonly string[];
   /** What is known of them without a history. */
-  readonly reasons: readonly Reason[];
+  readonly reasons: readonly PlanReason[];
 }

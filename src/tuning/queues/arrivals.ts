@@ -6,7 +6,7 @@ import type { TuningInput } from "../model/input.ts";
 import type { Worker } from "../model/worker.ts";
 import { type RecordedQueue, recordedQueueOf, type Spell } from "./spells.ts";
 
-/** How long pods are taken to outlast their work, in a scale-down window or a cooldown. */
+/** How long pods are assumed to outlast their work, in a scale-down window or a cooldown. */
 const IDLE_MS = 30 * 60_000;
 const NEIGHBOURHOOD_MS = 5 * 60_000;
 /** A reading that stands at exactly a multiple of the threshold this often is clipped, and no coincidence. */

@@ -11,7 +11,7 @@ import type { Goal } from "./goals.ts";
 const EARLIER_SHARE = 2 / 3;
 export const HELD_OUT_SHARE = 1 - EARLIER_SHARE;
 
-export interface Judged {
+export interface ScoredCandidate {
   readonly candidate: Candidate;
   readonly setup: Replay;
   readonly run: Run;
@@ -23,7 +23,7 @@ export interface Judged {
   readonly present: Score;
 }
 
-export interface Choice extends Judged {
+export interface Choice extends ScoredCandidate {
   readonly goal: Goal;
   /** It was chosen with the later part in view. */
   readonly sawHeldOut?: true;
@@ -43,7 +43,7 @@ export class Holdout {
   readonly past: Replay;
   /** The sync since which the load has been what it is now. */
   readonly presentFrom: number;
-  readonly today: Judged;
+  readonly today: ScoredCandidate;
 
   constructor(input: TuningInput, base: Replay) {
     this.input = input;
@@ -54,7 +54,7 @@ export class Holdout {
     this.today = this.judge(todayOf(input));
   }
 
-  judge(candidate: Candidate): Judged {
+  judge(candidate: Candidate): ScoredCandidate {
     const setup = withCandidate(this.input, this.base, candidate);
     const run = replay(setup);
     const [earlier, later] = [scoreOf(setup, run, 0, this.split), scoreOf(setup, run, this.split)];

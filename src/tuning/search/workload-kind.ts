@@ -7,7 +7,7 @@ import type { TuningInput } from "../model/input.ts";
 import type { Obstacle } from "../model/obstacle.ts";
 import type { Recorded } from "../model/recording.ts";
 import type { Constraints } from "./constraints.ts";
-import { type Choices, Holdout, type Judged } from "./holdout.ts";
+import { type Choices, Holdout, type ScoredCandidate } from "./holdout.ts";
 
 /** All that tuning asks of a kind of workload. The code that calls it is the same for both kinds. */
 export interface WorkloadKind {
@@ -20,7 +20,7 @@ export interface WorkloadKind {
   obstacleOf?(input: TuningInput): Obstacle | undefined;
   /** Whether other settings do harm even though they do not put it at risk. */
   isMuchWorse(input: TuningInput, today: Score, other: Score): boolean;
-  basisOf(holdout: Holdout, choice: Judged): Basis;
+  basisOf(holdout: Holdout, choice: ScoredCandidate): Basis;
   /** Why a recording shows that the replay is not to be trusted, if it does. */
   doubtOf(input: TuningInput, base: Replay, recorded: Recorded): Obstacle | undefined;
 }

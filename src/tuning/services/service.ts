@@ -11,7 +11,7 @@ import { followsPods, poorFit, type Recorded } from "../model/recording.ts";
 import { mostPerPod } from "../profile/memory.ts";
 import type { Constraints } from "../search/constraints.ts";
 import { beats, isBetter, SETTINGS_GOALS } from "../search/goals.ts";
-import { type Choice, type Choices, HELD_OUT_SHARE, Holdout, type Judged } from "../search/holdout.ts";
+import { type Choice, type Choices, HELD_OUT_SHARE, Holdout, type ScoredCandidate } from "../search/holdout.ts";
 import type { WorkloadKind } from "../search/workload-kind.ts";
 import { rightsize } from "../sizes/rightsize.ts";
 import { endRisk, isOverloaded } from "./risk.ts";
@@ -41,7 +41,7 @@ function obstacleOf(input: TuningInput): Obstacle | undefined {
   return unbounded ? { cause: "no ceiling", reason } : undefined;
 }
 
-function basisOf({ input, base, today }: Holdout, { run }: Judged): ServiceBasis {
+function basisOf({ input, base, today }: Holdout, { run }: ScoredCandidate): ServiceBasis {
   const { hpa, history, profile, pod, main } = input;
   const metric = hpa.metrics[base.metrics.findIndex(({ response }) => response === "shared")]?.name;
   const [seen, expected] = [mostPerPod(base, history.recording?.ready ?? today.run.ready), mostPerPod(base, run.ready)];

@@ -1,4 +1,4 @@
-// Whether the quotas still take the pods that the peak needs.
+// Whether the quotas still admit the pods that the peak needs.
 import { quotaShortfalls, shortfallText } from "../../../capacity/quota.ts";
 import { count } from "../../../common/phrases.ts";
 import type { Candidate } from "../../model/candidate.ts";
@@ -6,9 +6,9 @@ import { podsAtPeak } from "../../model/peak.ts";
 import { peakOf } from "../../model/spans.ts";
 import type { ChangeParts } from "../change.ts";
 import type { Runs } from "../runs.ts";
-import { harmful, type Reason } from "../verdict.ts";
+import { harmful, type PlanReason } from "../verdict.ts";
 
-export function quotaReasons({ input, base, before, after }: Runs, { quota, pod }: ChangeParts): Reason[] {
+export function quotaReasons({ input, base, before, after }: Runs, { quota, pod }: ChangeParts): PlanReason[] {
   const { admitted, quotas } = quota;
   // A queue has no peak that must be carried at once, so it needs the pods that it had.
   const peakFor = (settings: Candidate): number =>
@@ -16,12 +16,12 @@ export function quotaReasons({ input, base, before, after }: Runs, { quota, pod 
   const needed = Math.min(after.settings.max, Math.max(after.settings.min, peakFor(after.settings)));
   if (admitted.after >= needed || !pod.nextPod) return [];
 
-  // A lower target or a higher maximum only asks for more pods. It is harm where those that fit carry less than before.
+  // A lower target or a higher maximum only asks for more pods. It is harmful where those that fit carry less than before.
   const carried = Math.min(1, Math.min(admitted.before, before.settings.max) / peakFor(before.settings));
   const carries = admitted.after / peakFor({ ...before.settings, pod: after.settings.pod });
   const missesFloor = admitted.after < after.settings.min && admitted.before >= before.settings.min;
   if (!(carries < carried) && !missesFloor) return [];
   const lacking = shortfallText(quotaShortfalls(quotas.after, [{ spec: pod.nextPod, more: needed }]));
   const need = missesFloor ? `minReplicas is ${after.settings.min}` : `the peak needs ${needed}`;
-  return [harmful(`The quota would take ${count(admitted.after, "pod")}, and ${need}. It lacks ${lacking}.`)];
+  return [harmful(`The quota would admit ${count(admitted.after, "pod")}, and ${need}. It lacks ${lacking}.`)];
 }

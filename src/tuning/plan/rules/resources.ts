@@ -8,12 +8,12 @@ import { MEMORY_MARGIN } from "../../services/guards.ts";
 import type { ChangeParts } from "../change.ts";
 import { isCut, type ResourceChange, resourceName } from "../pod-change.ts";
 import type { Runs, SideRun } from "../runs.ts";
-import { cannotTell, harmful, type Reason, untried } from "../verdict.ts";
+import { cannotJudge, harmful, type PlanReason, untried } from "../verdict.ts";
 
 /** A working set that is expected to be this many times as large is more than noise. */
 const LEAST_GROWTH = 1.02;
 
-export function resourceReasons(runs: Runs, { pod, isNew }: ChangeParts): Reason[] {
+export function resourceReasons(runs: Runs, { pod, isNew }: ChangeParts): PlanReason[] {
   const ofCuts = pod.resources
     .filter(isCut)
     .flatMap((cut) => (cut.resource === "cpu" ? ofCpuCut : ofMemoryCut)(runs, cut));
@@ -21,7 +21,7 @@ export function resourceReasons(runs: Runs, { pod, isNew }: ChangeParts): Reason
 }
 
 /** Before a new autoscaler the pod's size is not known. A limit below what was used must have been lowered. */
-function ofUnknownLimits(runs: Runs): Reason[] {
+function ofUnknownLimits(runs: Runs): PlanReason[] {
   return (runs.input.pod?.containers ?? [])
     .flatMap(({ name: container, limits: { memory: to } }) =>
       to ? ofMemoryCut(runs, { container, field: "limits", resource: "memory", to }) : [],
@@ -30,7 +30,7 @@ function ofUnknownLimits(runs: Runs): Reason[] {
 }
 
 /** The replay judges a container's CPU only where it knows that container's part of a load. */
-function ofCpuCut({ input }: Runs, cut: ResourceChange): Reason[] {
+function ofCpuCut({ input }: Runs, cut: ResourceChange): PlanReason[] {
   const { hpa, pod, main, history, worker } = input;
   const name = resourceName(cut, main);
   if (worker)
@@ -41,14 +41,14 @@ function ofCpuCut({ input }: Runs, cut: ResourceChange): Reason[] {
   );
   return isReplayed
     ? []
-    : [cannotTell(`The history does not show the CPU that is needed, so the lower ${name} cannot be judged.`)];
+    : [cannotJudge(`The history does not show the CPU that is needed, so the lower ${name} cannot be judged.`)];
 }
 
-function ofMemoryCut({ input: { history, main } }: Runs, cut: ResourceChange): Reason[] {
+function ofMemoryCut({ input: { history, main } }: Runs, cut: ResourceChange): PlanReason[] {
   const name = resourceName(cut, main);
   const peak = history.containers?.find((use) => use.name === cut.container)?.peakMemoryBytes;
   if (peak === undefined)
-    return [cannotTell(`The history does not show the memory that is needed, so the lower ${name} cannot be judged.`)];
+    return [cannotJudge(`The history does not show the memory that is needed, so the lower ${name} cannot be judged.`)];
   const [bytes, used] = [Number(cut.to ?? 0) / 1000, `"${cut.container}" has used ${bytesText(peak)}`];
   if (cut.field === "requests")
     return peak > bytes
@@ -60,8 +60,8 @@ function ofMemoryCut({ input: { history, main } }: Runs, cut: ResourceChange): R
     : [];
 }
 
-/** Fewer pods each hold more, where memory follows the load. That is extrapolated, and so never taken for certain. */
-function ofMemoryUnderLoad({ input: { profile, pod, main }, base, before, after }: Runs): Reason[] {
+/** Fewer pods each hold more, where memory follows the load. That is extrapolated, and so it is never certain. */
+function ofMemoryUnderLoad({ input: { profile, pod, main }, base, before, after }: Runs): PlanReason[] {
   const [memory, limit] = [profile?.memory, memoryLimitBytes(after.settings.pod ?? pod, main)];
   if (!memory || limit === undefined) return [];
   const bytesOf = ({ run }: SideRun): number => memoryAt(memory, mostPerPod(base, run.ready));

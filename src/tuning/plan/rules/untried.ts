@@ -1,4 +1,4 @@
-// Where pods would work as they were never seen to. What a pod does then is a guess, however well the replay turns out.
+// Conditions under which the pods have never been seen to run. What a pod does then is a guess, however well the replay turns out.
 import { formatShare } from "../../../common/phrases.ts";
 import { peakOf } from "../../model/spans.ts";
 import { mostPerPod } from "../../profile/memory.ts";
@@ -8,9 +8,9 @@ import { rolloutGuard, targetGuard } from "../../services/guards.ts";
 import type { ChangeParts } from "../change.ts";
 import { resourceName } from "../pod-change.ts";
 import type { Runs, SideRun } from "../runs.ts";
-import { type Reason, untried } from "../verdict.ts";
+import { type PlanReason, untried } from "../verdict.ts";
 
-export function untriedReasons(runs: Runs, parts: ChangeParts): Reason[] {
+export function untriedReasons(runs: Runs, parts: ChangeParts): PlanReason[] {
   const ofService = runs.base.queue ? [] : [...busierPods(runs), ...brokenGuards(runs), ...moreReversals(runs)];
   return [...ofService, ...beyondStep(runs, parts), ...morePods(runs)].map(untried);
 }
@@ -45,7 +45,7 @@ function beyondStep({ before, after }: Runs, { pod, isNew, before: { main } }: C
     const name = resourceName(change, main);
     if (to < from / STEP) return `The ${name} falls by more than half in one step.`;
     return to > Math.max(STEP * from, SMALL_POD_MILLI)
-      ? `The ${name} more than doubles in one step, and nothing shows that the nodes have room for that.`
+      ? `The ${name} more than doubles in one step, and nothing shows that the nodes have the capacity for that.`
       : [];
   });
   // From one pod, the only step is to none.
@@ -58,7 +58,7 @@ function morePods({ base, before, after }: Runs): string[] {
   const [from, to] = [mostOf(before), mostOf(after)];
   return to > STEP * Math.max(1, from)
     ? [
-        `It would run up to ${to} pods, against ${from} before. Nothing shows that the nodes and its dependencies take that many.`,
+        `It would run up to ${to} pods, against ${from} before. Nothing shows that the nodes and its dependencies can handle that many.`,
       ]
     : [];
 }

@@ -1,4 +1,4 @@
-// The places in a kustomization that may have a say in one built object.
+// The places in a kustomization that may set fields of one built object.
 import { basename } from "node:path";
 import { fieldAt, identitiesOf, isList, type Path, pathOfPointer, startsWith } from "../../changes/fields.ts";
 import { groupBy } from "../../common/group-by.ts";
@@ -13,7 +13,7 @@ import { type Layer, patchesOf, pathFrom } from "./layers.ts";
 import type { Names } from "./names.ts";
 
 /** A manifest, a strategic merge patch, the value of one operation of a JSON patch, or a generator's file. */
-export interface Site {
+export interface Fragment {
   readonly role: "resource" | "patch" | "removal";
   readonly slot: Slot;
   /** The part of the object that it stands for. */
@@ -30,7 +30,7 @@ export interface PatchList {
   readonly file?: string;
 }
 
-export class Sites {
+export class Fragments {
   readonly #layers: readonly Layer[];
   readonly #lists: readonly PatchList[];
   readonly #names: Names;
@@ -53,12 +53,12 @@ export class Sites {
 
   /** The manifest that the object was built from. One that a generator made, or a patch renamed, has none. */
   manifestOf(object: Manifest): Located | undefined {
-    const namesakes = this.#names.of(object).flatMap((name) => this.#manifests.get(`${object.kind}/${name}`) ?? []);
-    return namesakes.find(({ namespace }) => namespace === object.namespace) ?? namesakes[0];
+    const sameNamed = this.#names.of(object).flatMap((name) => this.#manifests.get(`${object.kind}/${name}`) ?? []);
+    return sameNamed.find(({ namespace }) => namespace === object.namespace) ?? sameNamed[0];
   }
 
   /** The last applied first. */
-  of(object: Manifest, siblings: readonly Manifest[], drafts: Drafts): Site[] {
+  of(object: Manifest, siblings: readonly Manifest[], drafts: Drafts): Fragment[] {
     const manifest = this.manifestOf(object);
     const slot = manifest && within(fileSlot(manifest.file, this.#workspace), manifest.root);
     return [
@@ -68,7 +68,13 @@ export class Sites {
     ];
   }
 
-  #inPatches(list: PatchList, number: number, object: Manifest, siblings: readonly Manifest[], drafts: Drafts): Site[] {
+  #inPatches(
+    list: PatchList,
+    number: number,
+    object: Manifest,
+    siblings: readonly Manifest[],
+    drafts: Drafts,
+  ): Fragment[] {
     const entries = patchesOf(list.file ?? "", mappingOf(list.slot.read(drafts))).toReversed();
     return entries.flatMap(({ at, target }) => {
       if (target && !this.#names.isSelected(object, target)) return [];
@@ -77,12 +83,12 @@ export class Sites {
       const slot = this.#patchSlot(list, number, at);
       const isCommon = (): boolean =>
         target !== undefined && siblings.some((other) => other !== object && this.#names.isSelected(other, target));
-      const sites = listOf(slot.read(drafts)).flatMap((document, index): Omit<Site, "file" | "isCommon">[] => {
-        if (isList(document)) return operationSites(within(slot, [index]), document);
+      const fragments = listOf(slot.read(drafts)).flatMap((document, index): Omit<Fragment, "file" | "isCommon">[] => {
+        if (isList(document)) return operationFragments(within(slot, [index]), document);
         const isForIt = target || this.#names.isNamedBy(object, document);
         return isForIt ? [{ role: "patch", slot: within(slot, [index]), covers: [] }] : [];
       });
-      return sites.toReversed().map((site) => ({ ...site, file, isCommon }));
+      return fragments.toReversed().map((fragment) => ({ ...fragment, file, isCommon }));
     });
   }
 
@@ -94,7 +100,7 @@ export class Sites {
     return slot;
   }
 
-  #inGenerators({ file: kustomization, body }: Layer, object: Manifest): Site[] {
+  #inGenerators({ file: kustomization, body }: Layer, object: Manifest): Fragment[] {
     const generators = listOf(body.configMapGenerator).filter((one) =>
       this.#names.of(object).includes(textOf(fieldAt(one, ["name"]))),
     );
@@ -109,7 +115,7 @@ export class Sites {
   }
 }
 
-function operationSites(slot: Slot, operations: readonly unknown[]): Omit<Site, "file" | "isCommon">[] {
+function operationFragments(slot: Slot, operations: readonly unknown[]): Omit<Fragment, "file" | "isCommon">[] {
   return operations.flatMap((operation, index) => {
     const op = textOf(fieldAt(operation, ["op"]));
     const covers = pathOfPointer(textOf(fieldAt(operation, ["path"])));
@@ -118,25 +124,30 @@ function operationSites(slot: Slot, operations: readonly unknown[]): Omit<Site, 
   });
 }
 
-/** A field of the built object, in one site. */
-export interface Spot {
-  readonly site: Site;
+/** A field of the built object, in one fragment. */
+export interface FragmentField {
+  readonly fragment: Fragment;
   readonly path: Path;
-  /** What the site has there. */
+  /** What the fragment has there. */
   readonly value: unknown;
 }
 
-/** The sites that have a place for the field, in their order. */
-export function spotsOf(sites: readonly Site[], built: unknown, field: Path, drafts: Drafts): Spot[] {
-  return sites.flatMap((site) => {
-    if (site.role === "removal" || !startsWith(field, site.covers)) return [];
-    const data = site.slot.read(drafts);
-    const path = pathIn(data, fieldAt(built, site.covers), field.slice(site.covers.length));
-    return path ? { site, path, value: fieldAt(data, path) } : [];
+/** The fragments that have a place for the field, in their order. */
+export function fieldsInFragments(
+  fragments: readonly Fragment[],
+  built: unknown,
+  field: Path,
+  drafts: Drafts,
+): FragmentField[] {
+  return fragments.flatMap((fragment) => {
+    if (fragment.role === "removal" || !startsWith(field, fragment.covers)) return [];
+    const data = fragment.slot.read(drafts);
+    const path = pathIn(data, fieldAt(built, fragment.covers), field.slice(fragment.covers.length));
+    return path ? { fragment, path, value: fieldAt(data, path) } : [];
   });
 }
 
-/** A path of the built object, in a site whose lists may be shorter or in another order. Undefined if it lacks the item. */
+/** A path of the built object, in a fragment whose lists may be shorter or in another order. Undefined if it lacks the item. */
 function pathIn(data: unknown, built: unknown, [step, ...rest]: Path): Path | undefined {
   if (step === undefined) return [];
   let own = step;
