@@ -9,6 +9,7 @@ import type { Size } from "./objects.ts";
 import { baseline, MeasuredOperator, secondsSince, timed } from "./programs.ts";
 import { startRealSite } from "./real-site.ts";
 import { percentile, type Report, type Run } from "./report.ts";
+import { repository } from "./repository.ts";
 import { review } from "./review.ts";
 import { StandIn } from "./stand-in.ts";
 import { tenants } from "./tenants.ts";
@@ -136,6 +137,7 @@ export const PARTS: Record<string, (run: Run) => Promise<Soak | undefined>> = {
   rollout,
   tenants,
   files,
+  repository,
   headroom,
   tuning,
   review,
