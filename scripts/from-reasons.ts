@@ -37,7 +37,7 @@ export function runbookIndex(): string {
       "| Reason | Severity | Means |\n|---|---|---|",
       ...FINDING_REASONS.map((reason) => {
         const { state, severity, waitsOutGrace, means } = traitsOf(reason);
-        return row(reason, `${state ?? severity}${waitsOutGrace ? ", after the grace period" : ""}`, means);
+        return row(reason, `${state ?? severity}${waitsOutGrace ? "†" : ""}`, means);
       }),
     ],
     others: [

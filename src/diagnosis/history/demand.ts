@@ -42,7 +42,10 @@ export function measuredNeed(facts: Facts, history: History): number | undefined
   return leading && demandKind(facts, history, leading) === "measured" ? facts.needed : undefined;
 }
 
-/** The replicas that work calls for. Memory is no sign of work: most programs keep theirs when they are idle. */
+/**
+ * The replicas that work calls for, which decides whether HpaCapacityShort fires. A backlog counts, but a flat reading
+ * and a stuck consumer do not. Memory is no sign of work: most programs keep theirs when they are idle.
+ */
 export function neededForWork(facts: Facts, history: History): number | undefined {
   if (facts.needed === undefined) return undefined;
   const isWork = (metric: MetricFacts): boolean =>

@@ -10,6 +10,7 @@ import { LONGEST_SCALE_UP_SECONDS } from "../settings.ts";
 import { BEHAVIOR_NOTE, metricName } from "../wording.ts";
 import { fault, NO_HISTORY, PASS, type Rule } from "./rule.ts";
 
+/** Both count the reversals within the flap window, so the finding clears up to one window after the last swing. */
 const REVERSALS_TO_START = 4;
 const REVERSALS_TO_CLEAR = 1;
 

@@ -27,6 +27,7 @@ export const podMetricsMissing: Rule<Subject, Numbers> = {
       });
     }
     const unsampled = [...new Set(metrics.flatMap((metric) => metric.unsampled))];
+    // Nothing records when some pods' samples stopped, so a check without the operator leaves this case Pending.
     if (unsampled.length > 0) return fault({ ...seen(facts, unsampled), severity: "warning" });
     if (!facts.samplesSeemMissing) return PASS;
     return fault({
