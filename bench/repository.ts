@@ -128,10 +128,10 @@ function measure(label: string, layout: (apps: string[]) => Layout, size: number
 
   const title = `${label}, ${size} apps`;
   report(`${title}: check -f`, check, "s");
-  report(`${title}: check -f against the bare builds, one after another`, check / bare, "x");
+  report(`${title}: check -f against the bare builds`, check / bare, "x");
   report(`${title}: fix with one patch`, one, "s");
   report(`${title}: fix with 100 patches against that`, hundred / one, "x", 3);
-  report(`${title}: plan without a change, against check -f`, plan / check, "x", 2);
+  report(`${title}: plan without a change, against check`, plan / check, "x");
 }
 
 export async function repository({ report, scale }: Run): Promise<undefined> {

@@ -185,9 +185,7 @@ it("says some days later that the change helped", async () => {
   const deployed = await live(HPA, "search");
   const { search } = SERVICES;
   await recordPast([{ ...search, objects: [search.objects[0], deployed] }], DAYS_BEFORE + DAYS_AFTER);
-  expect(await next("The next week")).toMatch(
-    new RegExp(`Past changes[^]*Helped [^]*cpu target 45% → ${targetOf(deployed)}%`),
-  );
+  expect(await next("The next week")).toContain(`(cpu target 45% → ${targetOf(deployed)}%) helped`);
 });
 
 it("has run every block of the guide", () => {

@@ -125,5 +125,6 @@ async function subjectsOf(
   );
   // A file that was skipped may hold an HPA that was asked for.
   if (errors[0] && (results.length === 0 || name === undefined)) throw new UsageError(errors[0].message);
+  for (const { message } of errors) printAside(`Skipped: ${message}`);
   return { subjects: results.map((one) => subjectOf(one.snapshot, one.verdict, one.destination)), context };
 }

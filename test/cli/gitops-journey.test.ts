@@ -41,6 +41,12 @@ describe.concurrent.each([
     expect([undone.code, JSON.parse(undone.stdout).items[0].verdict]).toEqual([1, "Harmful"]);
   });
 
+  it("has replay name what it could not render", async () => {
+    const cwd = folderWith({ ...files, "broken/kustomization.yaml": "resources: [gone.yaml]" });
+    const { code, stderr } = await hpaHealth(["replay", "web", "-n", "shop", "-f", ".", "--load", history], { cwd });
+    expect([code, stderr]).toEqual([0, expect.stringMatching(/Skipped: broken\/kustomization.yaml/)]);
+  });
+
   it("names the environment where two have the same namespace and name", async () => {
     const alike = Object.entries(files).map(([name, text]) => [
       name,

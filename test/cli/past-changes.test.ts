@@ -63,4 +63,6 @@ it("offers no saving two days after a change, though there is more to save", asy
   const [item] = JSON.parse((await tune(folderOf("eased", 35), "-o=json")).stdout).items;
   expect(item).toMatchObject({ outcome: "KeepAsIs", pastChanges: [{ verdict: "TooEarly" }] });
   expect(item.message).toContain("no saving is offered within three days");
+  const { stdout } = await tune(folderOf("eased", 35));
+  expect(stdout.replace(/\s+/g, " ")).toMatch(/→ 35%\) is too recent to judge/);
 });

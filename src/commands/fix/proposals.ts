@@ -138,10 +138,11 @@ function ofTune({ items }: Pick<v.InferOutput<typeof TUNE_REPORT>, "items">, goa
       .map((option) => ({ namespace, name, label: option.goal, changeSet: option.changeSet, file })),
   );
   const without = items.length - proposals.length;
+  const lacking = goal === undefined ? "recommends no change" : `has no ${goal} option`;
   return {
     proposals,
     namespaces: items.map(({ namespace }) => namespace),
-    notes: without > 0 ? [`The report has no ${goal ?? "recommended"} option for ${count(without, "HPA")}.`] : [],
+    notes: without > 0 ? [`The report ${lacking} for ${count(without, "HPA")}.`] : [],
   };
 }
 

@@ -13,8 +13,15 @@ import { trace, traceUnset } from "./trace.ts";
 import { traceAll, widened } from "./trace-changes.ts";
 import { layerFor, layersIn, withValues } from "./values.ts";
 
-/** The values that have worked for other releases, by chart and field. Trying those first saves two runs of helm. */
-const tracedBefore = new WeakMap<Workspace, Map<string, Assignment>>();
+/** What tracing has found for other releases, by chart and field. Each use of it saves two runs of helm. */
+interface Traces {
+  /** The value that set the field. */
+  readonly found: Map<string, Assignment>;
+  /** The fields that no value sets, each with what the template gave it. */
+  readonly fixed: Set<string>;
+}
+
+const tracesByRun = new WeakMap<Workspace, Traces>();
 
 export class ChartOrigin implements Origin {
   readonly name: string;
@@ -26,15 +33,15 @@ export class ChartOrigin implements Origin {
   readonly #release: Release;
   readonly #workspace: Workspace;
   readonly #renderer: ReleaseRenderer;
-  readonly #known: Map<string, Assignment>;
+  readonly #traces: Traces;
 
   constructor(release: Release, workspace: Workspace) {
     const { chart, declaration, values } = release;
     this.#release = release;
     this.#workspace = workspace;
     this.#renderer = new ReleaseRenderer(release, workspace);
-    this.#known = tracedBefore.get(workspace) ?? new Map<string, Assignment>();
-    tracedBefore.set(workspace, this.#known);
+    this.#traces = tracesByRun.get(workspace) ?? { found: new Map(), fixed: new Set() };
+    tracesByRun.set(workspace, this.#traces);
     this.name = declaration ? named(declaration.object) : "folder" in chart ? chart.folder : chart.name;
     this.file = release.file;
     this.declaration = declaration;
@@ -55,7 +62,7 @@ export class ChartOrigin implements Origin {
 
     const subject = await this.#renderer.subjectOf(drafts, entry);
     const traced = await traceAll(subject, changes);
-    for (const { field, value } of traced) this.#known.set(this.#keyOf(entry, field), value);
+    for (const { field, value } of traced) this.#traces.found.set(this.#keyOf(entry, field), value);
     yield this.#attempt(
       subject.values,
       traced.map(({ value }) => value),
@@ -83,13 +90,21 @@ export class ChartOrigin implements Origin {
   async locate(entry: Entry, path: Path): Promise<Place> {
     const { drafts } = this.#workspace;
     const { values } = this.#release;
-    const field = { path, to: fieldAt(entry.object.body, path) ?? 1 };
-    const value =
-      this.#known.get(this.#keyOf(entry, field)) ?? (await trace(await this.#renderer.subjectOf(drafts, entry), field));
+    const value = await this.#valueBehind(entry, { path, to: fieldAt(entry.object.body, path) ?? 1 });
     if (!value) return entry.object.place;
-    this.#known.set(this.#keyOf(entry, field), value);
     const setting = layersIn(values).findLast((layer) => layer.sets(drafts, value.path));
     return (setting ?? layerFor(values, value.path, drafts))?.locate(value.path) ?? entry.object.place;
+  }
+
+  async #valueBehind(entry: Entry, field: Assignment): Promise<Assignment | undefined> {
+    const { found, fixed } = this.#traces;
+    const key = this.#keyOf(entry, field);
+    const keyWithValue = JSON.stringify([key, field.to]);
+    if (found.has(key) || fixed.has(keyWithValue)) return found.get(key);
+    const value = await trace(await this.#renderer.subjectOf(this.#workspace.drafts, entry), field);
+    if (value) found.set(key, value);
+    else fixed.add(keyWithValue);
+    return value;
   }
 
   #attempt(computed: unknown, changes: readonly Assignment[]): Attempt {
@@ -109,7 +124,7 @@ export class ChartOrigin implements Origin {
 
   /** Only a single value outside any list can be set without a look at this release's other values. */
   #knownValue(entry: Entry, field: Assignment): Assignment | undefined {
-    const known = this.#known.get(this.#keyOf(entry, field));
+    const known = this.#traces.found.get(this.#keyOf(entry, field));
     const isSimple = typeof field.to !== "object" && typeof known?.to === typeof field.to && field.to !== undefined;
     return known && isSimple && known.path.every((step) => typeof step === "string")
       ? { path: known.path, to: field.to }

@@ -8,7 +8,7 @@ import { peakText, usageText } from "../figures.ts";
 import { fittingWay } from "../patch.ts";
 import { faultText } from "./columns.ts";
 import { fitText, orderText, paragraphs, warningBlocks } from "./parts.ts";
-import { adviceWords, optionWords, type OptionWords } from "./sentences/advice.ts";
+import { adviceWords, lastChangeText, optionWords, type OptionWords } from "./sentences/advice.ts";
 import { sideEffectsText } from "./sentences/caveats.ts";
 import { present } from "./sentences/consequences.ts";
 import { tuneTables } from "./tables.ts";
@@ -46,6 +46,7 @@ function briefParts(advice: Advice, options: readonly NamedOption[]): Omit<Conte
         ? answerOf(advice, options, "We recommend no change, so this is optional.")
         : answerOf(advice, recommended),
       ...paragraphs([...stateText(advice), ...usageText(usage?.requestedCores, usage?.usedCores)].join(" ")),
+      ...paragraphs(lastChangeText(advice)),
       ...edits,
       GAP,
       ...paragraphs(review && `Add --verbose for ${listInOrder(rest)}.`),

@@ -34,7 +34,13 @@ const MOST_PAST_CHANGES = 10;
 function pastChangesTable(all: readonly PastChange[], ofQueue: boolean): Table {
   const latest = all.slice(-MOST_PAST_CHANGES);
   const hours = (amount: number): string => amount.toFixed(1);
-  const header = ["At, UTC", "Verdict", "Cores saved", ofQueue ? "Hours late" : "Hours above ceiling", "Without it"];
+  const header = [
+    "At, UTC",
+    "Verdict",
+    "Cores saved",
+    ofQueue ? "Hours late" : "Hours above ceiling",
+    "With the old settings",
+  ];
   const rows = latest.map(({ time, verdict, saving, hoursAboveCeiling, earlierHoursAboveCeiling }) => [
     momentText(time),
     verdict,

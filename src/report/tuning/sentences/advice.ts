@@ -10,7 +10,7 @@ import type { Goal } from "../../../tuning/search/goals.ts";
 import { moneyText } from "../../amounts.ts";
 import { assumptionsText } from "./assumptions.ts";
 import { basisText, hiddenDemandText, sideEffectsText } from "./caveats.ts";
-import { consequencesText, hoursText, present, riskText, secondsText } from "./consequences.ts";
+import { amountOf, consequencesText, hoursText, present, riskText, secondsText } from "./consequences.ts";
 
 export interface AdviceWords {
   /** All of it in one line. */
@@ -63,6 +63,22 @@ export function adviceWords(advice: Advice): AdviceWords {
       ...(assumptions ? assumptionsText(assumptions) : []),
     ],
   };
+}
+
+/** Whether the last change of the settings worked. One that hurt is part of the answer instead. */
+export function lastChangeText({ review }: Advice): string | undefined {
+  const last = review?.pastChanges.at(-1);
+  if (!last || last.verdict === "Hurt") return undefined;
+  const { time, changes, verdict, saving, hoursAboveCeiling, earlierHoursAboveCeiling } = last;
+  const change = `The change at ${momentText(time)} UTC (${changes.join("; ")})`;
+  if (verdict === "TooEarly") return `${change} is too recent to judge.`;
+  if (verdict === "NoEffect") return `${change} has neither helped nor hurt.`;
+  const effects = present(
+    saving.cores !== undefined && saving.cores > 0 && `saved ${amountOf("cpu", 1000 * saving.cores)} on average`,
+    hoursAboveCeiling < earlierHoursAboveCeiling &&
+      `cut the overload from ${hoursText(earlierHoursAboveCeiling)} to ${hoursText(hoursAboveCeiling)}`,
+  );
+  return effects.length > 0 ? `${change} helped: it ${effects.join(", and ")}.` : `${change} helped.`;
 }
 
 function harmOf({ review }: Advice): string | undefined {
