@@ -59,7 +59,7 @@ function gitRootOf(folder: string): string | undefined {
   return dirname(path) === path ? undefined : gitRootOf(dirname(path));
 }
 
-function isRoot(path: string): boolean {
+export function isRoot(path: string): boolean {
   return resolve("/", path) === resolve("/");
 }
 

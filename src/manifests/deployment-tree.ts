@@ -1,12 +1,12 @@
 // Renders the roots of a repository, then what their Flux and Argo CD objects declare, and so on.
-import { dirname, join, resolve, sep } from "node:path";
+import { dirname, join } from "node:path";
 import PQueue from "p-queue";
 import { UsageError } from "../common/errors.ts";
 import { groupBy } from "../common/group-by.ts";
 import { named } from "../common/phrases.ts";
 import { FileError } from "../common/place.ts";
 import { realPathOf } from "../disk/read-files.ts";
-import { areAlternatives, isLive, type Manifest, scopePathOf, textsIn } from "./files/manifests.ts";
+import { isLive, type Manifest } from "./files/manifests.ts";
 import { type Skipped, skippedContent } from "./files/skipped.ts";
 import {
   declaredBy,
@@ -15,7 +15,7 @@ import {
   isPartialDeclaration,
   switchesAutoscalerOff,
 } from "./gitops/declarations.ts";
-import type { LookUp } from "./gitops/flux-kustomization.ts";
+import { lookUpAmong } from "./gitops/look-up.ts";
 import type { Entry, Origin, Workspace } from "./origin.ts";
 import { Unavailable } from "./unavailable.ts";
 import { ProgramMissing, PROGRAMS_AT_ONCE } from "./programs.ts";
@@ -203,20 +203,6 @@ function isClaimed(file: string, claims: ReadonlySet<string>): boolean {
   if (claims.size === 0) return false;
   for (let path = realPathOf(file); path !== dirname(path); path = dirname(path)) if (claims.has(path)) return true;
   return false;
-}
-
-export function lookUpAmong(entries: readonly Entry[]): LookUp {
-  const byName = groupBy(entries, ({ object }) => `${object.kind}/${object.name}`);
-  return (reference, { object: from }) => {
-    const { kind, name, namespace = from.namespace } = textsIn(reference);
-    const steps = resolve(scopePathOf(from)).split(sep);
-    const nearness = ({ object }: Entry): number =>
-      [...resolve(scopePathOf(object)).split(sep), "\0"].findIndex((step, index) => step !== steps[index]);
-    return (byName.get(`${kind}/${name}`) ?? [])
-      .filter(({ object }) => (object.namespace ?? namespace) === (namespace ?? object.namespace))
-      .filter(({ object }) => !areAlternatives(object, from))
-      .toSorted((a, b) => nearness(b) - nearness(a))[0];
-  };
 }
 
 /** Kustomize sorts the keys that a plain file has in any order. */

@@ -7,7 +7,7 @@ import { Drafts } from "./edit/drafts.ts";
 import { releaseNameOfSource, releaseOfSource, sourcesOf } from "./gitops/argo-cd.ts";
 import { isDeclaration } from "./gitops/declarations.ts";
 import { fluxReleaseName, fluxRelease } from "./gitops/helm-release.ts";
-import { lookUpAmong } from "./deployment-tree.ts";
+import { lookUpAmong } from "./gitops/look-up.ts";
 import { ChartOrigin } from "./helm/chart-origin.ts";
 import type { Release } from "./helm/release.ts";
 import { fileLayer } from "./helm/values.ts";

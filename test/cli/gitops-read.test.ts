@@ -64,6 +64,46 @@ describe.concurrent.each([
   });
 });
 
+describe.concurrent("an ExternalArtifact", () => {
+  const deploying = (path: string, ...copy: object[]): Files => ({
+    "apps/base/kustomization.yaml": "resources: [app.yaml]",
+    "apps/base/app.yaml": yaml(sound(), hpa({ min: 2, max: 4 })),
+    "apps/prod/kustomization.yaml": "resources: [../base]",
+    "flux.yaml": documents(
+      {
+        apiVersion: "source.extensions.fluxcd.io/v1beta1",
+        kind: "ArtifactGenerator",
+        metadata: { name: "all", namespace: "flux-system" },
+        spec: { artifacts: [{ name: "apps", copy }] },
+      },
+      fluxKustomization("apps", path, {
+        targetNamespace: "shop",
+        sourceRef: { kind: "ExternalArtifact", name: "apps" },
+      }),
+    ),
+  });
+  const base = { from: "@repo/apps/base/**", to: "@artifact/base/" };
+
+  it.each([
+    ["./prod", [base, { from: "@repo/apps/prod/**", to: "@artifact/prod/" }]],
+    ["./", [{ from: "@repo/apps/prod/**", to: "@artifact/" }]],
+    ["./apps/prod", [{ from: "@repo/**", to: "@artifact/" }]],
+  ])("is followed to the folder that %s is copied from", async (path, copy) => {
+    expect(await boundsIn(deploying(path, ...copy))).toEqual(["shop/web 2-4"]);
+  });
+
+  it.each([
+    ["moves folders", { from: "@repo/apps/prod/**", to: "@artifact/" }],
+    ["joins two sources", { from: "@other/apps/prod/**", to: "@artifact/prod/" }],
+    ["merges files", { from: "@repo/apps/prod/**", to: "@artifact/prod/", strategy: "Merge" }],
+  ])("is named as not rendered where it %s", async (_, copy) => {
+    expect(await checkFolder(deploying("./", base, copy))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("flux build"),
+    });
+  });
+});
+
 describe.concurrent("the precedence of values", () => {
   const max = (value: number) => ({ hpa: { max: value } });
   const from = (name: string, fields = {}) => ({ kind: "ConfigMap", name, ...fields });
@@ -217,6 +257,15 @@ describe.concurrent("what cannot be rendered", () => {
       { ...FLUX, "apps/base/release.yaml": remote(), "apps/prod/values.yaml": "" },
       /Add --pull/g,
     ],
+    [
+      "a remote base that is patched",
+      {
+        "a/kustomization.yaml": "{resources: [https://git.example/base], patches: [path: p.yaml]}",
+        "a/p.yaml": yaml(hpa()),
+      },
+      /Add --pull/g,
+    ],
+    ["helmCharts", { "a/kustomization.yaml": "helmCharts: [name: web]" }, /kustomize build --enable-helm/g],
     ["a remote base", { "a/kustomization.yaml": "resources: [https://git.example/base]" }, /Add --pull/g],
     ["an ApplicationSet", { "a.yaml": applicationSet }, /argocd appset generate/g],
     ["another repository", { "a.yaml": documents(fluxKustomization("a", "./theirs")) }, /not in this repository/g],

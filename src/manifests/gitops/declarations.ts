@@ -7,7 +7,8 @@ import { hasPlaceholder } from "../files/placeholders.ts";
 import type { Entry, Origin, Workspace } from "../origin.ts";
 import { Unavailable } from "../unavailable.ts";
 import { applicationOrigins } from "./argo-cd.ts";
-import { fluxKustomization, type LookUp } from "./flux-kustomization.ts";
+import { fluxKustomization } from "./flux-kustomization.ts";
+import type { LookUp } from "./look-up.ts";
 import { ChartOrigin } from "../helm/chart-origin.ts";
 import { fluxRelease } from "./helm-release.ts";
 

@@ -5,19 +5,19 @@ import { type Mapping, mappingOf } from "../../common/mapping.ts";
 import { FileError, orFileError } from "../../common/place.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { typeAt } from "../../disk/read-files.ts";
+import { isRoot } from "../checkout.ts";
 import { objectsIn } from "../edit/edited.ts";
 import { listOf, textOf, textsIn, valueAt } from "../files/manifests.ts";
 import { Kustomization } from "../kustomize/kustomization.ts";
 import { kustomizationOf, withoutLinks } from "../kustomize/layers.ts";
 import type { Entry, Workspace } from "../origin.ts";
 import { Unavailable } from "../unavailable.ts";
-
-/** The nearest object of the repository that a declaration refers to. Without a namespace, it is in the declaration's. */
-export type LookUp = (reference: unknown, from: Entry) => Entry | undefined;
+import { artifactRootOf } from "./artifacts.ts";
+import type { LookUp } from "./look-up.ts";
 
 export function fluxKustomization(entry: Entry, lookUp: LookUp, workspace: Workspace): Kustomization {
   const spec = mappingOf(entry.object.body.spec);
-  const folder = withoutLinks(folderIn(lookUp(spec.sourceRef, entry), textOf(spec.path), workspace));
+  const folder = withoutLinks(folderIn(spec.sourceRef, textOf(spec.path), entry, lookUp, workspace));
   const existing = kustomizationOf(folder);
   return new Kustomization(existing ?? join(folder, "kustomization.yaml"), workspace, {
     declaration: entry,
@@ -30,16 +30,31 @@ export function fluxKustomization(entry: Entry, lookUp: LookUp, workspace: Works
   });
 }
 
-/** `source` is a GitRepository or its like, if the files have it. */
-export function folderIn(source: Entry | undefined, path: string, { checkout }: Workspace): string {
-  const folder = checkout.findIn(textOf(valueAt(source?.object.body, "spec", "url")), path);
+/** The folder at a path of a GitRepository or another source. `from` is the object that refers to that source. */
+export function folderIn(
+  sourceRef: unknown,
+  path: string,
+  from: Entry,
+  lookUp: LookUp,
+  { checkout }: Workspace,
+): string {
+  const { kind, name = "" } = textsIn(sourceRef);
+  const source = lookUp(sourceRef, from)?.object;
+  const root = kind === "ExternalArtifact" ? source && artifactRootOf(source, name) : ".";
+  // Any other path is tried as it is. The root exists in every repository, so finding it would prove nothing.
+  if (root === undefined && isRoot(path)) {
+    throw new Unavailable(
+      "its ExternalArtifact is not a plain copy of a folder here. Render it with flux build, and pipe that to -f -.",
+    );
+  }
+  const folder = checkout.findIn(textOf(valueAt(source?.body, "spec", "url")), join(root ?? ".", path));
   if (folder !== undefined && typeAt(folder) === "folder") return folder;
   throw inAnotherRepository(path);
 }
 
 export function inAnotherRepository(path: string): Unavailable {
   return new Unavailable(
-    `its path "${plainText(path || ".", 200)}" is not in this repository. Give -f a checkout of the repository that has it too, or leave this file out with --exclude.`,
+    `its path "${plainText(path || ".", 200)}" is not in this repository. Also give -f the folder or checkout that the path starts from, or leave this file out with --exclude.`,
   );
 }
 

@@ -11,7 +11,8 @@ import type { ChartSource } from "../helm/chart-source.ts";
 import { fileLayer, mappingLayer, parameterLayer, textLayer, type ValuesLayer } from "../helm/values.ts";
 import type { Entry, Workspace } from "../origin.ts";
 import { Unavailable } from "../unavailable.ts";
-import { folderIn, inAnotherRepository, type LookUp } from "./flux-kustomization.ts";
+import { folderIn, inAnotherRepository } from "./flux-kustomization.ts";
+import type { LookUp } from "./look-up.ts";
 
 const LONGEST_RELEASE_NAME = 53;
 
@@ -80,7 +81,7 @@ function chartOf(entry: Entry, lookUp: LookUp, workspace: Workspace): { chart: C
     if (file === undefined && !spec.ignoreMissingValuesFiles) throw inAnotherRepository(path);
     return file ?? [];
   });
-  return { chart: { folder: folderIn(lookUp(spec.sourceRef, referred ?? entry), name, workspace) }, valuesFiles };
+  return { chart: { folder: folderIn(spec.sourceRef, name, referred ?? entry, lookUp, workspace) }, valuesFiles };
 }
 
 function required(reference: unknown, from: Entry, lookUp: LookUp): Entry {

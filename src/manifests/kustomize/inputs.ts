@@ -51,6 +51,11 @@ export function inputsOf(top: string, body: Mapping, drafts: Drafts, { checkout,
       for (const [written, child] of Object.entries(value)) {
         // Go matches the names of fields without regard to case.
         const name = written.toUpperCase().toLowerCase();
+        if (name === "helmcharts" && isList(child) && child.length > 0) {
+          throw new Unavailable(
+            `${from} has helmCharts, which are not enabled. Render it with kustomize build --enable-helm, and pipe that to -f -.`,
+          );
+        }
         if (holdsPlugins && !["apiversion", "kind", ...OBJECT_KEYS].includes(name))
           throw new FileError({ file: from, line: 1 }, `it changes the configuration of plugins, so it is not built.`);
         if (!DATA_KEYS.test(name)) visit(child, name, from, holdsPlugins);

@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { type Assignment, fieldAt, formatPath, leavesOf, type Path, startsWith } from "../../changes/fields.ts";
 import { type Mapping, mappingOf } from "../../common/mapping.ts";
-import { named } from "../../common/phrases.ts";
+import { list, named } from "../../common/phrases.ts";
 import type { Place } from "../../common/place.ts";
 import { isWithin, realPathOf } from "../../disk/read-files.ts";
 import type { Drafts } from "../edit/drafts.ts";
@@ -12,6 +12,8 @@ import { Unplaceable } from "../edit/unplaceable.ts";
 import { type Manifest, textOf } from "../files/manifests.ts";
 import { hasPlaceholder } from "../files/placeholders.ts";
 import type { Attempt, Entry, Origin, Workspace } from "../origin.ts";
+import { RenderFailed } from "../programs.ts";
+import { Unavailable } from "../unavailable.ts";
 import { build } from "./build.ts";
 import { inputsOf, shownUrl } from "./inputs.ts";
 import { readKustomization, type Layer, layersOf } from "./layers.ts";
@@ -69,8 +71,8 @@ export class Kustomization implements Origin {
     this.isComplete = missing.length + remotes.size === 0;
     this.files = [kustomization, ...files];
     this.inputs = new Set(this.files.map(realPathOf));
-    this.gaps = [...remotes].flatMap(([file, urls]) =>
-      urls.map((url) => `${file} includes ${shownUrl(url)}, which is remote. Add --pull to fetch it.`),
+    this.gaps = [...remotes].map(
+      ([file, urls]) => `${file} has a remote base: ${list(urls.map(shownUrl))}. Add --pull to fetch it.`,
     );
     this.#layers = layersOf(kustomization, body, drafts, checkout);
     this.#patchLists = [
@@ -82,7 +84,12 @@ export class Kustomization implements Origin {
   }
 
   async render(drafts: Drafts): Promise<Manifest[]> {
-    const built = await build(this.#kustomization, this.#body(drafts), drafts, this.#workspace);
+    const built = await build(this.#kustomization, this.#body(drafts), drafts, this.#workspace).catch(
+      (error: unknown) => {
+        // A patch for an object of a remote base fails without that base, and kustomize's error would blame the patch.
+        throw error instanceof RenderFailed && this.gaps[0] ? new Unavailable(this.gaps[0]) : error;
+      },
+    );
     const text = this.#deployer?.substitute?.(built) ?? built;
     return objectsIn({ file: this.file, text }).map((object) => {
       const { place, fromHelm } = this.#fragments.manifestOf(object) ?? { place: this.#home, fromHelm: false };
@@ -212,13 +219,13 @@ export class Kustomization implements Origin {
         ({ fragment, value }) => fragment.file === undefined && value !== undefined,
       ),
     );
-    const list = own?.slot.isOwn([]) && !isOverridden ? own : declared;
-    if (!list) {
+    const patchList = own?.slot.isOwn([]) && !isOverridden ? own : declared;
+    if (!patchList) {
       throw new Unplaceable(
         `${this.#kustomization} serves other deployments too, or is outside the given paths. Give this one an overlay of its own.`,
       );
     }
     // Patches are applied before the kustomization's own prefix and suffix.
-    return withNewPatch(drafts, list, entry, withoutAffixes(entry.object.name, this.#body(drafts)), changes);
+    return withNewPatch(drafts, patchList, entry, withoutAffixes(entry.object.name, this.#body(drafts)), changes);
   }
 }
