@@ -49,7 +49,7 @@ promtool: control-plane build ## Test the alert rules, and lint a real scrape; n
 	$(PROMTOOL) test rules test/deploy/rules.promtool.yaml
 	$(BIN)/tsx e2e/alerts/check-metrics.ts $(PROMTOOL)
 
-upgrade: control-plane test-programs build ## Test the upgrade from each release, and the way back; needs the git history
+upgrade: control-plane test-programs build ## Test the upgrade from each release; needs the git history
 	$(BIN)/vitest run --project upgrade
 
 image: control-plane buildah node_modules/.installed ## Build the image with buildah and run it on a control plane; needs root and Debian's packages

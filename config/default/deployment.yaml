@@ -32,7 +32,7 @@ spec:
               app.kubernetes.io/name: hpa-health
       containers:
         - name: hpa-health
-          image: "hpa-health:0.3.0"
+          image: "hpa-health:0.4.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

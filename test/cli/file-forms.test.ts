@@ -36,6 +36,12 @@ describe.concurrent("one manifest, however it is saved or typed", () => {
       23,
       20,
     ],
+    [
+      "with a closing bracket that is not indented, which kubectl accepts",
+      SHOP.replace("image: log-agent", 'image: log-agent\n          args: [\n            "-v"\n          ]'),
+      26,
+      20,
+    ],
     ["as a List", dump(list, { noArrayIndent: true }), 24, 22],
     ["as JSON", pretty(list), 43, 34],
     ["as JSON with tabs", pretty(list, "\t"), 43, 34],

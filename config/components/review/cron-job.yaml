@@ -30,7 +30,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: review
-              image: "hpa-health:0.3.0"
+              image: "hpa-health:0.4.0"
               imagePullPolicy: IfNotPresent
               securityContext:
                 allowPrivilegeEscalation: false

@@ -8,7 +8,7 @@ spec:
   project: default
   source:
     repoURL: YOUR_GIT_URL
-    targetRevision: v0.3.0
+    targetRevision: v0.4.0
     path: config/chart
     helm:
       valuesObject:

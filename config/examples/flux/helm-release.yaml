@@ -8,7 +8,7 @@ spec:
   interval: 10m
   url: YOUR_GIT_URL
   ref:
-    tag: v0.3.0
+    tag: v0.4.0
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

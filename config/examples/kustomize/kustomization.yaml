@@ -10,7 +10,7 @@ components:
 images:
   - name: hpa-health
     newName: YOUR_REGISTRY/hpa-health
-    newTag: 0.3.0
+    newTag: 0.4.0
 patches:
   - target: { group: monitoring.coreos.com }
     patch: |

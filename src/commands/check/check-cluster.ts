@@ -9,13 +9,13 @@ import type { Api } from "../../kube/client.ts";
 import type { Connection } from "../../kube/connection.ts";
 import { readServerMinor } from "../../kube/discovery.ts";
 import { checkHpa, type CheckRequest, type CheckResult } from "./check.ts";
-import { historyNotes, previousOf } from "../../sources/operator-records.ts";
+import { historyNotes, previousOf } from "../../cluster/operator-records.ts";
 import { withReviews } from "./reviews.ts";
 import { kedaOperatorNotes, scaledJobNotes, unreadNotes } from "./unread.ts";
-import { readKedaSilence, readScaledJobs } from "../../sources/live/read-keda.ts";
-import { evidenceReader } from "../../sources/live/evidence.ts";
-import { readCluster, withApi } from "../../sources/live/read-cluster.ts";
-import { readOperatorRecords } from "../../sources/live/read-records.ts";
+import { readKedaSilence, readScaledJobs } from "../../cluster/live/read-keda.ts";
+import { evidenceReader } from "../../cluster/live/evidence.ts";
+import { readCluster, withApi } from "../../cluster/live/read-cluster.ts";
+import { readOperatorRecords } from "../../cluster/live/read-records.ts";
 
 /** Without `namespaces`, it checks all of them. */
 export function checkCluster(

@@ -7,7 +7,7 @@ import { keyOf } from "../../common/object-key.ts";
 import { count } from "../../common/phrases.ts";
 import { valueOf } from "../../diagnosis/snapshot.ts";
 import { checkHpa, type CheckRequest, type CheckResult, type HpaResult } from "./check.ts";
-import { historyNotes, previousOf } from "../../sources/operator-records.ts";
+import { historyNotes, previousOf } from "../../cluster/operator-records.ts";
 import { scaledJobNotes, unreadNotes } from "./unread.ts";
 import { type Autoscaler, autoscalersIn, isAskedFor } from "../../manifests/objects/autoscalers.ts";
 import { doubtAbout } from "../../manifests/objects/doubts.ts";

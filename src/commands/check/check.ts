@@ -14,7 +14,7 @@ import { deployersOf } from "../../changes/deployer.ts";
 import type { ClusterChoice, Destination } from "../../changes/destination.ts";
 import { changeSetOf } from "../../changes/remedy.ts";
 import { factsOf } from "../../diagnosis/facts/facts.ts";
-import type { EvidenceReader } from "../../sources/evidence-reader.ts";
+import type { EvidenceReader } from "../../cluster/evidence-reader.ts";
 
 /** One HPA's verdict, with all that it rests on. */
 export interface HpaResult {

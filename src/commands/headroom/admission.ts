@@ -10,8 +10,8 @@ import { revisionOf } from "../../diagnosis/facts/pods.ts";
 import type { Api } from "../../kube/client.ts";
 import { Discovery } from "../../kube/discovery.ts";
 import type { ApiResource } from "../../kube/resource.ts";
-import { DryRuns, notTried, type DryRunOutcome } from "../../sources/live/dry-run.ts";
-import { readNextPod, nextPodTemplateHolder } from "../../sources/live/next-pod.ts";
+import { DryRuns, notTried, type DryRunOutcome } from "../../cluster/live/dry-run.ts";
+import { readNextPod, nextPodTemplateHolder } from "../../cluster/live/next-pod.ts";
 
 export interface Admission {
   readonly pod: DryRunOutcome<PlacedPod>;

@@ -10,8 +10,8 @@ import { groupBy } from "../../common/group-by.ts";
 import { keyOf } from "../../common/object-key.ts";
 import { type Fetched, type Input, valueOf } from "../../diagnosis/snapshot.ts";
 import { LEASES } from "../../kube/lease.ts";
-import { type EvidenceReader, samplesOf } from "../../sources/evidence-reader.ts";
-import type { OperatorRecords } from "../../sources/operator-records.ts";
+import { type EvidenceReader, samplesOf } from "../../cluster/evidence-reader.ts";
+import type { OperatorRecords } from "../../cluster/operator-records.ts";
 import { type ManifestIndex, NOT_IN_INPUT, projectAll } from "./manifest-index.ts";
 import type { NamespacedManifest } from "./namespaces.ts";
 

@@ -1,6 +1,6 @@
 import type { Hpa, PodSample } from "../../autoscaling/objects.ts";
-import { projectSample, type RawPodMetrics } from "../../cluster/project/evidence.ts";
-import { fetched, listPodMetrics, READ_TIMEOUT_MS, readEvidence, SharedReads } from "../../cluster/read-evidence.ts";
+import { projectSample, type RawPodMetrics } from "../project/evidence.ts";
+import { fetched, listPodMetrics, READ_TIMEOUT_MS, readEvidence, SharedReads } from "../read-evidence.ts";
 import { keyOf } from "../../common/object-key.ts";
 import type { Fetched } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";

@@ -1,7 +1,7 @@
 // The pod that a workload's controller would send to the API server next.
-import { KINDS } from "../../cluster/kinds.ts";
-import type { RawPod } from "../../cluster/project/pod.ts";
-import type { RawWorkload } from "../../cluster/project/workload.ts";
+import { KINDS } from "../kinds.ts";
+import type { RawPod } from "../project/pod.ts";
+import type { RawWorkload } from "../project/workload.ts";
 import type { Facts } from "../../diagnosis/facts/facts.ts";
 import { growsByTemplate } from "../../diagnosis/facts/next-pod.ts";
 import type { Api } from "../../kube/client.ts";

@@ -1,6 +1,6 @@
 import { LEASE_NAME } from "../../api/hpa-health.ts";
-import { KINDS, type ListScope } from "../../cluster/kinds.ts";
-import type { RawHpaHealth, StoredStatus } from "../../cluster/project/stored-status.ts";
+import { KINDS, type ListScope } from "../kinds.ts";
+import type { RawHpaHealth, StoredStatus } from "../project/stored-status.ts";
 import type { Api } from "../../kube/client.ts";
 import { hasCode, stableCause } from "../../kube/errors.ts";
 import { type Lease, LEASES } from "../../kube/lease.ts";

@@ -2,10 +2,10 @@
 import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import type { Node, NodeView, PlacedPod } from "../../autoscaling/scheduling.ts";
 import { podSize } from "../../capacity/pod-size.ts";
-import type { ClusterCache } from "../../cluster/cache.ts";
-import { KINDS, type ListScope } from "../../cluster/kinds.ts";
+import type { ClusterCache } from "../cache.ts";
+import { KINDS, type ListScope } from "../kinds.ts";
 import type { Raw } from "../../kube/raw.ts";
-import { projectNode, projectPlacement, READ_FOR_PLACEMENT } from "../../cluster/project/scheduling.ts";
+import { projectNode, projectPlacement, READ_FOR_PLACEMENT } from "../project/scheduling.ts";
 import type { Input } from "../../diagnosis/snapshot.ts";
 import type { Api } from "../../kube/client.ts";
 import { readServerMinor } from "../../kube/discovery.ts";

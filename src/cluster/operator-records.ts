@@ -2,13 +2,8 @@
 import { type HpaHealthStatus, LEASE_NAME } from "../api/hpa-health.ts";
 import type { Hpa } from "../autoscaling/objects.ts";
 import type { ScaledObject } from "../autoscaling/owners.ts";
-import { projectTime } from "../cluster/project/common.ts";
-import {
-  projectStoredStatus,
-  type RawHpaHealth,
-  statusFor,
-  type StoredStatus,
-} from "../cluster/project/stored-status.ts";
+import { projectTime } from "./project/common.ts";
+import { projectStoredStatus, type RawHpaHealth, statusFor, type StoredStatus } from "./project/stored-status.ts";
 import { formatDuration } from "../common/duration.ts";
 import { keyOf } from "../common/object-key.ts";
 import { count } from "../common/phrases.ts";

@@ -1,8 +1,8 @@
 // Reads a cluster once.
 import PQueue from "p-queue";
-import { ClusterCache } from "../../cluster/cache.ts";
-import { CACHED_KINDS, type CachedKind, KINDS, type ListScope, scopesOf } from "../../cluster/kinds.ts";
-import { readTarget } from "../../cluster/read-target.ts";
+import { ClusterCache } from "../cache.ts";
+import { CACHED_KINDS, type CachedKind, KINDS, type ListScope, scopesOf } from "../kinds.ts";
+import { readTarget } from "../read-target.ts";
 import { UsageError } from "../../common/errors.ts";
 import { count } from "../../common/phrases.ts";
 import { type Api, KubeClient, type Request } from "../../kube/client.ts";

@@ -1,8 +1,8 @@
 // Asks the API server whether it would take a write. Every request that is not a read goes through `#send`, and is a
 // dry run.
 import type { V1SelfSubjectAccessReview } from "@kubernetes/client-node";
-import { KINDS } from "../../cluster/kinds.ts";
-import type { RawPod } from "../../cluster/project/pod.ts";
+import { KINDS } from "../kinds.ts";
+import type { RawPod } from "../project/pod.ts";
 import { plainText } from "../../common/plain-text.ts";
 import { remembered } from "../../common/remembered.ts";
 import type { Api, Request } from "../../kube/client.ts";
