@@ -236,7 +236,9 @@ test.concurrent("with the view role it answers for maxima and quotas, and says w
     return result;
   }, SLOWLY);
   expect(tripled.code).toBe(1);
-  expect(tripled.stdout).toMatch(/Note: It answers for maxima and quotas only, since it could not read Nodes/);
+  expect(tripled.stdout).toMatch(
+    /Note: Only maxReplicas and quotas were checked, since hpa-health could not read Nodes/,
+  );
   const doubled = await cluster.hpaHealth(["headroom", "--factor", "2"], { kubeconfig });
   expect(doubled).toMatchObject({ code: 2, stdout: expect.stringMatching(/viewed\/web +unknown +2 +4 +≤5/) });
 

@@ -43,7 +43,7 @@ export function registerPlan(program: Command): void {
     .option("--base <path...>", "the same before the change (default: the cluster)")
     .option(
       "-n, --namespace <name>",
-      "only this namespace, which objects that name none are in; may be repeated",
+      "only this namespace, which is also that of objects without one; may be repeated",
       addNamespaces,
     )
     .option("-l, --selector <labels>", "only the HPAs with these labels", parseLabelSelector)

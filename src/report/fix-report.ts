@@ -40,7 +40,7 @@ export function writeFixReport(page: Page, result: FixResult): void {
     outcome.state === "elsewhere" ? keyOf(proposal) : [],
   );
   writeNotes(page, [
-    ...(elsewhere.length > 0 ? [`Left out, since these files do not give their objects: ${list(elsewhere)}.`] : []),
+    ...(elsewhere.length > 0 ? [`Left out, since these files do not define their objects: ${list(elsewhere)}.`] : []),
     ...notes,
   ]);
   writeContext(page, context);

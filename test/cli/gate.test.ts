@@ -94,7 +94,7 @@ describe.concurrent("--baseline", () => {
   it.each(["", "{}", '{"items": [{"kind": "Pod"}]}'])("refuses %j", async (text) => {
     expect(await withBaseline((write) => write("known.json", text))).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("known.json is no List"),
+      stderr: expect.stringContaining("known.json is not a List"),
     });
   });
 });

@@ -41,6 +41,11 @@ describe.concurrent.each([
     expect([undone.code, JSON.parse(undone.stdout).items[0].verdict]).toEqual([1, "Harmful"]);
   });
 
+  it("has a printed patch say what deploys its object", async () => {
+    const { stdout } = await hpaHealth(["headroom", "-f", ".", "-n", "shop", "--factor=3"], { cwd: folderWith(files) });
+    expect(stdout).toMatch(/In Git: .* comes from (Flux HelmRelease "web"|Argo CD application "web-prod")/);
+  });
+
   it("has replay name what it could not render", async () => {
     const cwd = folderWith({ ...files, "broken/kustomization.yaml": "resources: [gone.yaml]" });
     const { code, stderr } = await hpaHealth(["replay", "web", "-n", "shop", "-f", ".", "--load", history], { cwd });

@@ -62,7 +62,7 @@ const REFUSED: [string, object][] = [
   ["periodSeconds", onQueue(hpaConfig({ behavior: { scaleUp: { policies: [{ type: "Pods", value: 1 }] } } }))],
   ["its HPA's name would be over 63", scaledObject({}, { name: "w".repeat(55) })],
   ["its name is over 63", scaledObject(hpaConfig({ name: "web" }), { name: "w".repeat(64) })],
-  ["is no number of replicas", annotated("paused-replicas", "true")],
+  ["is not a number of replicas", annotated("paused-replicas", "true")],
 ];
 
 const ACCEPTED: [string, object][] = [

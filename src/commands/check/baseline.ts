@@ -24,7 +24,7 @@ export async function readBaseline(file: string): Promise<Baseline> {
   const [list] = parseDocuments(await readSource(file)).values;
   const items = valueAt(list, "items");
   if (!Array.isArray(items) || !items.every((item) => valueAt(item, "kind") === "HpaHealth")) {
-    throw new UsageError(`${file} is no List of HpaHealth objects. Write a baseline with hpa-health check -o json.`);
+    throw new UsageError(`${file} is not a List of HpaHealth objects. Write a baseline with hpa-health check -o json.`);
   }
   const entries = items.map((item: unknown) => {
     const at = (...path: string[]): string => textOf(valueAt(item, "metadata", ...path));

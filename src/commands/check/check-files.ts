@@ -73,7 +73,7 @@ export async function checkInput(
       source,
       // A plain file's HPA is told apart by its place, but a base or a template is the same for every environment.
       environment: isNameShared && autoscaler.manifest.build ? source : undefined,
-      destination: destinationIn(index, autoscaler, result),
+      destination: destinationIn(input, autoscaler, result),
     });
   }
   // Finding a line may take runs of helm.

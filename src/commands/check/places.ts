@@ -15,6 +15,8 @@ import type { FileInput } from "../../manifests/objects/read-input.ts";
 import { templateHolder } from "../../manifests/objects/targets.ts";
 import type { HpaResult } from "./check.ts";
 
+const DECLARING_KINDS = ["Application", "HelmRelease", "Kustomization"] as const;
+
 const TARGET_NAME = ["spec", "scaleTargetRef", "name"];
 
 /** The field of an autoscaler that a finding without an edit is about. */
@@ -103,15 +105,26 @@ export function sourceOf({ manifest: { build, file } }: Autoscaler, paths: reado
 }
 
 /** With what only the files can tell. */
-export function destinationIn(index: ManifestIndex, autoscaler: Autoscaler, { destination }: HpaResult): Destination {
+export function destinationIn(input: FileInput, autoscaler: Autoscaler, { destination }: HpaResult): Destination {
   const { manifest, target } = autoscaler;
-  const written = [manifest.generatedFrom ?? manifest, target.manifest && templateHolder(index, target.manifest)];
+  const written = [
+    manifest.generatedFrom ?? manifest,
+    ...(target.manifest ? [templateHolder(input.index, target.manifest)] : []),
+  ];
   // A build may have added the namespace, which a printed patch must then leave out.
-  const namesNamespace = written.flatMap((object) =>
-    object && !isLive(object) && !object.build
-      ? [[kindAndName(object), Boolean(valueAt(object.body, "metadata", "namespace"))] as const]
-      : [],
-  );
-  const file = manifest.build?.file ?? manifest.place.file;
-  return { ...destination, file, namesNamespace: Object.fromEntries(namesNamespace) };
+  const namesNamespace = written
+    .filter((object) => !isLive(object) && !object.build)
+    .map((object) => [kindAndName(object), Boolean(valueAt(object.body, "metadata", "namespace"))] as const);
+  // Flux and Argo CD label an object only as they apply it, so in files its declaration shows who deploys it.
+  const deployers = written.flatMap((object) => {
+    const { kind, name } = input.entries.get(object.body)?.origin.declaration?.object ?? {};
+    const by = DECLARING_KINDS.find((one) => one === kind);
+    return by ? [[kindAndName(object), { by, name }] as const] : [];
+  });
+  return {
+    ...destination,
+    file: manifest.build?.file ?? manifest.place.file,
+    namesNamespace: Object.fromEntries(namesNamespace),
+    deployers: { ...destination.deployers, ...Object.fromEntries(deployers) },
+  };
 }

@@ -103,7 +103,7 @@ function requestsFor(proposal: Proposal, finder: ObjectFinder, bodies: Map<Entry
 
 /**
  * The findings of one report all rest on the files as they were found, whichever is placed first. What the advice rests
- * on in an object that these files do not give cannot be checked here.
+ * on in an object that these files do not define cannot be checked here.
  */
 function refuseStale({ restsOn }: ChangeSet, proposal: Proposal, finder: ObjectFinder): void {
   for (const [ref, premises] of byObject(restsOn)) {

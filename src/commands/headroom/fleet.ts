@@ -74,7 +74,8 @@ export function fleetInCluster(
         return { ...result, facts, quotas: result.snapshot.quotas ?? NOT_READ, placements, admission };
       }),
     );
-    const ofNodes = view.state === "found" ? [] : [`It answers for maxima and quotas only, since it ${view.cause}.`];
+    const ofNodes =
+      view.state === "found" ? [] : [`Only maxReplicas and quotas were checked, since hpa-health ${view.cause}.`];
     // The rest of a check's notes are about the operator's records, which are not used here.
     return {
       members,
@@ -103,7 +104,7 @@ export async function fleetInFiles(files: FileRequest, request: CheckRequest): P
     input,
     results.map((result) => ({ ...result, facts: factsOf(result.snapshot) })),
   );
-  const own = ["On files it does not answer for nodes, and tries no admission.", ...ofQuotas, ...quotaNotes(members)];
+  const own = ["Node capacity and admission are not checked for files.", ...ofQuotas, ...quotaNotes(members)];
   return { members, errors, notes: results.length === 0 ? notes : [...own, ...input.notes] };
 }
 

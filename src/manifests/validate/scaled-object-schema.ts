@@ -280,7 +280,7 @@ function pauseProblem(body: Mapping): string | undefined {
   const count = valueAt(body, "metadata", "annotations", KEDA_ANNOTATIONS.pausedReplicas);
   return count === undefined || /^\d+$/.test(textOf(count)) || hasPlaceholder(count)
     ? undefined
-    : `its annotation ${KEDA_ANNOTATIONS.pausedReplicas} is no number of replicas. Make it one, or remove it.`;
+    : `its annotation ${KEDA_ANNOTATIONS.pausedReplicas} is not a number of replicas. Make it one, or remove it.`;
 }
 
 export const SCALED_OBJECT_SCHEMA = withRules(
