@@ -11,6 +11,7 @@ import {
   value,
   verticalAutoscaler,
 } from "../../e2e/harness/manifests.ts";
+import { CANARY, customObject, ownedBy } from "../../e2e/scenarios/custom-resources.ts";
 import { EXAMPLE, manifestsOf, webDeployment } from "../tuning/example.ts";
 import { csvOf, dailyLoad, DAY, MINUTE } from "../tuning/loads.ts";
 import { folderWith, hpaHealth } from "./program.ts";
@@ -240,6 +241,19 @@ describe.concurrent("tune", () => {
     };
     const { options } = await adviceOf(files, "--sync-period=1m", ...flags);
     expect(options.at(-1).changes.join("; ")).toBe(changes);
+  });
+
+  it.each([
+    [10, "safer", "Canary", "behavior,target"],
+    [60, "cheaper", "HorizontalPodAutoscaler", "max"],
+  ])("with a maximum of %d in a Canary, offers %s through the %s", async (max, goal, kind, others) => {
+    const autoscalerRef = { name: "original", primaryScalerReplicas: { maxReplicas: max } };
+    const canary = { ...customObject(CANARY), spec: { autoscalerRef } };
+    const primary = hpa({ max, metrics: [cpu(50)], metadata: ownedBy(CANARY) });
+    const files = { "web.yaml": manifestsOf(webDeployment(), canary, primary) };
+    const { options, notes } = await adviceOf(files, "--sync-period=1m", "--only=behavior,target,max");
+    expect(options[0]).toMatchObject({ goal, patches: [{ kind }] });
+    expect(notes.join()).toContain(`--only ${others} tunes those`);
   });
 
   it("says when the maximum is what is wrong", async () => {

@@ -77,7 +77,11 @@ async function answerFor(subject: Subject, flags: TuneRequest, tuner: Tuner): Pr
   if (request.isNamed) refuseIdleFlags(subject, worker, flags);
 
   const { input, ...read } = await readInput(subject, worker, request);
-  const tuning = await tuner(input, constraints);
+  let tuning = await tuner(input, constraints);
+  // A Canary may hold the maximum apart from the other settings, and one patch changes only one object.
+  if (constraints.elsewhere?.includes("max") && needsHigherMaximum(tuning)) {
+    tuning = await tuner(input, constraintsOf(subject, worker, request, "max"));
+  }
   const options = tuning.options.map(({ goal, candidate, ...scores }): AdvisedOption => {
     const remedies = remediesOf(subject, input, candidate);
     return { goal, ...remedies, changes: changesText(input, candidate), ...scores };
@@ -85,6 +89,11 @@ async function answerFor(subject: Subject, flags: TuneRequest, tuner: Tuner): Pr
   const addsBehavior = !subject.hpa.behavior && tuning.options.some(({ candidate }) => candidate.behavior);
   const ofBehavior = addsBehavior ? [`${BEHAVIOR_NOTE} The scores include that.`] : [];
   return { ...tuning, options, ...read, notes: [...read.notes, ...ofBehavior], peakLoads: peakLoadsOf(input) };
+}
+
+/** The history decides this, since a review at night seldom finds the HPA at its maximum. A revert comes first. */
+function needsHigherMaximum({ atRisk, usage, recommended }: Tuning): boolean {
+  return atRisk && (usage?.hoursAtMax ?? 0) > 0 && recommended !== "revert";
 }
 
 /** A queue's load is its arrivals, which no metric of the HPA reads. */

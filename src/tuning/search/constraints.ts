@@ -16,6 +16,8 @@ import type { Worker } from "../model/worker.ts";
 
 export interface Constraints {
   readonly fields: readonly TunableField[];
+  /** The fields that are left alone because they are in another object, and so would need a second patch. */
+  readonly elsewhere?: readonly TunableField[];
   /** From --min-floor. Without it, only `rightsized` lowers minReplicas. */
   readonly minFloor?: number;
   readonly maxCap?: number;
@@ -29,6 +31,8 @@ export interface Constraints {
   readonly notes: readonly string[];
 }
 
+type AutoscalerField = Exclude<TunableField, "request">;
+
 /** Limits the work for an absurdly high minReplicas. */
 const MOST_TRIED = 10_000;
 
@@ -38,17 +42,20 @@ export interface TuneOptions {
   readonly maxCap?: number;
 }
 
+/** If the settings are spread over two objects, those beside `leading` may be changed. */
 export function constraintsOf(
   subject: Subject,
   worker: Worker | undefined,
   { only = TUNABLE_FIELDS, minFloor, maxCap }: TuneOptions,
+  leading?: AutoscalerField,
 ): Constraints {
-  const { fields, notes: ofOwners } = patchableFields(subject, worker, only);
+  const { fields, elsewhere, notes: ofOwners } = patchableFields(subject, worker, only, leading);
   const floor = budgetFloor(subject);
   const main = fields.includes("request") ? mainOf(subject) : undefined;
   const ranges = RESOURCES.map((resource) => [resource, main && requestRange(subject, main, resource)] as const);
   return {
     fields,
+    elsewhere,
     minFloor,
     maxCap,
     wholeTargets: subject.metrics.flatMap((metric, index) => {
@@ -81,8 +88,9 @@ function patchableFields(
   subject: Subject,
   worker: Worker | undefined,
   only: readonly TunableField[],
-): Pick<Constraints, "fields" | "notes"> {
-  const { hpa, metrics, owners, health } = subject;
+  leading: AutoscalerField | undefined,
+): Pick<Constraints, "fields" | "elsewhere" | "notes"> {
+  const { hpa, metrics, owners } = subject;
   const shared = metrics.filter((metric) => !isResource(metric, "memory"));
   const objectFor = (to: SettingsChange): string | undefined => {
     const { patch } = remedyOf(subject, { field: "settings", to });
@@ -100,20 +108,19 @@ function patchableFields(
   const wanted = (["behavior", "target", "min", "max"] as const).filter(
     (field) => only.includes(field) && objects[field],
   );
-  // A Canary may hold the maximum apart from the rest, and for a capped HPA the maximum is what matters.
-  const leading = health.reason === "CappedAtMax" && wanted.includes("max") ? "max" : wanted[0];
-  const fields = wanted.filter((field) => leading && objects[field] === objects[leading]);
-  const apart = wanted.filter((field) => !fields.includes(field));
+  const first = leading ?? wanted[0];
+  const fields = wanted.filter((field) => first && objects[field] === objects[first]);
+  const elsewhere = wanted.filter((field) => !fields.includes(field));
   const notes =
-    apart.length > 0
-      ? [`Some settings are in another object, and were left alone; --only ${apart.join(",")} tunes those.`]
+    elsewhere.length > 0
+      ? [`Some settings are in another object, and were left alone; --only ${elsewhere.join(",")} tunes those.`]
       : [];
   const main = mainOf(subject);
   const requests = main && [{ container: main, resource: "cpu", quantity: "1" }];
   // This asks only whether the template can be patched. Whether something overrides a request is checked in `requestRange`.
   const canResize =
     requests && remedyOf({ ...subject, overrides: [] }, { field: "resources", containers: [], requests }).patch;
-  return { fields: canResize && only.includes("request") ? [...fields, "request"] : fields, notes };
+  return { fields: canResize && only.includes("request") ? [...fields, "request"] : fields, elsewhere, notes };
 }
 
 /** Where a budget already blocks drains at today's minimum, that minimum is the floor. */
