@@ -90,7 +90,8 @@ export async function startPrometheus(
   const query = async (expression: string): Promise<KubeObject[]> => (await get("query", { query: expression })).result;
 
   // Until the first scrape, Prometheus rightly holds the operator to be down.
-  await eventually(async () => assert.equal((await query("hpa_health_leader unless on () ALERTS")).length, 1));
+  const isUp = 'hpa_health_leader unless on () ALERTS{alertname="HpaHealthOperatorDown"}';
+  await eventually(async () => assert.equal((await query(isUp)).length, 1));
   const scrapedAt = Date.now();
 
   async function alertsOf(expression: string) {
