@@ -10,7 +10,8 @@ import { plainText } from "../common/plain-text.ts";
 import { withCleanUp } from "../disk/signals.ts";
 import { Unavailable } from "./unavailable.ts";
 
-const DEADLINE_SECONDS = 60;
+/** Kustomize's time grows with the square of the objects. An overlay of 1,000 apps with patches can take over a minute. */
+const DEADLINE_SECONDS = 300;
 const OUTPUT_LIMIT_MIB = 100;
 
 /** One more than the cores, so that they stay busy while we parse what a program printed. */
@@ -27,6 +28,9 @@ export interface RenderOptions {
 export class RenderFailed extends UsageError {}
 
 export class ProgramMissing extends Unavailable {}
+
+/** It ran out of time or was killed, which does not show that its input is wrong. */
+export class ProgramStopped extends Unavailable {}
 
 type Command = readonly [program: string, ...args: string[]];
 
@@ -87,10 +91,11 @@ export class Programs {
     try {
       return (await promisify(execFile)(program, args, { ...limits, env, killSignal: "SIGKILL" })).stdout;
     } catch (error) {
-      const { code, killed, stderr = "" } = error as ExecFileException;
+      const { code, killed, signal, stderr = "" } = error as ExecFileException;
       if (code === "ENOENT") return undefined;
       if (typeof code === "string") throw new Unavailable(`cannot run ${program}: ${code}.`);
-      if (killed) throw new Unavailable(`${program} did not finish within ${DEADLINE_SECONDS}s. Try it by hand.`);
+      if (killed) throw new ProgramStopped(`${program} did not finish within ${DEADLINE_SECONDS}s. Try it by hand.`);
+      if (signal) throw new ProgramStopped(`${program} was killed by ${signal}. See whether it ran out of memory.`);
       // Warnings come first, and the paths of our copies would mean nothing to the user.
       const message = stderr.slice(Math.max(0, stderr.search(/^error:/im))).split(this.#scratch ?? "\0");
       const words = message.map((part, index) => (index > 0 ? part.replace(/^[/\\]\d+/, "") : part)).join("");

@@ -230,6 +230,17 @@ describe.concurrent("many patches in one overlay", () => {
     expect(readFileSync(join(bin, "kustomize.runs"), "utf8")).toHaveLength(4);
   });
 
+  it("are all refused with the real cause when the build that tests them is killed", async () => {
+    const script = `#!/bin/sh\necho >> "$0.runs"\n[ -e "$2/app-0-hpa-patch.yaml" ] && kill -KILL $$\nexec ${TOOLS}/kustomize "$@"\n`;
+    const bin = folderWith({ kustomize: script });
+    chmodSync(join(bin, "kustomize"), 0o755);
+    const { code, stderr, changed } = await fix(files, reportOf(5, 12), WRITE, bin + delimiter + process.env.PATH);
+    expect([code, changed]).toEqual([1, {}]);
+    expect(stderr).toContain("kustomize was killed by SIGKILL");
+    expect(stderr).not.toContain("replacements");
+    expect(readFileSync(join(bin, "kustomize.runs"), "utf8")).toHaveLength(2);
+  });
+
   it("are placed although one of them cannot be", async () => {
     const source = { name: "app-0", fieldPath: "spec.minReplicas" };
     const replacements = [{ source, targets: [{ select: { name: "app-7" }, fieldPaths: ["spec.maxReplicas"] }] }];

@@ -7,7 +7,7 @@ import { mappingOf } from "../../common/mapping.ts";
 import { named } from "../../common/phrases.ts";
 import type { Manifest } from "../files/manifests.ts";
 import type { Attempt, Entry, Origin } from "../origin.ts";
-import { PROGRAMS_AT_ONCE } from "../programs.ts";
+import { PROGRAMS_AT_ONCE, ProgramStopped } from "../programs.ts";
 import type { Drafts } from "./drafts.ts";
 import { prove } from "./proof.ts";
 import { Inexpressible, instructionFor, orUnplaceable, Unplaceable } from "./unplaceable.ts";
@@ -77,7 +77,17 @@ interface State {
 
 async function placeInOrigin(drafts: Drafts, steps: readonly Step[]): Promise<readonly Chosen[]> {
   const objects = steps[0]?.entry.siblings ?? [];
-  return (await placeSome({ drafts, objects, chosen: [] }, steps)).chosen;
+  try {
+    return (await placeSome({ drafts, objects, chosen: [] }, steps)).chosen;
+  } catch (error) {
+    // No single edit is to blame, and each further attempt could take as long.
+    if (!(error instanceof ProgramStopped)) throw error;
+    for (const step of steps) {
+      const message = `The edit could not be tested, since ${error.message} To do it by hand: ${byHand(step)}.`;
+      step.placement.refusal = new Unplaceable(message);
+    }
+    return [];
+  }
 }
 
 /** Tries the likeliest edit for every step together. If that fails, halving finds the steps that need another. */
@@ -149,8 +159,8 @@ async function proven(start: State, trial: State): Promise<State | string> {
   try {
     after = await origin.render(trial.drafts);
   } catch (error) {
-    if (error instanceof UsageError) return `cannot be rendered (${error.message})`;
-    throw error;
+    if (error instanceof ProgramStopped || !(error instanceof UsageError)) throw error;
+    return `cannot be rendered (${error.message})`;
   }
   const { surprise, sideEffects } = await prove({
     origin,
