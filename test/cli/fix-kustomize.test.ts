@@ -37,6 +37,34 @@ async function built(cwd: string, kind: string) {
 }
 
 describe.concurrent("fix on a kustomization", () => {
+  it("writes JSON patches in a large overlay, where they build faster, and edits them the next time", async () => {
+    const others = Array.from(
+      { length: 300 },
+      (_, n) => `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: c${n} }\n`,
+    );
+    const files = {
+      ...BASE,
+      "base/web.yaml": [DEPLOYMENT, HPA, ...others].join("---\n"),
+      "prod/kustomization.yaml": OVERLAY,
+    };
+    const changes = [ofMax(5, 12), ofWindow(), ofCpuTarget(70, 60, 1), ofRequest("500m", "250m")];
+    const { code, stderr, changed, cwd } = await fix(files, tuneReport(...changes), PROD);
+    expect(code, stderr).toBe(0);
+    expect(parse(changed["prod/web-hpa-patch.yaml"]!)).toContainEqual({
+      op: "replace",
+      path: "/spec/maxReplicas",
+      value: 12,
+    });
+    const { spec } = await built(cwd, "HorizontalPodAutoscaler");
+    expect(spec).toMatchObject({ maxReplicas: 12, ...WINDOW, metrics: [{}, cpu(60)] });
+    expect((await built(cwd, "Deployment")).spec.template.spec.containers[1].resources.requests.cpu).toBe("250m");
+
+    const again = await fix(cwd, tuneReport(ofMax(12, 9)), PROD);
+    expect(again.changed).toEqual({
+      "prod/web-hpa-patch.yaml": changed["prod/web-hpa-patch.yaml"]!.replace("value: 12", "value: 9"),
+    });
+  });
+
   it("adds a patch to the overlay, under the name before its prefix, and edits that the next time", async () => {
     const overlay = `namePrefix: prod-\n${OVERLAY}`;
     const { code, changed, cwd } = await fix({ ...BASE, "prod/kustomization.yaml": overlay }, capped("prod-web"), [

@@ -19,6 +19,12 @@ import type { PatchList } from "./fragments.ts";
 /** The lists that a strategic patch merges by name. */
 const CONTAINER_LISTS: readonly unknown[] = ["containers", "initContainers"];
 
+/**
+ * A merge patch is easier to read than a JSON patch, but kustomize's time for each grows with the square of the objects.
+ * A hundred of them make every later build of 1,000 objects five times as slow.
+ */
+const MOST_OBJECTS_FOR_MERGING = 250;
+
 /** `name` is the one that the object has when the patch is applied. */
 export function withNewPatch(
   drafts: Drafts,
@@ -28,7 +34,8 @@ export function withNewPatch(
   changes: readonly Assignment[],
 ): Drafts {
   const { apiVersion, kind, namespace } = object;
-  const patch = changes.every((change) => isMergeable(object, change))
+  const merges = siblings.length <= MOST_OBJECTS_FOR_MERGING && changes.every((change) => isMergeable(object, change));
+  const patch = merges
     ? mergePatchFor({ apiVersion, kind, metadata: { name } }, object.body, changes)
     : operationsFor(object.body, changes);
   const lines = [...blockLines(patch, DEFAULT_STYLE), ""];
