@@ -116,7 +116,7 @@ function measure(label: string, layout: (apps: string[]) => Layout, size: number
     return elapsed;
   }
   const fix = (some: string[]) =>
-    seconds(["fix", "--from", "-", "-f", "."], /^\+ *max(Replicas)?: 10$/gm, some.length, reportFor(some));
+    seconds(["fix", "--from", "-", "-f", "."], /^\+ *(max|maxReplicas|value): 10$/gm, some.length, reportFor(some));
 
   const start = performance.now();
   for (const [program, ...args] of builds) execFileSync(program!, args, options);
