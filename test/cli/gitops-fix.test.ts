@@ -219,26 +219,29 @@ describe.concurrent("many patches in one overlay", () => {
     items: NAMES.map((name) => ({ ...tuneReport(ofMax(from, to, name)).items[0], name })),
   });
 
-  it("cost two builds, both when they are new and when they are edited", async () => {
-    const bin = folderWith({ kustomize: `#!/bin/sh\necho >> "$0.runs"\nexec ${TOOLS}/kustomize "$@"\n` });
+  /** A kustomize that counts its runs, and runs this shell line before each build. */
+  function countingKustomize(before = "") {
+    const bin = folderWith({ kustomize: `#!/bin/sh\necho >> "$0.runs"\n${before}\nexec ${TOOLS}/kustomize "$@"\n` });
     chmodSync(join(bin, "kustomize"), 0o755);
-    const PATH = bin + delimiter + process.env.PATH;
+    return { PATH: bin + delimiter + process.env.PATH, runs: () => readFileSync(join(bin, "kustomize.runs"), "utf8") };
+  }
+
+  it("cost two builds, both when they are new and when they are edited", async () => {
+    const { PATH, runs } = countingKustomize();
     const added = await fix(files, reportOf(5, 12), WRITE, PATH);
     expect([added.code, Object.keys(added.changed).length]).toEqual([0, 31]);
     const edited = await fix(added.cwd, reportOf(12, 9), WRITE, PATH);
     expect(Object.values(edited.changed).map((text) => parse(text).spec.maxReplicas)).toEqual(NAMES.map(() => 9));
-    expect(readFileSync(join(bin, "kustomize.runs"), "utf8")).toHaveLength(4);
+    expect(runs()).toHaveLength(4);
   });
 
   it("are all refused with the real cause when the build that tests them is killed", async () => {
-    const script = `#!/bin/sh\necho >> "$0.runs"\n[ -e "$2/app-0-hpa-patch.yaml" ] && kill -KILL $$\nexec ${TOOLS}/kustomize "$@"\n`;
-    const bin = folderWith({ kustomize: script });
-    chmodSync(join(bin, "kustomize"), 0o755);
-    const { code, stderr, changed } = await fix(files, reportOf(5, 12), WRITE, bin + delimiter + process.env.PATH);
+    const { PATH, runs } = countingKustomize('[ -e "$2/app-0-hpa-patch.yaml" ] && kill -KILL $$');
+    const { code, stderr, changed } = await fix(files, reportOf(5, 12), WRITE, PATH);
     expect([code, changed]).toEqual([1, {}]);
     expect(stderr).toContain("kustomize was killed by SIGKILL");
     expect(stderr).not.toContain("replacements");
-    expect(readFileSync(join(bin, "kustomize.runs"), "utf8")).toHaveLength(2);
+    expect(runs()).toHaveLength(2);
   });
 
   it("are placed although one of them cannot be", async () => {

@@ -80,12 +80,10 @@ async function placeInOrigin(drafts: Drafts, steps: readonly Step[]): Promise<re
   try {
     return (await placeSome({ drafts, objects, chosen: [] }, steps)).chosen;
   } catch (error) {
-    // No single edit is to blame, and each further attempt could take as long.
     if (!(error instanceof ProgramStopped)) throw error;
-    for (const step of steps) {
-      const message = `The edit could not be tested, since ${error.message} To do it by hand: ${byHand(step)}.`;
-      step.placement.refusal = new Unplaceable(message);
-    }
+    // No single edit is to blame, and each further attempt could take as long.
+    const cause = new Unplaceable(`The edit could not be tested, since ${error.message}`);
+    for (const step of steps) refuse(step, cause);
     return [];
   }
 }
@@ -123,10 +121,14 @@ async function placeOne(state: State, step: Step): Promise<State> {
     throw new Unplaceable(refusal);
   });
   if (!(result instanceof Unplaceable)) return result;
-  const message = `${result.message} To do it by hand: ${instruction ?? byHand(step)}.`;
-  step.placement.refusal =
-    result instanceof Inexpressible ? new Inexpressible(message, result.fields) : new Unplaceable(message);
+  refuse(step, result, instruction);
   return state;
+}
+
+function refuse(step: Step, cause: Unplaceable, instruction = byHand(step)): void {
+  const message = `${cause.message} To do it by hand: ${instruction}.`;
+  step.placement.refusal =
+    cause instanceof Inexpressible ? new Inexpressible(message, cause.fields) : new Unplaceable(message);
 }
 
 function byHand({ entry, changes }: EditRequest): string {
